@@ -1,0 +1,171 @@
+"""Delimited text, read strictly: every row is returned, counted as skipped, or an error."""
+
+import csv
+import gzip
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO, cast
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from spade_eval.errors import InputError
+from spade_eval.limits import require_rows
+
+SEPARATORS = ("\t", ";", ",", "|", " ")
+HEADER_SEARCH_LINES = 50
+MAX_LINE_BYTES = 4 << 20
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    encoding: str
+    separator: str
+    width: int
+    header: list[str] | None
+    lines_before_data: int
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    with path.open("rb") as file:
+        is_gzip = file.read(2) == b"\x1f\x8b"
+    return cast(IO[bytes], gzip.open(path)) if is_gzip else path.open("rb")
+
+
+def _open_text(path: Path, encoding: str) -> IO[str]:
+    return io.TextIOWrapper(open_bytes(path), encoding=encoding, newline="")
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator), [])
+
+
+def inspect(
+    path: Path, encoding: str, is_header: Callable[[list[str]], bool], may_lack_header: bool
+) -> TextFile:
+    """Find the separator and the header: the first line that names the columns needed."""
+    with _open_text(path, encoding) as file:
+        lines = [file.readline(MAX_LINE_BYTES) for _ in range(HEADER_SEARCH_LINES)]
+    lines[0] = lines[0].removeprefix("\ufeff")
+    filled = [line for line in lines if line.strip("".join(SEPARATORS) + "\r\n")]
+    if not filled:
+        raise InputError(f"{path} is empty")
+    for separator in SEPARATORS:
+        for number, line in enumerate(lines, 1):
+            cells = _cells(line, separator)
+            if sum(bool(cell.strip()) for cell in cells) > 1 and is_header(cells):
+                # Split at spaces, a title or a header with other names can look right too.
+                if separator != " " or not any(other in line for other in SEPARATORS[:-1]):
+                    return TextFile(path, encoding, separator, len(cells), cells, number)
+    if not may_lack_header:
+        raise InputError(
+            f"{path}: found no header with the columns needed; it starts {filled[0].strip()[:80]!r}. "
+            "Name the columns (--user-column, --item-column; `columns` in a config), "
+            "or say that there is no header (--no-header; `header: false`)"
+        )
+    for separator in SEPARATORS:
+        if (width := len(_cells(filled[0], separator))) > 1:
+            return TextFile(path, encoding, separator, width, None, 0)
+    raise InputError(f"{path}: no tab, semicolon, comma, bar or space in {filled[0][:80]!r}")
+
+
+def _records(file: TextFile) -> Iterator[int]:
+    """The first line of each data row. A slow, strict pass that explains what Arrow refused."""
+    with _open_text(file.path, file.encoding) as text:
+        lines = islice(text, file.lines_before_data, None)
+        reader = csv.reader(lines, delimiter=file.separator, strict=True)
+        line = file.lines_before_data + 1
+        try:
+            for cells in reader:
+                if "".join(cells).strip() and cells != file.header:
+                    if len(cells) != file.width:
+                        raise InputError(
+                            f"{file.path}, line {line}: {len(cells)} fields where {file.width} are "
+                            f"expected: {file.separator.join(cells)[:80]!r}. "
+                            f"A value that holds {file.separator!r} needs double quotes"
+                        )
+                    yield line
+                line = file.lines_before_data + reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{file.path}, line {line}: a double quote is not closed properly ({error})"
+            ) from None
+
+
+def line_of(file: TextFile, row: int) -> int:
+    return next(islice(_records(file), row, None))
+
+
+def _check_strictly(file: TextFile) -> None:
+    for _ in _records(file):
+        pass
+
+
+def _is_filler(batch: pa.RecordBatch, header: list[str] | None) -> pa.Array:
+    """Rows that are blank, or repeat the header as in files that were joined."""
+    blank = repeated = pa.scalar(True)
+    for position, column in enumerate(batch.columns):
+        blank = pc.and_(blank, pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)))
+        repeated = header and pc.and_(repeated, pc.equal(column, header[position]))
+    return pc.or_(blank, repeated) if header else blank
+
+
+def read_columns(file: TextFile, wanted: Sequence[int]) -> tuple[list[pa.ChunkedArray], int]:
+    """The wanted columns as text, and the number of blank or repeated header rows skipped."""
+    names = [str(position) for position in range(file.width)]
+    skipped = rows = 0
+    has_line_breaks = False
+    batches = []
+
+    def skip_if_blank(row: pa.csv.InvalidRow) -> str:
+        nonlocal skipped
+        skipped += 1
+        return "error" if row.text.replace(file.separator, "").strip() else "skip"
+
+    try:
+        with open_bytes(file.path) as stream:
+            for batch in pa.csv.open_csv(
+                stream,
+                pa.csv.ReadOptions(
+                    column_names=names,
+                    skip_rows=file.lines_before_data,
+                    encoding=file.encoding,
+                    block_size=MAX_LINE_BYTES,
+                    use_threads=False,
+                ),
+                pa.csv.ParseOptions(
+                    delimiter=file.separator,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=skip_if_blank,
+                ),
+                pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            ):
+                has_line_breaks = has_line_breaks or any(
+                    pc.any(pc.match_substring(column, "\n")).as_py() for column in batch.columns
+                )
+                kept = batch.select(wanted).filter(pc.invert(_is_filler(batch, file.header)))
+                skipped += len(batch) - len(kept)
+                rows += len(kept)
+                require_rows(str(file.path), rows)
+                batches.append(kept)
+    except pa.ArrowInvalid as error:
+        if sum(1 for _ in _records(file)):
+            raise InputError(f"{file.path} cannot be read as a table: {error}") from None
+    if has_line_breaks:
+        # Arrow lets a stray quote swallow the rows that follow it.
+        _check_strictly(file)
+    columns = [
+        pa.chunked_array([batch.column(position) for batch in batches], pa.string())
+        for position in range(len(wanted))
+    ]
+    if file.header and any(name != name.strip() for name in file.header):
+        # A header typed as `user, item` shows that spaces belong to the separator.
+        trimmed = (pc.utf8_trim_whitespace(column) for column in columns)
+        columns = [pc.replace_substring_regex(column, '^"(.*)"$', r"\1") for column in trimmed]
+    return columns, skipped

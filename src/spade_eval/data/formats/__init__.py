@@ -1,0 +1,1 @@
+"""One module per data format. `source.Source` says what each provides."""

@@ -1,0 +1,33 @@
+"""What a format is given.
+
+A format module has two functions of a Source. `interactions` yields Arrow tables with the
+columns user and item, and any of rating and time. `items` returns an items table, or None.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from spade_eval.data.archives import Member
+from spade_eval.errors import InputError
+
+
+@dataclass(frozen=True)
+class Source:
+    files: Sequence[Path]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """A reader adds here what it skipped or repaired."""
+
+    def required(self, found: Iterable[Member], what: str) -> Iterator[Member]:
+        empty = True
+        for member in found:
+            empty = False
+            yield member
+        if empty:
+            among = ", ".join(str(path) for path in self.files[:5])
+            raise InputError(
+                f"found no {what} in {among}. Put it, or the archive that holds it, in the data "
+                "set's folder in `data_dir`; with that folder empty, it is downloaded"
+            )

@@ -1,0 +1,64 @@
+"""Ids are text. Everything else works on their positions in code-point order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spade_eval.errors import InputError
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column of ids: row r holds `ids[codes[r]]`, and `ids` is sorted and distinct."""
+
+    codes: np.ndarray
+    ids: pa.Array
+
+    def within(self, ids: pa.Array) -> np.ndarray:
+        """Each row's position in `ids`, or -1."""
+        return positions(self.ids, ids)[self.codes]
+
+    def select(self, rows: np.ndarray) -> "Coded":
+        codes = self.codes[rows]
+        used = np.zeros(len(self.ids), bool)
+        used[codes] = True
+        return Coded((np.cumsum(used, dtype=np.int32) - 1)[codes], self.ids.filter(used))
+
+
+def as_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_floating(values.type):
+        numbers = values.to_numpy(zero_copy_only=False)
+        if (np.abs(numbers) >= 2 ** (np.finfo(numbers.dtype).nmant + 1)).any():
+            raise InputError("ids this large lose digits as floats; store them as text or integers")
+        return pa.array([str(int(n)) if n == int(n) else str(n) for n in numbers], pa.string())
+    if isinstance(values.type, pa.UuidType):
+        return pa.array([str(value) for value in values.to_pylist()], pa.string())
+    return values.cast(pa.string())
+
+
+def encode(column: pa.ChunkedArray) -> Coded:
+    if len(column) == 0:
+        return Coded(np.empty(0, np.int32), pa.array([], pa.string()))
+    if isinstance(column.type, pa.UuidType) or pa.types.is_string_view(column.type):
+        column = pa.chunked_array([as_text(chunk) for chunk in column.chunks])
+    is_coded = pa.types.is_dictionary(column.type)
+    column = column.unify_dictionaries() if is_coded else column.dictionary_encode()
+    texts = as_text(column.chunks[-1].dictionary)
+    ids = union(texts)
+    renumber = positions(texts, ids)
+    codes = np.concatenate([renumber[chunk.indices.to_numpy()] for chunk in column.chunks])
+    coded = Coded(codes, ids)
+    # A categorical column can list ids that no row has.
+    return coded.select(np.ones(len(codes), bool)) if is_coded else coded
+
+
+def union(*id_arrays: pa.Array) -> pa.Array:
+    # Arrow sorts UTF-8 bytes, which is code-point order.
+    return pa.concat_arrays(id_arrays).unique().sort()
+
+
+def positions(ids: pa.Array, among: pa.Array) -> np.ndarray:
+    found: np.ndarray = pc.index_in(ids, value_set=among).fill_null(-1).to_numpy()
+    return found

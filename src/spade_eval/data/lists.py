@@ -1,0 +1,156 @@
+"""Ranked lists, checked against a split. Built-in and outside lists take this one path."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_matrix
+
+from spade_eval.data.ids import Coded, positions
+from spade_eval.data.pairs import row_numbers
+from spade_eval.data.split import Split
+from spade_eval.data.table import Request, Table
+from spade_eval.data.values import numbers
+from spade_eval.errors import InputError, counted, examples
+
+LIST_COLUMNS = Request(("user", "item"), ("rank", "score"))
+
+
+@dataclass(frozen=True)
+class Lists:
+    """One row per test user and one column per rank.
+
+    `items` holds catalogue positions, and -1 past the end of a list. Positions beyond the
+    catalogue stand for `unknown_ids`.
+    """
+
+    items: np.ndarray
+    scores: np.ndarray | None = None
+    unknown_ids: pa.Array = field(default_factory=lambda: pa.array([], pa.string()))
+    notes: Sequence[str] = ()
+
+
+def entry_of(matrix: csr_matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Where each (row, column) is among a sorted matrix's stored entries, or -1."""
+    width = matrix.shape[1]
+    stored = np.append(row_numbers(matrix).astype(np.int64) * width + matrix.indices, -1)
+    wanted = rows.astype(np.int64) * width + columns
+    at = np.searchsorted(stored[:-1], wanted)
+    return np.where((stored[at] == wanted) & (columns >= 0) & (columns < width), at, -1)
+
+
+def align_lists(table: Table, split: Split, k: int) -> Lists:
+    """Order each user's rows, drop repeats and history items, and cut at k."""
+    users, items = table.ids("user"), table.ids("item")
+    scores = numbers(table, table.columns["score"], "score") if "score" in table.columns else None
+    order, notes = _ranking(table, users, items, scores)
+    catalogue_position = positions(items.ids, split.items).copy()
+    unknown = catalogue_position < 0
+    catalogue_position[unknown] = len(split.items) + np.arange(unknown.sum())
+    rows, columns = users.within(split.users), catalogue_position[items.codes]
+    _refuse_other_ids(table.name, split, users, items, unknown)
+
+    if ignored := int((positions(users.ids, split.users) < 0).sum()):
+        notes.append(f"ignored {counted(ignored, 'user')} with a list but no test item")
+    order = order[rows[order] >= 0]
+    pair = rows[order].astype(np.int64) * len(items.ids) + items.codes[order]
+    first = np.sort(np.unique(pair, return_index=True)[1])
+    if repeats := len(order) - len(first):
+        notes.append(f"removed {counted(repeats, 'repeated item')} from the lists")
+    order = order[first]
+    seen = entry_of(split.history, rows[order], columns[order]) >= 0
+    if seen.any():
+        notes.append(f"removed {counted(int(seen.sum()), 'history item')} from the lists")
+    order = order[~seen]
+    place = np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
+    order, place = order[place < k], place[place < k]
+
+    def grid(values: np.ndarray, padding: float) -> np.ndarray:
+        filled = np.full((len(split.users), k), padding, values.dtype)
+        filled[rows[order], place] = values[order]
+        return filled
+
+    ranked = grid(columns, -1)
+    notes += _gaps(ranked, len(split.items))
+    listed_scores = None if scores is None else grid(scores, -np.inf)
+    return Lists(ranked, listed_scores, items.ids.filter(unknown), [*table.notes, *notes])
+
+
+def _ranking(
+    table: Table, users: Coded, items: Coded, scores: np.ndarray | None
+) -> tuple[np.ndarray, list[str]]:
+    """Row numbers by user and then by rank, or by falling score with ties to the first item."""
+    keys = {"user": users.codes}
+    if "rank" in table.columns:
+        keys["rank"] = numbers(table, table.columns["rank"], "rank")
+    if scores is not None:
+        keys["score"] = -scores
+    if len(keys) == 1:
+        raise InputError(
+            f"{table.name}: no rank or score column among {examples(table.header, 12)}. "
+            "Add one, or name it with --rank-column or --score-column"
+        )
+    keys["item"] = items.codes
+    order = np.asarray(pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]), int)
+    if "rank" not in keys:
+        return order, []
+    earlier, later = order[:-1], order[1:]
+    same_user = users.codes[earlier] == users.codes[later]
+    clash = same_user & (keys["rank"][earlier] == keys["rank"][later])
+    clash &= items.codes[earlier] != items.codes[later]
+    if clash.any():
+        row = max(earlier[clash][0], later[clash][0])
+        user, rank = users.ids[users.codes[row]].as_py(), keys["rank"][row]
+        raise table.error(row, f"user {user!r} has two different items at rank {rank:g}")
+    if scores is not None and (rising := same_user & (scores[later] > scores[earlier])).any():
+        affected = counted(len(np.unique(users.codes[later[rising]])), "list")
+        return order, [f"ranks and scores disagree in {affected}; the ranks decide"]
+    return order, []
+
+
+def _refuse_other_ids(
+    name: str, split: Split, users: Coded, items: Coded, unknown: np.ndarray
+) -> None:
+    strangers = positions(users.ids, split.known_users) < 0
+    untested = positions(users.ids, split.users) < 0
+    if strangers.sum() * 2 > len(strangers) or (len(untested) and untested.all()):
+        odd = users.ids.filter(strangers if strangers.any() else untested)
+        raise InputError(
+            f"{name}: {len(odd):,} of its {len(users.ids):,} users are not test users. It has "
+            f"{examples(odd[:4].to_pylist())}; test has {examples(split.users[:4].to_pylist())}. "
+            "Were the lists made for another split or seed, or do they hold internal indices?"
+        )
+    if (outside := int(unknown[items.codes].sum())) * 2 > len(items.codes):
+        raise InputError(
+            f"{name}: {outside:,} of its {len(items.codes):,} items are not in the catalogue. It "
+            f"has {examples(items.ids.filter(unknown)[:4].to_pylist())}; the catalogue has "
+            f"{examples(split.items[:4].to_pylist())}. Do the lists hold internal indices?"
+        )
+
+
+def _gaps(ranked: np.ndarray, n_items: int) -> list[str]:
+    lengths, k = (ranked >= 0).sum(axis=1), ranked.shape[1]
+    notes = []
+    if missing := int((lengths == 0).sum()):
+        notes.append(f"{counted(missing, 'test user')} without a list, scored 0")
+    if short := int(((lengths > 0) & (lengths < k)).sum()):
+        notes.append(f"{counted(short, 'list')} shorter than {k}")
+    if outside := int((ranked >= n_items).sum()):
+        notes.append(f"{counted(outside, 'listed item')} outside the catalogue, counted as misses")
+    return notes
+
+
+def lists_table(lists: Lists, split: Split) -> pa.Table:
+    """The lists as rows of user, item, rank and, if they have them, score."""
+    rows, places = np.nonzero(lists.items >= 0)
+    ids = pa.concat_arrays([split.items, lists.unknown_ids])
+    columns = {
+        "user": split.users.take(rows),
+        "item": ids.take(lists.items[rows, places]),
+        "rank": (places + 1).astype(np.int32),
+    }
+    if lists.scores is not None:
+        columns["score"] = lists.scores[rows, places].astype(np.float64)
+    return pa.table(columns)

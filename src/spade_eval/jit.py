@@ -1,0 +1,72 @@
+"""Numba kernels that are compiled once per user, not once per job."""
+
+import os
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import numba
+import numpy as np
+from filelock import FileLock
+from platformdirs import user_cache_path
+from scipy.sparse import csr_matrix
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Rows = tuple[np.ndarray, np.ndarray]
+
+_compiling = threading.Lock()
+
+
+def rows_of(matrix: csr_matrix) -> Rows:
+    """A CSR pattern for kernels. Unsigned, which spares Numba's check for negative indices."""
+    indptr, indices = (a.astype(np.int32, copy=False) for a in (matrix.indptr, matrix.indices))
+    return indptr.view(np.uint32), indices.view(np.uint32)
+
+
+@cache
+def _cache_folder() -> Path | None:
+    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("spade-eval") / "numba")
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder if os.access(folder, os.W_OK) else None
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile `function` without the GIL, cached outside the installation.
+
+    Numba notices edits to a kernel's own file only, so helpers stay in that file.
+    """
+
+    @cache
+    def compiled(types: tuple[Any, ...]) -> Any:
+        dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
+        lock: AbstractContextManager[object] = nullcontext()
+        if folder := _cache_folder():
+            settings: Any = numba.config
+            previous, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
+            dispatcher.enable_caching()
+            settings.CACHE_DIR = previous
+            # Of jobs that start together, one compiles and the others load its work.
+            lock = FileLock(folder / f"{function.__name__}.lock")
+        with lock:
+            dispatcher.compile(types)
+        return dispatcher
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        with _compiling:
+            dispatcher = compiled(tuple(numba.typeof(argument) for argument in args))
+        result: R = dispatcher(*args, **kwargs)
+        return result
+
+    return call
+
+
+def helper(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark a function that kernels in the same file call."""
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    return compiled  # type: ignore[no-any-return]

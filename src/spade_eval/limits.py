@@ -1,0 +1,28 @@
+"""Sizes past which work is refused before it starts."""
+
+import psutil
+
+from spade_eval.errors import InputError
+
+MAX_K = 1_000
+MAX_ROWS = 500_000_000
+MAX_FILE_BYTES = 20 * 10**9
+
+
+def require_k(k: int) -> None:
+    if not 1 <= k <= MAX_K or k != int(k):
+        raise InputError(f"K must be a whole number from 1 to {MAX_K:,}, not {k}")
+
+
+def require_rows(name: str, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{name} has more than {MAX_ROWS:,} rows, the limit; sample its users")
+
+
+def require_memory(n_bytes: int, purpose: str, advice: str) -> None:
+    available = psutil.virtual_memory().available
+    if n_bytes > available:
+        raise InputError(
+            f"{purpose} needs {n_bytes / 1e9:,.1f} GB of memory, "
+            f"and {available / 1e9:,.1f} GB is free. {advice}"
+        )

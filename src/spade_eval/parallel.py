@@ -1,0 +1,59 @@
+"""The thread budget, and work in blocks of bounded memory."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+T = TypeVar("T")
+BLOCK_CELLS = 4_000_000
+
+_budget: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+def thread_count() -> int:
+    if budget := _budget.get():
+        return budget
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def limit_threads(threads: int | None) -> Iterator[None]:
+    """Hold our kernels, BLAS, OpenMP and Arrow to `threads`; None keeps the current budget."""
+    threads = threads or thread_count()
+    token, arrow_threads = _budget.set(threads), pa.cpu_count()
+    pa.set_cpu_count(threads)
+    try:
+        with threadpool_limits(threads):
+            yield
+    finally:
+        pa.set_cpu_count(arrow_threads)
+        _budget.reset(token)
+
+
+def progress(steps: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+    """Show a bar once work has taken a few seconds; in a log file, only now and then."""
+    interval = 0.5 if sys.stderr.isatty() else 10
+    bar: Iterable[T] = tqdm(steps, label, total, leave=False, delay=3, mininterval=interval)
+    return bar
+
+
+def blocks(n_rows: int, size: int) -> list[slice]:
+    size = max(size, 1)
+    return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+
+
+def map_blocks(work: Callable[[slice], T], n_rows: int, size: int, label: str) -> list[T]:
+    """Run `work` on consecutive slices of the rows. It gains from threads if it frees the GIL."""
+    parts = blocks(n_rows, size)
+    with ThreadPoolExecutor(thread_count()) as pool:
+        return list(progress(pool.map(work, parts), label, len(parts)))
