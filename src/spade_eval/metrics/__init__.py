@@ -1,0 +1,1 @@
+"""Metrics. They see a split and ranked lists, never a model. `registry` lists them."""

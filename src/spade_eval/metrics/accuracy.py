@@ -1,0 +1,44 @@
+"""Accuracy. A user without a list scores 0."""
+
+import numpy as np
+
+from spade_eval.metrics.scoring import Scoring, metric, per_k
+
+
+@metric("NDCG", "accuracy", source="Järvelin and Kekäläinen 2002")
+def ndcg(scoring: Scoring) -> np.ndarray:
+    """Hits discounted by 1 / log2(rank + 1), over the same for an ideal list."""
+    discounts = 1 / np.log2(scoring.ranks + 1)
+    ideal = discounts.cumsum()[np.minimum(scoring.ranks, scoring.n_relevant) - 1]
+    return (scoring.hits * discounts).cumsum(axis=1) / ideal
+
+
+@metric("Hit rate", "accuracy")
+def hit_rate(scoring: Scoring) -> np.ndarray:
+    """Share of users with a hit."""
+    return (scoring.hits.cumsum(axis=1) > 0).astype(float)
+
+
+@metric("Precision", "accuracy")
+def precision(scoring: Scoring) -> np.ndarray:
+    """Hits divided by K."""
+    return per_k(scoring.hits)
+
+
+@metric("Recall", "accuracy")
+def recall(scoring: Scoring) -> np.ndarray:
+    """Hits divided by the number of test items."""
+    return scoring.hits.cumsum(axis=1) / scoring.n_relevant
+
+
+@metric("MRR", "accuracy")
+def mrr(scoring: Scoring) -> np.ndarray:
+    """1 / the rank of the first hit."""
+    return np.maximum.accumulate(scoring.hits / scoring.ranks, axis=1)
+
+
+@metric("MAP", "accuracy")
+def map(scoring: Scoring) -> np.ndarray:
+    """Precision summed at each hit, divided by min(K, number of test items)."""
+    at_hits = per_k(scoring.hits) * scoring.hits
+    return at_hits.cumsum(axis=1) / np.minimum(scoring.ranks, scoring.n_relevant)

@@ -1,0 +1,122 @@
+"""The popularity-similarity plane: scaled axes, Pareto fronts and distances to them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from spade_eval.data.pairs import column_counts, row_numbers
+from spade_eval.data.split import Split
+from spade_eval.jit import kernel
+from spade_eval.metrics.options import SpadeOptions
+from spade_eval.metrics.sweep import Sweep, sweep
+
+# Sums of logarithms that are equal on paper can differ in their last bits.
+SAME = 1e-12
+PLANE_CELLS = 20_000_000
+
+
+class Fronts(NamedTuple):
+    """User u's front is the points `starts[u]:starts[u + 1]`, from most to least popular."""
+
+    starts: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """Where the test items lie: one value per stored entry of the split's test matrix."""
+
+    popularity: np.ndarray
+    similarity: np.ndarray
+    distance: np.ndarray
+
+
+@dataclass(frozen=True)
+class Planes:
+    """Every item for some users. Values at a user's history items mean nothing."""
+
+    popularity: np.ndarray
+    similarity: np.ndarray
+    distance: np.ndarray
+    fronts: Fronts
+
+
+def counted_on(split: Split, options: SpadeOptions) -> csr_matrix:
+    return split.train if options.statistics == "train" else split.history
+
+
+def popularity_axis(counted: csr_matrix) -> np.ndarray:
+    counts = column_counts(counted)
+    return counts / max(counts.max(), 1)
+
+
+def locate_test_items(split: Split, options: SpadeOptions) -> Geometry:
+    counted = counted_on(split, options)
+    swept = sweep(counted, split.history, split.test, options)
+    popularity = popularity_axis(counted)
+    x, y = popularity[split.test.indices], _scaled(swept, row_numbers(split.test), swept.probed)
+    starts = split.test.indptr.astype(np.int64)
+    return Geometry(
+        x, y, _distances(fronts_of(swept, popularity), starts, x, y, float(options.weight))
+    )
+
+
+def full_planes(counted: csr_matrix, history: csr_matrix, options: SpadeOptions) -> Planes:
+    """Dense planes. Keep users x items near PLANE_CELLS: each call counts train once."""
+    n_users, n_items = history.shape
+    swept = sweep(counted, history, csr_matrix(history.shape), options, dense=True)
+    x = popularity_axis(counted)
+    y = _scaled(swept, np.arange(n_users)[:, None], swept.dense)
+    fronts, starts = fronts_of(swept, x), np.arange(n_users + 1) * n_items
+    distance = _distances(fronts, starts, np.tile(x, n_users), y.ravel(), float(options.weight))
+    return Planes(x, y, distance.reshape(y.shape), fronts)
+
+
+def _scaled(swept: Sweep, users: np.ndarray, raw: np.ndarray) -> np.ndarray:
+    span = swept.highest - swept.lowest
+    varies = span > SAME * np.abs(swept.highest)
+    return (raw - np.where(varies, swept.lowest, 0)[users]) / np.where(varies, span, np.inf)[users]
+
+
+def fronts_of(swept: Sweep, popularity: np.ndarray) -> Fronts:
+    x = popularity[swept.record_items]
+    kept = _undominated(swept.record_users, x, swept.record_values)
+    users = swept.record_users[kept]
+    starts = np.searchsorted(users, np.arange(len(swept.lowest) + 1))
+    return Fronts(starts, x[kept], _scaled(swept, users, swept.record_values[kept]))
+
+
+@kernel
+def _undominated(users: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Flag the front among points ordered by user and falling x; equal points count once."""
+    kept = np.zeros(len(x), np.bool_)
+    last = -1
+    for point in range(len(x)):
+        if last >= 0 and users[last] == users[point]:
+            if y[point] <= y[last] * (1 + SAME):
+                continue
+            kept[last] = x[last] != x[point]
+        kept[point] = True
+        last = point
+    return kept
+
+
+@kernel
+def _distances(
+    fronts: Fronts, starts: np.ndarray, x: np.ndarray, y: np.ndarray, weight: float
+) -> np.ndarray:
+    squared = np.full(len(x), np.inf)
+    for user in range(len(starts) - 1):
+        own = slice(starts[user], starts[user + 1])
+        xs, ys, least = x[own], y[own], squared[own]
+        for point in range(fronts.starts[user], fronts.starts[user + 1]):
+            front_x, front_y = fronts.x[point], fronts.y[point]
+            for i in range(len(least)):
+                dx, dy = xs[i] - front_x, ys[i] - front_y
+                least[i] = min(least[i], 2 * (1 - weight) * dx * dx + 2 * weight * dy * dy)
+    for i in range(len(squared)):
+        squared[i] = np.sqrt(squared[i])
+    return squared

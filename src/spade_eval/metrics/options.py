@@ -1,0 +1,42 @@
+"""SPADE's options. The defaults are its definition."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from spade_eval.errors import InputError, unknown_name
+
+CHOICES = {
+    "similarity": ("ppmi", "npmi"),
+    "statistics": ("train", "history"),
+    "aggregate": ("mean", "sum"),
+}
+
+
+@dataclass(frozen=True)
+class SpadeOptions:
+    alpha: float = 1.0
+    """Smoothing of PPMI."""
+    similarity: Literal["ppmi", "npmi"] = "ppmi"
+    statistics: Literal["train", "history"] = "train"
+    """Whether both axes are counted on train or on all the test users' histories."""
+    aggregate: Literal["mean", "sum"] = "mean"
+    """How a user's hits are combined."""
+    weight: float = 0.5
+    """The similarity axis's share of the distance."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.alpha < math.inf:
+            raise InputError(f"alpha must be 0 or more, not {self.alpha}")
+        if not 0 <= self.weight <= 1:
+            raise InputError(f"weight must be from 0 to 1, not {self.weight}")
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise unknown_name(name, getattr(self, name), choices)
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name}={value}" for name, value in asdict(self).items())
+
+
+# Fixed: it was chosen by looking at the paper's CiteULike and ML-1M values.
+FITTED = SpadeOptions(statistics="history", aggregate="sum")

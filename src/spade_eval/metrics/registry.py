@@ -1,0 +1,36 @@
+"""Every metric, by name."""
+
+from collections.abc import Iterable
+from importlib import import_module
+
+from spade_eval.errors import unknown_name
+from spade_eval.metrics.scoring import Metric
+
+# Each module's metrics are found in the order in which it defines them.
+MODULES = (
+    "spade_eval.metrics.spade",
+    "spade_eval.metrics.accuracy",
+    "spade_eval.metrics.serendipity",
+    "spade_eval.metrics.novelty",
+    "spade_eval.metrics.spread",
+)
+METRICS = {
+    found.name: found
+    for module in MODULES
+    for found in vars(import_module(module)).values()
+    if isinstance(found, Metric)
+}
+# spade_fitted depends on who else is tested, so it is given only on request.
+DEFAULT_METRICS = tuple(name for name in METRICS if name != "spade_fitted")
+
+
+def select_metrics(names: Iterable[str]) -> list[str]:
+    """The names in the registry's order. SPADE never comes without NDCG and hit rate."""
+    chosen = {name.strip().lower() for name in names}
+    if unknown := chosen - set(METRICS):
+        raise unknown_name("metric", min(unknown), METRICS)
+    if any(METRICS[name].family == "spade" for name in chosen):
+        chosen |= {"ndcg", "hit_rate"}
+    if "spade" in chosen:
+        chosen |= {"hit_distance", "spade_unseen_share"}
+    return [name for name in METRICS if name in chosen]

@@ -1,0 +1,157 @@
+"""What a metric can look at, and the two ways to average over a list."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from spade_eval.data.features import Features
+from spade_eval.data.ids import positions
+from spade_eval.data.lists import Lists, entry_of
+from spade_eval.data.split import Split
+from spade_eval.metrics.content import Content, compare_content
+from spade_eval.metrics.geometry import locate_test_items
+from spade_eval.metrics.neighbours import Neighbours, find_neighbours
+from spade_eval.metrics.options import SpadeOptions
+
+SAME_CATEGORY: Literal["category"] = "category"
+
+
+class NotComputed(Exception):
+    """A metric lacks an input. The message is shown in its place."""
+
+
+@dataclass
+class Context:
+    """What all algorithms on one split are scored against."""
+
+    split: Split
+    primitive: Lists | Literal["category"] | None = None
+    features: Features | None = None
+    options: SpadeOptions = field(default_factory=SpadeOptions)
+    shared_scale: bool = False
+    distances: dict[SpadeOptions, np.ndarray] = field(default_factory=dict)
+    """The test items' distances from the front, filled when first needed."""
+
+    def distance(self, options: SpadeOptions) -> np.ndarray:
+        if options not in self.distances:
+            self.distances[options] = locate_test_items(self.split, options).distance
+        return self.distances[options]
+
+
+@dataclass
+class Scoring:
+    """One algorithm's lists. Arrays are users x K, and column r is the item at rank r + 1."""
+
+    context: Context
+    lists: Lists
+
+    @property
+    def split(self) -> Split:
+        return self.context.split
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """1..K, which are also the cutoffs."""
+        return np.arange(1, self.lists.items.shape[1] + 1)
+
+    @cached_property
+    def listed(self) -> np.ndarray:
+        return self.lists.items >= 0
+
+    @cached_property
+    def test_entry(self) -> np.ndarray:
+        """For a hit, its place among the test matrix's entries; otherwise -1."""
+        users = np.arange(len(self.lists.items))[:, None]
+        return entry_of(self.split.test, users, self.lists.items)
+
+    @cached_property
+    def hits(self) -> np.ndarray:
+        return self.test_entry >= 0
+
+    @cached_property
+    def n_relevant(self) -> np.ndarray:
+        """Each user's number of test items, as a column."""
+        return np.diff(self.split.test.indptr)[:, None]
+
+    @cached_property
+    def item_counts(self) -> np.ndarray:
+        """n_i of each listed item, and NaN past the end of a list."""
+        unknown = np.zeros(len(self.lists.unknown_ids))
+        return np.concatenate([self.split.item_counts, unknown, [np.nan]])[self.lists.items]
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return find_neighbours(self.split, self.lists.items)
+
+    @cached_property
+    def content(self) -> Content:
+        if self.context.features is None:
+            raise NotComputed("there are no item features")
+        return compare_content(self.context.features.matrix, self.split.history, self.lists.items)
+
+    @property
+    def primitive(self) -> Lists:
+        if not isinstance(self.context.primitive, Lists):
+            raise NotComputed(
+                "it needs a ranked primitive model, and the category baseline is a set"
+            )
+        return self.context.primitive
+
+    @cached_property
+    def primitive_rank(self) -> np.ndarray:
+        """Each listed item's rank in the primitive model's list, or K + 1."""
+        theirs, n_items = self.primitive.items, len(self.split.items)
+        unknown = positions(self.primitive.unknown_ids, self.lists.unknown_ids)
+        ours = np.concatenate(
+            [np.arange(n_items), np.where(unknown < 0, -1, n_items + unknown), [-1]]
+        )
+        users, places = np.nonzero(ours[theirs] >= 0)
+        ranks = csr_matrix(
+            (places + 1, (users, ours[theirs[users, places]])),
+            shape=(len(theirs), n_items + len(self.lists.unknown_ids)),
+        )
+        entry = entry_of(ranks, np.arange(len(theirs))[:, None], self.lists.items)
+        return np.append(ranks.data, len(self.ranks) + 1)[entry]
+
+
+def per_k(values: np.ndarray) -> np.ndarray:
+    """For each K, the sum over the top K divided by K. NaN adds 0."""
+    return np.nancumsum(values, axis=1) / np.arange(1, values.shape[1] + 1)
+
+
+def mean_over_list(values: np.ndarray) -> np.ndarray:
+    """For each K, the mean of the top K's values that are not NaN; NaN if there is none."""
+    with np.errstate(invalid="ignore"):
+        return np.nancumsum(values, axis=1) / np.cumsum(~np.isnan(values), axis=1)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`compute` gives users x K values (NaN leaves a user out), or K values for the whole run."""
+
+    name: str
+    compute: Callable[[Scoring], np.ndarray]
+    title: str
+    family: str
+    summary: str
+    range: str
+    source: str
+    higher_is_better: bool
+
+
+def metric(
+    title: str, family: str, range: str = "0 to 1", source: str = "", higher_is_better: bool = True
+) -> Callable[[Callable[[Scoring], np.ndarray]], Metric]:
+    """Make a function a metric of the same name. Its docstring's first line describes it."""
+
+    def describe(compute: Callable[[Scoring], np.ndarray]) -> Metric:
+        summary = (compute.__doc__ or "").strip().split("\n")[0]
+        return Metric(
+            compute.__name__, compute, title, family, summary, range, source, higher_is_better
+        )
+
+    return describe

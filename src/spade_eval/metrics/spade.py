@@ -1,0 +1,47 @@
+"""SPADE (Vente, Peirsman, Daniëls, Toivonen and Goethals) and its parts."""
+
+import numpy as np
+
+from spade_eval.metrics.options import FITTED, SpadeOptions
+from spade_eval.metrics.scoring import Scoring, mean_over_list, metric
+
+PAPER = "Vente et al., arXiv 2609.31164"
+
+
+def _hit_distances(scoring: Scoring, options: SpadeOptions) -> np.ndarray:
+    return np.append(scoring.context.distance(options), np.nan)[scoring.test_entry]
+
+
+def _combine(distances: np.ndarray, options: SpadeOptions) -> np.ndarray:
+    if options.aggregate == "sum":
+        return np.nancumsum(distances, axis=1)
+    return np.nan_to_num(mean_over_list(distances))
+
+
+@metric("SPADE", "spade", "0 to 1.414", PAPER)
+def spade(scoring: Scoring) -> np.ndarray:
+    """Mean distance of the hits from the user's popularity-similarity front; 0 without a hit."""
+    options = scoring.context.options
+    return _combine(_hit_distances(scoring, options), options)
+
+
+@metric("Hit distance", "spade", "0 to 1.414")
+def hit_distance(scoring: Scoring) -> np.ndarray:
+    """SPADE among the users with a hit, so that SPADE = hit rate x hit distance."""
+    return np.where(scoring.hits.cumsum(axis=1) > 0, spade.compute(scoring), np.nan)
+
+
+@metric("SPADE (fitted variant)", "spade", "0 to 1.414 K")
+def spade_fitted(scoring: Scoring) -> np.ndarray:
+    """A variant fitted to the paper's numbers: counted on test histories, summed over hits."""
+    return _combine(_hit_distances(scoring, FITTED), FITTED)
+
+
+@metric("Unseen share of SPADE", "spade", higher_is_better=False)
+def spade_unseen_share(scoring: Scoring) -> np.ndarray:
+    """Share of SPADE that comes from hits on items unseen in train."""
+    options = scoring.context.options
+    distances = _hit_distances(scoring, options)
+    unseen = _combine(distances * (scoring.item_counts == 0), options).sum(axis=0)
+    total = _combine(distances, options).sum(axis=0)
+    return unseen / np.where(total > 0, total, 1)

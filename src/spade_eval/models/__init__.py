@@ -1,0 +1,1 @@
+"""Recommenders. `base.Model` is the interface and `registry.MODELS` the list."""

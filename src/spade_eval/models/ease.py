@@ -1,0 +1,88 @@
+"""EASE (Steck 2019)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotri
+from scipy.sparse import csr_matrix
+from threadpoolctl import threadpool_limits
+
+from spade_eval.errors import InputError
+from spade_eval.jit import Rows, kernel, rows_of
+from spade_eval.limits import require_memory
+from spade_eval.models.base import Model, require_positive
+from spade_eval.models.gram import gram
+from spade_eval.parallel import blocks, thread_count
+
+
+@dataclass
+class EASE(Model):
+    """P = (X'X + l2 I)^-1, B_ij = -P_ij / P_jj with a zero diagonal, score = history x B.
+
+    With fewer users than items, the smaller matrix M = (XX' + l2 I)^-1 is inverted instead.
+    By the Woodbury identity, B_ij = C_ij / (1 - C_jj) for C = X'MX, which is never formed.
+    """
+
+    l2: float = 1000.0
+
+    def __post_init__(self) -> None:
+        require_positive(l2=self.l2)
+
+    def learn(self, train: csr_matrix) -> None:
+        size = min(train.shape)
+        require_memory(
+            8 * size**2,
+            f"EASE on {train.shape[0]:,} users and {train.shape[1]:,} items",
+            f"It inverts a {size:,} x {size:,} float64 matrix ({4 * size**2 / 1e9:,.0f} GB even "
+            "as float32). Lower `max_users`, raise `core`, or leave out `ease`",
+        )
+        self._in_user_space = train.shape[0] < train.shape[1]
+        if self._in_user_space:
+            self._users_of = train.T.tocsr().astype(np.float64)
+            self._matrix = _ridge_inverse(self._users_of, self.l2)
+            self._c_diagonal = _quadratic_forms(self._matrix, rows_of(self._users_of))
+        else:
+            self._matrix = _ridge_inverse(train, self.l2)
+            self._matrix /= -self._matrix.diagonal().copy()
+            np.fill_diagonal(self._matrix, 0)
+
+    def score(self, history: csr_matrix) -> np.ndarray:
+        if not self._in_user_space:
+            return history @ self._matrix
+        overlap = (history @ self._users_of).toarray()
+        scores = (self._users_of @ (self._matrix @ overlap.T)).T
+        scores /= 1 - self._c_diagonal
+        users, items = history.nonzero()
+        scores[users, items] -= (self._c_diagonal / (1 - self._c_diagonal))[items]
+        return scores
+
+
+def _ridge_inverse(matrix: csr_matrix, l2: float) -> np.ndarray:
+    """(A'A + l2 I)^-1 by Cholesky, in the memory of one matrix."""
+    square = gram(matrix, np.float64)
+    square[np.diag_indices_from(square)] += l2
+    with threadpool_limits(thread_count()):
+        # LAPACK works in place on the transpose, which is in Fortran order.
+        factor, failed = dpotrf(square.T, lower=True, overwrite_a=True, clean=False)
+        if failed:
+            raise InputError(f"EASE cannot invert its matrix at l2 = {l2}; raise l2")
+        inverse = dpotri(factor, lower=True, overwrite_c=True)[0].T
+    for rows in blocks(len(inverse), 128):
+        inverse[rows.stop :, rows] = inverse[rows, rows.stop :].T
+        inverse[rows, rows] = np.triu(inverse[rows, rows]) + np.triu(inverse[rows, rows], 1).T
+    return inverse
+
+
+@kernel
+def _quadratic_forms(matrix: np.ndarray, vectors: Rows) -> np.ndarray:
+    """x'Mx for each binary row x."""
+    starts, indices = vectors
+    forms = np.zeros(len(starts) - 1)
+    for row in range(len(forms)):
+        ones = indices[starts[row] : starts[row + 1]]
+        total = 0.0
+        for a in ones:
+            for b in ones:
+                total += matrix[a, b]
+        forms[row] = total
+    return forms

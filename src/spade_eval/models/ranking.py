@@ -1,0 +1,55 @@
+"""The one place where history is masked and scores become a list."""
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from spade_eval.errors import InputError
+from spade_eval.jit import Rows, kernel, rows_of
+
+
+def top_k(
+    scores: np.ndarray, history: csr_matrix, k: int, positive_only: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """The k best items outside the history; a tie goes to the first item.
+
+    Scores are compared as float32. Models compute in float64, so the rounding noise that
+    differs between thread counts and BLAS builds is dropped, and true ties stay ties.
+    """
+    rounded = np.require(scores, np.float32, ["C", "W"])
+    if rounded.shape != history.shape:
+        raise InputError(f"a model gave scores of shape {rounded.shape}, not {history.shape}")
+    items = np.full((len(rounded), k), -1, np.int32)
+    best = np.full((len(rounded), k), -np.inf, np.float32)
+    if not _select(rounded, rows_of(history), 0.0 if positive_only else -np.inf, items, best):
+        raise InputError("a model gave NaN scores")
+    return items, best
+
+
+@kernel
+def _select(
+    scores: np.ndarray, history: Rows, floor: float, items: np.ndarray, best: np.ndarray
+) -> bool:
+    starts, seen = history
+    last = items.shape[1] - 1
+    for user in range(len(scores)):
+        to_beat = floor
+        next_seen = np.int64(starts[user])
+        for item in range(scores.shape[1]):
+            score = scores[user, item]
+            if score <= to_beat:
+                continue
+            if np.isnan(score):
+                return False
+            while next_seen < starts[user + 1] and seen[next_seen] < item:
+                next_seen += 1
+            if next_seen < starts[user + 1] and seen[next_seen] == item:
+                continue
+            place = last
+            while place > 0 and best[user, place - 1] < score:
+                best[user, place] = best[user, place - 1]
+                items[user, place] = items[user, place - 1]
+                place -= 1
+            best[user, place] = score
+            items[user, place] = item
+            to_beat = max(floor, best[user, last])
+    return True
