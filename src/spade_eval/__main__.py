@@ -1,0 +1,3 @@
+from spade_eval.cli.main import main
+
+raise SystemExit(main())

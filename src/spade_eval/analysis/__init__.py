@@ -1,0 +1,1 @@
+"""From per-user scores to comparisons, breakdowns and verdicts."""

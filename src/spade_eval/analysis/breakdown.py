@@ -1,0 +1,98 @@
+"""Where a model's SPADE comes from: which users, which items, which hits."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from spade_eval.data.lists import Lists
+from spade_eval.data.pairs import row_numbers
+from spade_eval.data.split import Split
+from spade_eval.metrics.compute import score_lists
+from spade_eval.metrics.scoring import Context, Scoring
+
+FACTORS = ["spade", "hit_rate", "hit_distance", "ndcg"]
+PERFECT = "(perfect lists)"
+TOP_HITS = 5
+
+
+def perfect_lists(split: Split, k: int, seed: int) -> Lists:
+    """Each user's test items in random order: NDCG 1, with no preference for far items."""
+    users = row_numbers(split.test)
+    order = np.lexsort((np.random.default_rng([seed, 5]).random(len(users)), users))
+    place = np.arange(len(users)) - split.test.indptr[users]
+    items = np.full((len(split.users), k), -1, np.int32)
+    items[users[place < k], place[place < k]] = split.test.indices[order][place < k]
+    return Lists(items)
+
+
+def _groups(split: Split) -> Iterator[tuple[str, str, np.ndarray]]:
+    """Each group as flags on the test pairs."""
+    yield "all", "all", np.ones(split.test.nnz, bool)
+    lengths = np.diff(split.history.indptr)
+    third = np.searchsorted(np.quantile(lengths, [1 / 3, 2 / 3]), lengths)
+    for number, name in enumerate(("light", "medium", "heavy")):
+        yield "activity", name, (third == number)[row_numbers(split.test)]
+    # Tail, middle and head each hold a third of the train interactions.
+    counts = np.sort(split.item_counts)
+    borders = counts[np.searchsorted(counts.cumsum(), counts.sum() * np.array([1, 2]) / 3)]
+    third = np.searchsorted(borders, split.item_counts)
+    for number, name in enumerate(("tail", "middle", "head")):
+        yield "popularity", name, (third == number)[split.test.indices]
+
+
+def break_down(context: Context, lists: Mapping[str, Lists], k: int, seed: int) -> pd.DataFrame:
+    """SPADE and its factors when only one group's test pairs count."""
+    split, options = context.split, context.options
+    ranked = {name: one.items[:, :k] for name, one in lists.items()}
+    ranked[PERFECT] = perfect_lists(split, k, seed).items
+    rows = []
+    for by, group, pairs in _groups(split):
+        test = split.test.copy()
+        test.data *= pairs
+        test.eliminate_zeros()
+        if not len(users := np.flatnonzero(np.diff(test.indptr))):
+            continue
+        part = replace(
+            split, users=split.users.take(users), history=split.history[users], test=test[users]
+        )
+        within = Context(
+            part, options=options, distances={options: context.distance(options)[pairs]}
+        )
+        for name, items in ranked.items():
+            values = score_lists(within, Lists(items[users]), FACTORS).at(k)
+            rows.append(
+                {"by": by, "group": group, "algorithm": name, "n_users": len(users)} | values
+            )
+    return pd.DataFrame(rows).reindex(columns=["by", "group", "algorithm", *FACTORS, "n_users"])
+
+
+def farthest_hits(
+    context: Context, lists: Mapping[str, Lists], k: int, titles: Mapping[str, str]
+) -> pd.DataFrame:
+    split, distance = context.split, context.distance(context.options)
+    rows = []
+    for name, one in lists.items():
+        entries = Scoring(context, Lists(one.items[:, :k])).test_entry
+        users, places = np.nonzero(entries >= 0)
+        far = distance[entries[users, places]]
+        for hit in np.argsort(-far.round(12), kind="stable")[:TOP_HITS]:
+            position = one.items[users[hit], places[hit]]
+            item = split.items[position].as_py()
+            user, count = split.users[users[hit]].as_py(), split.item_counts[position]
+            rows.append(
+                (name, user, item, titles.get(item, item), places[hit] + 1, count, far[hit])
+            )
+    columns = ["algorithm", "user", "item", "title", "rank", "train_users", "distance"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def across_seeds(
+    breakdowns: Sequence[pd.DataFrame], hits: Sequence[pd.DataFrame]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The mean breakdown, and each algorithm's farthest hits in any seed."""
+    groups = pd.concat(breakdowns).groupby(["by", "group", "algorithm"], sort=False)
+    every = pd.concat(hits).sort_values("distance", ascending=False, kind="stable")
+    top = every.drop_duplicates(["algorithm", "user", "item"]).groupby("algorithm").head(TOP_HITS)
+    return groups.mean().reset_index(), top.reset_index(drop=True)

@@ -1,0 +1,75 @@
+"""Placing one user's candidates, to show why a hit scores what it does."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from spade_eval.analysis.plane import RANK_PREFIX, Plane
+from spade_eval.data.features import titles_of
+from spade_eval.data.lists import Lists
+from spade_eval.data.split import Split
+from spade_eval.errors import InputError, examples
+from spade_eval.metrics.geometry import SAME, counted_on, full_planes
+from spade_eval.metrics.options import SpadeOptions
+from spade_eval.metrics.scoring import Context, Scoring
+
+
+def explain_user(
+    split: Split,
+    user: str,
+    lists: Mapping[str, Lists],
+    options: SpadeOptions,
+    items: pa.Table | None = None,
+) -> Plane:
+    """The user's plane, with the hits of any of the lists marked."""
+    row = split.users.index(user).as_py()
+    if row < 0:
+        raise InputError(
+            f"{user!r} is not a test user; test has {examples(split.users[:4].to_pylist())}"
+        )
+    plane = full_planes(counted_on(split, options), split.history[[row]], options)
+    x, y, front = plane.popularity, plane.similarity[0], plane.fronts
+    dx, dy = x[:, None] - front.x, y[:, None] - front.y
+    nearest = ((1 - options.weight) * dx**2 + options.weight * dy**2).argmin(axis=1)
+    titles, ids = titles_of(items), split.items.to_pylist()
+    points = pd.DataFrame(
+        {
+            "item": ids,
+            "title": [titles.get(item, item) for item in ids],
+            "popularity": x,
+            "similarity": y,
+            "distance": plane.distance[0],
+            "front_popularity": front.x[nearest],
+            "front_similarity": front.y[nearest],
+            "on_front": (np.hypot(dx, dy) <= SAME).any(axis=1),
+            "held_out": split.test[row].toarray()[0] > 0,
+        }
+    )
+    for name, one in lists.items():
+        ranks = {item: place + 1 for place, item in enumerate(one.items[row].tolist())}
+        points[RANK_PREFIX + name] = points.index.map(ranks.get).astype("Int32")
+    listed = points[[RANK_PREFIX + name for name in lists]].notna().any(axis=1)
+    points["marked"] = points.held_out & listed
+    seen = split.history[row].indices
+    profile = [ids[item] for item in (*seen, *split.test[row].indices)]
+    candidates = points.drop(index=seen).reset_index(drop=True)
+    return Plane(candidates, user, f"hits of {', '.join(lists)}", label_shares(items, profile))
+
+
+def label_shares(items: pa.Table | None, profile: list[str]) -> dict[str, float]:
+    if items is None or "labels" not in items.column_names:
+        return {}
+    wanted = set(profile)
+    rows = zip(items["item"].to_pylist(), items["labels"].to_pylist(), strict=True)
+    labelled = {(item, label) for item, labels in rows if item in wanted for label in labels or ()}
+    counts = Counter(sorted(label for _, label in labelled))
+    return {label: count / len(profile) for label, count in counts.most_common()}
+
+
+def example_user(context: Context, lists: Lists) -> str:
+    """The user whose hits lie farthest from the front in total."""
+    distances = np.append(context.distance(context.options), 0)[Scoring(context, lists).test_entry]
+    return context.split.users[distances.sum(axis=1).round(12).argmax()].as_py()

@@ -1,0 +1,83 @@
+"""Published values beside ours. Nothing computed from the data depends on this module."""
+
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spade_eval.analysis.summary import Summary
+
+COLUMNS = ["dataset", "algorithm", "metric", "published", "value", "ci_low", "ci_high", "verdict"]
+AGREES, DIFFERS, NOT_RUN, NO_VERDICT = "agrees", "differs", "not run", "no verdict"
+FITTED_HERE = " (fitted to this data set)"
+RULE = (
+    "A cell agrees if our mean over S seeds is within 2 s sqrt(1 + 1/S) of the published value, "
+    "plus half a unit of its last printed digit. s is how much one split's value varies: the "
+    "larger of its standard error over users and the standard deviation between seeds."
+)
+
+
+def departures(
+    summary: Summary, used: Mapping[str, Any], published: Mapping[str, Any]
+) -> list[str]:
+    """How a run differs from the paper's protocol or data. `used` holds its resolved settings."""
+    protocol = published["protocol"]
+    wanted = {
+        "data": protocol["data"] | published["datasets"][summary.name]["data"],
+        "spade": protocol["spade"],
+        "metrics": {"primitive": protocol["primitive"]},
+        **{name: settings for name, settings in protocol["models"].items() if name in used},
+    }
+    found = [
+        f"{section} {key} is {used[section].get(key)}, not {value}"
+        for section, settings in wanted.items()
+        for key, value in settings.items()
+        if used[section].get(key) != value
+    ]
+    raw = summary.sizes[summary.sizes.step == "raw"][["users", "items", "interactions"]]
+    if raw.to_dict("records")[:1] != [used["data"]["raw_counts"]]:
+        found.append("the data differ from the official files")
+    return found
+
+
+def tolerance(published: str, seeds: pd.DataFrame) -> float:
+    rounding = 0.5 * 10.0 ** int(Decimal(published).as_tuple().exponent)
+    spread = np.nanmax([0, np.sqrt((seeds.standard_error**2).mean()), seeds.value.std()])
+    return rounding + 2 * spread * np.sqrt(1 + 1 / len(seeds))
+
+
+def _cells(published: Mapping[str, Any]) -> Iterator[tuple[str, str, str, str]]:
+    for dataset, entry in published["datasets"].items():
+        for metric, cells in entry["cells"].items():
+            for ours in ("spade", "spade_fitted") if metric == "spade" else (metric,):
+                yield from ((dataset, algorithm, ours, text) for algorithm, text in cells.items())
+
+
+def reproduction_table(
+    published: Mapping[str, Any],
+    summaries: Mapping[str, Summary],
+    departed: Mapping[str, list[str]],
+) -> pd.DataFrame:
+    k, rows = published["k"], []
+    for dataset, algorithm, metric, text in _cells(published):
+        comparison = summaries[dataset].comparison if dataset in summaries else None
+        estimate = comparison.estimate(algorithm, metric, k) if comparison else None
+        if not comparison or not estimate:
+            verdict = NOT_RUN
+        elif departed[dataset]:
+            verdict = NO_VERDICT
+        elif metric in published["not_comparable"]:
+            verdict = "not comparable"
+        else:
+            seeds = comparison.seeds
+            seeds = seeds[
+                (seeds.algorithm == algorithm) & (seeds.metric == metric) & (seeds.k == k)
+            ]
+            close = abs(estimate.value - float(text)) <= tolerance(text, seeds)
+            verdict = AGREES if close else DIFFERS
+            if metric == "spade_fitted" and dataset in published["fitted_on"]:
+                verdict += FITTED_HERE
+        rows.append((dataset, algorithm, metric, text, *(estimate or [np.nan] * 3), verdict))
+    return pd.DataFrame(rows, columns=COLUMNS)

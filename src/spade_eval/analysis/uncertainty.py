@@ -1,0 +1,150 @@
+"""Means over users and seeds, bootstrap intervals, and paired tests."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from spade_eval.analysis.comparison import Comparison
+from spade_eval.data.ids import positions, union
+from spade_eval.metrics.scores import Scores
+from spade_eval.parallel import blocks, progress
+
+RESAMPLES = 1_000
+BOOTSTRAP_SEED = 0
+METRIC_COLUMNS = ["algorithm", "metric", "k", "value", "ci_low", "ci_high", "n_users"]
+SEED_COLUMNS = ["seed", "algorithm", "metric", "k", "value", "standard_error", "n_users"]
+TEST_COLUMNS = ["metric", "k", "algorithm", "other", "difference", "p_value", "p_holm", "n_users"]
+
+Runs = Mapping[str, Sequence[Scores]]
+"""Each algorithm's scores, one per seed."""
+
+
+def compare(runs: Runs, seeds: Sequence[int]) -> Comparison:
+    first = next(iter(runs.values()))
+    users = union(*(scores.users for scores in first))
+    rows = [positions(scores.users, users) for scores in first]
+    weights, ks = _resample(len(users)), np.arange(1, first[0].k + 1)
+    metrics, by_seed, tests = [], [], []
+    not_computed: dict[str, dict[str, str]] = {}
+    # A mean over nobody is NaN, and is dropped below.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        for metric in progress(first[0].info, "intervals"):
+            user_means = {}
+            for algorithm, scores in runs.items():
+                labels = {"algorithm": algorithm, "metric": metric, "k": ks}
+                if reasons := [s.not_computed[metric] for s in scores if metric in s.not_computed]:
+                    not_computed.setdefault(metric, {})[algorithm] = reasons[0]
+                    continue
+                if metric in scores[0].per_user:
+                    values = [s.per_user[metric] for s in scores]
+                    each = [_one_seed(v) for v in values]
+                    user_means[algorithm] = _mean_per_user(values, rows, len(users))
+                    low, high = _interval(values, rows, weights)
+                    n_users = np.isfinite(user_means[algorithm]).sum(axis=0)
+                else:
+                    each = [{"value": s.per_run[metric], "n_users": len(s.users)} for s in scores]
+                    low = high = np.full(len(ks), np.nan)
+                    n_users = len(users)
+                value = np.nanmean([one["value"] for one in each], axis=0)
+                metrics.append(
+                    labels | {"value": value, "ci_low": low, "ci_high": high, "n_users": n_users}
+                )
+                by_seed += [labels | one | {"seed": s} for s, one in zip(seeds, each, strict=True)]
+            tests += [{"metric": metric, "k": ks} | test for test in _paired_tests(user_means)]
+    return Comparison(
+        list(runs),
+        dict(first[0].info),
+        _frame(metrics, METRIC_COLUMNS, "value"),
+        _frame(by_seed, SEED_COLUMNS, "value"),
+        _frame(tests, TEST_COLUMNS, "difference"),
+        not_computed,
+    )
+
+
+def _frame(parts: Sequence[Mapping[str, object]], columns: list[str], needed: str) -> pd.DataFrame:
+    if not parts:
+        return pd.DataFrame(columns=columns)
+    shape = np.shape(parts[0]["k"])  # type: ignore[arg-type]
+    data = {
+        c: np.concatenate([np.full(shape, part.get(c, np.nan)) for part in parts]) for c in columns
+    }
+    return pd.DataFrame(data).dropna(subset=needed).reset_index(drop=True)
+
+
+def _one_seed(values: np.ndarray) -> dict[str, np.ndarray]:
+    n_users = np.isfinite(values).sum(axis=0)
+    error = np.nanstd(values, axis=0, ddof=1) / np.sqrt(n_users)
+    return {"value": np.nanmean(values, axis=0), "standard_error": error, "n_users": n_users}
+
+
+def _mean_per_user(values: list[np.ndarray], rows: list[np.ndarray], n_users: int) -> np.ndarray:
+    total, count = np.zeros((2, n_users, values[0].shape[1]))
+    for seed_values, seed_rows in zip(values, rows, strict=True):
+        total[seed_rows] += np.nan_to_num(seed_values)
+        count[seed_rows] += np.isfinite(seed_values)
+    return total / count
+
+
+def _resample(n_users: int) -> np.ndarray:
+    """How often each user is drawn in each resample; shared by all algorithms and metrics."""
+    rng = np.random.default_rng(BOOTSTRAP_SEED)
+    weights = np.empty((RESAMPLES, n_users), np.uint8)
+    for row in weights:
+        row[:] = np.bincount(rng.integers(n_users, size=n_users), minlength=n_users)
+    return np.ascontiguousarray(weights.T)
+
+
+def _interval(values: list[np.ndarray], rows: list[np.ndarray], weights: np.ndarray) -> np.ndarray:
+    """The 95% percentile interval. A drawn user brings their values from every seed."""
+    means = []
+    for seed_values, seed_rows in zip(values, rows, strict=True):
+        present = np.isfinite(seed_values)
+        columns = np.hstack(
+            [np.nan_to_num(seed_values), present[:, :1] if present.all() else present]
+        )
+        sums = np.zeros((columns.shape[1], RESAMPLES))
+        for part in blocks(len(seed_rows), 256):
+            sums += columns[part].T @ weights[seed_rows[part]].astype(np.float64)
+        means.append(sums[: seed_values.shape[1]] / sums[seed_values.shape[1] :])
+    resampled = np.nanmean(means, axis=0)
+    percentile = np.nanpercentile if np.isnan(resampled).any() else np.percentile
+    return percentile(resampled, [2.5, 97.5], axis=1)
+
+
+def _paired_tests(user_means: Mapping[str, np.ndarray]) -> list[dict[str, object]]:
+    tests: list[dict[str, object]] = []
+    for algorithm, other in combinations(user_means, 2):
+        differences = _one_seed(user_means[algorithm] - user_means[other])
+        mean, n_users = differences["value"], differences["n_users"]
+        # Values that differ by rounding alone would give a t of any size.
+        t = np.where(np.abs(mean) < 1e-12, 0, np.abs(mean) / differences["standard_error"])
+        p = np.where(n_users > 1, 2 * stdtr(n_users - 1, -t), np.nan)
+        tests.append(
+            {
+                "algorithm": algorithm,
+                "other": other,
+                "difference": mean,
+                "p_value": p,
+                "n_users": n_users,
+            }
+        )
+    if tests:
+        for test, adjusted in zip(
+            tests, holm(np.array([t["p_value"] for t in tests])), strict=True
+        ):
+            test["p_holm"] = adjusted
+    return tests
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's step-down correction within each column; NaN is no test."""
+    order = np.argsort(p_values, axis=0)
+    remaining = np.isfinite(p_values).sum(axis=0) - np.arange(len(p_values))[:, None]
+    stepped = np.maximum.accumulate(np.take_along_axis(p_values, order, 0) * remaining)
+    adjusted = np.empty_like(p_values)
+    np.put_along_axis(adjusted, order, np.minimum(stepped, 1), 0)
+    return adjusted

@@ -1,0 +1,1 @@
+"""The spade-eval command."""

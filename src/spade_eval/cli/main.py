@@ -1,0 +1,123 @@
+"""Arguments, and errors without a traceback."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pkgutil import resolve_name
+
+from spade_eval.errors import InputError
+
+ROLES = ("user", "item", "rank", "score", "labels", "title")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _add_inputs(parser: argparse.ArgumentParser, k: int) -> None:
+    add = parser.add_argument_group("inputs (CSV, TSV or Parquet, gzipped or not)").add_argument
+    add("--train", required=True, metavar="FILE", help="user and item")
+    add(
+        "--history",
+        metavar="FILE",
+        help="what test users show the model (default: their train rows)",
+    )
+    add("--test", required=True, metavar="FILE", help="the held-out user and item pairs")
+    add(
+        "--recs",
+        required=True,
+        action="extend",
+        nargs="+",
+        metavar="NAME=FILE",
+        help="user, item, and rank or score; may be repeated",
+    )
+    add("--features", metavar="FILE", help="item and labels, or item and an embedding")
+    add("--titles", metavar="FILE", help="item and title")
+    parser.add_argument("--out", required=True, metavar="DIR", help="folder for the results")
+    parser.add_argument(
+        "--k", type=_positive, default=k, help="longest cutoff (default: %(default)s)"
+    )
+    parser.add_argument("--threads", type=_positive, help="default: all cores")
+
+    add = parser.add_argument_group("file layout, where the usual names do not hold").add_argument
+    for role in ROLES:
+        add(f"--{role}-column", metavar="NAME")
+    add(
+        "--no-header",
+        action="store_true",
+        help="user, then item; name other columns by number, from 1",
+    )
+    add("--encoding", default="utf-8", help="default: %(default)s")
+    add("--label-separator", metavar="TEXT", help="between labels in one cell (default: |)")
+
+    add = parser.add_argument_group("SPADE options; the defaults are its definition").add_argument
+    add("--alpha", type=float, help="smoothing of PPMI (default: 1)")
+    add("--similarity", type=str.lower, choices=["ppmi", "npmi"])
+    add(
+        "--statistics",
+        type=str.lower,
+        choices=["train", "history"],
+        help="what the axes are counted on",
+    )
+    add("--aggregate", type=str.lower, choices=["mean", "sum"], help="over a user's hits")
+    add("--weight", type=float, help="share of the similarity axis (default: 0.5)")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="spade-eval", description="Measure serendipity in recommender systems."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('spade-eval')}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, function: str, summary: str) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        own.set_defaults(function=f"spade_eval.cli.{function}")
+        return own
+
+    score = command("score", "scoring:score", "score your own lists, and write tables and a report")
+    _add_inputs(score, k=30)
+    score.add_argument(
+        "--table-k", type=_positive, metavar="K", help="cutoff of the printed table (default: 10)"
+    )
+    score.add_argument("--metrics", metavar="A,B", help="default: all but spade_fitted")
+    score.add_argument(
+        "--primitive",
+        default="popularity",
+        metavar="NAME",
+        help="what counts as expected: a model, a name from --recs, 'category' or a list file",
+    )
+    score.add_argument(
+        "--shared-scale", action="store_true", help="scores share a scale with the primitive's"
+    )
+    explain = command("explain", "scoring:explain", "draw one user's plane, and list their items")
+    _add_inputs(explain, k=10)
+    explain.add_argument("--user", required=True, metavar="ID")
+    command("metrics", "scoring:list_metrics", "list the metrics")
+    command("run", "launch:run", "run the workflow here; other arguments go to Snakemake")
+    command("demo", "launch:demo", "run the workflow offline on generated data")
+    init = command("init", "launch:init", "write a commented config to start from")
+    init.add_argument("path", nargs="?", default="spade-eval.yaml", help="default: %(default)s")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    passed_on = (
+        words[1:]
+        if words[:1] in (["run"], ["demo"]) and words[1:] not in (["-h"], ["--help"])
+        else []
+    )
+    arguments = build_parser().parse_args(words[:1] if passed_on else words)
+    arguments.snakemake = passed_on
+    try:
+        # Imported only now, which keeps --help quick.
+        return resolve_name(arguments.function)(arguments) or 0
+    except (InputError, OSError, MemoryError) as error:
+        print(f"spade-eval: error: {str(error) or 'out of memory'}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

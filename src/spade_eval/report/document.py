@@ -1,0 +1,84 @@
+"""The parts of a report, free of any markup. Renderers escape all text."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from spade_eval.atomic import PathLike, write_json
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    bold: bool = False
+    mark: str = ""
+    """A superscript."""
+    detail: str = ""
+    """A second line, where there is room for one."""
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: list[str]
+    rows: list[list[Cell]]
+    text_columns: int = 1
+    """How many columns, from the left, hold words; the others hold numbers."""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: str
+    """Of the PNG; in a stored section, relative to it."""
+    caption: str
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: list[str | Table | Picture]
+    findings: list[str] = field(default_factory=list)
+    """Sentences for the top of the report."""
+
+
+def number(value: float) -> str:
+    if math.isnan(value):
+        return "n/a"
+    return f"{value:.4f}" if abs(value) < 1 else f"{value:.3f}"
+
+
+def cells(*values: object) -> list[Cell]:
+    return [
+        v if isinstance(v, Cell) else Cell(number(v) if isinstance(v, float) else str(v))
+        for v in values
+    ]
+
+
+def listing(words: list[str]) -> str:
+    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)
+
+
+def write_section(folder: PathLike, section: Section) -> None:
+    """Store a section beside its pictures."""
+    stored = asdict(section)
+    for block in stored["blocks"]:
+        if isinstance(block, dict) and "path" in block:
+            block["path"] = Path(block["path"]).name
+    write_json(Path(folder, "section.json"), stored)
+
+
+def read_section(folder: PathLike) -> Section:
+    stored = json.loads(Path(folder, "section.json").read_text(encoding="utf-8"))
+    blocks: list[str | Table | Picture] = []
+    for block in stored["blocks"]:
+        if isinstance(block, str):
+            blocks.append(block)
+        elif "path" in block:
+            blocks.append(Picture(str(Path(folder, block["path"])), block["caption"]))
+        else:
+            blocks.append(
+                Table(**block | {"rows": [[Cell(**c) for c in row] for row in block["rows"]]})
+            )
+    return Section(stored["title"], blocks, stored["findings"])

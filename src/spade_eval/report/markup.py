@@ -1,0 +1,107 @@
+"""A table as Markdown, LaTeX, terminal text or CSV. Users' text stays text in each."""
+
+import re
+from collections.abc import Sequence
+from textwrap import fill
+
+import pandas as pd
+
+from spade_eval.atomic import PathLike, replacing
+from spade_eval.report.document import Cell, Table
+
+LATEX = {
+    **{char: f"\\{char}" for char in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    # At the start of a row, these would be read as arguments of the line break.
+    "[": "{[}",
+    "*": "{*}",
+}
+
+
+def printable(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", printable(text))
+
+
+def _latex(text: str) -> str:
+    # pdfLaTeX stops at letters beyond Latin-1, so they are spelt as code points.
+    return "".join(
+        LATEX.get(char, char)
+        if ord(char) < 256 and char not in "«»ÐÞðþ"
+        else f"(U+{ord(char):04X})"
+        for char in printable(text)
+    )
+
+
+def markdown(tables: Sequence[Table]) -> str:
+    def cell(one: Cell) -> str:
+        text = f"**{_markdown(one.text)}**" if one.bold else _markdown(one.text)
+        return text + (f"<sup>{one.mark}</sup>" if one.mark else "")
+
+    parts = []
+    for table in tables:
+        rule = [":--" if i < table.text_columns else "--:" for i in range(len(table.header))]
+        rows = [map(_markdown, table.header), rule, *(map(cell, row) for row in table.rows)]
+        parts += [_markdown(table.caption), "\n".join(f"| {' | '.join(row)} |" for row in rows)]
+        parts += map(_markdown, table.notes)
+    return "\n\n".join(parts) + "\n"
+
+
+def latex(tables: Sequence[Table]) -> str:
+    def cell(one: Cell) -> str:
+        text = rf"\textbf{{{_latex(one.text)}}}" if one.bold else _latex(one.text)
+        return text + (rf"\textsuperscript{{{one.mark}}}" if one.mark else "")
+
+    lines = [r"% Needs \usepackage{booktabs}"]
+    for table in tables:
+        lines += [
+            r"\begin{table*}",
+            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+            rf"\caption{{{_latex(' '.join([table.caption, *table.notes]))}}}",
+            rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
+            r"\toprule",
+            " & ".join(map(_latex, table.header)) + r" \\",
+            r"\midrule",
+            *("{}" + " & ".join(map(cell, row)) + r" \\" for row in table.rows),
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table*}",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def plain_text(table: Table) -> str:
+    def cell(one: Cell) -> str:
+        return one.text + ("*" if one.bold else " ") + one.mark
+
+    rows = [
+        list(map(printable, row)) for row in (table.header, *(map(cell, r) for r in table.rows))
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    notes = [fill(printable(note), 100, subsequent_indent="  ") for note in table.notes]
+    return "\n".join([fill(printable(table.caption), 100), "", *lines, "", *notes]).rstrip()
+
+
+def _inert(value: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    is_formula = isinstance(value, str) and re.match(r"[\t\r]|\s*[=+\-@]", value)
+    return f"'{value}" if is_formula and not re.fullmatch(r"-\d+(\.\d+)?", str(value)) else value
+
+
+def write_csv(path: PathLike, frame: pd.DataFrame) -> None:
+    safe = frame.rename(columns=_inert)
+    for column in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[column] = safe[column].map(_inert)
+    with replacing(path) as partial:
+        safe.to_csv(partial, index=False, float_format="%.10g", lineterminator="\n")
