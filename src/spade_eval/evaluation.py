@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from spade_eval.analysis.breakdown import across_seeds, break_down, farthest_hits
-from spade_eval.analysis.summary import Summary
+from spade_eval.analysis.breakdown import break_down, farthest_hits
+from spade_eval.analysis.summary import Summary, across_seeds
 from spade_eval.analysis.uncertainty import compare
 from spade_eval.data.columns import Layout
 from spade_eval.data.features import features_of, titles_of
@@ -18,7 +18,7 @@ from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import DEFAULT_METRICS, select_metrics
 from spade_eval.metrics.scoring import SAME_CATEGORY, Context
-from spade_eval.models.base import build_model
+from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS
 from spade_eval.parallel import limit_threads, progress
 from spade_eval.provenance import checksums, loaded_versions
@@ -119,7 +119,7 @@ def _primitive(
                 raise InputError(
                     f"{name}'s scores are on a scale of their own; give primitive lists"
                 )
-            return build_model(MODELS[name], {}, SEED).lists_for(loaded.split, k), name
+            return build_model(SEED, MODELS[name]).lists_for(loaded.split, k), name
         if not paths_among(primitive)[0].exists():
             valid = {*loaded.lists, *MODELS, SAME_CATEGORY}
             raise unknown_name("primitive model or file", primitive, valid)

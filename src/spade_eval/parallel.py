@@ -4,11 +4,10 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
-import pyarrow as pa
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -30,14 +29,14 @@ def thread_count() -> int:
 def limit_threads(threads: int | None) -> Iterator[None]:
     """Hold our kernels, BLAS, OpenMP and Arrow to `threads`; None keeps the current budget."""
     threads = threads or thread_count()
-    token, arrow_threads = _budget.set(threads), pa.cpu_count()
-    pa.set_cpu_count(threads)
-    try:
-        with threadpool_limits(threads):
-            yield
-    finally:
-        pa.set_cpu_count(arrow_threads)
-        _budget.reset(token)
+    with ExitStack() as stack:
+        stack.callback(_budget.reset, _budget.set(threads))
+        stack.enter_context(threadpool_limits(threads))
+        # Looked up, not imported: the download environment has no Arrow.
+        if arrow := sys.modules.get("pyarrow"):
+            stack.callback(arrow.set_cpu_count, arrow.cpu_count())
+            arrow.set_cpu_count(threads)
+        yield
 
 
 def progress(steps: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:

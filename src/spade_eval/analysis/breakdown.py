@@ -1,11 +1,12 @@
 """Where a model's SPADE comes from: which users, which items, which hits."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from spade_eval.analysis.summary import TOP_HITS
 from spade_eval.data.lists import Lists
 from spade_eval.data.pairs import row_numbers
 from spade_eval.data.split import Split
@@ -14,7 +15,6 @@ from spade_eval.metrics.scoring import Context, Scoring
 
 FACTORS = ["spade", "hit_rate", "hit_distance", "ndcg"]
 PERFECT = "(perfect lists)"
-TOP_HITS = 5
 
 
 def perfect_lists(split: Split, k: int, seed: int) -> Lists:
@@ -86,13 +86,3 @@ def farthest_hits(
             )
     columns = ["algorithm", "user", "item", "title", "rank", "train_users", "distance"]
     return pd.DataFrame(rows, columns=columns)
-
-
-def across_seeds(
-    breakdowns: Sequence[pd.DataFrame], hits: Sequence[pd.DataFrame]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The mean breakdown, and each algorithm's farthest hits in any seed."""
-    groups = pd.concat(breakdowns).groupby(["by", "group", "algorithm"], sort=False)
-    every = pd.concat(hits).sort_values("distance", ascending=False, kind="stable")
-    top = every.drop_duplicates(["algorithm", "user", "item"]).groupby("algorithm").head(TOP_HITS)
-    return groups.mean().reset_index(), top.reset_index(drop=True)

@@ -24,17 +24,21 @@ def departures(
 ) -> list[str]:
     """How a run differs from the paper's protocol or data. `used` holds its resolved settings."""
     protocol = published["protocol"]
-    wanted = {
-        "data": protocol["data"] | published["datasets"][summary.name]["data"],
-        "spade": protocol["spade"],
-        "metrics": {"primitive": protocol["primitive"]},
-        **{name: settings for name, settings in protocol["models"].items() if name in used},
-    }
+    sections = [
+        ("", used, {"primitive": protocol["primitive"]}),
+        ("", used["data"], protocol["data"] | published["datasets"][summary.name]["data"]),
+        ("spade.", used["spade"], protocol["spade"]),
+        *(
+            (f"{name}.", used["models"][name], wanted | {"reranked": False})
+            for name, wanted in protocol["models"].items()
+            if name in used["models"]
+        ),
+    ]
     found = [
-        f"{section} {key} is {used[section].get(key)}, not {value}"
-        for section, settings in wanted.items()
-        for key, value in settings.items()
-        if used[section].get(key) != value
+        f"{prefix}{key} is {actual.get(key)}, not {value}"
+        for prefix, actual, wanted in sections
+        for key, value in wanted.items()
+        if actual.get(key) != value
     ]
     raw = summary.sizes[summary.sizes.step == "raw"][["users", "items", "interactions"]]
     if raw.to_dict("records")[:1] != [used["data"]["raw_counts"]]:

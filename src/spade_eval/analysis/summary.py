@@ -1,6 +1,7 @@
 """All that tables, figures and the report say about one data set, and its stored form."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from spade_eval.atomic import PathLike, replacing_files_in, write_json
 from spade_eval.data.store import read_table, write_tables
 from spade_eval.metrics.scores import MetricInfo
 
+TOP_HITS = 5
 _PLAIN = ("name", "label", "k", "settings", "notes", "inputs", "versions")
 
 
@@ -30,6 +32,16 @@ class Summary:
     sizes: pd.DataFrame = field(default_factory=pd.DataFrame)
     inputs: dict[str, str] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
+
+
+def across_seeds(
+    breakdowns: Sequence[pd.DataFrame], hits: Sequence[pd.DataFrame]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The mean breakdown, and each algorithm's farthest hits in any seed."""
+    groups = pd.concat(breakdowns).groupby(["by", "group", "algorithm"], sort=False)
+    every = pd.concat(hits).sort_values("distance", ascending=False, kind="stable")
+    top = every.drop_duplicates(["algorithm", "user", "item"]).groupby("algorithm").head(TOP_HITS)
+    return groups.mean().reset_index(), top.reset_index(drop=True)
 
 
 def write_frame(path: PathLike, frame: pd.DataFrame, details: object = None) -> None:

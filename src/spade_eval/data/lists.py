@@ -154,3 +154,15 @@ def lists_table(lists: Lists, split: Split) -> pa.Table:
     if lists.scores is not None:
         columns["score"] = lists.scores[rows, places].astype(np.float64)
     return pa.table(columns)
+
+
+def refuse_train_users(table: Table, split: Split) -> None:
+    """The stricter check for an exported split: its lists are for its test users alone."""
+    users = table.ids("user").ids
+    if not len(users):
+        raise InputError(f"{table.name} has no rows")
+    if len(others := users.filter(positions(users, split.known_users) < 0)):
+        raise InputError(
+            f"{table.name} has lists for {counted(len(others), 'user')} outside this split's test "
+            f"users, such as {examples(others[:4].to_pylist())}. Was it made for another seed?"
+        )

@@ -52,8 +52,9 @@ class Scores:
         return means | {name: float(values[k - 1]) for name, values in self.per_run.items()}
 
 
-def write_scores(path: PathLike, scores: Scores) -> None:
+def write_scores(path: PathLike, scores: Scores, **about: object) -> None:
     details = {
+        **about,
         "k": scores.k,
         "info": {name: vars(info) for name, info in scores.info.items()},
         "per_user": list(scores.per_user),

@@ -1,10 +1,7 @@
 """The interface of every model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import fields
-from pkgutil import resolve_name
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -82,10 +79,3 @@ def require_positive(**values: float) -> None:
     for name, value in values.items():
         if not 0 < value < np.inf:
             raise InputError(f"{name} must be a number above 0, not {value}")
-
-
-def build_model(path: str, hyperparameters: Mapping[str, Any], seed: int) -> Model:
-    """Make the model at `module:Class`. One with a `seed` field gets the run's seed."""
-    cls = resolve_name(path)
-    seeded = {"seed": seed} if any(field.name == "seed" for field in fields(cls)) else {}
-    return cls(**seeded, **hyperparameters)

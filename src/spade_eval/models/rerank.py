@@ -1,7 +1,8 @@
 """Trading accuracy for SPADE, around any model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -64,3 +65,7 @@ class Reranker(Model):
         mean = distance.sum(axis=1, where=counted) / np.maximum(counted.sum(axis=1), 1)
         distance /= np.where(mean > 0, mean, np.inf)[:, None]
         return np.maximum(self.base.score_rows(history, rows), 0), distance
+
+
+def wrap(base: Model, strength: float, spade: Mapping[str, Any]) -> Reranker:
+    return Reranker(base, strength, SpadeOptions(**spade))

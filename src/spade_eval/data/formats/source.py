@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from spade_eval.data.archives import Member
 from spade_eval.errors import InputError
 
@@ -31,3 +33,14 @@ class Source:
                 f"found no {what} in {among}. Put it, or the archive that holds it, in the data "
                 "set's folder in `data_dir`; with that folder empty, it is downloaded"
             )
+
+
+def not_empty(tables: Iterable[pa.Table], source: Source) -> Iterator[pa.Table]:
+    empty = True
+    for table in tables:
+        if len(table):
+            empty = False
+            yield table
+    if empty:
+        names = ", ".join(str(path) for path in source.files[:5])
+        raise InputError(f"there are no interactions in {names}. Replace the empty file")

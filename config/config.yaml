@@ -1,0 +1,87 @@
+# The paper's experiment. docs/configuration.md lists every key.
+# Any key can be changed here, in a file given with --configfile, or with --config KEY=VALUE.
+
+# Names under `data` below.
+datasets: [citeulike, mind, ml-1m, ml-20m, netflix]
+# Also built in: als, userknn. Names under `models` and `lists` work too, and so does NAME_tuned.
+algorithms: [ease, slim, itemknn, popularity, random]
+# One split for each. Five show how far a split moves a result; one is enough to try things.
+seeds: [1, 2, 3, 4, 5]
+
+# Metrics are computed at every K up to max_k; tables show table_k.
+max_k: 30
+table_k: 10
+# null for all that `spade-eval metrics` lists, or some of their names.
+metrics: null
+# What counts as expected: an algorithm, or `category` for all items that share one with the history.
+primitive: popularity
+
+# These values are SPADE's definition. With any other, there is no verdict against the paper.
+spade:
+  alpha: 1.0 # smoothing; more of it damps the similarity of rare items
+  similarity: ppmi # or npmi
+  statistics: train # or history: count both axes on the test users' histories
+  aggregate: mean # or sum, over a user's hits
+  weight: 0.5 # the similarity axis's share of the distance
+
+# Files in data_dir/<data set>/ are used in place of a download, and never changed.
+data_dir: data
+cache_dir: downloads
+results_dir: results
+# MIND is downloaded only once you have read its licence and written [mind] here.
+accept_licenses: []
+# The most threads that one job asks for. On a cluster, stay within one node's cores.
+max_threads: 8
+
+# threshold: the lowest rating that counts. core: the k of the k-core.
+# max_users: the paper's cap; null uses all users.
+data:
+  citeulike: { core: 5 }
+  mind: { core: 5, max_users: 10000 }
+  ml-1m:
+    threshold: 4
+    core: 5
+    case_studies:
+      - { user: "1874", item: "3474", label: Sci-Fi }
+      - { user: "2186", item: "3896", label: Crime }
+  ml-20m: { threshold: 4, core: 5, max_users: 10000 }
+  netflix: { threshold: 4, core: 5, max_users: 10000 }
+  # Your own log; add its name to `datasets`.
+  # shop:
+  #   path: ratings.csv
+  #   columns: { user: customer, item: sku, rating: stars } # unless they have the usual names
+  #   threshold: 4
+  #   features: categories.csv
+  #   split: time # the default, users, is the paper's split
+
+models:
+  ease: { l2: 1000 }
+  slim: { l1: 0.0005, l2: 0.00005 }
+  itemknn: { neighbours: 200 }
+  als: { factors: 64, regularization: 0.05, iterations: 15 }
+  userknn: { neighbours: 50 }
+  # A variant names its model. `rerank` is the strength of the pull away from the front.
+  # ease_far: { model: ease, rerank: 0.5 }
+
+# Outside lists, made from the splits that `snakemake splits` exports. Add the name to `algorithms`.
+# For example: { mine: "my-lists/{dataset}/seed-{seed}.csv" }
+lists: {}
+
+# The optional targets of the same names; see docs/studies.md.
+sensitivity:
+  alphas: [0, 0.1, 10]
+  weights: [0.1, 0.25, 0.75, 0.9]
+  sample_shares: [0.25, 0.5] # each refits every model
+  primitives: [itemknn, userknn, category]
+audit:
+  thresholds: [0.05, 0.2] # cheats withhold the items this near the front
+tradeoff:
+  model: ease
+  strengths: [0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 4]
+  max_ndcg_loss: 0.04 # on validation users; leave a margin below what you can afford
+tuning:
+  metric: ndcg
+  grids:
+    ease: { l2: [30, 100, 300, 1000, 3000] }
+    slim: { l1: [0.0002, 0.0005, 0.002], l2: [0.00005, 0.005, 0.05] }
+    itemknn: { neighbours: [10, 25, 50, 200, 800] }

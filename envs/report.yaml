@@ -1,0 +1,16 @@
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12.15
+  - libblas=3.11.0=*openblas
+  - libopenblas=0.3.34
+  - numpy=2.4.6
+  - scipy=1.17.1
+  - pandas=3.0.6
+  - pyarrow=25.0.0
+  - psutil=7.2.2
+  - threadpoolctl=3.7.0
+  - tqdm=4.70.1
+  - jinja2=3.1.6
+  - matplotlib-base=3.11.2
+  - pyyaml=6.0.3

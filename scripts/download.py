@@ -1,0 +1,12 @@
+from pathlib import Path
+
+from spade_eval.data.download import Download, fetch
+from spade_eval.workflow.job import Job, run_job
+
+
+def main(job: Job) -> None:
+    fetch(Download(**job.params.source), Path(job.output[0]), Path(job.params.by_hand))
+
+
+if __name__ == "__main__":
+    run_job(main, globals()["snakemake"])

@@ -1,0 +1,13 @@
+from spade_eval.metrics.options import SpadeOptions
+from spade_eval.studies.audit import planted_check
+from spade_eval.studies.variants import write_variants
+from spade_eval.workflow.job import Job, run_job
+
+
+def main(job: Job) -> None:
+    options = SpadeOptions(**job.params.options)
+    write_variants(job.output[0], planted_check(int(job.wildcards.seed), job.params.k, options))
+
+
+if __name__ == "__main__":
+    run_job(main, globals()["snakemake"])

@@ -1,0 +1,137 @@
+"""The audit's section."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from spade_eval.analysis.comparison import Comparison
+from spade_eval.report.document import Cell, Picture, Section, Table, cells, listing, number
+from spade_eval.report.markup import write_csv
+from spade_eval.report.style import BLUE, GREY, VERMILLION, drawable, drawing, picture
+
+REFERENCE, HONEST = "ease", ("ease", "popularity", "random")
+DRAWN = ("spade", "spade_sum", "ndcg", "hit_rate")
+PREAMBLE = (
+    f"A cheat fools a metric if it is significantly better than {REFERENCE} on it (higher or lower "
+    "as the metric asks; for coverage and gini, which have no test, simply better). 'beyond d' is "
+    "that model with every item within d of the front withheld."
+)
+
+
+def fools(comparison: Comparison, cheat: str, metric: str, k: int) -> bool:
+    values = comparison.values(metric, k)
+    if cheat in HONEST or not {cheat, REFERENCE} <= set(values):
+        return False
+    if (comparison.tests.metric == metric).any():
+        return comparison.beats(cheat, REFERENCE, metric, k)
+    return values[cheat] != values[REFERENCE] and list(values).index(cheat) < list(values).index(
+        REFERENCE
+    )
+
+
+def _finding(label: str, comparison: Comparison, k: int) -> str:
+    sentences, ndcg = [], comparison.values("ndcg", k)
+    for metric, name in (("spade", "SPADE"), ("spade_sum", "SPADE summed over hits")):
+        values = comparison.values(metric, k)
+        if cheats := [cheat for cheat in values if fools(comparison, cheat, metric, k)]:
+            sentences.append(
+                f"{name} is fooled by {listing(cheats)}; the best of them scores {number(values[cheats[0]])} "
+                f"against {REFERENCE}'s {number(values[REFERENCE])}, at NDCG {number(ndcg[cheats[0]])} "
+                f"against {number(ndcg[REFERENCE])}."
+            )
+        else:
+            sentences.append(f"No cheat fools {name}.")
+    safe = [
+        metric
+        for metric, info in comparison.info.items()
+        if info.family == "serendipity"
+        and comparison.values(metric, k)
+        and not any(fools(comparison, cheat, metric, k) for cheat in comparison.algorithms)
+    ]
+    sentences += [f"No cheat fools {listing(safe)}."] if safe else []
+    return f"Audit on {label}: {' '.join(sentences)}"
+
+
+def _draw(path: Path, label: str, comparison: Comparison, k: int) -> Picture:
+    names = comparison.algorithms
+    with drawing(path, 10.2, 1.2 + 0.28 * len(names)) as figure:
+        figure.set_layout_engine("constrained")
+        figure.suptitle(f"{drawable(label, 'Data set')}: honest models and cheats, K = {k}")
+        for axes, metric in zip(figure.subplots(1, len(DRAWN), sharey=True), DRAWN, strict=True):
+            for row, name in enumerate(names):
+                if estimate := comparison.estimate(name, metric, k):
+                    fooled = fools(comparison, name, metric, k)
+                    colour = BLUE if name == REFERENCE else VERMILLION if fooled else "#BBBBBB"
+                    axes.barh(row, estimate.value, color=colour, hatch="//" * fooled, edgecolor="w")
+                    axes.plot([estimate.low, estimate.high], [row, row], color="k", linewidth=1)
+            axes.axvline(
+                comparison.values(metric, k)[REFERENCE], color=GREY, linestyle=":", linewidth=1
+            )
+            axes.set(
+                title=comparison.info[metric].title, yticks=range(len(names)), yticklabels=names
+            )
+            axes.set_ylim(len(names) - 0.4, -0.6)
+    return picture(path, f"{label}: hatched bars fool the metric. Lines are 95% intervals.")
+
+
+def _planted(planted: Comparison, k: int) -> tuple[Table, str]:
+    finds, ordinary = planted.algorithms
+    rows, passed = [], {}
+    for metric, info in planted.info.items():
+        if (values := planted.values(metric, k)) and (
+            metric == "ndcg" or info.family in ("spade", "serendipity")
+        ):
+            passed[metric] = planted.beats(finds, ordinary, metric, k)
+            rows.append(
+                cells(metric, values[finds], values[ordinary], "yes" if passed[metric] else "no")
+            )
+    caption = "Generated data with planted discoveries: two lists with hits at the same ranks."
+    spade = planted.values("spade", k)
+    finding = (
+        f"On generated data with planted discoveries, SPADE {'passes' if passed['spade'] else 'fails'} "
+        f"the check: lists that find them score {number(spade[finds])}, and equally accurate lists "
+        f"that do not score {number(spade[ordinary])}."
+    )
+    return Table(caption, ["Metric", finds, ordinary, "Prefers discoveries"], rows), finding
+
+
+def audit_section(
+    folder: Path,
+    labels: Mapping[str, str],
+    comparisons: Mapping[str, Comparison],
+    planted: Comparison,
+    k: int,
+) -> Section:
+    blocks: list[str | Table | Picture] = [PREAMBLE]
+    findings, frames = [], []
+    for dataset, comparison in comparisons.items():
+        frame = comparison.metrics[comparison.metrics.k == k]
+        fooled = {
+            (r.algorithm, r.metric): fools(comparison, r.algorithm, r.metric, k)
+            for r in frame.itertuples()
+        }
+        frames.append(
+            frame.assign(dataset=dataset, fooled=list(fooled.values()))[
+                ["dataset", *frame.columns, "fooled"]
+            ]
+        )
+        rows = [
+            cells(
+                metric,
+                *(
+                    Cell(number(values.get(a, float("nan"))), fooled.get((a, metric), False))
+                    for a in comparison.algorithms
+                ),
+            )
+            for metric in comparison.info
+            if (values := comparison.values(metric, k))
+        ]
+        caption = f"{labels[dataset]}, K = {k}. Bold marks a fooled metric."
+        blocks.append(_draw(folder / dataset, labels[dataset], comparison, k))
+        blocks.append(Table(caption, ["Metric", *comparison.algorithms], rows))
+        findings.append(_finding(labels[dataset], comparison, k))
+    table, finding = _planted(planted, k)
+    write_csv(folder / "audit.csv", pd.concat(frames))
+    write_csv(folder / "planted.csv", planted.metrics[planted.metrics.k == k])
+    return Section("Audit", [*blocks, table], [*findings, finding])

@@ -1,0 +1,162 @@
+"""The sensitivity study's section."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from spade_eval.report.document import Picture, Section, Table, cells, listing
+from spade_eval.report.markup import write_csv
+from spade_eval.report.style import drawable, drawing, panels, picture, styles_of
+
+FACTORS = {
+    "alpha": "Smoothing alpha",
+    "weight": "Weight of similarity",
+    "similarity": "Similarity",
+    "statistics": "Source of the counts",
+    "aggregate": "Over the hits",
+    "sample": "Share of the users",
+    "draw": "Seed",
+    "primitive": "Primitive model",
+}
+
+
+def _tau(a: pd.Series, b: pd.Series) -> float:
+    return float(a.corr(b, method="kendall")) if len(a) > 1 else np.nan
+
+
+def order_table(values: pd.DataFrame) -> pd.DataFrame:
+    """Per setting: each model's mean, and Kendall's tau with the base order in the same seed.
+
+    A draw is one seed of the base run, compared with the mean over all seeds.
+    """
+    rows = []
+    for (factor, setting), part in values.groupby(["factor", "setting"], sort=False):
+        wide = part.pivot(index="seed", columns="algorithm", values="value")
+        base = values[(values.factor == factor) & values.is_base]
+        reference = base.pivot(index="seed", columns="algorithm", values="value").reindex_like(wide)
+        taus = pd.Series([_tau(wide.loc[seed], reference.loc[seed]) for seed in wide.index])
+        rows.append(
+            (
+                factor,
+                setting,
+                taus.mean(),
+                taus.min(),
+                *wide.mean().reindex(values.algorithm.unique()),
+            )
+        )
+    base = values[(values.factor == "alpha") & values.is_base]
+    draws = base.pivot(index="seed", columns="algorithm", values="value")[values.algorithm.unique()]
+    for seed, own in draws.iterrows():
+        rows.append(("draw", str(seed), *[_tau(own, draws.mean())] * 2, *own))
+    table = pd.DataFrame(
+        rows, columns=["factor", "setting", "mean tau", "least tau", *draws.columns]
+    )
+    return table.sort_values("factor", key=lambda f: f.map(list(FACTORS).index), kind="stable")
+
+
+def _finding(label: str, table: pd.DataFrame, agreement: pd.DataFrame) -> str:
+    spade = table[table.factor != "primitive"]
+    models = list(table.columns[4:])
+    leaders = spade[models].idxmax(axis=1).value_counts()
+    text = f"Sensitivity on {label}: the model with the highest SPADE is "
+    text += (
+        listing([f"{name} in {count}" for name, count in leaders.items()])
+        + f" of {len(spade)} settings."
+    )
+    if spade["mean tau"].notna().any():
+        worst = spade.loc[spade["mean tau"].idxmin()]
+        text += (
+            f" The order moves most with {worst.factor} = {worst.setting} (Kendall's tau {worst['mean tau']:.2f})."
+            if worst["mean tau"] < 0.999
+            else " No setting changes the order of the models."
+        )
+    others = agreement[
+        (agreement.measure == "spade") & ~agreement.other.isin(["spade", "ndcg"])
+    ].list_rho
+    if others.notna().any():
+        text += (
+            " Over lists with a hit, SPADE's rank correlation with the other serendipity measures "
+            f"runs from {others.min():+.2f} to {others.max():+.2f}."
+        )
+    return text
+
+
+def _draw_factors(path: Path, label: str, table: pd.DataFrame, k: int) -> Picture:
+    styles, factors = styles_of(list(table.columns[4:])), table.groupby("factor", sort=False)
+    with panels(
+        path, f"{drawable(label, 'Data set')}: sensitivity, K = {k}", len(factors), styles, 4
+    ) as grid:
+        for axes, (factor, rows) in zip(grid, factors, strict=True):
+            for name, style in styles.items():
+                axes.plot(rows.setting.to_numpy(), rows[name].to_numpy(), linewidth=1.2, **style)
+            axes.set(
+                xlabel=FACTORS[factor], ylabel="Serendipity" if factor == "primitive" else "SPADE"
+            )
+            axes.set_ylim(bottom=0)
+    return picture(
+        path, f"{label}: SPADE as one choice changes, and serendipity by primitive model."
+    )
+
+
+def _draw_agreement(path: Path, label: str, agreement: pd.DataFrame) -> Picture:
+    names = list(agreement.measure.unique())
+    titles = {
+        "model_tau": "Order of the models (Kendall's tau)",
+        "list_rho": "Lists with a hit (Spearman's rho)",
+    }
+    with drawing(path, 10.2, 4.8) as figure:
+        figure.set_layout_engine("constrained")
+        figure.suptitle(f"{drawable(label, 'Data set')}: agreement between the measures")
+        for axes, column in zip(figure.subplots(1, 2, sharey=True), titles, strict=True):
+            grid = agreement.pivot(index="measure", columns="other", values=column).loc[
+                names, names
+            ]
+            axes.imshow(grid, cmap="RdBu", vmin=-1, vmax=1)
+            for (row, across), value in np.ndenumerate(grid.to_numpy()):
+                axes.text(
+                    across,
+                    row,
+                    f"{value:.2f}",
+                    ha="center",
+                    va="center",
+                    color="w" if abs(value) > 0.6 else "k",
+                )
+            axes.set_xticks(range(len(names)), names, rotation=35, ha="right")
+            axes.set_yticks(range(len(names)), names)
+            axes.set_title(titles[column])
+    return picture(
+        path,
+        f"{label}: how far the serendipity measures agree, with NDCG for reference; means over seeds.",
+    )
+
+
+def sensitivity_section(
+    folder: Path, labels: Mapping[str, str], values: pd.DataFrame, agreement: pd.DataFrame, k: int
+) -> Section:
+    blocks: list[str | Table | Picture] = []
+    findings, tables = [], []
+    agreement = (
+        agreement.groupby(["dataset", "measure", "other"], sort=False)[["model_tau", "list_rho"]]
+        .mean()
+        .reset_index()
+    )
+    for dataset, label in labels.items():
+        table, own = (
+            order_table(values[values.dataset == dataset]),
+            agreement[agreement.dataset == dataset],
+        )
+        tables.append(table.assign(dataset=dataset)[["dataset", *table.columns]])
+        caption = f"{label}: SPADE@{k} (serendipity, for the primitive model), and Kendall's tau with the configured order."
+        rows = [
+            cells(f, s, f"{mean:.2f}", f"{least:.2f}", *rest)
+            for f, s, mean, least, *rest in table.to_numpy()
+        ]
+        blocks.append(_draw_factors(folder / f"{dataset}-factors", label, table, k))
+        blocks.append(Table(caption, list(table.columns), rows, 2))
+        blocks.append(_draw_agreement(folder / f"{dataset}-agreement", label, own))
+        findings.append(_finding(label, table, own))
+    write_csv(folder / "sensitivity.csv", pd.concat(tables))
+    write_csv(folder / "agreement.csv", agreement)
+    return Section("Sensitivity", blocks, findings)

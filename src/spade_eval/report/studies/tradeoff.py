@@ -1,0 +1,85 @@
+"""The trade-off study's section."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from spade_eval.analysis.comparison import Comparison
+from spade_eval.report.document import Picture, Section, Table, cells, listing
+from spade_eval.report.markup import write_csv
+from spade_eval.report.style import BLUE, drawable, panels, picture, styles_of
+
+CHOSEN, PLAIN = "chosen", "0"
+
+
+def _changes(comparison: Comparison, k: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Strengths x metrics: the values, and their relative change from strength 0."""
+    columns = {metric: comparison.values(metric, k) for metric in comparison.info}
+    values = pd.DataFrame({m: own for m, own in columns.items() if own}).loc[comparison.algorithms]
+    return values, values / values.loc[PLAIN].where(values.loc[PLAIN] > 0) - 1
+
+
+def _draw(path: Path, title: str, values: pd.DataFrame, changes: pd.DataFrame) -> Picture:
+    curve, relative = values.drop(index=CHOSEN), changes.drop(index=CHOSEN, columns="hit_rate")
+    styles = styles_of(list(relative.columns))
+    with panels(path, drawable(title, "Re-ranking", 80), 2, styles) as (left, right):
+        left.plot(curve.ndcg, curve.spade, "o-", color=BLUE)
+        for strength, row in curve.iterrows():
+            left.annotate(
+                strength,
+                (row.ndcg, row.spade),
+                xytext=(5, 1),
+                textcoords="offset points",
+                fontsize=7,
+            )
+        left.plot(*values.loc[CHOSEN, ["ndcg", "spade"]], "*", color="k", markersize=11)
+        left.set(xlabel="NDCG", ylabel="SPADE")
+        left.margins(0.12)
+        left.locator_params(nbins=5)
+        for metric, style in styles.items():
+            right.plot(list(relative.index), 100 * relative[metric], linewidth=1.2, **style)
+        right.axhline(0, color="k", linewidth=0.6)
+        right.set(xlabel="Strength", ylabel="Change (%)")
+        right.tick_params(axis="x", labelsize=7)
+    caption = f"{title}. Left: each point is a strength; the star is the one chosen on validation users. Right: every measure's change."
+    return picture(path, caption)
+
+
+def tradeoff_section(
+    folder: Path,
+    labels: Mapping[str, str],
+    comparisons: Mapping[str, Comparison],
+    chosen: Mapping[str, Sequence[float]],
+    model: str,
+    k: int,
+) -> Section:
+    blocks: list[str | Table | Picture] = []
+    findings, frames = [], []
+    for dataset, comparison in comparisons.items():
+        values, changes = _changes(comparison, k)
+        title = f"{labels[dataset]}: {model} re-ranked, K = {k}"
+        blocks.append(_draw(folder / dataset, title, values, changes))
+        rows = [cells(strength, *row) for strength, row in values.iterrows()]
+        blocks.append(Table(f"{title}.", ["Strength", *values.columns], rows))
+        gain = changes.loc[CHOSEN].dropna().map("{:+.1%}".format)
+        others = [
+            f"{metric} by {change}"
+            for metric, change in gain.items()
+            if metric.startswith("serendipity")
+        ]
+        findings.append(
+            f"Re-ranking {model} on {labels[dataset]}, at the strengths chosen on validation users "
+            f"({', '.join(f'{s:g}' for s in chosen[dataset])}), changes SPADE@{k} by {gain.get('spade', 'n/a')} "
+            f"and NDCG by {gain.get('ndcg', 'n/a')}."
+            + (f" It changes {listing(others)}." if others else "")
+        )
+        frame = comparison.metrics[comparison.metrics.k == k].rename(
+            columns={"algorithm": "strength"}
+        )
+        change = [changes.loc[r.strength, r.metric] for r in frame.itertuples()]
+        frames.append(
+            frame.assign(dataset=dataset, change=change)[["dataset", *frame.columns, "change"]]
+        )
+    write_csv(folder / "tradeoff.csv", pd.concat(frames))
+    return Section("Trade-off", blocks, findings)

@@ -1,0 +1,1 @@
+"""Support for the Snakefile and its scripts. None of it imports Snakemake."""

@@ -1,0 +1,24 @@
+"""A scoring context from a job's inputs."""
+
+from spade_eval.data.features import features_of
+from spade_eval.data.store import read_split
+from spade_eval.metrics.options import SpadeOptions
+from spade_eval.metrics.scoring import SAME_CATEGORY, Context
+from spade_eval.workflow.handover import read_distances, read_items, read_lists
+from spade_eval.workflow.job import Job
+
+
+def read_context(job: Job, k: int) -> Context:
+    """From the inputs train, history, test, item_table, geometry and primitive, and params.options."""
+    split = read_split(job.input)
+    primitive = (
+        read_lists(job.input.primitive[0], split, k) if job.input.primitive else SAME_CATEGORY
+    )
+    stored = map(read_distances, job.input.geometry)
+    return Context(
+        split,
+        primitive,
+        features_of(read_items(job.input.item_table), split.items),
+        SpadeOptions(**job.params.options),
+        distances={SpadeOptions(**options): distances for options, distances in stored},
+    )

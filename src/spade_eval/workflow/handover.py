@@ -1,0 +1,36 @@
+"""Reading what one stage hands to the next, for the scripts."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from spade_eval.atomic import PathLike
+from spade_eval.data.columns import Layout
+from spade_eval.data.lists import LIST_COLUMNS, Lists, align_lists
+from spade_eval.data.split import Split
+from spade_eval.data.store import read_details, read_table
+from spade_eval.data.table import load_table
+
+
+def read_json(path: PathLike) -> Any:
+    return json.loads(Path(path).read_bytes())
+
+
+def read_lists(path: PathLike, split: Split, k: int) -> Lists:
+    table = load_table(path, "lists", LIST_COLUMNS, Layout())
+    table.notes += read_details(path).get("notes", [])
+    lists = align_lists(table, split, k)
+    return Lists(lists.items, lists.scores, lists.unknown_ids, list(dict.fromkeys(lists.notes)))
+
+
+def read_items(path: PathLike) -> pa.Table | None:
+    items = read_table(path)
+    return items if len(items) else None
+
+
+def read_distances(path: PathLike) -> tuple[dict[str, Any], np.ndarray]:
+    """The options of a geometry file, and its distances in the order of the test matrix."""
+    return read_details(path)["options"], read_table(path, ["distance"])["distance"].to_numpy()

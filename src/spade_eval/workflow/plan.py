@@ -1,0 +1,205 @@
+"""What the rules ask of the config. Each answer is narrow, so that a change reruns little."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from spade_eval.data.formats.registry import FORMATS
+from spade_eval.errors import InputError
+from spade_eval.metrics.options import FITTED
+from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS, select_metrics
+from spade_eval.metrics.scoring import SAME_CATEGORY
+from spade_eval.provenance import public_address
+from spade_eval.workflow import algorithms
+from spade_eval.workflow.code import imports_of, library_files, portable
+from spade_eval.workflow.resources import Load
+from spade_eval.workflow.schema import Config, Data
+from spade_eval.workflow.sources import OWN_FILE_KEYS, placed_files, stamp
+
+SAMPLE = "/sample-"
+"""`ml-1m/sample-0.5` is ml-1m with half of its users; it goes through the same rules."""
+LAYOUT_KEYS = ("columns", "header", "encoding", "time_format", "label_separator")
+OWN_FORMATS = ("log", "split")
+
+
+@dataclass
+class Plan:
+    config: Config
+    project: Path
+
+    def __post_init__(self) -> None:
+        if not self.datasets:
+            raise InputError(" ".join(self.left_out.values()))
+
+    @cached_property
+    def left_out(self) -> dict[str, str]:
+        """The data sets that wait for a licence, with what to tell the user."""
+        return {
+            name: f"{self.label(name)} was left out. To add it, read its licence ({terms}) and set "
+            f"accept_licenses: [{name}] in the config, or put its files in {self.placed_folder(name)}."
+            for name in self.config.datasets
+            if (terms := self.data(name).license)
+            and self.downloads(name)
+            and name not in self.config.accept_licenses
+        }
+
+    @cached_property
+    def datasets(self) -> list[str]:
+        return [name for name in self.config.datasets if name not in self.left_out]
+
+    def code(self, script: str, *modules: str) -> list[str]:
+        """The library files behind a script, and behind modules that it loads by name."""
+        imported = imports_of(self.project / "scripts" / f"{script}.py")
+        return [portable(path) for path in library_files([*imported, *modules])]
+
+    # Data
+
+    def parent(self, dataset: str) -> str:
+        return dataset.partition(SAMPLE)[0]
+
+    def data(self, dataset: str) -> Data:
+        return self.config.data[self.parent(dataset)]
+
+    def label(self, dataset: str) -> str:
+        data = self.data(dataset)
+        label = data.title or dataset
+        return f"{label} (generated data)" if data.generator else label
+
+    def placed_folder(self, dataset: str) -> Path:
+        return Path(self.config.data_dir, dataset)
+
+    def local_files(self, dataset: str) -> list[Path]:
+        data = self.data(dataset)
+        if data.format in OWN_FORMATS:
+            return [Path(p).expanduser() for key in OWN_FILE_KEYS if (p := getattr(data, key))]
+        return [] if data.generator else placed_files(self.placed_folder(dataset))
+
+    def downloads(self, dataset: str) -> list[Path]:
+        names = [] if self.local_files(dataset) else self.data(dataset).files
+        return [Path(self.config.cache_dir, dataset, name) for name in names]
+
+    def download(self, dataset: str, file: str) -> dict[str, Any]:
+        data = self.data(dataset)
+        if data.license and dataset not in self.config.accept_licenses:
+            raise InputError(f"{dataset} is downloaded only with accept_licenses: [{dataset}]")
+        return data.files[file].model_dump(exclude_none=True)
+
+    def reader(self, dataset: str) -> str:
+        return FORMATS[str(self.data(dataset).format)]
+
+    def reading(self, dataset: str) -> dict[str, Any]:
+        data, files = self.data(dataset), self.local_files(dataset)
+        settings = data.model_dump(include={"generator", *OWN_FILE_KEYS, *LAYOUT_KEYS})
+        if data.format == "log":
+            settings |= {
+                "needs_rating": data.threshold is not None,
+                "needs_time": data.split == "time",
+            }
+        own = data.format in OWN_FORMATS
+        return {
+            "reader": self.reader(dataset),
+            "settings": settings,
+            "own_files": [str(path) for path in files] if own else [],
+            "folder": str(self.placed_folder(dataset)) if files and not own else None,
+            "stamp": stamp(files),
+        }
+
+    def reading_load(self, wildcards: Any, inputs: Any) -> Load:
+        """Published formats are streamed; a user's own log is held whole."""
+        files = [*self.local_files(wildcards.dataset), *map(Path, inputs.downloads)]
+        size = sum(path.stat().st_size for path in files if path.is_file())
+        held = (
+            20 * size if self.data(wildcards.dataset).format in OWN_FORMATS else min(10 * size, 1e9)
+        )
+        return Load(extra_bytes=held, extra_minutes=size / 5e7)
+
+    def filtering(self, dataset: str) -> dict[str, Any]:
+        data = self.data(dataset)
+        by_time = {"by_time": True, "cutoff": data.cutoff, "train_share": data.train_share}
+        return {"threshold": data.threshold, "core": data.core} | (
+            by_time if data.split == "time" else {}
+        )
+
+    def splitting(self, dataset: str) -> dict[str, Any]:
+        settings = self.data(dataset).model_dump(
+            include={"max_users", "train_share", "history_share"}
+        )
+        return settings | {"sample_share": float(dataset.partition(SAMPLE)[2] or 1)}
+
+    # Algorithms
+
+    def model(self, algorithm: str) -> dict[str, Any]:
+        return algorithms.model_spec(self.config, algorithm)
+
+    def model_code(self, script: str, algorithm: str) -> list[str]:
+        return self.code(script, *algorithms.modules_of(self.model(algorithm)))
+
+    def outside_lists(self, dataset: str, seed: str, algorithm: str) -> dict[str, Any]:
+        name = self.config.lists[algorithm].replace("{dataset}", dataset).replace("{seed}", seed)
+        path = Path(name).expanduser()
+        layout = self.data(dataset).model_dump(include=set(LAYOUT_KEYS))
+        return {"path": str(path), "stamp": stamp([path]), "layout": layout}
+
+    # Scores
+
+    def metrics(self, dataset: str) -> list[str]:
+        """SPADE is always there. Its fitted variant has no meaning on a user's own data."""
+        default = DEFAULT_METRICS if self.data(dataset).format in OWN_FORMATS else METRICS
+        return select_metrics(["spade", *(self.config.metrics or default)])
+
+    def geometries(self, dataset: str) -> list[str]:
+        return [name for name in ("spade", "spade_fitted") if name in self.metrics(dataset)]
+
+    def options(self, geometry: str = "spade") -> dict[str, Any]:
+        return asdict(self.config.spade if geometry == "spade" else FITTED)
+
+    def options_for(self, metric: str) -> dict[str, Any]:
+        return self.options() if METRICS[metric].family == "spade" else {}
+
+    def ranked(self, *primitives: str) -> list[str]:
+        """Those of the primitive models that have lists."""
+        return [name for name in primitives if name != SAME_CATEGORY]
+
+    def recorded(self) -> dict[str, str]:
+        return {"SPADE options": str(self.config.spade), "Primitive model": self.config.primitive}
+
+    def used(self, dataset: str) -> dict[str, Any]:
+        """The settings that the comparison with the paper checks against its protocol."""
+        specs = {
+            name: self.model(name)
+            for name in self.config.algorithms
+            if name not in self.config.lists
+        }
+        models = {
+            name: spec["hyperparameters"]
+            | {"class": spec["path"].partition(":")[2], "reranked": "wrapper" in spec}
+            for name, spec in specs.items()
+        }
+        keys = {
+            "threshold",
+            "core",
+            "max_users",
+            "split",
+            "train_share",
+            "history_share",
+            "raw_counts",
+        }
+        return {
+            "models": models,
+            "data": self.data(dataset).model_dump(include=keys),
+            "spade": self.options(),
+            "primitive": self.config.primitive,
+        }
+
+    def resolved(self) -> dict[str, Any]:
+        """The config as the report shows it: what this run uses, without secrets."""
+        shown = self.config.model_dump()
+        shown["data"] = {name: shown["data"][name] for name in self.datasets}
+        for name, data in shown["data"].items():
+            if data["format"] not in OWN_FORMATS:
+                shown["data"][name] = {k: v for k, v in data.items() if k not in LAYOUT_KEYS}
+            for file in data["files"].values():
+                file["url"] = public_address(file["url"])
+        shown["models"] = self.used(self.datasets[0])["models"]
+        return shown

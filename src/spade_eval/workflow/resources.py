@@ -1,0 +1,81 @@
+"""Threads, memory and minutes for a job, from the size of its input.
+
+Snakemake asks again once the input exists; until then, sizes count as 0.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+BASE_MB, BASE_MINUTES = 1_000, 10
+ROWS_PER_THREAD = 1_000_000
+
+
+@dataclass(frozen=True)
+class Load:
+    """What a job holds and does, beyond starting up."""
+
+    rows: float = 0
+    extra_bytes: float = 0
+    extra_minutes: float = 0
+
+    @property
+    def mem_mb(self) -> int:
+        return round(BASE_MB + (60 * self.rows + self.extra_bytes) / 1e6)
+
+    @property
+    def runtime(self) -> int:
+        return round(BASE_MINUTES + self.rows / 2e6 + self.extra_minutes)
+
+
+def _rows(inputs: Any) -> int:
+    paths = (Path(name) for name in inputs if str(name).endswith(".parquet"))
+    return sum(pq.read_metadata(path).num_rows for path in paths if path.is_file())
+
+
+def _size(inputs: Any, part: str, what: str) -> int:
+    path = Path(inputs.about)
+    return json.loads(path.read_bytes())["sizes"][part][what] if path.is_file() else 0
+
+
+def of_rows(_: Any, inputs: Any) -> Load:
+    return Load(_rows(inputs))
+
+
+def of_fit(wildcards: Any, inputs: Any) -> Load:
+    """EASE's float64 inverse is the largest thing that any model holds; SLIM's counts come next."""
+    if wildcards.get("algorithm") in ("popularity", "random", "itemknn", "userknn", "als"):
+        return Load(_rows(inputs))
+    users, items = _size(inputs, "train", "users"), _size(inputs, "train", "items")
+    side = min(users, items)
+    return Load(
+        _rows(inputs),
+        max(8 * side**2, 4 * min(items, 40_000) ** 2) + 1e9 * (side > 0),
+        side**3 / 3e11,
+    )
+
+
+def of_scores(max_k: int, lists: int = 1) -> Callable[[Any, Any], Load]:
+    """About fifty float64 values for each user and rank."""
+    return lambda _, inputs: Load(
+        _rows(inputs), 400 * lists * max_k * _size(inputs, "test", "users")
+    )
+
+
+def needs(load: Callable[[Any, Any], Load], repeats: int = 1) -> dict[str, Callable[..., int]]:
+    """A rule's resources. Each retry asks for as much again."""
+    return {
+        "mem_mb": lambda wildcards, input, attempt: attempt * load(wildcards, input).mem_mb,
+        "runtime": lambda wildcards, input, attempt: (
+            attempt * repeats * load(wildcards, input).runtime
+        ),
+    }
+
+
+def threads(most: int) -> Callable[[Any, Any], int]:
+    """Small jobs do better side by side than with a core each that mostly waits for imports."""
+    return lambda wildcards, input: min(most, 1 + _rows(input) // ROWS_PER_THREAD)

@@ -1,0 +1,217 @@
+"""The config's closed schema. config/config.yaml holds the defaults and explains each key."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from datetime import date, datetime
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from spade_eval.data.columns import NAMES
+from spade_eval.data.formats.registry import FORMATS
+from spade_eval.data.generator import Generator
+from spade_eval.errors import InputError, unknown_name
+from spade_eval.limits import MAX_K
+from spade_eval.metrics.options import SpadeOptions
+
+T = TypeVar("T")
+
+
+def _as_list(value: object) -> object:
+    """`seeds=1` and `datasets=a,b` on the command line mean lists."""
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",")]
+    return [value] if isinstance(value, int | float) else value
+
+
+Many = Annotated[list[T], BeforeValidator(_as_list)]
+Some = Annotated[list[T], Field(min_length=1), BeforeValidator(_as_list)]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=60)]
+Folder = Annotated[str, Field(pattern=r"^[^{}]+$")]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Count = Annotated[int, Field(ge=1)]
+NotNegative = Annotated[float, Field(ge=0)]
+Checksum = Annotated[str, Field(pattern=r"^((sha256|sha1|md5):)?[0-9a-fA-F]+$")]
+
+
+def refuse_unknown(keys: Iterable[object], valid: Iterable[str], kind: str = "key") -> None:
+    for key in keys:
+        if key not in valid:
+            raise unknown_name(kind, str(key), valid)
+
+
+def _keys_of(cls: Any) -> BeforeValidator:
+    def check(value: object) -> object:
+        if isinstance(value, Mapping):
+            refuse_unknown(value, [field.name for field in fields(cls)])
+        return value
+
+    return BeforeValidator(check)
+
+
+def is_null(value: object) -> bool:
+    """Nested --config values arrive as text, `null` included."""
+    return value is None or value in ("null", "None", "~")
+
+
+class Closed(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, given: object) -> object:
+        if not isinstance(given, Mapping):
+            return given
+        refuse_unknown(given, cls.model_fields)
+        return {key: None if is_null(value) else value for key, value in given.items()}
+
+
+class File(Closed):
+    url: str = Field(pattern=r"^https?://[^/@]+/", description="Without a user name or password.")
+    checksum: Checksum | None = None
+    members: dict[str, Checksum] | None = Field(None, description="Checksums of files inside it.")
+    token_env: str | None = Field(None, description="The variable that holds a bearer token.")
+    token_host: str | None = Field(None, description="The only host that is sent the token.")
+
+
+class Counts(Closed):
+    users: Count
+    items: Count
+    interactions: Count
+
+
+class CaseStudy(Closed):
+    user: str
+    item: str
+    label: str = Field(description="The genre or tag whose share of the profile is shown.")
+
+
+class Data(Closed):
+    """One data set. docs/configuration.md describes each key."""
+
+    title: str | None = None
+    format: str | None = None
+    files: dict[Name, File] = {}
+    license: str | None = Field(None, description="Terms to accept before a download.")
+    raw_counts: Counts | None = None
+    generator: Annotated[Generator | None, _keys_of(Generator)] = None
+    path: str | None = None
+    train: str | None = None
+    history: str | None = None
+    test: str | None = None
+    features: str | None = None
+    titles: str | None = None
+    columns: dict[str, str] = {}
+    header: bool = True
+    encoding: str = "utf-8"
+    time_format: str | None = None
+    label_separator: str | None = None
+    threshold: float | None = None
+    core: Count = 5
+    max_users: Count | None = None
+    split: Literal["users", "time"] = "users"
+    train_share: Share = 0.8
+    history_share: Share = 0.8
+    cutoff: float | str | None = Field(None, union_mode="left_to_right")
+    case_studies: list[CaseStudy] = []
+
+    @field_validator("cutoff", mode="before")
+    @classmethod
+    def _date_as_text(cls, value: object) -> object:
+        return value.isoformat() if isinstance(value, date) else value
+
+    @model_validator(mode="after")
+    def _check_combination(self) -> Self:
+        implied = {"path": "log", "train": "split", "generator": "generated"}
+        kinds = {kind for key, kind in implied.items() if getattr(self, key)}
+        if len(kinds | {self.format} - {None}) != 1 or (
+            self.format in implied.values() and not kinds
+        ):
+            raise InputError(
+                "give exactly one of `path`, `train` with `test`, `generator` or `format`"
+            )
+        self.format = self.format or kinds.pop()
+        refuse_unknown([self.format], FORMATS, "format")
+        refuse_unknown(self.columns, NAMES, "column role")
+        if self.format == "split" and not self.test:
+            raise InputError("`train` needs `test`")
+        if isinstance(self.cutoff, str):
+            datetime.fromisoformat(self.cutoff)
+        for key, reason in self._unused().items():
+            if key in self.model_fields_set and getattr(self, key) is not None:
+                raise InputError(f"`{key}` would have no effect: {reason}")
+        return self
+
+    def _unused(self) -> dict[str, str]:
+        unused = (
+            {"cutoff": "it needs `split: time`"}
+            if self.split != "time"
+            else {"history_share": "the split is by time"}
+        )
+        if self.format == "split":
+            keys = ("threshold", "core", "split", "train_share", "history_share", "cutoff")
+            return dict.fromkeys(keys, "a ready-made split is used as it is")
+        unused |= dict.fromkeys(("history", "test"), "it needs `train`")
+        if self.format != "log":
+            keys = (
+                "features",
+                "titles",
+                "columns",
+                "header",
+                "encoding",
+                "time_format",
+                "label_separator",
+            )  # type: ignore[assignment]
+            unused |= dict.fromkeys(keys, "it is for your own files")
+        return unused
+
+
+class Sensitivity(Closed):
+    alphas: Many[NotNegative]
+    weights: Many[Annotated[float, Field(ge=0, le=1)]]
+    sample_shares: Many[Share]
+    primitives: Many[Name]
+
+
+class Audit(Closed):
+    thresholds: Some[Annotated[float, Field(gt=0)]]
+
+
+class Tradeoff(Closed):
+    model: Name
+    strengths: Some[NotNegative]
+    max_ndcg_loss: Annotated[float, Field(ge=0, lt=1)]
+
+
+class Tuning(Closed):
+    metric: str
+    grids: dict[Name, dict[str, Some[Any]] | None]
+
+
+class Config(Closed):
+    datasets: Some[Name] = Field(description="Names under `data`.")
+    algorithms: Some[Name] = Field(
+        description="Built-in models, and names under `models` or `lists`."
+    )
+    seeds: Some[Annotated[int, Field(ge=0)]] = Field(description="One split for each.")
+    max_k: Annotated[int, Field(ge=1, le=MAX_K)] = Field(description="The length of the lists.")
+    table_k: Count = Field(description="The cutoff of the tables, if `max_k` allows it.")
+    metrics: Some[str] | None = Field(description="null for all.")
+    primitive: Name = Field(description="What counts as expected: an algorithm, or `category`.")
+    spade: Annotated[SpadeOptions, _keys_of(SpadeOptions)]
+    data_dir: Folder = Field(description="Files placed by hand; only ever read.")
+    cache_dir: Folder = Field(description="Downloads.")
+    results_dir: Folder
+    accept_licenses: Many[Name] = Field(description="Data sets whose licence you accept.")
+    max_threads: Count = Field(description="The most threads that one job asks for.")
+    data: dict[Name, Data]
+    models: dict[Name, dict[str, Any] | None] = Field(
+        description="Hyperparameters, `model` and `rerank`."
+    )
+    lists: dict[Name, Annotated[str, Field(min_length=1)]] = Field(
+        description="Files of outside lists."
+    )
+    sensitivity: Sensitivity
+    audit: Audit
+    tradeoff: Tradeoff
+    tuning: Tuning

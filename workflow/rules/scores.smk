@@ -1,0 +1,158 @@
+"""A split and lists -> per-user scores -> one summary per data set."""
+
+
+rule geometry:
+    """Where the test items lie. It serves every model and every K."""
+    input:
+        **SPLIT,
+        code=PLAN.code("geometry"),
+    output:
+        GEOMETRY,
+    log:
+        SEED_LOGS / "geometry-{geometry}.log",
+    benchmark:
+        TIMINGS / "seed-{seed}" / "geometry-{geometry}.tsv"
+    conda:
+        "../../envs/compute.yaml"
+    threads: THREADS
+    resources:
+        **sized.needs(sized.of_rows),
+    params:
+        options=lambda w: PLAN.options(w.geometry),
+    message:
+        "Finding the {wildcards.geometry} fronts of {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/geometry.py"
+
+
+rule score:
+    input:
+        **{key: paths for key, paths in CONTEXT.items() if key != "geometry"},
+        geometry=lambda w: filled(each(GEOMETRY, geometry=PLAN.geometries(w.dataset)), w),
+        lists=LISTS,
+        code=PLAN.code("score"),
+    output:
+        SCORES,
+    log:
+        SEED_LOGS / "score-{algorithm}.log",
+    benchmark:
+        TIMINGS / "seed-{seed}" / "score-{algorithm}.tsv"
+    conda:
+        "../../envs/compute.yaml"
+    threads: THREADS
+    resources:
+        **sized.needs(sized.of_scores(CONFIG.max_k)),
+    params:
+        metrics=lambda w: PLAN.metrics(w.dataset),
+        options=PLAN.options(),
+        recorded=PLAN.recorded(),
+        k=CONFIG.max_k,
+    message:
+        "Scoring {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/score.py"
+
+
+rule inspect_seed:
+    """SPADE by group, the farthest hits, and one user's plane."""
+    input:
+        **CONTEXT,
+        lists=each(LISTS, algorithm=CONFIG.algorithms),
+        code=PLAN.code("inspect_seed"),
+    output:
+        breakdown=SEED / "analysis" / "breakdown.parquet",
+        top_hits=SEED / "analysis" / "top_hits.parquet",
+        plane=SEED / "analysis" / "plane.parquet",
+    log:
+        SEED_LOGS / "inspect.log",
+    conda:
+        "../../envs/compute.yaml"
+    threads: THREADS
+    resources:
+        **sized.needs(sized.of_rows),
+    params:
+        algorithms=CONFIG.algorithms,
+        options=PLAN.options(),
+        own_items=lambda w: bool(PLAN.data(w.dataset).features or PLAN.data(w.dataset).titles),
+        k=CONFIG.table_k,
+    message:
+        "Breaking down SPADE on {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/inspect_seed.py"
+
+
+rule ablation:
+    input:
+        **SPLIT,
+        code=PLAN.code("ablation"),
+    output:
+        SEED / "analysis" / "ablation.parquet",
+    log:
+        SEED_LOGS / "ablation.log",
+    benchmark:
+        TIMINGS / "seed-{seed}" / "ablation.tsv"
+    conda:
+        "../../envs/compute.yaml"
+    threads: THREADS
+    resources:
+        **sized.needs(sized.of_rows, repeats=3),
+    message:
+        "Comparing similarities on {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/ablation.py"
+
+
+rule case_studies:
+    input:
+        interactions=rules.read.output.interactions,
+        item_table=rules.read.output.item_table,
+        code=PLAN.code("case_studies"),
+    output:
+        directory(DATASET / "case-studies"),
+    log:
+        LOGS / "{dataset}" / "case-studies.log",
+    conda:
+        "../../envs/compute.yaml"
+    threads: 1
+    resources:
+        **sized.needs(sized.of_rows),
+    params:
+        cases=lambda w: PLAN.data(w.dataset).model_dump()["case_studies"],
+        core=lambda w: PLAN.data(w.dataset).core,
+        seeds=CONFIG.seeds,
+        options=PLAN.options(),
+    message:
+        "Case studies on {wildcards.dataset}"
+    script:
+        "../../scripts/case_studies.py"
+
+
+rule summarise:
+    """Means, intervals and paired tests over all seeds."""
+    input:
+        scores=each(SCORES, algorithm=CONFIG.algorithms, seed=CONFIG.seeds),
+        splits=each(SPLIT["about"], seed=CONFIG.seeds),
+        breakdown=each(rules.inspect_seed.output.breakdown, seed=CONFIG.seeds),
+        top_hits=each(rules.inspect_seed.output.top_hits, seed=CONFIG.seeds),
+        code=PLAN.code("summarise"),
+    output:
+        directory(DATASET / "summary"),
+    log:
+        LOGS / "{dataset}" / "summarise.log",
+    benchmark:
+        TIMINGS / "summarise.tsv"
+    conda:
+        "../../envs/data.yaml"
+    threads: 1
+    resources:
+        **sized.needs(sized.of_rows),
+    params:
+        algorithms=CONFIG.algorithms,
+        seeds=CONFIG.seeds,
+        label=lambda w: PLAN.label(w.dataset),
+        recorded=PLAN.recorded(),
+        k=CONFIG.table_k,
+    message:
+        "Intervals and tests for {wildcards.dataset}"
+    script:
+        "../../scripts/summarise.py"
