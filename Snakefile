@@ -1,4 +1,4 @@
-"""The SPADE experiment, from download to report. docs/workflow.md explains the rules."""
+# The SPADE experiment, from download to report. docs/workflow.md explains the rules.
 
 from snakemake.utils import min_version
 

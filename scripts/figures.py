@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from spade_eval.workflow.job import Job, run_job
 from spade_eval.analysis.plane import read_plane
 from spade_eval.analysis.summary import read_frame, read_summary
 from spade_eval.atomic import replacing_files_in
@@ -8,7 +9,6 @@ from spade_eval.report.document import Picture, Section, Table, write_section
 from spade_eval.report.figures import draw_figures
 from spade_eval.report.plane_figure import draw_plane
 from spade_eval.report.tables import plane_table
-from spade_eval.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

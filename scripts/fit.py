@@ -1,9 +1,9 @@
+from spade_eval.workflow.job import Job, run_job
 from spade_eval.data.lists import lists_table
 from spade_eval.data.store import read_split, write_tables
 from spade_eval.models.build import build_model
 from spade_eval.provenance import loaded_versions
 from spade_eval.workflow.handover import read_json
-from spade_eval.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

@@ -1,11 +1,11 @@
 from pathlib import Path
 
+from spade_eval.workflow.job import Job, run_job
 from spade_eval.data.inputs import Inputs, layout_from
 from spade_eval.data.lists import LIST_COLUMNS, align_lists, lists_table, refuse_train_users
 from spade_eval.data.store import read_split, write_tables
 from spade_eval.errors import InputError
 from spade_eval.provenance import checksums
-from spade_eval.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

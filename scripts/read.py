@@ -1,11 +1,11 @@
 from importlib import import_module
 from pathlib import Path
 
+from spade_eval.workflow.job import Job, run_job
 from spade_eval.data.features import items_table
 from spade_eval.data.formats.source import Source, not_empty
 from spade_eval.data.store import write_tables
 from spade_eval.provenance import checksums
-from spade_eval.workflow.job import Job, run_job
 from spade_eval.workflow.sources import placed_files
 
 

@@ -1,11 +1,11 @@
 from pathlib import Path
 
+from spade_eval.workflow.job import Job, run_job
 from spade_eval.analysis.summary import read_summary
 from spade_eval.atomic import write_text
 from spade_eval.report.document import read_section
 from spade_eval.report.html import page
 from spade_eval.report.sections import dataset_section, provenance_section
-from spade_eval.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

@@ -1,5 +1,6 @@
 import pandas as pd
 
+from spade_eval.workflow.job import Job, run_job
 from spade_eval.analysis.summary import write_frame
 from spade_eval.metrics.scores import read_scores
 from spade_eval.metrics.scoring import SAME_CATEGORY
@@ -13,7 +14,6 @@ from spade_eval.studies.sensitivity import (
 from spade_eval.workflow.context import read_context
 from spade_eval.workflow.gather import in_groups
 from spade_eval.workflow.handover import read_lists
-from spade_eval.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

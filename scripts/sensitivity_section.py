@@ -1,8 +1,8 @@
+from spade_eval.workflow.job import Job, run_job
 from spade_eval.atomic import replacing_files_in
 from spade_eval.report.document import write_section
 from spade_eval.report.studies.sensitivity import sensitivity_section
 from spade_eval.workflow.gather import read_frames
-from spade_eval.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

@@ -1,9 +1,9 @@
 from pathlib import Path
 
+from spade_eval.workflow.job import Job, run_job
 from spade_eval.analysis.summary import read_summary
 from spade_eval.atomic import replacing_files_in
 from spade_eval.report.tables import write_tables_of
-from spade_eval.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

@@ -1,12 +1,12 @@
 from pathlib import Path
 
+from spade_eval.workflow.job import Job, run_job
 from spade_eval.analysis.uncertainty import compare
 from spade_eval.atomic import replacing_files_in
 from spade_eval.report.document import write_section
 from spade_eval.report.studies.tradeoff import tradeoff_section
 from spade_eval.workflow.gather import in_groups, read_variants
 from spade_eval.workflow.handover import read_json
-from spade_eval.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import yaml
 
+from spade_eval.workflow.job import Job, run_job
 from spade_eval.analysis.claims import claims_table
 from spade_eval.analysis.reproduction import departures, reproduction_table
 from spade_eval.analysis.summary import read_frame, read_summary
@@ -10,7 +11,6 @@ from spade_eval.report.document import write_section
 from spade_eval.report.markup import write_csv
 from spade_eval.report.paper_sections import claims_section, reproduction_section
 from spade_eval.workflow.gather import read_frames
-from spade_eval.workflow.job import Job, run_job
 
 
 def main(job: Job) -> None:

@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 import numba
 import numpy as np
 from filelock import FileLock
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 from scipy.sparse import csr_matrix
 
@@ -35,6 +36,20 @@ def _cache_folder() -> Path | None:
     return folder if os.access(folder, os.W_OK) else None
 
 
+def _load_cached(dispatcher: Any, types: tuple[Any, ...]) -> bool:
+    """Numba's own loading first sets up its whole compiler, a third of a second in every job.
+
+    This uses internals of the pinned version; tests/library/test_kernels.py guards it.
+    """
+    if not _cache_folder():
+        return False
+    rtsys.initialize(dispatcher.targetctx)
+    if (stored := dispatcher._cache._load_overload(types, dispatcher.targetctx)) is None:
+        return False
+    dispatcher.add_overload(stored)
+    return True
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` without the GIL, cached outside the installation.
 
@@ -53,7 +68,8 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
             # Of jobs that start together, one compiles and the others load its work.
             lock = FileLock(folder / f"{function.__name__}.lock")
         with lock:
-            dispatcher.compile(types)
+            if not _load_cached(dispatcher, types):
+                dispatcher.compile(types)
         return dispatcher
 
     @wraps(function)

@@ -1,4 +1,4 @@
-"""The checked config, and the paths that all stages share."""
+# The checked config, and the paths that all stages share.
 
 import re
 import shlex
@@ -34,7 +34,7 @@ SEED_LOGS = LOGS / "{dataset}" / "seed-{seed}"
 TIMINGS = RESULTS / "timings" / "{dataset}"
 LISTS = SEED / "lists" / "{algorithm}.parquet"
 SCORES = SEED / "scores" / "{algorithm}.parquet"
-GEOMETRY = SEED / "geometry" / "{geometry}.parquet"
+GEOMETRY = SEED / "geometry.parquet"
 SPLIT = {part: SEED / f"{part}.parquet" for part in ("train", "history", "test")}
 SPLIT["about"] = SEED / "split.json"
 THREADS = sized.threads(CONFIG.max_threads)
@@ -72,7 +72,7 @@ CONTEXT = {
     **SPLIT,
     "item_table": of_parent("items.parquet"),
     "primitive": each(LISTS, algorithm=PLAN.ranked(CONFIG.primitive)),
-    "geometry": each(GEOMETRY, geometry=["spade"]),
+    "geometry": GEOMETRY,
 }
 
 
@@ -81,5 +81,4 @@ wildcard_constraints:
     seed=r"\d+",
     algorithm=r"[^/]+",
     model=one_of(algorithms.grids(CONFIG)),
-    geometry="spade|spade_fitted",
     file=r"[^/]+",

@@ -1,4 +1,4 @@
-"""download -> read -> filter -> split"""
+# download -> read -> filter -> split
 
 
 rule fetch:
@@ -14,12 +14,12 @@ rule splits:
 
 
 rule download:
-    localrule: True
     output:
         # update() keeps Snakemake from deleting a good copy before the job starts.
         update(Path(CONFIG.cache_dir, "{dataset}", "{file}")),
     log:
         LOGS / "{dataset}" / "download-{file}.log",
+    localrule: True
     conda:
         "../../envs/download.yaml"
     params:

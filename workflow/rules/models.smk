@@ -1,4 +1,4 @@
-"""A split -> one top-K list per test user, from a model or from a user's file."""
+# A split -> one top-K list per test user, from a model or from a user's file.
 
 
 rule fit:

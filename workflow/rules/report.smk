@@ -1,15 +1,28 @@
-"""Summaries -> tables, figures and the report. These jobs are light, and stay local."""
+# Summaries -> tables, figures and the report. These jobs are light, and stay local.
 
 TABLES = [
-    *("metrics.csv", "seeds.csv", "tests.csv", "sizes.csv", "breakdown.csv", "top_hits.csv"),
-    *("notes.csv", "settings.json", "table.md", "table.tex", "all_metrics.md", "all_metrics.tex"),
+    *(
+        "metrics.csv",
+        "seeds.csv",
+        "tests.csv",
+        "sizes.csv",
+        "breakdown.csv",
+        "top_hits.csv",
+    ),
+    *(
+        "notes.csv",
+        "settings.json",
+        "table.md",
+        "table.tex",
+        "all_metrics.md",
+        "all_metrics.tex",
+    ),
 ]
 SUMMARIES = expand(rules.summarise.output, dataset=PLAN.datasets)
 WITH_CASES = [name for name in PLAN.datasets if PLAN.data(name).case_studies]
 
 
 rule tables:
-    localrule: True
     input:
         summaries=SUMMARIES,
         code=PLAN.code("tables"),
@@ -17,6 +30,7 @@ rule tables:
         [RESULTS / "tables" / name for name in TABLES],
     log:
         LOGS / "tables.log",
+    localrule: True
     conda:
         "../../envs/report.yaml"
     params:
@@ -28,8 +42,6 @@ rule tables:
 
 
 rule dataset_tables:
-    """The same tables for one data set, which survive the failure of another."""
-    localrule: True
     input:
         summaries=[DATASET / "summary"],
         code=PLAN.code("tables"),
@@ -37,6 +49,8 @@ rule dataset_tables:
         [DATASET / "tables" / name for name in TABLES],
     log:
         LOGS / "{dataset}" / "tables.log",
+    """The same tables for one data set, which survive the failure of another."""
+    localrule: True
     conda:
         "../../envs/report.yaml"
     params:
@@ -48,16 +62,21 @@ rule dataset_tables:
 
 
 rule figures:
-    localrule: True
     input:
         summary=DATASET / "summary",
         plane=each(rules.inspect_seed.output.plane, seed=CONFIG.seeds[0])[0],
-        cases=lambda w: [RESULTS / w.dataset / "case-studies"] * (w.dataset in WITH_CASES),
+        cases=lambda w: [RESULTS / w.dataset / "case-studies"]
+        * (w.dataset in WITH_CASES),
         code=PLAN.code("figures"),
     output:
-        report(directory(RESULTS / "figures" / "{dataset}"), patterns=["{name}.png"], category="{dataset}"),
+        report(
+            directory(RESULTS / "figures" / "{dataset}"),
+            patterns=["{name}.png"],
+            category="{dataset}",
+        ),
     log:
         LOGS / "{dataset}" / "figures.log",
+    localrule: True
     conda:
         "../../envs/report.yaml"
     message:
@@ -67,8 +86,6 @@ rule figures:
 
 
 rule verdicts:
-    """The only rule that reads the published figures."""
-    localrule: True
     input:
         published=portable(PROJECT / "config" / "published.yaml"),
         summaries=SUMMARIES,
@@ -82,6 +99,8 @@ rule verdicts:
         sections=directory(RESULTS / "studies" / "paper"),
     log:
         LOGS / "verdicts.log",
+    """The only rule that reads the published figures."""
+    localrule: True
     conda:
         "../../envs/report.yaml"
     params:
@@ -95,7 +114,6 @@ rule verdicts:
 
 
 rule html_report:
-    localrule: True
     input:
         summaries=SUMMARIES,
         figures=expand(rules.figures.output, dataset=PLAN.datasets),
@@ -106,6 +124,7 @@ rule html_report:
         report(RESULTS / "report.html", category="Report"),
     log:
         LOGS / "report.log",
+    localrule: True
     conda:
         "../../envs/report.yaml"
     params:

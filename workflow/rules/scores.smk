@@ -1,4 +1,4 @@
-"""A split and lists -> per-user scores -> one summary per data set."""
+# A split and lists -> per-user scores -> one summary per data set.
 
 
 rule geometry:
@@ -9,26 +9,25 @@ rule geometry:
     output:
         GEOMETRY,
     log:
-        SEED_LOGS / "geometry-{geometry}.log",
+        SEED_LOGS / "geometry.log",
     benchmark:
-        TIMINGS / "seed-{seed}" / "geometry-{geometry}.tsv"
+        TIMINGS / "seed-{seed}" / "geometry.tsv"
     conda:
         "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_rows),
     params:
-        options=lambda w: PLAN.options(w.geometry),
+        planes=lambda w: PLAN.planes(w.dataset),
     message:
-        "Finding the {wildcards.geometry} fronts of {wildcards.dataset}, seed {wildcards.seed}"
+        "Finding the fronts of {wildcards.dataset}, seed {wildcards.seed}"
     script:
         "../../scripts/geometry.py"
 
 
 rule score:
     input:
-        **{key: paths for key, paths in CONTEXT.items() if key != "geometry"},
-        geometry=lambda w: filled(each(GEOMETRY, geometry=PLAN.geometries(w.dataset)), w),
+        **CONTEXT,
         lists=LISTS,
         code=PLAN.code("score"),
     output:
@@ -73,7 +72,9 @@ rule inspect_seed:
     params:
         algorithms=CONFIG.algorithms,
         options=PLAN.options(),
-        own_items=lambda w: bool(PLAN.data(w.dataset).features or PLAN.data(w.dataset).titles),
+        own_items=lambda w: bool(
+            PLAN.data(w.dataset).features or PLAN.data(w.dataset).titles
+        ),
         k=CONFIG.table_k,
     message:
         "Breaking down SPADE on {wildcards.dataset}, seed {wildcards.seed}"

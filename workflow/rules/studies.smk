@@ -1,9 +1,11 @@
-"""Optional studies. Each measures per data set and seed, then makes one report section."""
+# Optional studies. Each measures per data set and seed, then makes one report section.
 
 STUDIES = ("sensitivity", "audit", "tradeoff", "tuning")
 # A study stays in the report, and up to date, until its folder is deleted.
-TARGETS = workflow.dag_settings.targets if workflow.dag_settings else ()
-STUDIES_IN_REPORT = [s for s in STUDIES if s in TARGETS or (RESULTS / "studies" / s).is_dir()]
+# Snakemake reads its targets only after this file, hence sys.argv.
+STUDIES_IN_REPORT = [
+    s for s in STUDIES if s in sys.argv or (RESULTS / "studies" / s).is_dir()
+]
 EVERY_SEED = {"dataset": PLAN.datasets, "seed": CONFIG.seeds}
 SECTION = {
     "labels": {name: PLAN.label(name) for name in PLAN.datasets},
@@ -15,10 +17,18 @@ PRIMITIVES = list(dict.fromkeys([CONFIG.primitive, *CONFIG.sensitivity.primitive
 RANKED = list(dict.fromkeys([*CONFIG.algorithms, *PLAN.ranked(*PRIMITIVES)]))
 REFITTED = [name for name in CONFIG.algorithms if name not in CONFIG.lists]
 # An outside primitive list cannot be made anew for a sample.
-SHARES = [] if CONFIG.primitive in CONFIG.lists else list(map(str, CONFIG.sensitivity.sample_shares))
+SHARES = (
+    []
+    if CONFIG.primitive in CONFIG.lists
+    else list(map(str, CONFIG.sensitivity.sample_shares))
+)
 HONEST = ["ease", "popularity", "random"]
 TUNED = {name: f"{name}{algorithms.TUNED}" for name in algorithms.grids(CONFIG)}
-BESIDE_TUNED = list(dict.fromkeys([*(n for pair in TUNED.items() for n in pair), "popularity", "random"]))
+BESIDE_TUNED = list(
+    dict.fromkeys(
+        [*(n for pair in TUNED.items() for n in pair), "popularity", "random"]
+    )
+)
 
 
 rule vary:
@@ -60,7 +70,6 @@ rule vary:
 
 
 rule sensitivity_section:
-    localrule: True
     input:
         varied=expand(rules.vary.output.varied, **EVERY_SEED),
         agreement=expand(rules.vary.output.agreement, **EVERY_SEED),
@@ -69,6 +78,7 @@ rule sensitivity_section:
         directory(RESULTS / "studies" / "sensitivity"),
     log:
         LOGS / "sensitivity.log",
+    localrule: True
     conda:
         "../../envs/report.yaml"
     params:
@@ -106,13 +116,13 @@ rule cheat:
 
 
 rule planted:
-    localrule: True
     input:
         code=PLAN.code("planted"),
     output:
         directory(RESULTS / "studies" / "planted" / "seed-{seed}"),
     log:
         LOGS / "planted-{seed}.log",
+    localrule: True
     conda:
         "../../envs/compute.yaml"
     params:
@@ -125,7 +135,6 @@ rule planted:
 
 
 rule audit_section:
-    localrule: True
     input:
         variants=expand(rules.cheat.output, **EVERY_SEED),
         planted=expand(rules.planted.output, seed=CONFIG.seeds),
@@ -134,6 +143,7 @@ rule audit_section:
         directory(RESULTS / "studies" / "audit"),
     log:
         LOGS / "audit.log",
+    localrule: True
     conda:
         "../../envs/report.yaml"
     params:
@@ -171,7 +181,6 @@ rule rerank:
 
 
 rule tradeoff_section:
-    localrule: True
     input:
         variants=expand(rules.rerank.output, **EVERY_SEED),
         code=PLAN.code("tradeoff_section"),
@@ -179,6 +188,7 @@ rule tradeoff_section:
         directory(RESULTS / "studies" / "tradeoff"),
     log:
         LOGS / "tradeoff.log",
+    localrule: True
     conda:
         "../../envs/report.yaml"
     params:
@@ -191,15 +201,22 @@ rule tradeoff_section:
 
 
 rule tuning_section:
-    localrule: True
     input:
-        scores=expand(SCORES, dataset=PLAN.datasets, algorithm=BESIDE_TUNED, seed=CONFIG.seeds),
-        choices=expand(rules.tune.output, dataset=PLAN.datasets, model=list(TUNED), seed=CONFIG.seeds),
+        scores=expand(
+            SCORES, dataset=PLAN.datasets, algorithm=BESIDE_TUNED, seed=CONFIG.seeds
+        ),
+        choices=expand(
+            rules.tune.output,
+            dataset=PLAN.datasets,
+            model=list(TUNED),
+            seed=CONFIG.seeds,
+        ),
         code=PLAN.code("tuning_section"),
     output:
         directory(RESULTS / "studies" / "tuning"),
     log:
         LOGS / "tuning.log",
+    localrule: True
     conda:
         "../../envs/report.yaml"
     params:

@@ -10,9 +10,9 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.data.columns import Layout, simplified
 from spade_eval.data.ids import encode, positions
+from spade_eval.data.numbers import is_numeric, numbers
 from spade_eval.data.pairs import binary
 from spade_eval.data.table import Request, Source, Table, load_table
-from spade_eval.data.values import is_numeric, numbers
 from spade_eval.errors import InputError, examples
 
 LABELS = pa.list_(pa.string())

@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
 from spade_eval.data.ids import Coded, positions
+from spade_eval.data.numbers import numbers
 from spade_eval.data.pairs import row_numbers
 from spade_eval.data.split import Split
 from spade_eval.data.table import Request, Table
-from spade_eval.data.values import numbers
 from spade_eval.errors import InputError, counted, examples
 
 LIST_COLUMNS = Request(("user", "item"), ("rank", "score"))

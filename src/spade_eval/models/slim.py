@@ -36,37 +36,56 @@ class SLIM(Model):
         l1, l2 = float(self.l1 * n_users), float(self.l2 * n_users)
         # w_ij can be above 0 only where n_ij > l1 N, which rules out rare items altogether.
         eligible = np.flatnonzero(column_counts(train) > l1)
-        require_memory(
-            4 * len(eligible) ** 2, f"SLIM on {len(eligible):,} items", "Raise `l1` or `core`"
+        dtype = np.uint16 if n_users < 2**16 else np.int32
+        needed = np.dtype(dtype).itemsize * len(eligible) ** 2
+        require_memory(needed, f"SLIM on {len(eligible):,} items", "Raise `l1` or `core`")
+        counts = gram(train[:, eligible], dtype)
+        problem = counts, counts.diagonal().astype(np.float64), l1, l2, float(self.tolerance)
+        solved = map_blocks(
+            lambda part: _solve_range(*problem, part.start, part.stop),
+            len(eligible),
+            128,
+            "fitting SLIM",
         )
-        counts = gram(train[:, eligible], np.int32)
-        squares = counts.diagonal().astype(np.float64)
-
-        def solve(targets: slice) -> list[tuple[np.ndarray, np.ndarray]]:
-            return [
-                _solve(counts, squares, target, l1, l2, float(self.tolerance))
-                for target in range(targets.start, targets.stop)
-            ]
-
-        solved = [c for part in map_blocks(solve, len(eligible), 64, "fitting SLIM") for c in part]
-        sources = np.concatenate([np.empty(0, int), *(eligible[rows] for rows, _ in solved)])
-        targets = np.repeat(eligible, [len(rows) for rows, _ in solved])
-        values = np.concatenate([np.empty(0), *(weights for _, weights in solved)])
-        self.weights = csr_matrix((values, (sources, targets)), shape=(n_items, n_items))
+        entries = np.concatenate([np.empty((0, 3)), *solved])
+        sources, targets = eligible[entries[:, :2].astype(int)].T
+        self.weights = csr_matrix((entries[:, 2], (sources, targets)), shape=(n_items, n_items))
 
     def score(self, history: csr_matrix) -> np.ndarray:
         return (history @ self.weights).toarray()
 
 
 @kernel
+def _solve_range(
+    counts: np.ndarray,
+    squares: np.ndarray,
+    l1: float,
+    l2: float,
+    tolerance: float,
+    first: int,
+    stop: int,
+) -> np.ndarray:
+    """Rows of (source, target, weight)."""
+    entries = [0.0 for _ in range(0)]
+    for target in range(first, stop):
+        sources, weights = _solve(counts, squares, target, l1, l2, tolerance)
+        for at in range(len(sources)):
+            entries.append(float(sources[at]))
+            entries.append(float(target))
+            entries.append(weights[at])
+    return np.array(entries).reshape((-1, 3))
+
+
+@helper
 def _solve(
     counts: np.ndarray, squares: np.ndarray, target: int, l1: float, l2: float, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The positive weights for one item. Penalties are multiplied by N here."""
     candidates = np.empty(len(counts), np.uint32)
     size = 0
+    with_target, too_few = counts[target], int(l1)
     for item in range(len(counts)):
-        if counts[target, item] > l1 and item != target:
+        if with_target[item] > too_few and item != target:
             candidates[size] = item
             size += 1
     candidates = candidates[:size]

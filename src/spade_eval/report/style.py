@@ -31,6 +31,7 @@ SETTINGS: Any = {
     "font.family": "DejaVu Sans",
     "font.size": 9,
     "axes.titlesize": 10,
+    "axes.titley": 1.0,  # a fixed place spares measuring every tick label
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,

@@ -6,8 +6,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from spade_eval.workflow.job import FAILED
-
+FAILED = "Error"
 MAX_ERRORS = 12
 
 

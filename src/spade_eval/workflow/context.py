@@ -1,11 +1,11 @@
 """A scoring context from a job's inputs."""
 
+from spade_eval.workflow.job import Job
 from spade_eval.data.features import features_of
 from spade_eval.data.store import read_split
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.scoring import SAME_CATEGORY, Context
 from spade_eval.workflow.handover import read_distances, read_items, read_lists
-from spade_eval.workflow.job import Job
 
 
 def read_context(job: Job, k: int) -> Context:
@@ -14,7 +14,7 @@ def read_context(job: Job, k: int) -> Context:
     primitive = (
         read_lists(job.input.primitive[0], split, k) if job.input.primitive else SAME_CATEGORY
     )
-    stored = map(read_distances, job.input.geometry)
+    stored = read_distances(job.input.geometry)
     return Context(
         split,
         primitive,

@@ -31,6 +31,7 @@ def read_items(path: PathLike) -> pa.Table | None:
     return items if len(items) else None
 
 
-def read_distances(path: PathLike) -> tuple[dict[str, Any], np.ndarray]:
-    """The options of a geometry file, and its distances in the order of the test matrix."""
-    return read_details(path)["options"], read_table(path, ["distance"])["distance"].to_numpy()
+def read_distances(path: PathLike) -> list[tuple[dict[str, Any], np.ndarray]]:
+    """Each plane of a geometry file: its options, and distances in the test matrix's order."""
+    table, planes = read_table(path), read_details(path)
+    return [(options, table[f"{prefix}distance"].to_numpy()) for prefix, options in planes.items()]

@@ -1,5 +1,7 @@
 """Running a rule's script: its threads, its log, and errors without a traceback."""
 
+import gc
+import os
 import sys
 import traceback
 from collections.abc import Callable, Iterable
@@ -9,10 +11,14 @@ from typing import Any, TypeAlias
 
 from spade_eval.errors import InputError
 from spade_eval.parallel import limit_threads
+from spade_eval.workflow.closing import FAILED
 
 Job: TypeAlias = Any
 """The object that Snakemake gives a script: input, output, params, wildcards, threads, log."""
-FAILED = "Error"
+
+# Scripts import this module first. At its default threshold the collector would spend a fifth
+# of a small job looking through what the other imports create.
+gc.set_threshold(500_000)
 
 
 def run_job(main: Callable[[Job], Iterable[str] | None], job: Job) -> None:
@@ -24,6 +30,7 @@ def run_job(main: Callable[[Job], Iterable[str] | None], job: Job) -> None:
         with suppress(OSError), Path(job.log[0]).open("a", encoding="utf-8") as log:
             print(text, file=log)
 
+    status = 1
     with suppress(OSError):
         Path(job.log[0]).write_bytes(b"")
     try:
@@ -38,5 +45,8 @@ def run_job(main: Callable[[Job], Iterable[str] | None], job: Job) -> None:
     else:
         for note in notes or ():
             say(f"Note ({about}): {note}")
-        return
-    sys.exit(1)
+        status = 0
+    # Every file is closed by now, and unloading the numerical stack would take 0.3 s a job.
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)

@@ -148,11 +148,13 @@ class Plan:
         default = DEFAULT_METRICS if self.data(dataset).format in OWN_FORMATS else METRICS
         return select_metrics(["spade", *(self.config.metrics or default)])
 
-    def geometries(self, dataset: str) -> list[str]:
-        return [name for name in ("spade", "spade_fitted") if name in self.metrics(dataset)]
+    def options(self) -> dict[str, Any]:
+        return asdict(self.config.spade)
 
-    def options(self, geometry: str = "spade") -> dict[str, Any]:
-        return asdict(self.config.spade if geometry == "spade" else FITTED)
+    def planes(self, dataset: str) -> dict[str, dict[str, Any]]:
+        """The options of each plane in the geometry file, by the prefix of its columns."""
+        fitted = {"fitted_": asdict(FITTED)} if "spade_fitted" in self.metrics(dataset) else {}
+        return {"": self.options(), **fitted}
 
     def options_for(self, metric: str) -> dict[str, Any]:
         return self.options() if METRICS[metric].family == "spade" else {}

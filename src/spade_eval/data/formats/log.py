@@ -6,9 +6,10 @@ import pyarrow as pa
 
 from spade_eval.data.formats.source import Source
 from spade_eval.data.inputs import Inputs, layout_from
+from spade_eval.data.numbers import numbers
 from spade_eval.data.store import ROW_GROUP, pair_tables
 from spade_eval.data.table import Request
-from spade_eval.data.values import numbers, times
+from spade_eval.data.times import times
 from spade_eval.errors import InputError
 
 

@@ -1,0 +1,67 @@
+"""Fitting and ranking, by this project and by its peers, on one split."""
+
+import sys
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+from measure import Measurement, median_of, remembered, run
+from scipy.sparse import save_npz
+
+from spade_eval.data.formats.registry import FORMATS
+from spade_eval.data.formats.source import Source
+from spade_eval.data.lists import Lists
+from spade_eval.data.prepare import prepare, split_for_seed
+from spade_eval.data.split import Split, build_split
+from spade_eval.data.store import write_tables
+from spade_eval.metrics.compute import score_lists
+from spade_eval.metrics.scoring import Context
+
+WORKERS = Path(__file__).resolve().parent / "workers"
+DATASETS = {"citeulike": ("citeulike", None), "ml-1m": ("movielens-dat", 4.0)}
+PAPER_MODELS = ("ease", "slim", "itemknn", "popularity", "random")
+OURS = "spade_eval"
+
+
+@dataclass(frozen=True, eq=False)
+class Bench:
+    data_dir: Path
+    work: Path
+    peers: dict[str, str]
+    """The Python program of each peer's environment."""
+
+
+@cache
+def split_of(bench: Bench, dataset: str) -> Split:
+    """The workflow's split for seed 1, also saved as matrices for the workers."""
+    folder = bench.work / dataset
+    format_name, threshold = DATASETS[dataset]
+    source = Source(sorted((bench.data_dir / dataset).rglob("*.*")))
+    write_tables(folder / "log.parquet", import_module(FORMATS[format_name]).interactions(source))
+    parts, _ = split_for_seed(prepare(folder / "log.parquet", threshold).parts, seed=1)
+    split = build_split(**parts)
+    for name in parts:
+        save_npz(folder / f"{name}.npz", getattr(split, name))
+    return split
+
+
+@cache
+def fit_and_rank(bench: Bench, tool: str, model: str, dataset: str) -> Measurement | None:
+    """None for a peer that is neither given nor remembered from an earlier run."""
+    split, folder = split_of(bench, dataset), bench.work / dataset
+    python = {OURS: sys.executable, "scipy": sys.executable, **bench.peers}.get(tool)
+
+    def once() -> Measurement:
+        print(f"running {tool}: {model} on {dataset}", file=sys.stderr)
+        whole = run([python, WORKERS / f"with_{tool}.py", model, folder, "out.npz"], folder)
+        out = np.load(folder / "out.npz")
+        ndcg = score_lists(Context(split), Lists(out["items"]), ["ndcg"]).at(10)["ndcg"]
+        times = float(out["cpu"]), float(out["wall"])
+        return Measurement(*times, whole.gigabytes, ndcg, float(out["objective"]))
+
+    if tool == OURS:
+        return median_of(3, once)
+    record = folder / f"{tool}-{model}.json"
+    return remembered(record, lambda: median_of(3, once)) if python or record.exists() else None
