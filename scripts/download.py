@@ -5,7 +5,10 @@ from spade_eval.data.download import Download, fetch
 
 
 def main(job: Job) -> None:
-    fetch(Download(**job.params.source), Path(job.output[0]), Path(job.params.by_hand))
+    url = job.config["data"][job.wildcards.dataset]["files"][job.wildcards.file]["url"]
+    fetch(
+        Download(**job.params.source | {"url": url}), Path(job.output[0]), Path(job.params.by_hand)
+    )
 
 
 if __name__ == "__main__":

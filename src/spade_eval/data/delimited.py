@@ -68,10 +68,10 @@ def inspect(
             "Name the columns (--user-column, --item-column; `columns` in a config), "
             "or say that there is no header (--no-header; `header: false`)"
         )
-    for separator in SEPARATORS:
-        if (width := len(_cells(filled[0], separator))) > 1:
-            return TextFile(path, encoding, separator, width, None, 0)
-    raise InputError(f"{path}: no tab, semicolon, comma, bar or space in {filled[0][:80]!r}")
+    separator = max(SEPARATORS, key=lambda s: sum(len(_cells(line, s)) > 1 for line in filled))
+    if (width := len(_cells(filled[0], separator))) < 2:
+        raise InputError(f"{path}: no tab, semicolon, comma, bar or space in {filled[0][:80]!r}")
+    return TextFile(path, encoding, separator, width, None, 0)
 
 
 def _records(file: TextFile) -> Iterator[int]:

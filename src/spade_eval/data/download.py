@@ -108,8 +108,11 @@ class _Progress:
         self.bar.close()
 
 
-def _verify_members(path: Path, checksums: Mapping[str, str]) -> None:
-    for name, checksum in checksums.items():
+def _verify_members(path: Path, download: Download) -> None:
+    if not download.checksum:
+        # Looking through an archive for nothing still shows whether it is one.
+        list(members([path], "(?!)"))
+    for name, checksum in download.members.items():
         algorithm, _, expected = checksum.rpartition(":")
         found = [
             hashlib.new(algorithm or "sha256", member.read()).hexdigest()
@@ -134,7 +137,7 @@ def fetch(download: Download, destination: Path, by_hand: Path) -> None:
             stage, "", {name: download.checksum}, {name: download.url}, retry_if_failed=RETRIES
         )
         fetched = Path(fetcher.fetch(name, downloader=_transfer(download, name)))
-        _verify_members(fetched, download.members)
+        _verify_members(fetched, download)
         # pooch's files are private; take the folder's permissions, which follow the umask.
         fetched.chmod(stage.stat().st_mode & 0o666)
         fetched.replace(destination)
@@ -150,7 +153,7 @@ def fetch(download: Download, destination: Path, by_hand: Path) -> None:
 
 def _is_intact(path: Path, download: Download) -> bool:
     try:
-        _verify_members(path, download.members)
+        _verify_members(path, download)
     except InputError:
         return False
     return pooch.hashes.hash_matches(path, download.checksum)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from spade_eval.data.archives import Member
@@ -59,17 +61,18 @@ def matched_lines(
 def parse_rows(
     member: Member, first: int, text: bytes, schema: pa.Schema, expected: str
 ) -> pa.Table:
-    """Parse comma-separated numbers. `first` is the number of the first line, for messages."""
+    """Parse comma-separated ratings. `first` is the number of the first line, for messages."""
     if not text.strip():
         return schema.empty_table()
-    try:
-        return pa.csv.read_csv(
+    with suppress(pa.ArrowInvalid):
+        table = pa.csv.read_csv(
             pa.BufferReader(text),
             pa.csv.ReadOptions(column_names=schema.names, use_threads=False),
             convert_options=pa.csv.ConvertOptions(column_types=schema, null_values=[]),
         )
-    except pa.ArrowInvalid:
-        lines = text.splitlines(keepends=True)
+        if pc.all(pc.is_finite(table["rating"])).as_py():
+            return table
+    lines = text.splitlines(keepends=True)
     if len(lines) == 1:
         raise malformed(member, first, lines[0].decode("latin-1").strip(), expected)
     # Halving leads to the line that Arrow refuses.

@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotri
 from scipy.sparse import csr_matrix
-from threadpoolctl import threadpool_limits
 
 from spade_eval.errors import InputError
 from spade_eval.jit import Rows, kernel, rows_of
 from spade_eval.limits import require_memory
 from spade_eval.models.base import Model, require_positive
 from spade_eval.models.gram import gram
-from spade_eval.parallel import blocks, thread_count
+from spade_eval.models.inverse import invert
 
 
 @dataclass
@@ -58,19 +56,14 @@ class EASE(Model):
 
 
 def _ridge_inverse(matrix: csr_matrix, l2: float) -> np.ndarray:
-    """(A'A + l2 I)^-1 by Cholesky, in the memory of one matrix."""
+    """(A'A + l2 I)^-1."""
     square = gram(matrix, np.float64)
     square[np.diag_indices_from(square)] += l2
-    with threadpool_limits(thread_count()):
-        # LAPACK works in place on the transpose, which is in Fortran order.
-        factor, failed = dpotrf(square.T, lower=True, overwrite_a=True, clean=False)
-        if failed:
-            raise InputError(f"EASE cannot invert its matrix at l2 = {l2}; raise l2")
-        inverse = dpotri(factor, lower=True, overwrite_c=True)[0].T
-    for rows in blocks(len(inverse), 128):
-        inverse[rows.stop :, rows] = inverse[rows, rows.stop :].T
-        inverse[rows, rows] = np.triu(inverse[rows, rows]) + np.triu(inverse[rows, rows], 1).T
-    return inverse
+    try:
+        invert(square)
+    except np.linalg.LinAlgError:
+        raise InputError(f"EASE cannot invert its matrix at l2 = {l2}; raise l2") from None
+    return square
 
 
 @kernel

@@ -83,7 +83,9 @@ class Plan:
         data = self.data(dataset)
         if data.license and dataset not in self.config.accept_licenses:
             raise InputError(f"{dataset} is downloaded only with accept_licenses: [{dataset}]")
-        return data.files[file].model_dump(exclude_none=True)
+        # Snakemake stores params, so a signed address reaches the job through the config instead.
+        source = data.files[file]
+        return source.model_dump(exclude_none=True) | {"url": public_address(source.url)}
 
     def reader(self, dataset: str) -> str:
         return FORMATS[str(self.data(dataset).format)]

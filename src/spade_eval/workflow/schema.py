@@ -1,5 +1,6 @@
 """The config's closed schema. config/config.yaml holds the defaults and explains each key."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from datetime import date, datetime
@@ -215,3 +216,7 @@ class Config(Closed):
     audit: Audit
     tradeoff: Tradeoff
     tuning: Tuning
+
+
+if __name__ == "__main__":
+    print(json.dumps(Config.model_json_schema(), indent=2))

@@ -1,0 +1,95 @@
+import json
+import re
+
+import pytest
+from support.config import plan, shipped
+from support.project import ROOT
+
+from spade_eval import InputError
+from spade_eval.workflow import resources
+from spade_eval.workflow.schema import Config, Data
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"seed": [1]}, "unknown key 'seed'; did you mean 'seeds'"),
+        ({"spade": {"alfa": 2}}, "spade: unknown key 'alfa'; did you mean 'alpha'"),
+        ({"spade": {"alpha": -1}}, "alpha must be 0 or more"),
+        ({"models": {"ease": {"l3": 2}}}, "models.ease: unknown key 'l3'; did you mean 'l2'"),
+        ({"models": {"ease": {"l2": "big"}}}, "models.ease.l2: .* number"),
+        ({"models": {"eas": {"l2": 2}}}, "did you mean 'ease'"),
+        ({"data": {"ml-1m": {"treshold": 3}}}, "data.ml-1m: .* did you mean 'threshold'"),
+        ({"datasets": ["ML-1M"]}, "did you mean 'ml-1m'"),
+        ({"algorithms": ["item_knn"]}, "did you mean 'itemknn'"),
+        ({"metrics": ["ndgc"]}, "did you mean 'ndcg'"),
+        ({"tuning": {"grids": {"ease": {"l2": [0]}}}}, "l2 must be a number above 0"),
+        ({"max_k": 1001}, "max_k: .* 1000"),
+        ({"seeds": []}, "seeds"),
+        ({"data": {"../x": {"path": "f"}}}, "should match pattern"),
+        ({"data": {"x": {"threshold": 3}}}, "exactly one of"),
+        ({"data": {"x": {"path": "f", "cutoff": 5}}}, "`cutoff` would have no effect"),
+        ({"data": {"x": {"train": "f", "test": "g", "core": 3}}}, "`core` would have no effect"),
+        ({"lists": {"ease": "f.csv"}}, "'ease' is taken"),
+        ({"data_dir": "d", "results_dir": "d"}, "input only"),
+        ({"datasets": ["mind"]}, r"MIND was left out.*accept_licenses: \[mind\]"),
+    ],
+)
+def test_a_bad_config_is_named(changes, message):
+    with pytest.raises(InputError, match=message):
+        plan(**changes)
+
+
+def test_a_password_in_an_address_is_refused_without_being_shown():
+    with pytest.raises(InputError, match="url") as error:
+        plan(data={"ml-1m": {"files": {"ml-1m.zip": {"url": "https://me:secret@example.org/a"}}}})
+    assert "secret" not in str(error.value)
+
+
+def test_text_from_the_command_line_means_the_same_as_typed_values():
+    text = plan(
+        seeds=["2", "1"],
+        datasets="netflix",
+        models={"slim": {"l1": "5e-4"}},
+        spade={"alpha": "1"},
+        data={"netflix": {"max_users": "null"}},
+    )
+    typed = plan(seeds=[1, 2], datasets=["netflix"], data={"netflix": {"max_users": None}})
+    assert text.resolved() == typed.resolved()
+    assert text.splitting("netflix")["max_users"] is None
+
+
+def test_mind_waits_for_its_licence_unless_its_files_are_there(tmp_path):
+    assert plan().datasets == ["citeulike", "ml-1m", "ml-20m", "netflix"]
+    assert "mind" in plan(accept_licenses=["mind"]).datasets
+    (tmp_path / "mind").mkdir()
+    (tmp_path / "mind" / "behaviors.tsv").touch()
+    assert "mind" in plan(data_dir=str(tmp_path)).datasets
+
+
+def test_a_variant_inherits_from_its_model():
+    spec = plan(models={"ease": {"l2": 7}, "far": {"model": "ease", "rerank": "0.5"}}).model("far")
+    assert (spec["hyperparameters"], spec["wrapper"]["arguments"]["strength"]) == ({"l2": 7}, 0.5)
+
+
+def test_the_stored_schema_the_defaults_and_the_docs_agree():
+    stored = json.loads((ROOT / "workflow" / "schemas" / "config.schema.json").read_text())
+    assert stored == Config.model_json_schema(), "run: make schema"
+    assert set(shipped("config")) == set(Config.model_fields)
+    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "configuration.md").read_text()))
+    assert {*Config.model_fields, *Data.model_fields} - documented == set()
+
+
+class Inputs(list):
+    about = None
+
+
+def test_resources_follow_the_input_and_grow_on_retry(tmp_path):
+    inputs, needs = Inputs(), resources.needs(resources.of_fit)
+    inputs.about = tmp_path / "split.json"
+    unknown = needs["mem_mb"]({"algorithm": "ease"}, inputs, 1)
+    inputs.about.write_text(json.dumps({"sizes": {"train": {"users": 400_000, "items": 20_000}}}))
+    assert needs["mem_mb"]({"algorithm": "popularity"}, inputs, 1) == unknown
+    assert needs["mem_mb"]({"algorithm": "ease"}, inputs, 1) > unknown + 8 * 20_000**2 / 1e6
+    for need in needs.values():
+        assert need({"algorithm": "ease"}, inputs, 3) == 3 * need({"algorithm": "ease"}, inputs, 1)

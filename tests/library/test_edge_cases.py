@@ -1,0 +1,177 @@
+"""Small inputs on which evaluation tools have gone wrong."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.build import EXAMPLE, frame, ranked, score
+
+from spade_eval import InputError, evaluate
+
+
+def test_a_user_without_a_list_scores_zero():
+    result = score({"v": "a", "w": "b"}, {"v": "a"}, k=1)
+    assert [result.value("m", metric) for metric in ("precision", "recall", "ndcg")] == [0.5] * 3
+    assert "m: 1 test user without a list, scored 0" in result.notes
+    n_users = result.metrics.set_index("metric").n_users
+    assert (n_users["ndcg"], n_users["novelty"]) == (2, 1)
+
+
+def test_a_user_without_test_items_is_ignored():
+    result = score({"v": "a"}, {"v": "a", "w": "b"}, history={"w": "c"}, k=1)
+    assert result.metrics.set_index("metric").loc["precision", ["value", "n_users"]].tolist() == [
+        1,
+        1,
+    ]
+    assert "m: ignored 1 user with a list but no test item" in result.notes
+
+
+def test_padding_is_not_an_item():
+    assert score({"v": "0"}, {"v": "a"}, train={"t": "0a"}, k=3).value("m", "hit_rate") == 0
+
+
+def test_a_short_list_is_divided_by_k():
+    result = score({"v": "b"}, {"v": "ab"}, k=5)
+    assert result.value("m", "ndcg") == pytest.approx(0.6309, abs=1e-4)
+    assert result.value("m", "precision") == 0.2
+    assert "m: 1 list shorter than 5" in result.notes
+
+
+def test_the_ideal_list_is_cut_at_k():
+    result = score({"v": "abc"}, {"v": "ab"}, k=2)
+    assert (result.value("m", "ndcg"), result.value("m", "recall")) == (1, 2 / 3)
+
+
+def test_repeated_pairs_count_once():
+    result = score({"v": "aab"}, {"v": "a"}, train={"t": "aab", "s": "b"}, k=1)
+    assert (result.value("m", "recall"), result.value("m", "novelty")) == (0.5, 1)
+    assert "test: 1 repeated pair counted once" in result.notes
+
+
+def test_a_repeated_list_item_is_removed():
+    result = score({"v": "b"}, {"v": "aab"}, k=2)
+    assert result.value("m", "mrr") == 0.5
+    assert "m: removed 1 repeated item from the lists" in result.notes
+
+
+@pytest.mark.parametrize("seven", [7, 7.0])
+def test_a_number_in_parquet_matches_its_text_in_csv(tmp_path, seven):
+    frame({"v": [seven]}).to_parquet(tmp_path / "test.parquet")
+    (tmp_path / "recs.csv").write_text("user,item,rank\nv,7,1\n")
+    result = evaluate(
+        train=frame(EXAMPLE), test=tmp_path / "test.parquet", recs={"m": tmp_path / "recs.csv"}, k=1
+    )
+    assert result.value("m", "precision") == 1
+
+
+def test_floats_too_large_to_be_ids_are_refused():
+    with pytest.raises(InputError, match="lose digits"):
+        score({"v": [2.0**60]}, {"v": "a"})
+
+
+@pytest.mark.parametrize(
+    ("lists", "message"),
+    [
+        ({"v": "012a"}, "3 of its 4 items are not in the catalogue. It has '0', '1', '2'; .* 'a'"),
+        (
+            {"0": "a", "1": "a", "v": "a"},
+            "2 of its 3 users are not test users. It has '0', '1'; test has 'v'",
+        ),
+        ({"u1": "d", "u2": "c"}, "another split"),
+    ],
+)
+def test_ids_that_do_not_match_are_an_error(lists, message):
+    with pytest.raises(InputError, match=message):
+        score({"v": "a"}, lists)
+
+
+def test_a_few_unknown_items_keep_their_rank():
+    result = score({"v": "b", "w": "c"}, {"v": "az", "w": "bc"}, train={"t": "abc", "s": "a"}, k=2)
+    assert (result.value("m", "coverage"), result.value("m", "precision")) == (1, 0.25)
+    assert result.per_user.query("user == 'v' and k == 2").novelty.item() == 0.5
+    assert "m: 1 listed item outside the catalogue, counted as misses" in result.notes
+    assert score({"v": "b"}, {"v": "zbc"}, k=2).value("m", "mrr") == 0.5
+
+
+def test_history_is_removed_before_the_cut():
+    result = score({"v": "b"}, {"v": "ab"}, history={"v": "a"}, k=1)
+    assert result.value("m", "precision") == 1
+    assert "m: removed 1 history item from the lists" in result.notes
+    by_score = frame({"v": "dcba"}).assign(score=[1, 2, 3, 4])
+    assert score({"v": "cd"}, by_score, history={"v": "ab"}, k=2).value("m", "precision") == 1
+
+
+def test_a_tie_in_scores_goes_to_the_first_id():
+    assert score({"v": "a"}, frame({"v": "ba"}).assign(score=1), k=1).value("m", "precision") == 1
+
+
+@pytest.mark.parametrize(
+    ("user", "history", "part"), [("v", {"v": "ab"}, "history"), ("u1", {}, "train")]
+)
+def test_a_leak_is_an_error(user, history, part):
+    with pytest.raises(InputError, match=rf"leaks into {part}: 2 .*\('{user}', 'a'\)"):
+        score({user: "abf"}, {user: "f"}, history=history)
+
+
+def test_an_empty_history_is_reported():
+    result = score({"v": "f"}, {"v": "af"}, k=2)
+    assert result.value("m", "spade") == pytest.approx(1 - 1 / 3)
+    assert result.value("m", "unexpectedness") == 0.5
+    assert "1 test user with an empty history" in result.notes
+
+
+def test_without_history_it_is_the_users_train_rows():
+    arguments = {"train": frame(EXAMPLE), "test": frame({"u6": "bc"}), "k": 2}
+    # Lists for every train user are usual in such a split.
+    recs = {"m": ranked({"u6": "acb", "u1": "d", "u2": "c"})}
+    explicit = evaluate(**arguments, history=frame({"u6": "ae"}), recs=recs)
+    pd.testing.assert_frame_equal(evaluate(**arguments, recs=recs).metrics, explicit.metrics)
+    assert explicit.value("m", "precision") == 1
+
+
+def test_a_forgotten_history_is_an_error():
+    test = {f"v{i}": "a" for i in range(12)}
+    with pytest.raises(InputError, match=r"no test user is in train.*as the history"):
+        evaluate(train=frame(EXAMPLE), test=frame(test), recs={"m": ranked(test)})
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"score": [1, np.nan]}, "row 2: the score is missing, NaN"),
+        ({"rank": [1, 1]}, "row 2: user 'v' has two different items at rank 1"),
+        ({"rank": [1, 2], "item": ["a", None]}, "row 2: the item id is missing"),
+        ({}, "no rank or score column"),
+    ],
+)
+def test_bad_lists(columns, message):
+    with pytest.raises(InputError, match=message):
+        score({"v": "a"}, frame({"v": "ab"}).assign(**columns))
+
+
+def test_ranks_decide_over_scores_and_that_is_reported():
+    result = score({"v": "a"}, ranked({"v": "ab"}).assign(score=[1, 2]), k=1)
+    assert result.value("m", "precision") == 1
+    assert "m: ranks and scores disagree in 1 list; the ranks decide" in result.notes
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"metrics": ["serendipty"]}, "'serendipty'; did you mean 'serendipity'"),
+        ({"primitive": "popular"}, "did you mean 'popularity'"),
+        ({"k": 1001}, "from 1 to 1,000"),
+        ({"k": 5, "table_k": 6}, "from 1 to 5"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(InputError, match=message):
+        score({"v": "a"}, {"v": "a"}, **options)
+
+
+def test_frames_of_every_kind_are_read_and_left_unchanged():
+    expected = score({"v": ["7"]}, {"v": ["a", "7"]}, k=2).metrics
+    mixed = ranked({"v": ["a", 7]})
+    for recs in (mixed, mixed.astype({"item": str}).astype("category"), mixed.set_index("user")):
+        before = recs.copy()
+        pd.testing.assert_frame_equal(score({"v": [7]}, recs, k=2).metrics, expected)
+        pd.testing.assert_frame_equal(recs, before)

@@ -1,0 +1,40 @@
+import re
+import tomllib
+
+import pytest
+from support.environments import files_of, outside_packages, pins, scripts_by_environment
+from support.project import ROOT
+
+SCRIPTS = scripts_by_environment()
+CONDA_ONLY = ("python", "pip", "libblas", "libopenblas")
+
+
+def test_every_script_has_a_rule_and_every_environment_is_used():
+    assert set().union(*SCRIPTS.values()) == {path.stem for path in (ROOT / "scripts").glob("*.py")}
+    assert set(SCRIPTS) == {path.stem for path in (ROOT / "envs").glob("*.yaml")}
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_pins_are_exact_and_in_step_with_the_package(name):
+    requirements = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    expected = dict(entry.split("==") for entry in requirements if "==" in entry)
+    expected |= {package: pins("compute")[package] for package in CONDA_ONLY}
+    assert pins(name).items() <= expected.items()
+    assert all(re.fullmatch(r"[\d.]+", version) for version in pins(name).values())
+    assert ("numpy" in pins(name)) == ("libopenblas" in pins(name))
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_an_environment_holds_all_that_its_rules_import(name):
+    assert {script: outside_packages(script) - set(pins(name)) for script in SCRIPTS[name]} == {
+        s: set() for s in SCRIPTS[name]
+    }
+
+
+def test_only_the_verdicts_read_the_published_figures():
+    rules = "".join(path.read_text() for path in (ROOT / "workflow" / "rules").glob("*.smk"))
+    readers = [
+        rule.partition(":")[0] for rule in rules.split("\nrule ") if "published.yaml" in rule
+    ]
+    assert readers == ["verdicts"]
+    assert not any("published.yaml" in path.read_text() for path in files_of("score"))

@@ -1,0 +1,157 @@
+import numpy as np
+import pytest
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import ElasticNet
+from sklearn.metrics.pairwise import cosine_similarity
+from support.build import random_matrix
+
+from spade_eval import InputError, SpadeOptions
+from spade_eval.metrics.geometry import full_planes
+from spade_eval.models import base, inverse
+from spade_eval.models.als import ALS
+from spade_eval.models.build import build_model
+from spade_eval.models.ease import EASE
+from spade_eval.models.itemknn import ItemKNN
+from spade_eval.models.popularity import Popularity
+from spade_eval.models.random import Random
+from spade_eval.models.registry import MODELS
+from spade_eval.models.rerank import Reranker
+from spade_eval.models.slim import SLIM
+from spade_eval.models.userknn import UserKNN
+from spade_eval.parallel import limit_threads
+
+TRAIN, HISTORY = random_matrix(150, 60, 0.15), random_matrix(25, 60, 0.1, seed=1)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_contract(name, monkeypatch):
+    train, history = TRAIN.copy(), HISTORY.tolil()
+    history[0], history[1, :57] = 0, 1
+    history = history.tocsr()
+    with limit_threads(1):
+        items, scores = build_model(3, MODELS[name]).fit(train).recommend(history, 5)
+    assert items.shape == scores.shape == (25, 5)
+    assert (train != TRAIN).nnz == 0
+    assert np.array_equal(items < 0, np.isneginf(scores))
+    assert (items[1] >= 0).sum() <= 3
+    for user, row in enumerate(items):
+        listed = list(row[row >= 0])
+        assert len(set(listed)) == len(listed)
+        assert not set(listed) & set(history[user].indices)
+        assert list(scores[user]) == sorted(scores[user], reverse=True)
+    # Neither threads, block size nor the size of a rating changes a list.
+    monkeypatch.setattr(base, "BLOCK_CELLS", 500)
+    with limit_threads(2):
+        again, _ = build_model(3, MODELS[name]).fit(train * 4).recommend(history * 2, 5)
+    assert np.array_equal(items, again)
+
+
+@pytest.mark.parametrize("shape", [(300, 140), (140, 300)], ids=["item space", "user space"])
+def test_ease_equals_a_plain_float64_inverse(shape):
+    train, history = random_matrix(*shape, 0.1), random_matrix(20, shape[1], 0.1, seed=1)
+    x = train.toarray().astype(np.float64)
+    p = np.linalg.inv(x.T @ x + 7 * np.eye(shape[1]))
+    b = -p / p.diagonal()
+    np.fill_diagonal(b, 0)
+    np.testing.assert_allclose(EASE(l2=7).fit(train).score(history), history @ b, atol=1e-11)
+
+
+def test_the_blocked_inverse_of_large_matrices_equals_numpy(monkeypatch):
+    for name, rows in {"LARGEST_FOR_LAPACK": 10, "PIVOT_ROWS": 16, "STRIP_ROWS": 8}.items():
+        monkeypatch.setattr(inverse, name, rows)
+    square = (TRAIN.T @ TRAIN).toarray(order="C") + 0.01 * np.eye(60)
+    expected = np.linalg.inv(square)
+    inverse.invert(square)
+    np.testing.assert_allclose(square, expected, atol=1e-12)
+
+
+def test_ease_with_an_item_of_one_user():
+    weights = EASE(l2=1).fit(csr_matrix([[1, 1], [1, 0]])).score(csr_matrix(np.eye(2)))
+    np.testing.assert_allclose(weights, [[0, 1 / 3], [1 / 2, 0]])
+
+
+def test_identical_items_tie_in_ease():
+    doubled = csr_matrix(np.tile(TRAIN.toarray(), 2))
+    history = csr_matrix(np.tile(HISTORY.toarray(), 2))
+    items, _ = EASE(l2=5).fit(doubled).recommend(history, 10)
+    assert np.array_equal(
+        items[:, 1::2][history.getnnz(1) > 0], items[:, ::2][history.getnnz(1) > 0] + 60
+    )
+
+
+def test_ease_refuses_before_allocating():
+    with pytest.raises(InputError, match=r"needs 32,000.0 GB.*16,000 GB even as float32"):
+        EASE().fit(csr_matrix((2_000_000, 2_000_000), dtype=np.float32))
+
+
+@pytest.mark.parametrize(("l1", "l2"), [(5e-4, 5e-5), (0.01, 0.02)])
+def test_slim_equals_elastic_net(l1, l2):
+    x = random_matrix(400, 90, 0.25).toarray().astype(np.float64)
+    weights = SLIM(l1, l2, tolerance=1e-9).fit(csr_matrix(x)).weights.toarray()
+    net = ElasticNet(
+        alpha=l1 + l2, l1_ratio=l1 / (l1 + l2), positive=True, fit_intercept=False, tol=1e-12
+    )
+    for item in range(0, 90, 4):
+        others = x * (np.arange(90) != item)
+        np.testing.assert_allclose(weights[:, item], net.fit(others, x[:, item]).coef_, atol=1e-6)
+    np.testing.assert_allclose(
+        SLIM(l1, l2).fit(csr_matrix(x)).weights.toarray(), weights, atol=2e-3
+    )
+
+
+def test_itemknn_keeps_its_neighbours_beside_the_item_itself():
+    cosines = cosine_similarity(TRAIN.T.astype(np.float64))
+    np.fill_diagonal(cosines, 0)
+    _, scores = ItemKNN(neighbours=4).fit(TRAIN).recommend(csr_matrix(np.eye(60)[:20]), 5)
+    np.testing.assert_allclose(scores[:, :4], -np.sort(-cosines[:20])[:, :4], rtol=1e-6)
+    assert np.isneginf(scores[:, 4]).all()
+
+
+def test_userknn_with_every_neighbour_equals_the_cosine_sum():
+    expected = cosine_similarity(HISTORY, TRAIN) @ TRAIN.toarray()
+    np.testing.assert_allclose(UserKNN(150).fit(TRAIN).score(HISTORY), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("model", [SLIM(), ItemKNN(), UserKNN()])
+def test_no_evidence_gives_a_short_list(model):
+    train = csr_matrix([[1, 1, 0, 0], [1, 1, 0, 0], [0, 0, 1, 1]])
+    assert model.fit(train).recommend(csr_matrix([[1, 0, 0, 0]]), 3)[0].tolist() == [[1, -1, -1]]
+
+
+def test_popularity_masks_before_the_cut_and_ties_go_to_the_first_item():
+    train = csr_matrix([[1, 1, 1, 1, 0], [1, 1, 0, 0, 0], [1, 0, 0, 0, 0]])
+    items, scores = Popularity().fit(train).recommend(csr_matrix([[1, 1, 0, 0, 0], [0] * 5]), 3)
+    assert (items.tolist(), scores.tolist()) == ([[2, 3, 4], [0, 1, 2]], [[1, 1, 0], [3, 2, 1]])
+
+
+def test_random_is_uniform_and_follows_its_seed():
+    nobody = csr_matrix((6000, 60))
+    first, second = (Random(seed).fit(TRAIN).recommend(nobody, 1)[0] for seed in (1, 2))
+    assert np.abs(np.bincount(first.ravel()) - 100).max() < 45
+    assert (first == second).mean() < 0.05
+
+
+def test_als_scores_from_the_history_and_not_from_a_train_user():
+    model = ALS(factors=8).fit(TRAIN)
+    np.testing.assert_allclose(model.score(HISTORY[::-1])[::-1], model.score(HISTORY), atol=1e-9)
+
+
+def test_the_reranker_follows_its_formula():
+    train = csr_matrix(TRAIN.toarray() * (np.arange(60) < 55))
+    scores = np.maximum(EASE(l2=20).fit(train).score(HISTORY), 0)
+    distance = full_planes(train, HISTORY, SpadeOptions()).distance
+    items, found = Reranker(EASE(l2=20), 0.7).fit(train).recommend(HISTORY, 5)
+    for user in range(25):
+        candidates = np.setdiff1d(np.arange(60), HISTORY[user].indices)
+        mean = distance[user, candidates[candidates < 55]].mean()
+        expected = scores[user] * (1 + 0.7 * distance[user] / mean)
+        np.testing.assert_allclose(found[user], np.sort(expected[candidates])[:-6:-1], rtol=1e-6)
+        np.testing.assert_allclose(found[user], expected[items[user]], rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["slim", "random"])
+def test_strength_zero_leaves_a_model_as_it_is(name):
+    plain, wrapped = build_model(1, MODELS[name]), Reranker(build_model(1, MODELS[name]), 0)
+    assert np.array_equal(
+        *(model.fit(TRAIN).recommend(HISTORY, 8)[0] for model in (plain, wrapped))
+    )

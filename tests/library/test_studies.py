@@ -1,0 +1,121 @@
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from support.results import comparison, scores
+
+from spade_eval import SpadeOptions
+from spade_eval.analysis.breakdown import PERFECT, break_down, farthest_hits
+from spade_eval.data.generator import Generator
+from spade_eval.data.ids import encode
+from spade_eval.data.pairs import Pairs
+from spade_eval.data.split import build_split
+from spade_eval.data.splitting import split_users
+from spade_eval.metrics.compute import score_lists
+from spade_eval.metrics.geometry import full_planes
+from spade_eval.metrics.scoring import Context
+from spade_eval.models.ease import EASE
+from spade_eval.models.popularity import Popularity
+from spade_eval.models.registry import MODELS
+from spade_eval.report.studies.audit import fools
+from spade_eval.report.studies.sensitivity import order_table
+from spade_eval.studies.audit import cheating_lists, planted_check, score_with_sum
+from spade_eval.studies.tradeoff import choose_strength, score_strengths
+from spade_eval.studies.validation import tune, validation_context
+
+LOG = pa.concat_tables(Generator(users=500, items=150, mean_length=25).interactions())
+PARTS = split_users(Pairs(encode(LOG["user"]), encode(LOG["item"])), 1)
+SPLIT = build_split(**PARTS)
+CONTEXT = Context(SPLIT, Popularity().lists_for(SPLIT, 10))
+
+
+def test_the_breakdown_multiplies_and_adds_up():
+    lists = {"ease": EASE().lists_for(SPLIT, 10)}
+    table = break_down(CONTEXT, lists, 10, seed=1)
+    ease, whole = (
+        table[table.algorithm == "ease"],
+        score_lists(CONTEXT, lists["ease"], ["spade"]).at(10)["spade"],
+    )
+    np.testing.assert_allclose(table.spade, (table.hit_rate * table.hit_distance).fillna(0))
+    np.testing.assert_allclose(table[table.algorithm == PERFECT].query("by == 'all'").ndcg, 1)
+    activity = ease[ease.by == "activity"]
+    assert np.average(activity.spade, weights=activity.n_users) == pytest.approx(whole)
+    [top, *_] = farthest_hits(CONTEXT, lists, 10, {}).itertuples()
+    planes = full_planes(SPLIT.train, SPLIT.history, SpadeOptions())
+    assert (
+        top.distance
+        == planes.distance[SPLIT.users.index(top.user).as_py(), SPLIT.items.index(top.item).as_py()]
+    )
+
+
+def test_each_cheat_does_what_its_name_says():
+    cheats = cheating_lists(CONTEXT, {"ease": EASE()}, [0.1], 10)
+    planes, candidate = (
+        full_planes(SPLIT.train, SPLIT.history, SpadeOptions()),
+        SPLIT.history.toarray() == 0,
+    )
+    aims = {
+        "farthest": planes.distance,
+        "least similar": -planes.similarity,
+        "least popular": -planes.popularity,
+    }
+    for name, aim in aims.items():
+        aim = np.where(candidate, aim, -np.inf)
+        np.testing.assert_allclose(
+            aim[np.arange(len(aim)), cheats[name].items[:, 0]], aim.max(axis=1), atol=1e-6
+        )
+    withheld = cheats["ease beyond 0.1"].items
+    assert (np.take_along_axis(planes.distance, withheld, 1)[withheld >= 0] > 0.1).all()
+
+
+def test_a_further_hit_never_lowers_the_sum_but_can_lower_the_mean():
+    values = score_with_sum(CONTEXT, {"ease": EASE().lists_for(SPLIT, 10)})["ease"].per_user
+    assert np.diff(values["spade_sum"]).min() >= 0 > np.diff(values["spade"]).min()
+
+
+def test_fooling_takes_a_significant_win_by_a_cheat():
+    result = comparison({"spade": {"ease": 0.1, "random": 0.3, "far": 0.2, "level": 0.1001}})
+    assert [name for name in result.algorithms if fools(result, name, "spade", 10)] == ["far"]
+
+
+def test_spade_prefers_planted_discoveries_at_equal_accuracy():
+    finds, ordinary = planted_check(1, 10, SpadeOptions()).values()
+    assert np.array_equal(finds.per_user["ndcg"], ordinary.per_user["ndcg"])
+    assert finds.at(10)["spade"] > 1.2 * ordinary.at(10)["spade"] > 0
+
+
+def test_reranking_raises_spade():
+    curve = score_strengths(CONTEXT, EASE(), [2], 10)
+    assert (
+        curve[0].at(10)["ndcg"]
+        == score_lists(CONTEXT, EASE().lists_for(SPLIT, 10), ["ndcg"]).at(10)["ndcg"]
+    )
+    assert curve[2].at(10)["spade"] > curve[0].at(10)["spade"]
+
+
+def test_the_strength_with_most_spade_within_the_loss_is_chosen():
+    points = {0: (1, 1), 1: (0.97, 3), 2: (0.96, 2), 3: (0.9, 9)}
+    curve = {s: scores([1], ndcg=[ndcg], spade=[spade]) for s, (ndcg, spade) in points.items()}
+    assert [choose_strength(curve, 1, loss) for loss in (0, 0.05, 0.2)] == [0, 1, 3]
+
+
+def test_tuning_uses_train_users_only_and_picks_the_best():
+    context = validation_context(PARTS["train"], 1, 10, SpadeOptions())
+    assert set(context.split.users.to_pylist()) < set(PARTS["train"].users.ids.to_pylist())
+    grid = [{"path": MODELS["ease"], "hyperparameters": {"l2": l2}} for l2 in (0.001, 300)]
+    assert tune(context, grid, "ndcg", 10, 1)["chosen"] == grid[1]
+
+
+def test_kendalls_tau_against_the_base_order():
+    settings = {"1": (3, 2, 1), "0": (1, 2, 3), "9": (3, 1, 2)}
+    rows = [
+        (s, s == "1", a, v)
+        for s, values in settings.items()
+        for a, v in zip("cba", values, strict=True)
+    ]
+    values = pd.DataFrame(rows, columns=["setting", "is_base", "algorithm", "value"]).assign(
+        factor="alpha", seed=1
+    )
+    table = order_table(values).query("factor == 'alpha'")
+    assert list(table["mean tau"]) == pytest.approx([1, -1, 1 / 3])
+    assert list(table.c) == [3, 1, 3]

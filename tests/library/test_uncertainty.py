@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from scipy import stats
+from support.results import scores
+
+from spade_eval.analysis.uncertainty import compare, holm
+
+RNG = np.random.default_rng(0)
+
+
+def test_the_value_is_the_mean_of_the_seed_means():
+    result = compare(
+        {"a": [scores([1], x=[1]), scores([1, 2, 3, 4], x=[0, 0, 3 / 2, np.nan])]}, [7, 8]
+    )
+    assert result.metrics[["value", "n_users"]].to_numpy().tolist() == [[0.75, 3]]
+    assert result.seeds[["seed", "value", "n_users"]].to_numpy().tolist() == [
+        [7, 1, 1],
+        [8, 0.5, 3],
+    ]
+
+
+def test_the_interval_agrees_with_scipy_and_is_seeded():
+    values = RNG.exponential(size=600)
+    first, second = (
+        compare({"a": [scores(range(600), x=values)]}, [1]).estimate("a", "x", 1) for _ in "12"
+    )
+    expected = stats.bootstrap([values], np.mean, method="percentile", rng=RNG).confidence_interval
+    assert first == second
+    assert (first.low, first.high) == pytest.approx(tuple(expected), abs=0.012)
+
+
+def test_a_user_is_drawn_with_all_their_seeds():
+    one = scores(range(300), x=RNG.random(300))
+    alone = compare({"a": [one]}, [1]).estimate("a", "x", 1)
+    assert compare({"a": [one] * 4}, [1, 2, 3, 4]).estimate("a", "x", 1) == pytest.approx(alone)
+
+
+def test_paired_tests_equal_scipy_on_per_user_means():
+    values = {
+        name: RNG.normal(shift, 1, (2, 50)) for name, shift in (("a", 0), ("b", 0.6), ("c", 0.1))
+    }
+    runs = {
+        name: [scores(range(50), x=v[0]), scores(range(25, 75), x=v[1])]
+        for name, v in values.items()
+    }
+    means = {n: np.r_[v[0, :25], (v[0, 25:] + v[1, :25]) / 2, v[1, 25:]] for n, v in values.items()}
+    result = compare(runs, [1, 2])
+    for test in result.tests.itertuples():
+        assert test.p_value == pytest.approx(
+            stats.ttest_rel(means[test.algorithm], means[test.other]).pvalue
+        )
+    assert result.tests.p_holm.min() == pytest.approx(3 * result.tests.p_value.min())
+    assert result.beats("b", "a", "x", 1)
+    assert not result.beats("a", "b", "x", 1)
+
+
+def test_equal_models_do_not_differ():
+    one = scores(range(5), x=RNG.random(5))
+    assert compare({"a": [one], "b": [one]}, [1]).tests.p_holm.tolist() == [1]
+
+
+def test_holm_by_hand():
+    adjusted = holm(np.array([[0.04], [np.nan], [0.01], [0.03], [0.9]])).ravel()
+    np.testing.assert_allclose(adjusted, [0.09, np.nan, 0.04, 0.09, 0.9])

@@ -1,0 +1,142 @@
+import pandas as pd
+import pytest
+from support.config import plan, shipped
+from support.results import comparison, summary
+
+from spade_eval.analysis import claims
+from spade_eval.analysis.reproduction import departures, reproduction_table, tolerance
+from spade_eval.report.paper_sections import claims_section, reproduction_section
+from spade_eval.report.sections import findings
+
+PUBLISHED = shipped("published")
+RAW = shipped("sources")["data"]["ml-1m"]["raw_counts"]
+SPADE = {"ease": 0.1012, "itemknn": 0.08, "popularity": 0.05, "random": 0.014}
+
+
+def ablation(raw=-0.2, npmi=0.3, front=12):
+    rows = [("unsmoothed PMI", raw, 34), ("smoothed PMI", 0.1, 24), ("NPMI", npmi, front)]
+    return pd.DataFrame(rows, columns=["similarity", "correlation", "front_size"]).assign(
+        dataset="ml-1m"
+    )
+
+
+def judged(spade, departed=()):
+    table = claims.claims_table(
+        PUBLISHED,
+        {"ml-1m": comparison({"spade": spade})},
+        {"ml-1m": ablation()},
+        {},
+        {"ml-1m": list(departed)},
+        {"mind": "licence"},
+    )
+    return table.set_index(["claim", "dataset"]), claims_section(table, ablation()).findings[0]
+
+
+@pytest.mark.parametrize(
+    ("itemknn", "verdict"), [(0.08, "holds"), (0.0501, "undecided"), (0.03, "fails")]
+)
+def test_the_first_claim_turns_with_the_numbers(itemknn, verdict):
+    table, finding = judged(SPADE | {"itemknn": itemknn})
+    assert table.verdict[1, "ml-1m"] == verdict
+    assert f"itemknn {itemknn:.4f}" in table.evidence[1, "ml-1m"]
+    assert finding.endswith(f"Verdict: {verdict} on ml-1m.")
+    assert tuple(table.loc[1, "mind"]) == ("not run", "licence")
+
+
+def test_a_departure_withholds_the_verdict_on_a_claim():
+    assert judged(SPADE, ["core is 3, not 5"])[0].verdict[1, "ml-1m"] == "no verdict"
+
+
+@pytest.mark.parametrize(
+    ("random", "verdict"),
+    [((3, 3, 3), "holds"), ((2, 1, 3), "holds in part"), ((1, 1, 1), "fails")],
+)
+def test_the_second_claim(random, verdict):
+    metrics = zip(("novelty", "primitivity", "cooccurrence"), random, strict=True)
+    result = comparison({metric: {"ease": 2, "random": value} for metric, value in metrics})
+    assert claims.random_rewarded(result, 10).verdict == verdict
+
+
+def test_the_third_claim():
+    tables = ablation(), ablation(raw=0.1), ablation(0.1, -0.1, 30)
+    assert [claims.normalisation_collapses_front(t).verdict for t in tables] == [
+        "holds",
+        "holds in part",
+        "fails",
+    ]
+
+
+def test_the_fourth_claim():
+    stated = PUBLISHED["datasets"]["ml-1m"]["case_studies"]
+    cases = pd.DataFrame(stated).assign(title="T", place=[1, 5], n_held_out=58)
+    tables = cases, cases.assign(place=2), cases.assign(place=9, similarity=0.9), cases[:1]
+    verdicts = [claims.case_studies_far(table, stated).verdict for table in tables]
+    assert verdicts == ["holds", "holds in part", "fails", "not run"]
+
+
+def test_the_tolerance_by_hand():
+    seeds = pd.DataFrame({"value": [0.1, 0.1, 0.1], "standard_error": 0.03})
+    assert tolerance("0.10", seeds) == pytest.approx(0.005 + 2 * 0.03 * (4 / 3) ** 0.5)
+    assert tolerance("0.100", seeds.assign(value=[0, 0.1, 0.2])) == pytest.approx(
+        0.0005 + 0.2 * (4 / 3) ** 0.5
+    )
+
+
+def test_every_published_cell_gets_a_verdict():
+    summaries = {"ml-1m": summary("ml-1m", {"spade": SPADE, "spade_fitted": SPADE})}
+    table = reproduction_table(PUBLISHED, summaries, {"ml-1m": []})
+    verdicts = table.set_index(["dataset", "metric", "algorithm"]).verdict.to_dict()
+    assert len(table) == 2 * 15 + 5 + 4
+    assert verdicts["ml-1m", "spade", "ease"] == "agrees"
+    assert verdicts["ml-1m", "spade", "popularity"] == "differs"
+    assert verdicts["ml-1m", "spade_fitted", "ease"] == "agrees (fitted to this data set)"
+    assert verdicts["netflix", "spade", "ease"] == verdicts["ml-1m", "ndcg", "ease"] == "not run"
+    assert "2 of 3 SPADE cells agree" in reproduction_section(table, PUBLISHED, {}).findings[0]
+    departed = reproduction_table(PUBLISHED, summaries, {"ml-1m": ["why"]})
+    assert set(departed.verdict) == {"no verdict", "not run"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"seeds": [9], "algorithms": ["ease", "als"]}, []),
+        ({"spade": {"alpha": 2}}, ["spade.alpha is 2.0, not 1"]),
+        ({"models": {"ease": {"l2": 5}}}, ["ease.l2 is 5.0, not 1000"]),
+        ({"models": {"ease": {"rerank": 1}}}, ["ease.reranked is True, not False"]),
+        ({"data": {"ml-1m": {"threshold": None}}}, ["threshold is None, not 4"]),
+        ({"primitive": "userknn"}, ["primitive is userknn, not popularity"]),
+    ],
+)
+def test_departures_from_the_protocol(changes, expected):
+    assert (
+        departures(
+            summary("ml-1m", {"spade": SPADE}, RAW), plan(**changes).used("ml-1m"), PUBLISHED
+        )
+        == expected
+    )
+
+
+def test_the_defaults_are_the_protocol_but_other_files_are_not():
+    for name in PUBLISHED["datasets"]:
+        found = departures(summary(name, {"spade": SPADE}), plan().used(name), PUBLISHED)
+        assert found == ["the data differ from the official files"]
+
+
+def test_findings_follow_the_numbers():
+    def finding(spade):
+        rates = {"a": 0.5, "b": 0.25}
+        means = {
+            "spade": spade,
+            "ndcg": rates,
+            "hit_rate": rates,
+            "hit_distance": {m: spade[m] / rates[m] for m in spade},
+        }
+        return findings(summary("D", means))[0]
+
+    assert "a has the best spade@10, 0.2000" in finding({"a": 0.2, "b": 0.1})
+    assert "not significantly better than b" in finding({"a": 0.1001, "b": 0.1})
+    farther = finding({"a": 0.1, "b": 0.2})
+    assert (
+        "0.50 times the hit rate and 4.00 times the hit distance. The most accurate model is a"
+        in farther
+    )

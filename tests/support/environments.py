@@ -1,0 +1,42 @@
+"""What each conda environment holds, and what the rules that use it import."""
+
+import re
+import sys
+
+import yaml
+
+from spade_eval.data.formats.registry import FORMATS
+from spade_eval.models.registry import MODELS
+from spade_eval.workflow.code import imports_of, library_files
+from support.project import ROOT
+
+LOADED_BY_NAME = {"read": list(FORMATS.values())}
+LOADED_BY_NAME["fit"] = [path.partition(":")[0] for path in MODELS.values()] + [
+    "spade_eval.models.rerank"
+]
+
+
+def pins(name):
+    entries = yaml.safe_load((ROOT / "envs" / f"{name}.yaml").read_text())["dependencies"]
+    flat = [e for entry in entries for e in (entry["pip"] if isinstance(entry, dict) else [entry])]
+    return {n.removesuffix("-base"): v for n, v, *_ in (re.split("=+", entry) for entry in flat)}
+
+
+def scripts_by_environment():
+    rules = "".join(path.read_text() for path in (ROOT / "workflow" / "rules").glob("*.smk"))
+    found = {}
+    for rule in re.split(r"^rule ", rules, flags=re.M):
+        if script := re.search(r"scripts/(\w+)\.py", rule):
+            found.setdefault(re.search(r"envs/(\w+)\.yaml", rule)[1], set()).add(script[1])
+    return found
+
+
+def files_of(script):
+    path = ROOT / "scripts" / f"{script}.py"
+    files = library_files([*imports_of(path), *LOADED_BY_NAME.get(script, ())])
+    return [path, *(file for file in files if file.suffix == ".py")]
+
+
+def outside_packages(script):
+    names = {module.partition(".")[0] for path in files_of(script) for module in imports_of(path)}
+    return {{"yaml": "pyyaml"}.get(n, n) for n in names - {"spade_eval", *sys.stdlib_module_names}}

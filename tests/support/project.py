@@ -1,0 +1,87 @@
+"""Running the workflow as a user does, in a folder of its own."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+WORKFLOW_PARTS = ("Snakefile", "config", "envs", "profiles", "scripts", "src", "workflow")
+TINY = {
+    "datasets": ["tiny"],
+    "algorithms": ["ease", "popularity"],
+    "seeds": [1],
+    "max_k": 10,
+    "metrics": ["spade", "novelty"],
+    "data": {"tiny": {"generator": {"users": 200, "items": 80, "mean_length": 20}}},
+}
+
+
+@dataclass
+class Project:
+    folder: Path
+    config: dict
+    root: Path = ROOT
+    environment: dict = field(default_factory=dict)
+
+    @classmethod
+    def with_own_code(cls, folder, config):
+        """A copy of the checkout, which a test may edit."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for part in WORKFLOW_PARTS:
+            copy = shutil.copytree if (ROOT / part).is_dir() else shutil.copy2
+            copy(ROOT / part, folder / part)
+        return cls(folder, config, folder)
+
+    @property
+    def results(self):
+        return self.folder / "results"
+
+    def start(self, *words, cores=2, **changes):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / "test.yaml").write_text(
+            yaml.safe_dump(self.config | changes, sort_keys=False)
+        )
+        flags = [
+            "--cores",
+            str(cores),
+            "--snakefile",
+            self.root / "Snakefile",
+            "--configfile",
+            "test.yaml",
+        ]
+        return subprocess.Popen(
+            [sys.executable, "-m", "snakemake", *words, *flags],
+            cwd=self.folder,
+            env=os.environ | {"NO_PROXY": "127.0.0.1"} | self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def run(self, *words, fails=False, **changes):
+        process = self.start(*words, **changes)
+        output = process.communicate()[0]
+        assert bool(process.returncode) == fails, output[-6000:]
+        return output
+
+    def planned(self, *words, **changes):
+        """What a run would do: each job's one-line message."""
+        return set(re.findall(r"^Job \d+: (.*)$", self.run(*words, "--dry-run", **changes), re.M))
+
+    def table(self, name, **options):
+        return pd.read_csv(self.results / "tables" / f"{name}.csv", **options)
+
+
+def printed_tables(results):
+    """The text of every table, to compare two runs."""
+    tables = {path.name: path.read_text() for path in (results / "tables").glob("[!.]*")}
+    assert "metrics.csv" in tables
+    return tables

@@ -1,0 +1,78 @@
+"""Kills, a full disk, other core counts and shuffled rows all lead to the same tables."""
+
+import os
+import signal
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from support import official
+from support.project import Project, printed_tables
+from support.server import serving, sources
+
+pytestmark = pytest.mark.system
+ARCHIVE = official.downloads()["ml-1m"]
+CONFIG = {"datasets": ["ml-1m"], "seeds": [1], "algorithms": ["ease", "slim", "random"]}
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("clean"), CONFIG)
+    official.place(project.folder / "data" / "ml-1m", ARCHIVE)
+    project.run()
+    return printed_tables(project.results)
+
+
+def kill_when(project, condition):
+    process = project.start()
+    threading.Thread(target=process.stdout.read, daemon=True).start()
+    while not condition():
+        assert process.poll() is None, "the run ended before the moment to kill it"
+        time.sleep(0.0005)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    project.run("--unlock")
+
+
+def test_kill_9_in_a_download_a_fit_and_a_write(tmp_path, expected):
+    content, halfway, killed = ARCHIVE["ml-1m.zip"], threading.Event(), threading.Event()
+
+    def stall(handler):
+        handler.reply(200, content[:999], length=len(content))
+        halfway.set()
+        killed.wait()
+
+    with serving({"ml-1m.zip": [stall, content]}) as server:
+        project = Project(tmp_path, CONFIG | {"data": sources(server.url, {"ml-1m": ARCHIVE})})
+        kill_when(project, halfway.is_set)
+        killed.set()
+        assert not (tmp_path / "downloads" / "ml-1m" / "ml-1m.zip").exists()
+        kill_when(project, (project.results / "logs" / "ml-1m" / "seed-1" / "fit-slim.log").exists)
+        kill_when(project, lambda: any(project.results.glob("ml-1m/seed-1/scores/.*.partial")))
+        project.run()
+    assert printed_tables(project.results) == expected
+    assert [path.name for path in (tmp_path / "downloads" / "ml-1m").iterdir()] == ["ml-1m.zip"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_leaves_nothing_that_looks_finished(tmp_path, expected):
+    project = Project(tmp_path, CONFIG)
+    official.place(tmp_path / "data" / "ml-1m", ARCHIVE)
+    (seed := project.results / "ml-1m" / "seed-1").mkdir(parents=True)
+    (seed / ".test.parquet.partial").symlink_to("/dev/full")
+    output = project.run(fails=True)
+    assert "No space left on device" in output.splitlines()[-2]
+    assert "Traceback" not in output
+    assert not [path for path in seed.rglob("*") if path.is_file()]
+    project.run()
+    assert printed_tables(project.results) == expected
+
+
+def test_one_core_and_shuffled_rows(tmp_path, expected):
+    project = Project(tmp_path, CONFIG)
+    official.place(
+        tmp_path / "data", official.ml_1m_members(official.LOG.sample(frac=1, random_state=0))
+    )
+    project.run(cores=1)
+    assert printed_tables(project.results) == expected

@@ -1,0 +1,86 @@
+"""The installed package, in a fresh environment and an empty folder, both with spaces."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import yaml
+from support.project import ROOT, TINY
+
+pytestmark = pytest.mark.system
+
+
+def call(*words, cwd=None):
+    environment = {
+        key: value
+        for key, value in os.environ.items()
+        if key not in ("PYTHONPATH", "NUMBA_CACHE_DIR")
+    }
+    done = subprocess.run(words, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, (done.stdout + done.stderr)[-5000:]
+    return done.stdout + done.stderr
+
+
+def snapshot(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed") / "my env"
+    call(sys.executable, "-m", "venv", folder)
+    yield folder
+    shutil.rmtree(folder)
+
+
+def from_wheel(folder):
+    call(sys.executable, "-m", "build", "--outdir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def from_git(_):
+    """What is committed, as someone else would get it."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("not a git checkout")
+    return f"git+{ROOT.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [from_wheel, from_git])
+def test_every_command_works_and_the_installation_is_untouched(environment, tmp_path, source):
+    pip, command = [environment / "bin" / "python", "-m", "pip"], environment / "bin" / "spade-eval"
+    call(*pip, "uninstall", "--yes", "spade-eval")
+    call(*pip, "install", source(tmp_path / "dist"))
+    before = snapshot(environment)
+    (work := tmp_path / "my work").mkdir()
+
+    call(command, "demo", "--config", "seeds=[1]", cwd=work)
+    assert "Demo (generated data)" in (work / "results" / "demo" / "report.html").read_text()
+
+    call(command, "init", cwd=work)
+    config = yaml.safe_load((work / "spade-eval.yaml").read_text())
+    (work / "spade-eval.yaml").write_text(yaml.safe_dump(config | TINY))
+    call(command, "run", "--cores", "2", cwd=work)
+    assert set(pd.read_csv(work / "results" / "tables" / "metrics.csv").dataset) == {"tiny"}
+    call(command, "run", "--report", "snakemake-report.html", cwd=work)
+    assert "curves-spade" in (work / "snakemake-report.html").read_text()
+
+    split = work / "results" / "tiny" / "seed-1"
+    files = [
+        word
+        for part in ("train", "history", "test")
+        for word in (f"--{part}", split / f"{part}.parquet")
+    ]
+    assert "spade" in call(
+        command,
+        "score",
+        *files,
+        "--recs",
+        split / "lists" / "ease.parquet",
+        "--out",
+        "out",
+        cwd=work,
+    )
+    assert snapshot(environment) == before

@@ -1,0 +1,131 @@
+"""A user's own log, split and lists."""
+
+import subprocess
+import sys
+from datetime import date
+
+import pandas as pd
+import pytest
+from support import official
+from support.project import ROOT, Project
+
+from spade_eval import evaluate
+
+PARTS = ("train", "history", "test")
+SHOP = {
+    "path": "my ratings.csv",
+    "columns": {"user": "Customer", "item": "SKU"},
+    "threshold": 3.5,
+    "features": "categories.csv",
+    "core": 3,
+}
+CONFIG = {
+    "datasets": ["shop"],
+    "algorithms": ["popularity", "mine"],
+    "seeds": [1],
+    "lists": {"mine": "my-lists/{dataset}/seed-{seed}.csv"},
+    "data": {
+        "shop": SHOP,
+        "timed": SHOP | {"split": "time", "cutoff": date(2023, 1, 1)},
+        "ready": {part: f"results/shop/seed-1/{part}.parquet" for part in PARTS},
+        "weak": {part: f"results/timed/seed-1/{part}.parquet" for part in ("train", "test")},
+    },
+}
+LOG = official.LOG.assign(
+    user=official.LOG.user.map("{:04}".format),
+    item=official.LOG.item.astype(str),
+    rating=official.LOG.rating - 0.5,
+    time=pd.to_datetime(official.LOG.time, unit="s"),
+)
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("own"), CONFIG)
+    log = LOG.rename(columns={"user": "Customer", "item": "SKU", "time": "Date"})
+    text = log.to_csv(sep=";", decimal=",", index=False, date_format="%d.%m.%Y")
+    (project.folder / "my ratings.csv").write_text(f"Export;;\n{text}\n", encoding="utf-8-sig")
+    items = pd.DataFrame(official.ITEMS)
+    items.assign(labels=items.labels.str.join("|")).to_csv(
+        project.folder / "categories.csv", index=False
+    )
+    project.run("splits", datasets=["shop", "timed"], seeds=[1, 2])
+    example = [sys.executable, ROOT / "examples" / "implicit_lists.py"]
+    subprocess.run(
+        [*example, "results/shop/seed-1", "my-lists/shop/seed-1.csv"],
+        cwd=project.folder,
+        check=True,
+    )
+    project.output = project.run()
+    return project
+
+
+def exported(project, dataset):
+    return {
+        part: pd.read_parquet(project.results / dataset / "seed-1" / f"{part}.parquet")
+        for part in PARTS
+    }
+
+
+def as_set(table):
+    return set(zip(table.user, table.item, strict=True))
+
+
+def test_the_log_is_read_as_saved_and_ids_come_back_unchanged(project):
+    kept = as_set(pd.concat(exported(project, "shop").values()))
+    assert kept <= as_set(LOG[LOG.rating >= 3.5])
+    assert len(kept) > 0.9 * (LOG.rating >= 3.5).sum()
+    assert (
+        "my ratings.csv: skipped 1 line above the header"
+        in (project.results / "report.html").read_text()
+    )
+
+
+def test_outside_lists_join_the_comparison(project):
+    metrics = project.table("metrics").query("k == 10").set_index(["algorithm", "metric"]).value
+    assert metrics["mine", "ndcg"] > 0
+    assert metrics["mine", "serendipity_content"] >= 0
+    assert ("mine", "spade_fitted") not in metrics
+
+
+def test_the_workflow_and_evaluate_give_identical_per_user_values(project):
+    folder = project.results / "shop" / "seed-1"
+    recs = {
+        "popularity": folder / "lists" / "popularity.parquet",
+        "mine": project.folder / "my-lists/shop/seed-1.csv",
+    }
+    result = evaluate(
+        **exported(project, "shop"), recs=recs, features=project.folder / "categories.csv"
+    )
+    for name, own in result.per_user.groupby("algorithm"):
+        stored = pd.read_parquet(folder / "scores" / f"{name}.parquet")
+        pd.testing.assert_frame_equal(
+            own.drop(columns="algorithm").reset_index(drop=True), stored, check_exact=True
+        )
+
+
+def test_lists_made_for_another_seed_are_refused(project):
+    output = project.run(
+        "results/shop/seed-2/lists/mine.parquet",
+        lists={"mine": "my-lists/shop/seed-1.csv"},
+        fails=True,
+    )
+    assert "another split or seed" in output.splitlines()[-2]
+
+
+def test_the_split_by_time(project):
+    parts, early = exported(project, "timed"), LOG.time < "2023-01-01"
+    assert as_set(parts["train"]) <= as_set(LOG[early])
+    assert as_set(parts["test"]) == as_set(
+        LOG[~early & (LOG.rating >= 3.5) & LOG.user.isin(parts["train"].user)]
+    )
+    assert as_set(parts["history"]) == as_set(
+        parts["train"][parts["train"].user.isin(parts["test"].user)]
+    )
+
+
+def test_a_ready_made_split_is_used_as_it_is(project):
+    project.run("splits", datasets=["ready", "weak"])
+    for copy, original in (("ready", "shop"), ("weak", "timed")):
+        for part, table in exported(project, copy).items():
+            pd.testing.assert_frame_equal(table, exported(project, original)[part])

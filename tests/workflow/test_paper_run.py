@@ -1,0 +1,141 @@
+"""The default five data sets, from small archives on a loopback server."""
+
+import pandas as pd
+import pytest
+from support import official
+from support.project import Project
+from support.server import refusing, serving, sources
+
+DOWNLOADS = official.downloads()
+ANSWERS = {name: content for files in DOWNLOADS.values() for name, content in files.items()}
+TOKEN = "hf_secret_value"
+QUICK = {"seeds": [1], "algorithms": ["popularity"], "metrics": ["spade"]}
+
+
+@pytest.fixture(scope="module")
+def paper(tmp_path_factory):
+    with serving(ANSWERS) as server:
+        data = sources(server.url, DOWNLOADS)
+        for file in data["mind"]["files"].values():
+            file.update(token_host=server.host, url=f"{file['url']}?key={TOKEN}")
+        data["netflix"]["max_users"] = 60
+        data["ml-20m"]["raw_counts"] = official.COUNTS
+        user, item = official.LOG[official.LOG.user == official.LOG.user.mode()[0]].iloc[0][
+            ["user", "item"]
+        ]
+        data["ml-1m"]["case_studies"] = [{"user": str(user), "item": str(item), "label": "Space"}]
+        config = {"seeds": [1], "accept_licenses": ["mind"], "data": data}
+        project = Project(
+            tmp_path_factory.mktemp("paper") / "with spaces",
+            config,
+            environment={"HF_TOKEN": TOKEN},
+        )
+        project.output, project.server = project.run(), server
+        yield project
+
+
+def test_every_data_set_has_every_metric_at_every_k(paper):
+    metrics = paper.table("metrics")
+    assert list(metrics) == [
+        "dataset",
+        "algorithm",
+        "metric",
+        "k",
+        "value",
+        "ci_low",
+        "ci_high",
+        "n_users",
+    ]
+    spade = metrics[metrics.metric == "spade"]
+    assert len(spade) == 5 * 5 * 30
+    assert (spade.ci_low <= spade.value).all()
+    assert (spade.value <= spade.ci_high).all()
+    assert set(metrics[metrics.metric == "serendipity_content"].dataset) == set(DOWNLOADS) - {
+        "netflix"
+    }
+    for dataset in DOWNLOADS:
+        assert {"plane.png", "curves-spade.pdf"} <= {
+            p.name for p in (paper.results / "figures" / dataset).iterdir()
+        }
+    assert (paper.results / "figures" / "ml-1m" / "case-study-1.png").exists()
+
+
+def test_the_same_ratings_give_the_same_numbers_in_two_formats(paper):
+    metrics = paper.table("metrics").set_index("dataset")
+    pd.testing.assert_frame_equal(
+        *(metrics.loc[name].reset_index(drop=True) for name in ("ml-1m", "ml-20m"))
+    )
+
+
+def test_sizes_after_each_step(paper):
+    sizes = paper.table("sizes").set_index(["dataset", "step"])
+    for dataset in DOWNLOADS:
+        assert sizes.loc[dataset, "raw"].drop("seed").to_dict() == official.COUNTS
+    assert sizes.interactions["ml-1m", "threshold"] == (official.LOG.rating >= 4).sum()
+    assert [sizes.users["netflix", step] for step in ("user draw", "train", "test")] == [60, 48, 12]
+
+
+def test_stages_meet_in_parquet_with_the_original_ids(paper):
+    lists = pd.read_parquet(paper.results / "mind" / "seed-1" / "lists" / "ease.parquet")
+    assert list(lists) == ["user", "item", "rank", "score"]
+    assert (lists.user[0][0], lists.item[0][0], lists["rank"][0]) == ("U", "N", 1)
+
+
+def test_other_files_than_the_official_ones_get_no_verdict(paper):
+    verdicts = paper.table("reproduction").groupby("dataset").verdict.agg(set)
+    assert verdicts["ml-1m"] == {"no verdict"}
+    assert verdicts["ml-20m"] <= {"agrees", "differs"}
+    assert "the files differ from the official ones" in paper.output
+
+
+def test_the_token_is_sent_and_written_nowhere(paper):
+    assert {name[:4] for name, token in paper.server.requests if token} == {"MIND"}
+    written = [
+        path for path in paper.folder.rglob("*") if path.is_file() and path.name != "test.yaml"
+    ]
+    assert [path for path in written if TOKEN.encode() in path.read_bytes()] == []
+    assert TOKEN not in paper.output
+
+
+def test_a_second_run_has_no_jobs(paper):
+    assert "Nothing to be done" in paper.run()
+    assert len(paper.server.requests) == len(ANSWERS)
+
+
+def test_without_its_licence_mind_is_left_out_and_that_is_said(paper):
+    output = paper.run("results/tables/table.md", accept_licenses=[])
+    assert "accept_licenses: [mind]" in output.splitlines()[-1]
+    for name in ("table.md", "table.tex", "notes.csv"):
+        assert "MIND was left out" in (paper.results / "tables" / name).read_text()
+    assert "mind" not in set(paper.table("metrics").dataset)
+
+
+def test_failed_data_sets_do_not_stop_the_others(tmp_path):
+    placed = {f"data/citeulike/{name}": content for name, content in DOWNLOADS["citeulike"].items()}
+    placed["data/ml-20m/ratings.csv"] = b"userId,movieId,rating,timestamp\n1,2,3,4\n1,2,three,4\n"
+    official.place(tmp_path, placed)
+    with refusing() as url:
+        project = Project(
+            tmp_path,
+            QUICK | {"datasets": ["citeulike", "ml-1m", "ml-20m"], "data": sources(url, DOWNLOADS)},
+        )
+        output = project.run(fails=True)
+    last_lines = "\n".join(output.splitlines()[-4:])
+    assert "ml-1m.zip: no network" in last_lines
+    assert "ratings.csv, line 3" in last_lines
+    assert "Traceback" not in output
+    assert (project.results / "citeulike" / "tables" / "metrics.csv").exists()
+    assert (project.results / "figures" / "citeulike" / "curves-spade.png").exists()
+    left = [
+        p
+        for folder in ("downloads", "results/ml-20m", "results/ml-1m")
+        for p in (tmp_path / folder).rglob("*")
+    ]
+    assert [path for path in left if path.is_file()] == []
+    assert {name: (tmp_path / name).read_bytes() for name in placed} == placed
+
+
+def test_a_bad_config_stops_before_any_job(tmp_path):
+    output = Project(tmp_path, {"spade": {"alfa": 2}}).run("--dry-run", fails=True)
+    assert "did you mean 'alpha'" in output
+    assert "Traceback" not in output
