@@ -13,7 +13,10 @@ from spade_eval.report.tables import plane_table
 
 def main(job: Job) -> None:
     summary, plane = read_summary(job.input.summary), read_plane(job.input.plane)
-    about = f", whose hits in the top {summary.k} lie farthest from the front in total in the first seed"
+    about = (
+        f", whose hits in the top {summary.k} lie farthest from the "
+        "front in total in the first seed"
+    )
     with replacing_files_in(job.output[0]) as stage:
         blocks: list[str | Table | Picture] = [*draw_figures(stage, summary)]
         blocks += [draw_plane(stage / "plane", plane, summary.label, about), plane_table(plane, 10)]

@@ -13,7 +13,8 @@ def main(job: Job) -> list[str]:
     seeds, recorded = job.params.seeds, job.params.recorded
     runs = read_runs(in_groups(job.input.scores, job.params.algorithms))
     splits = [read_json(path) for path in job.input.splits]
-    inputs, versions = splits[0]["inputs"], {}
+    inputs = splits[0]["inputs"]
+    versions: dict[str, str] = {}
     for path in job.input.scores:
         details = read_details(path)
         # Snakemake cannot see a changed setting once its .snakemake folder is lost.

@@ -11,7 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 import numba
 import numpy as np
 from filelock import FileLock
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from platformdirs import user_cache_path
 from scipy.sparse import csr_matrix
 
@@ -85,4 +85,4 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 def helper(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that kernels in the same file call."""
     compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    return compiled  # type: ignore[no-any-return]
+    return compiled

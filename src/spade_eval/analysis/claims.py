@@ -13,18 +13,21 @@ BASELINES, SERIOUS = ("popularity", "random"), ("ease", "slim", "itemknn")
 CLAIMS = {
     1: "Random and Popularity are at the bottom of SPADE.",
     2: "Metrics that ignore relevance put Random level with or above serious models.",
-    3: "Unsmoothed PMI is anti-correlated with popularity; NPMI is correlated, and its front collapses.",
-    4: "Two ML-1M users' held-out films, from genres rare in their profiles, lie far from the front.",
+    3: "Unsmoothed PMI is anti-correlated with popularity; NPMI is correlated, and its front "
+    "collapses.",
+    4: "Two ML-1M users' held-out films, from genres rare in their profiles, lie far from the "
+    "front.",
 }
 RULES = {
-    1: "It holds if each of EASE, SLIM and ItemKNN is significantly above both baselines, and fails "
-    "if one is significantly below either.",
+    1: "It holds if each of EASE, SLIM and ItemKNN is significantly above both baselines, and "
+    "fails if one is significantly below either.",
     2: "It holds for a metric (Novelty, Primitivity, co-occurrence) if no serious model is "
     "significantly above Random.",
     3: "Its parts are the signs of the two mean per-user correlations, and an NPMI front at most "
     "half the size of the unsmoothed one.",
     4: "Its parts, per film, are being the farthest held-out item (second film: in the farthest "
-    "tenth) in most seeds, and lying within 0.01 in popularity and 0.1 in similarity of the paper's point.",
+    "tenth) in most seeds, and lying within 0.01 in popularity and 0.1 in similarity of the "
+    "paper's point.",
 }
 
 
@@ -70,7 +73,10 @@ def random_rewarded(comparison: Comparison, k: int) -> Verdict:
         if not serious or "random" not in values:
             return Verdict(NOT_RUN, f"needs {metric}@{k} of random and a serious model")
         holds = not any(comparison.beats(name, "random", metric, k) for name in serious)
-        text = f"{metric}: random {values['random']:.3f}, best serious {serious[0]} {values[serious[0]]:.3f}"
+        text = (
+            f"{metric}: random {values['random']:.3f}, best serious "
+            f"{serious[0]} {values[serious[0]]:.3f}"
+        )
         parts.append((holds, text))
     return _of_parts(parts)
 
@@ -112,7 +118,8 @@ def case_studies_far(cases: pd.DataFrame, published: Sequence[Mapping[str, Any]]
             (2 * far > len(rows), f"{title} is {where} in {far} of {len(rows)} seeds"),
             (
                 abs(x - case["popularity"]) <= 0.01 and abs(y - case["similarity"]) <= 0.1,
-                f"it lies at {x:.3f}, {y:.2f} against the paper's {case['popularity']}, {case['similarity']}",
+                f"it lies at {x:.3f}, {y:.2f} against the paper's "
+                f"{case['popularity']}, {case['similarity']}",
             ),
         ]
     return _of_parts(parts)

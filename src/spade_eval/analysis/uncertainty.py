@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,7 +47,10 @@ def compare(runs: Runs, seeds: Sequence[int]) -> Comparison:
                     low, high = _interval(values, rows, weights)
                     n_users = np.isfinite(user_means[algorithm]).sum(axis=0)
                 else:
-                    each = [{"value": s.per_run[metric], "n_users": len(s.users)} for s in scores]
+                    each = [
+                        {"value": s.per_run[metric], "n_users": np.array(len(s.users))}
+                        for s in scores
+                    ]
                     low = high = np.full(len(ks), np.nan)
                     n_users = len(users)
                 value = np.nanmean([one["value"] for one in each], axis=0)
@@ -65,10 +69,10 @@ def compare(runs: Runs, seeds: Sequence[int]) -> Comparison:
     )
 
 
-def _frame(parts: Sequence[Mapping[str, object]], columns: list[str], needed: str) -> pd.DataFrame:
+def _frame(parts: Sequence[Mapping[str, Any]], columns: list[str], needed: str) -> pd.DataFrame:
     if not parts:
         return pd.DataFrame(columns=columns)
-    shape = np.shape(parts[0]["k"])  # type: ignore[arg-type]
+    shape = np.shape(parts[0]["k"])
     data = {
         c: np.concatenate([np.full(shape, part.get(c, np.nan)) for part in parts]) for c in columns
     }

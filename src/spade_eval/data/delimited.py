@@ -58,13 +58,15 @@ def inspect(
     for separator in SEPARATORS:
         for number, line in enumerate(lines, 1):
             cells = _cells(line, separator)
+            # Split at spaces, a title or a header with other names can look right too.
+            if separator == " " and any(other in line for other in SEPARATORS[:-1]):
+                continue
             if sum(bool(cell.strip()) for cell in cells) > 1 and is_header(cells):
-                # Split at spaces, a title or a header with other names can look right too.
-                if separator != " " or not any(other in line for other in SEPARATORS[:-1]):
-                    return TextFile(path, encoding, separator, len(cells), cells, number)
+                return TextFile(path, encoding, separator, len(cells), cells, number)
     if not may_lack_header:
         raise InputError(
-            f"{path}: found no header with the columns needed; it starts {filled[0].strip()[:80]!r}. "
+            f"{path}: found no header with the columns needed; it starts "
+            f"{filled[0].strip()[:80]!r}. "
             "Name the columns (--user-column, --item-column; `columns` in a config), "
             "or say that there is no header (--no-header; `header: false`)"
         )

@@ -70,7 +70,8 @@ def features_of(items: pa.Table | None, catalogue: pa.Array) -> Features | None:
 def require_known_items(items: pa.Table, catalogue: pa.Array, name: str) -> None:
     if len(items) and (positions(items["item"].combine_chunks(), catalogue) < 0).all():
         raise InputError(
-            f"no item of {name} is in the catalogue: it has {examples(items['item'][:4].to_pylist())}, "
+            f"no item of {name} is in the catalogue: it has "
+            f"{examples(items['item'][:4].to_pylist())}, "
             f"the catalogue has {examples(catalogue[:4].to_pylist())}"
         )
 

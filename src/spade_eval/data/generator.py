@@ -69,8 +69,8 @@ class Generator:
 
     def _ordinary(self, rng: np.random.Generator, homes: np.ndarray) -> np.ndarray:
         """Distinct pairs, each as user * items + item."""
-        lengths = rng.lognormal(np.log(self.mean_length) - 0.5, 1, len(homes))
-        lengths = np.clip(lengths.round(), 1, self.items // 2).astype(int)
+        wanted = rng.lognormal(np.log(self.mean_length) - 0.5, 1, len(homes))
+        lengths = np.clip(wanted.round(), 1, self.items // 2).astype(int)
         popularity = np.cumsum(1 / (np.arange(self.items) + self.flatness))
         pairs = np.empty(0, np.int64)
         while (missing := lengths - np.bincount(pairs // self.items, minlength=len(homes))).any():

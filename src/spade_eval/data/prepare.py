@@ -60,7 +60,8 @@ def prepare(
         ratings = _column(log, "rating", "`threshold`").to_numpy()
         if not (liked := ratings >= threshold).any():
             raise InputError(
-                f"no rating reaches {threshold:g}; the highest is {ratings.max():g}. Lower `threshold`"
+                f"no rating reaches {threshold:g}; the highest is "
+                f"{ratings.max():g}. Lower `threshold`"
             )
         pairs = pairs.select(liked)
     distinct = pairs.distinct()

@@ -222,7 +222,7 @@ def _fill_lane(
     user_starts, users = counts.users_of_target
     source_starts, sources = counts.sources_of_user
     its_users = users[user_starts[target] : user_starts[target + 1]]
-    increments = 0
+    increments = np.int64(0)
     for user in its_users:
         begin, end = source_starts[user], source_starts[user + np.uint32(1)]
         increments += np.int64(end) - np.int64(begin)
@@ -231,7 +231,7 @@ def _fill_lane(
     n, n_target, source_counts = counts.n_users, counts.target_counts[target], counts.source_counts
     alpha, normalised = counts.alpha, counts.normalised
 
-    def emit(source: np.uint32) -> None:
+    def emit(source: int) -> None:
         together = float(scratch[source])
         scratch[source] = 0
         product = n_target * source_counts[source]

@@ -22,7 +22,10 @@ def case_study_blocks(
         shares = dict(islice(plane.label_shares.items(), MAX_LABELS - 1)) | {
             case.label: case.label_share
         }
-        about = f": {case.title} is held out, and {case.label_share:.1%} of the user's items are {case.label}"
+        about = (
+            f": {case.title} is held out, and {case.label_share:.1%} of the "
+            f"user's items are {case.label}"
+        )
         shown = Plane(plane.points, plane.user, plane.marked_as, shares)
         blocks.append(
             draw_plane(folder / f"case-study-{position}", shown, f"{label}, all ratings", about)

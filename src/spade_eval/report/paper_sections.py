@@ -39,7 +39,8 @@ def reproduction_section(
     if rows:
         blocks.append(Table(caption, header, rows, 4))
         blocks.append(
-            "The paper is known here from a summary, without its equations or code, so a difference "
+            "The paper is known here from a summary, without its "
+            "equations or code, so a difference "
             "may lie in that summary or in this reading of it."
         )
     return Section("Published values", blocks, _reproduction_findings(table, departed))

@@ -60,7 +60,8 @@ def draw_plane(path: Path, plane: Plane, label: str, about: str = "") -> Picture
         figure.legend(loc="upper left", bbox_to_anchor=(0.56, 0.94))
         figure.text(0.572, 0.74, "\n".join(_side_text(plane, marked)), va="top", linespacing=1.45)
     caption = (
-        f"{label}, user {plane.user}{about}. Each star is joined to its nearest point of the front; "
+        f"{label}, user {plane.user}{about}. Each star is joined to its "
+        "nearest point of the front; "
         "the length of that line is its distance."
     )
     return picture(path, caption)

@@ -18,7 +18,10 @@ def findings(summary: Summary) -> list[str]:
     value = cell.text + (f" (95% interval {cell.detail})" if cell.detail else "")
     if others and values[best] == values[others[-1]]:
         return [f"{summary.label}: all models have the same {title}, {cell.text}."]
-    text = f"{summary.label}: {best} has {'the best' if others else 'a'} {title}{',' if others else ' of'} {value}"
+    text = (
+        f"{summary.label}: {best} has {'the best' if others else 'a'} "
+        f"{title}{',' if others else ' of'} {value}"
+    )
     if metric == "spade":
         ndcg, rate = (comparison.values(name, k)[best] for name in ("ndcg", "hit_rate"))
         text += f", at NDCG {number(ndcg)} and hit rate {number(rate)}"

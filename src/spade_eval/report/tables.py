@@ -113,12 +113,11 @@ def factor_table(summary: Summary, by: str = "all") -> Table:
         cells(*row)
         for row in part[[*named, "spade", "hit_rate", "hit_distance", "ndcg"]].to_numpy()
     ]
-    caption = (
-        f"SPADE@{summary.k} {GROUPS[by]}."
-        if by in GROUPS
-        else f"SPADE@{summary.k} is hit rate x hit distance in each seed. Perfect lists hold only test "
-        "items, in random order: a reference, not a ceiling."
+    factors = (
+        "is hit rate x hit distance in each seed. Perfect lists hold only test items, in random "
+        "order: a reference, not a ceiling"
     )
+    caption = f"SPADE@{summary.k} {GROUPS.get(by, factors)}."
     header = [
         *(["Group"] if by in GROUPS else []),
         "Model",
@@ -165,7 +164,10 @@ def plane_table(plane: Plane, limit: int | None = None) -> Table:
         for row in every.head(limit or len(every)).to_dict("records")
     ]
     header = ["Title", "Item", "Held out", *ranks, "Popularity", "Similarity", "Distance"]
-    caption = f"User {plane.user}: {len(rows)} of {len(every)} held-out and listed items, {plane.marked_as} first."
+    caption = (
+        f"User {plane.user}: {len(rows)} of {len(every)} held-out and listed "
+        f"items, {plane.marked_as} first."
+    )
     return Table(caption, header, rows, text_columns=3)
 
 

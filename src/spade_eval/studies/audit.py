@@ -51,7 +51,12 @@ def cheating_lists(
             for threshold in thresholds:
                 kept = np.where(planes.distance > threshold, honest, -np.inf)
                 parts.setdefault(f"{name} beyond {threshold:g}", []).append(top_k(kept, history, k))
-    return {name: Lists(*map(np.vstack, zip(*own, strict=True))) for name, own in parts.items()}
+    return {
+        name: Lists(
+            np.vstack([items for items, _ in own]), np.vstack([scores for _, scores in own])
+        )
+        for name, own in parts.items()
+    }
 
 
 def score_with_sum(context: Context, lists: Mapping[str, Lists]) -> dict[str, Scores]:

@@ -9,7 +9,7 @@ from spade_eval.workflow.handover import read_distances, read_items, read_lists
 
 
 def read_context(job: Job, k: int) -> Context:
-    """From the inputs train, history, test, item_table, geometry and primitive, and params.options."""
+    """From the inputs that common.smk calls CONTEXT, and params.options."""
     split = read_split(job.input)
     primitive = (
         read_lists(job.input.primitive[0], split, k) if job.input.primitive else SAME_CATEGORY

@@ -37,7 +37,8 @@ class Plan:
         """The data sets that wait for a licence, with what to tell the user."""
         return {
             name: f"{self.label(name)} was left out. To add it, read its licence ({terms}) and set "
-            f"accept_licenses: [{name}] in the config, or put its files in {self.placed_folder(name)}."
+            f"accept_licenses: [{name}] in the config, or put its files in "
+            f"{self.placed_folder(name)}."
             for name in self.config.datasets
             if (terms := self.data(name).license)
             and self.downloads(name)

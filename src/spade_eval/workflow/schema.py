@@ -1,7 +1,7 @@
 """The config's closed schema. config/config.yaml holds the defaults and explains each key."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import fields
 from datetime import date, datetime
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -16,6 +16,7 @@ from spade_eval.limits import MAX_K
 from spade_eval.metrics.options import SpadeOptions
 
 T = TypeVar("T")
+SPLITTING_KEYS = ("threshold", "core", "split", "train_share", "history_share", "cutoff")
 
 
 def _as_list(value: object) -> object:
@@ -35,7 +36,7 @@ NotNegative = Annotated[float, Field(ge=0)]
 Checksum = Annotated[str, Field(pattern=r"^((sha256|sha1|md5):)?[0-9a-fA-F]+$")]
 
 
-def refuse_unknown(keys: Iterable[object], valid: Iterable[str], kind: str = "key") -> None:
+def refuse_unknown(keys: Iterable[object], valid: Collection[str], kind: str = "key") -> None:
     for key in keys:
         if key not in valid:
             raise unknown_name(kind, str(key), valid)
@@ -144,26 +145,15 @@ class Data(Closed):
         return self
 
     def _unused(self) -> dict[str, str]:
-        unused = (
-            {"cutoff": "it needs `split: time`"}
-            if self.split != "time"
-            else {"history_share": "the split is by time"}
-        )
         if self.format == "split":
-            keys = ("threshold", "core", "split", "train_share", "history_share", "cutoff")
-            return dict.fromkeys(keys, "a ready-made split is used as it is")
-        unused |= dict.fromkeys(("history", "test"), "it needs `train`")
+            return dict.fromkeys(SPLITTING_KEYS, "a ready-made split is used as it is")
+        unused = dict.fromkeys(("history", "test"), "it needs `train`")
+        if self.split == "time":
+            unused["history_share"] = "the split is by time"
+        else:
+            unused["cutoff"] = "it needs `split: time`"
         if self.format != "log":
-            keys = (
-                "features",
-                "titles",
-                "columns",
-                "header",
-                "encoding",
-                "time_format",
-                "label_separator",
-            )  # type: ignore[assignment]
-            unused |= dict.fromkeys(keys, "it is for your own files")
+            unused |= dict.fromkeys(("features", "titles"), "this format brings its own")
         return unused
 
 

@@ -36,8 +36,10 @@ def _finding(label: str, comparison: Comparison, k: int) -> str:
         values = comparison.values(metric, k)
         if cheats := [cheat for cheat in values if fools(comparison, cheat, metric, k)]:
             sentences.append(
-                f"{name} is fooled by {listing(cheats)}; the best of them scores {number(values[cheats[0]])} "
-                f"against {REFERENCE}'s {number(values[REFERENCE])}, at NDCG {number(ndcg[cheats[0]])} "
+                f"{name} is fooled by {listing(cheats)}; the best of them scores "
+                f"{number(values[cheats[0]])} "
+                f"against {REFERENCE}'s {number(values[REFERENCE])}, at NDCG "
+                f"{number(ndcg[cheats[0]])} "
                 f"against {number(ndcg[REFERENCE])}."
             )
         else:
@@ -89,7 +91,8 @@ def _planted(planted: Comparison, k: int) -> tuple[Table, str]:
     caption = "Generated data with planted discoveries: two lists with hits at the same ranks."
     spade = planted.values("spade", k)
     finding = (
-        f"On generated data with planted discoveries, SPADE {'passes' if passed['spade'] else 'fails'} "
+        "On generated data with planted discoveries, SPADE "
+        f"{'passes' if passed['spade'] else 'fails'} "
         f"the check: lists that find them score {number(spade[finds])}, and equally accurate lists "
         f"that do not score {number(spade[ordinary])}."
     )

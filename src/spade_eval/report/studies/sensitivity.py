@@ -68,7 +68,8 @@ def _finding(label: str, table: pd.DataFrame, agreement: pd.DataFrame) -> str:
     if spade["mean tau"].notna().any():
         worst = spade.loc[spade["mean tau"].idxmin()]
         text += (
-            f" The order moves most with {worst.factor} = {worst.setting} (Kendall's tau {worst['mean tau']:.2f})."
+            f" The order moves most with {worst.factor} = {worst.setting} "
+            f"(Kendall's tau {worst['mean tau']:.2f})."
             if worst["mean tau"] < 0.999
             else " No setting changes the order of the models."
         )
@@ -128,7 +129,8 @@ def _draw_agreement(path: Path, label: str, agreement: pd.DataFrame) -> Picture:
             axes.set_title(titles[column])
     return picture(
         path,
-        f"{label}: how far the serendipity measures agree, with NDCG for reference; means over seeds.",
+        f"{label}: how far the serendipity measures agree, with NDCG for "
+        "reference; means over seeds.",
     )
 
 
@@ -148,7 +150,10 @@ def sensitivity_section(
             agreement[agreement.dataset == dataset],
         )
         tables.append(table.assign(dataset=dataset)[["dataset", *table.columns]])
-        caption = f"{label}: SPADE@{k} (serendipity, for the primitive model), and Kendall's tau with the configured order."
+        caption = (
+            f"{label}: SPADE@{k} (serendipity, for the primitive model), and Kendall's "
+            "tau with the configured order."
+        )
         rows = [
             cells(f, s, f"{mean:.2f}", f"{least:.2f}", *rest)
             for f, s, mean, least, *rest in table.to_numpy()

@@ -42,7 +42,10 @@ def _draw(path: Path, title: str, values: pd.DataFrame, changes: pd.DataFrame) -
         right.axhline(0, color="k", linewidth=0.6)
         right.set(xlabel="Strength", ylabel="Change (%)")
         right.tick_params(axis="x", labelsize=7)
-    caption = f"{title}. Left: each point is a strength; the star is the one chosen on validation users. Right: every measure's change."
+    caption = (
+        f"{title}. Left: each point is a strength; the star is the one chosen on validation "
+        "users. Right: every measure's change."
+    )
     return picture(path, caption)
 
 
@@ -70,7 +73,8 @@ def tradeoff_section(
         ]
         findings.append(
             f"Re-ranking {model} on {labels[dataset]}, at the strengths chosen on validation users "
-            f"({', '.join(f'{s:g}' for s in chosen[dataset])}), changes SPADE@{k} by {gain.get('spade', 'n/a')} "
+            f"({', '.join(f'{s:g}' for s in chosen[dataset])}), changes SPADE@{k} "
+            f"by {gain.get('spade', 'n/a')} "
             f"and NDCG by {gain.get('ndcg', 'n/a')}."
             + (f" It changes {listing(others)}." if others else "")
         )

@@ -61,7 +61,7 @@ def tuning_section(
     tuned: Mapping[str, str],
     k: int,
 ) -> Section:
-    """`tuned` gives each tuned model's name; `records` each seed's choice, by data set and model."""
+    """`tuned` names the tuned models; `records` has each seed's choice by data set and model."""
     blocks: list[str | Table | Picture] = []
     findings, frames = [], []
     for dataset, comparison in comparisons.items():
