@@ -131,8 +131,9 @@ GOOD = "user,item,note\n" + "u,a,x\n" * 1000
         ("user,user_id,item\n1,2,3\n", "could each be the user column"),
         (b"PK\x03\x04", "workbook"),
         ("\n", "is empty"),
+        ("user,thing\n1,2\n", "no item column among 'user', 'thing'"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_files_name_the_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=f"bad.csv.*{message}"):
@@ -191,6 +192,19 @@ def test_bad_numbers(tmp_path, values, message):
 )
 def test_date_spellings(tmp_path, values):
     assert list(times(column(tmp_path, "time", values), None)) == [1706745600, 1709164800]
+
+
+@pytest.mark.parametrize(
+    "values", [["1,819.5", "2"], ["1.819,5", "2"], ["1\xa0819,5", "2,0"], ["1819.5", "+2e0"]]
+)
+def test_number_spellings(tmp_path, values):
+    table = column(tmp_path, "score", values)
+    assert list(numbers(table, table.columns["score"], "score")) == [1819.5, 2]
+
+
+def test_dates_that_start_in_may(tmp_path):
+    found = times(column(tmp_path, "time", ["1 May 2024", "1 Jun 2024"]), None)
+    assert found[1] - found[0] == 31 * 86_400
 
 
 def test_dates_that_could_be_day_or_month_first(tmp_path):

@@ -1,6 +1,7 @@
 """Arguments, and errors without a traceback."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -113,6 +114,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     arguments = build_parser().parse_args(words[:1] if passed_on else words)
     arguments.snakemake = passed_on
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Titles may hold letters that the terminal lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # Imported only now, which keeps --help quick.
         return resolve_name(arguments.function)(arguments) or 0

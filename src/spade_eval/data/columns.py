@@ -103,4 +103,6 @@ def by_position(
 
 
 def _name_it(role: str) -> str:
+    if role in ("rating", "time"):
+        return f"Name it in the config, as in `columns: {{{role}: NAME}}`"
     return f"Name it with --{role}-column, or under `columns` in a config or a Layout"

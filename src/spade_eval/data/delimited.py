@@ -46,23 +46,34 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def inspect(
-    path: Path, encoding: str, is_header: Callable[[list[str]], bool], may_lack_header: bool
+    path: Path, encoding: str, roles_named: Callable[[list[str]], float], may_lack_header: bool
 ) -> TextFile:
-    """Find the separator and the header: the first line that names the columns needed."""
+    """Find the separator and the header: the first line that names most of the columns needed.
+
+    `roles_named` gives the share of those columns that a line's cells name.
+    """
     with _open_text(path, encoding) as file:
         lines = [file.readline(MAX_LINE_BYTES) for _ in range(HEADER_SEARCH_LINES)]
     lines[0] = lines[0].removeprefix("\ufeff")
     filled = [line for line in lines if line.strip("".join(SEPARATORS) + "\r\n")]
     if not filled:
         raise InputError(f"{path} is empty")
+    best, most = None, 0.99 if may_lack_header else 0.0
     for separator in SEPARATORS:
         for number, line in enumerate(lines, 1):
             cells = _cells(line, separator)
             # Split at spaces, a title or a header with other names can look right too.
             if separator == " " and any(other in line for other in SEPARATORS[:-1]):
                 continue
-            if sum(bool(cell.strip()) for cell in cells) > 1 and is_header(cells):
-                return TextFile(path, encoding, separator, len(cells), cells, number)
+            if (
+                sum(bool(cell.strip()) for cell in cells) > 1
+                and (share := roles_named(cells)) > most
+            ):
+                best, most = TextFile(path, encoding, separator, len(cells), cells, number), share
+        if most == 1:
+            break
+    if best:
+        return best
     if not may_lack_header:
         raise InputError(
             f"{path}: found no header with the columns needed; it starts "

@@ -6,8 +6,14 @@ import pyarrow.compute as pc
 
 from spade_eval.data.table import Table
 
-NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
-COULD_BE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+
+def _number(group: str, decimal: str) -> str:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{group} \x{{a0}}\x{{202f}}]\d{{3}})+)"
+    return rf"^[+-]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?$"
+
+
+WITH_POINT, WITH_COMMA = _number(",", "."), _number(".", ",")
+NUMBER = f"{WITH_POINT}|{WITH_COMMA}"
 
 
 def trimmed_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -39,22 +45,21 @@ def numbers(table: Table, column: pa.ChunkedArray, what: str) -> np.ndarray:
 
 
 def _parse(table: Table, text: pa.ChunkedArray, what: str) -> pa.ChunkedArray:
-    if (bad := ~_matches(text, NUMBER)).any():
+    if _matches(text, r"^-?\d+(\.\d+)?([eE][+-]?\d+)?$").all():
+        return text
+    with_point, with_comma = _matches(text, WITH_POINT), _matches(text, WITH_COMMA)
+    if (bad := ~(with_point | with_comma)).any():
         value = text[int(bad.argmax())].as_py()
-        table.refuse(
-            bad,
-            f"the {what} is {value[:40]!r}, which is not a plain number"
-            if value
-            else f"the {what} is missing",
-        )
-    if (comma := _matches(text, ",")).any():
-        value = text[int(comma.argmax())].as_py()
-        mixed = _matches(text, r"\.").any()
-        if mixed or (_matches(text, COULD_BE_THOUSANDS)[comma].all() and not comma.all()):
-            raise table.error(
-                int(comma.argmax()),
-                f"the comma in the {what} {value!r} could mark decimals or thousands; "
-                "write all of them with a decimal point and no grouping",
-            )
-        text = pc.replace_substring(text, ",", ".")
-    return text
+        problem = f"{value[:40]!r}, which is not a plain number" if value else "missing"
+        table.refuse(bad, f"the {what} is {problem}")
+    comma = _matches(text, ",")
+    # A column in which every value has a comma, such as 4,125 and 3,500, holds decimals.
+    if with_comma.all() and (comma.all() or not with_point.all()):
+        return pc.replace_substring(pc.replace_substring_regex(text, r"[.\pZ]", ""), ",", ".")
+    if with_point.all() and not (with_comma.all() and comma.any()):
+        return pc.replace_substring_regex(text, r"[,\pZ]", "")
+    raise table.error(
+        int(comma.argmax()),
+        f"the comma in the {what} {text[int(comma.argmax())].as_py()!r} could mark decimals or "
+        "thousands; write all of them with a decimal point and no grouping",
+    )

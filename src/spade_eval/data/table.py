@@ -108,11 +108,15 @@ def _assemble(
 
 
 def _from_text(path: Path, request: Request, layout: Layout) -> Table:
-    def is_header(cells: list[str]) -> bool:
-        named = layout if layout.header else Layout()
-        return all(matching(cells, role, named) for role in request.required)
+    def roles_named(cells: list[str]) -> float:
+        # Column numbers are for files without a header, where a cell may well hold "1".
+        names = {
+            role: n for role, n in layout.columns.items() if layout.header or not str(n).isdecimal()
+        }
+        found = [bool(matching(cells, role, Layout(names))) for role in request.required]
+        return sum(found) / len(found)
 
-    file = delimited.inspect(path, layout.encoding, is_header, not layout.header)
+    file = delimited.inspect(path, layout.encoding, roles_named, not layout.header)
     if file.header:
         roles = by_name(str(path), file.header, request.required, request.optional, layout)
     else:

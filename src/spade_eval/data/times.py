@@ -23,7 +23,7 @@ def times(table: Table, time_format: str | None) -> np.ndarray:
     if not complete:
         bad = min((np.isnan(seconds) for seconds in readings), key=np.count_nonzero)
         table.refuse(bad[codes], f"{texts[bad][0]!r} is not a time like the others. {advice}")
-    if (differs := complete[0] != complete[-1]).any():
+    if (differs := np.ptp(complete, axis=0) > 0).any():
         table.refuse(differs[codes], f"{texts[differs][0]!r} could be day or month first. {advice}")
     return complete[0][codes]
 
@@ -35,7 +35,8 @@ def _spellings(first: str, time_format: str | None) -> list[str]:
         guesses = [guess_datetime_format(first, dayfirst=order) for order in (False, True)]
     # Nobody writes year, day, month.
     plausible = [g for g in guesses if g and not (g.startswith("%Y") and g[3:5] == "%d")]
-    return ["ISO8601", *plausible]
+    # "May" is both a short and a full name.
+    return ["ISO8601", *plausible, *(g.replace("%B", "%b") for g in plausible if "%B" in g)]
 
 
 def _seconds(texts: pd.Index, spelling: str) -> np.ndarray:
