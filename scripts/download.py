@@ -6,9 +6,8 @@ from spade_eval.data.download import Download, fetch
 
 def main(job: Job) -> None:
     url = job.config["data"][job.wildcards.dataset]["files"][job.wildcards.file]["url"]
-    fetch(
-        Download(**job.params.source | {"url": url}), Path(job.output[0]), Path(job.params.by_hand)
-    )
+    by_hand = Path(job.config["data_dir"], job.wildcards.dataset)
+    fetch(Download(**job.params.source | {"url": url}), Path(job.output[0]), by_hand)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from spade_eval.data.lists import LIST_COLUMNS, align_lists, lists_table, refuse
 from spade_eval.data.store import read_split, write_tables
 from spade_eval.errors import InputError
 from spade_eval.provenance import checksums
+from spade_eval.workflow.origins import refuse_earlier_split
 
 
 def main(job: Job) -> None:
@@ -15,11 +16,14 @@ def main(job: Job) -> None:
             f"{path} does not exist. Make it from the split in {Path(job.input.train).parent}"
         )
     split, table = read_split(job.input), inputs.table(path, "lists", LIST_COLUMNS)
-    inputs.check(())
-    lists = align_lists(table, split, job.params.k)
+    inputs.check(("rank", "score"))
+    lists, files = align_lists(table, split, job.params.k), checksums([path])
     refuse_train_users(table, split)
-    about = {"notes": lists.notes, "inputs": checksums([path])}
-    write_tables(job.output[0], [lists_table(lists, split)], about)
+    record = Path(job.output[0]).with_suffix(".origins.json")
+    refuse_earlier_split(record, str(path), files[str(path)], split)
+    write_tables(
+        job.output[0], [lists_table(lists, split)], {"notes": lists.notes, "inputs": files}
+    )
 
 
 if __name__ == "__main__":

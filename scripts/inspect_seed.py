@@ -3,7 +3,7 @@ from spade_eval.analysis.breakdown import break_down, farthest_hits
 from spade_eval.analysis.explain import example_user, explain_user
 from spade_eval.analysis.plane import write_plane
 from spade_eval.analysis.summary import write_frame
-from spade_eval.data.features import require_known_items, titles_of
+from spade_eval.data.items import require_known_items, titles_of
 from spade_eval.workflow.context import read_context
 from spade_eval.workflow.handover import read_items, read_lists
 
@@ -13,7 +13,7 @@ def main(job: Job) -> None:
     context = read_context(job, k)
     split = context.split
     if items is not None and job.params.own_items:
-        require_known_items(items, split.items, "`features` or `titles`")
+        require_known_items(items, split.items)
     paths = zip(job.params.algorithms, job.input.lists, strict=True)
     lists = {name: read_lists(path, split, k) for name, path in paths}
     breakdown = break_down(context, lists, k, int(job.wildcards.seed))

@@ -13,7 +13,8 @@ def main(job: Job) -> list[str]:
     seeds, recorded = job.params.seeds, job.params.recorded
     runs = read_runs(in_groups(job.input.scores, job.params.algorithms))
     splits = [read_json(path) for path in job.input.splits]
-    inputs = splits[0]["inputs"]
+    items = read_details(job.input.item_table)
+    inputs = splits[0]["inputs"] | items["inputs"]
     versions: dict[str, str] = {}
     for path in job.input.scores:
         details = read_details(path)
@@ -23,7 +24,8 @@ def main(job: Job) -> list[str]:
         inputs, versions = inputs | details["inputs"], versions | details["versions"]
     notes, sizes = {}, []
     for i, seed in enumerate(seeds):
-        notes[seed] = splits[i]["notes"] + read_details(job.input.breakdown[i])["notes"]
+        notes[seed] = splits[i]["notes"] + items["notes"]
+        notes[seed] += read_details(job.input.breakdown[i])["notes"]
         notes[seed] += [f"{name}: {note}" for name in runs for note in runs[name][i].notes]
         sizes += [{"seed": seed, "step": step} | size for step, size in splits[i]["sizes"].items()]
     breakdown, top_hits = across_seeds(

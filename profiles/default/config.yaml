@@ -2,3 +2,5 @@
 keep-going: true
 # Redo the jobs that a killed run left unfinished.
 rerun-incomplete: true
+# The default solver starts a program before every job, and costs more than it saves here.
+scheduler: greedy

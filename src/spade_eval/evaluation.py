@@ -1,14 +1,14 @@
 """Scoring anyone's recommendations, with the code that the workflow uses."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from spade_eval.analysis.breakdown import break_down, farthest_hits
 from spade_eval.analysis.summary import Summary, across_seeds
 from spade_eval.analysis.uncertainty import compare
 from spade_eval.data.columns import Layout
-from spade_eval.data.features import features_of, titles_of
 from spade_eval.data.inputs import Inputs
+from spade_eval.data.items import features_of, titles_of
 from spade_eval.data.lists import Lists
 from spade_eval.data.table import Source
 from spade_eval.errors import InputError, unknown_name
@@ -38,8 +38,8 @@ def evaluate(
     metrics: Sequence[str] | None = None,
     features: Source | None = None,
     titles: Source | None = None,
-    primitive: str | Source = "popularity",
-    spade: SpadeOptions | None = None,
+    primitive: str | Source | None = None,
+    spade: SpadeOptions | Mapping[str, Any] | None = None,
     shared_scale: bool = False,
     layout: Layout | None = None,
     threads: int | None = None,
@@ -53,6 +53,7 @@ def evaluate(
     metrics: names from `spade-eval metrics`; by default all but spade_fitted.
     features: item and labels, or item and an embedding. titles: item and title.
     primitive: what counts as expected: a name in `recs`, a built-in model, "category", or lists.
+        By default the built-in popularity model, whatever `recs` holds.
     shared_scale: the scores of `recs` and of the primitive lists are on one scale already, so
         serendipity_gain does not divide them by each list's top score.
     layout: column names, encoding and the like, where the usual ones do not hold.
@@ -66,7 +67,8 @@ def evaluate(
         raise InputError(f"the table's K must be from 1 to {k}, not {table_k}")
     names = metrics.split(",") if isinstance(metrics, str) else metrics
     chosen = select_metrics(names or DEFAULT_METRICS)
-    options, inputs = spade or SpadeOptions(), Inputs(layout or Layout())
+    options = spade if isinstance(spade, SpadeOptions) else SpadeOptions(**spade or {})
+    inputs = Inputs(layout or Layout())
     with limit_threads(threads):
         loaded = load(inputs, train, history, test, recs, k, features, titles, len(chosen))
         baseline, baseline_name = _primitive(primitive, inputs, loaded, k, shared_scale)
@@ -86,7 +88,7 @@ def evaluate(
             )
         comparison = compare({name: [one] for name, one in scores.items()}, [SEED])
     notes = [*loaded.notes, *(f"{name}: {note}" for name in scores for note in scores[name].notes)]
-    if isinstance(baseline, Lists) and baseline_name not in lists:
+    if isinstance(baseline, Lists) and not any(baseline is own for own in lists.values()):
         notes += [f"primitive model: {note}" for note in baseline.notes]
     settings = {"SPADE options": str(options), "Primitive model": baseline_name}
     if shared_scale:
@@ -99,7 +101,7 @@ def evaluate(
         comparison,
         settings,
         notes,
-        inputs=checksums([path for path in files if path.is_file()]),
+        inputs=checksums(files),
         versions=loaded_versions(),
         **details,
     )
@@ -109,9 +111,9 @@ def evaluate(
 def _primitive(
     primitive: str | Source, inputs: Inputs, loaded: Loaded, k: int, shared_scale: bool
 ) -> tuple[Lists | Literal["category"], str]:
-    if isinstance(primitive, str):
-        if primitive in loaded.lists:
-            return loaded.lists[primitive], primitive
+    if isinstance(primitive, str) and primitive in loaded.lists:
+        return loaded.lists[primitive], f"the given lists of {primitive}"
+    if isinstance(primitive := "popularity" if primitive is None else primitive, str):
         if (name := primitive.lower()) == SAME_CATEGORY:
             return SAME_CATEGORY, name
         if name in MODELS:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from spade_eval.data.features import require_known_items
 from spade_eval.data.inputs import Inputs
+from spade_eval.data.items import require_known_items
 from spade_eval.data.lists import LIST_COLUMNS, Lists, align_lists
 from spade_eval.data.split import Split, build_split
 from spade_eval.data.table import Source
@@ -67,5 +67,5 @@ def load(
     split = build_split(inputs.pairs(train, "train"), visible, held_out)
     lists = {name: read_lists(inputs, source, name, split, k) for name, source in recs.items()}
     if (items := inputs.items(features, titles)) is not None:
-        require_known_items(items, split.items, "the features or titles")
+        require_known_items(items, split.items)
     return Loaded(split, lists, items, [*inputs.notes, *split.notes])

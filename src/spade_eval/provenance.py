@@ -27,7 +27,7 @@ def loaded_versions() -> dict[str, str]:
 def checksums(files: Sequence[Path]) -> dict[str, str]:
     """sha256 by path. Many files, such as Netflix's, share one: that of their checksums."""
     digests = {}
-    for path in files:
+    for path in filter(Path.is_file, files):
         with path.open("rb") as file:
             digests[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
     if len(digests) <= MAX_LISTED_FILES:

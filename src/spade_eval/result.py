@@ -68,6 +68,8 @@ class Result:
     def save(self, folder: PathLike) -> Path:
         """Write tables, per-user values, figures and report.html, all or none. Returns the last."""
         summary, target = self.summary, Path(folder)
+        if (target / "tables" / "settings.json").exists():
+            raise InputError(f"{target} holds the workflow's report; choose another folder")
         with replacing_files_in(target) as stage:
             write_tables_of(stage, [summary], named=False)
             write_tables(stage / "per_user.parquet", self._per_user_tables(), summary.settings)
@@ -75,7 +77,9 @@ class Result:
                 dataset_section(summary, draw_figures(stage / "figures", summary)),
                 provenance_section([summary], summary.settings),
             ]
-            notes = ["Some input was dropped, repaired or unusual: see the notes below."]
+            notes = [
+                "The notes below say how the input was read, and what was dropped or repaired."
+            ]
             write_text(
                 stage / "report.html",
                 page("Serendipity report", sections, notes * bool(summary.notes)),

@@ -67,6 +67,13 @@ def test_a_dead_source_leaves_nothing(tmp_path, answer, options, cause, tries):
     assert (len(server.requests), list(tmp_path.iterdir())) == (tries, [])
 
 
+def test_without_a_checksum_a_cached_file_is_not_trusted(tmp_path):
+    (tmp_path / "a.zip").write_bytes(zipped({"older": b""}))
+    with serving({"a.zip": CONTENT}) as server:
+        get(tmp_path, server.url, checksum=None)
+    assert (tmp_path / "a.zip").read_bytes() == CONTENT
+
+
 def test_no_network_points_to_data_dir_and_the_demo(tmp_path):
     with refusing() as url, pytest.raises(InputError, match=r"no network.*data_dir.*demo"):
         get(tmp_path, url)

@@ -148,6 +148,19 @@ def test_bad_lists(columns, message):
         score({"v": "a"}, frame({"v": "ab"}).assign(**columns))
 
 
+def test_gaps_in_ranks_are_closed_and_reported():
+    result = score({"v": "b"}, frame({"v": "ab"}).assign(rank=[0, 7]), k=2)
+    assert result.value("m", "mrr") == 0.5
+    assert "m: closed gaps in the ranks of 1 list" in result.notes
+
+
+def test_lists_named_popularity_do_not_replace_the_default_primitive():
+    recs = {"popularity": ranked({"u7": "c"})}
+    arguments = {"train": frame(EXAMPLE), "test": frame({"u7": "c"}), "recs": recs, "k": 1}
+    assert evaluate(**arguments).value("popularity", "serendipity") == 1
+    assert evaluate(**arguments, primitive="popularity").value("popularity", "serendipity") == 0
+
+
 def test_ranks_decide_over_scores_and_that_is_reported():
     result = score({"v": "a"}, ranked({"v": "ab"}).assign(score=[1, 2]), k=1)
     assert result.value("m", "precision") == 1

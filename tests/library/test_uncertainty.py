@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -52,6 +54,12 @@ def test_paired_tests_equal_scipy_on_per_user_means():
     assert result.tests.p_holm.min() == pytest.approx(3 * result.tests.p_value.min())
     assert result.beats("b", "a", "x", 1)
     assert not result.beats("a", "b", "x", 1)
+
+
+def test_a_seed_without_a_value_leaves_the_others():
+    lacking = replace(scores([1], x=[0]), per_user={}, not_computed={"x": "no hit"})
+    result = compare({"a": [lacking, scores([2], x=[3])], "b": [lacking] * 2}, [1, 2])
+    assert (result.values("x", 1), result.not_computed) == ({"a": 3}, {"x": {"b": "no hit"}})
 
 
 def test_equal_models_do_not_differ():

@@ -41,7 +41,7 @@ FORMS = {
     "CR": lambda table: csv(table, lineterminator="\r"),
     "blank rows": lambda table: csv(table).replace(b"\n", b"\n\n,\n  \n", 2),
     "title": lambda table: b"My user item ratings,,\n\n" + csv(table),
-    "joined files": lambda table: csv(table[:2]) + csv(table[2:]),
+    "joined files": lambda table: csv(table[:2]) + b"\xef\xbb\xbf" + csv(table[2:]),
     "pandas index": lambda table: csv(table, index=True),
     "no last line break": lambda table: csv(table).rstrip(),
     "padded": lambda table: csv(table, sep="|").replace(b"|", b" | "),
@@ -106,6 +106,12 @@ def test_no_syntax_is_guessed(tmp_path):
     assert parquet.ids("user").ids.to_pylist() == ["u"]
 
 
+def test_a_quote_in_a_tsv_without_quoting_is_a_letter(tmp_path):
+    ids = ['"Al" Y', '"open', "plain", 'shut"']
+    table = read(tmp_path / "r.tsv", "user\titem\n" + "".join(f"u\t{item}\n" for item in ids))
+    assert table.ids("item").ids.to_pylist() == ids
+
+
 def test_skipped_lines_are_counted(tmp_path):
     table = read(tmp_path / "r.csv", "My ratings,,\nuser,item\nu,a\n\n,\nu,b\n")
     assert table.notes == [
@@ -124,7 +130,9 @@ GOOD = "user,item,note\n" + "u,a,x\n" * 1000
         (GOOD + "u,b\n", "line 1002: 2 fields where 3"),
         (GOOD + '\nu,b,"two\nlines"\n,c,x\n', "line 1005: the user id is missing"),
         (GOOD + 'u,b,"open\nu,c,x\nu,d,x\n', "line 1002: a double quote is not closed"),
-        (GOOD + 'u,"b,x\nu,c",x\n', "line 1002: a stray double quote"),
+        (GOOD + 'u,"b\nu",x\n', "line 1002: a stray quote"),
+        ('user,item,note\ru,a,"x\ru,b,y\ru,c,12"\r', "line 2: .* joins lines"),
+        (GOOD + 'u,"Al" Y,x\n', "line 1002: a double quote"),
         (GOOD.encode() * 9 + "u,é,x\n".encode("cp1252"), "not utf-8"),
         (gzip.compress(GOOD.encode() * 50)[:-20], "cannot be read"),
         (build.frame({"u": "a"}).to_parquet()[:-20], "cannot be read"),
@@ -133,7 +141,7 @@ GOOD = "user,item,note\n" + "u,a,x\n" * 1000
         ("\n", "is empty"),
         ("user,thing\n1,2\n", "no item column among 'user', 'thing'"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_bad_files_name_the_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=f"bad.csv.*{message}"):
@@ -235,7 +243,10 @@ def content_distance(features, **layout):
         {"item": list("bbe"), "tag": list("xyx")},
         {"item": list("be"), "tags": [["x", "y"], ["x"]]},
         {"item_id:token": list("be"), "class:token_seq": ["x y", "x"]},
-        {"item": list("be"), "x": [1, 1], "y": [1, 0]},
+        {"item": list("be"), "tags": [["x", "y", None], ["x"]]},
+        {"item": list("be"), "tags": ["['x', \"y's, z\"]", "['x']"]},
+        {"item": list("be"), "tags": ["['x' 'y']", "['x']"]},
+        {"index": [0, 50], "item": list("be"), "x": [1, 1], "y": [1, 0]},
         {"item": list("beb"), "embedding": [[2.0, 2.0], [0.5, 0.0], [2.0, 2.0]]},
     ],
 )
@@ -248,6 +259,12 @@ def test_labels_and_embeddings_in_their_usual_shapes(features):
     [
         ({"item": list("be"), "genres": ["x, y", "x"]}, "one label or several"),
         ({"item": list("be"), "cluster": [1, 2]}, "cannot tell the features"),
+        ({"item": list("be"), "url": ["p", "q"]}, "cannot tell the features"),
+        ({"item": ["b"], "d1": [0.5], "d2": [1], "year": [2]}, "'year' is unlike"),
+        ({"item": ["b"], "year": [1999], "price": [20]}, "'year' is unlike"),
+        ({"item": ["b"], "d1": [0.5], "d2": [1], "category": ["x"]}, "both labels and an"),
+        ({"item": ["b"], "genres": [[{"id": 1}]]}, "labels must be text"),
+        ({"item": ["b"], "genres": ["[{'id': 1}]"]}, "no list of quoted labels"),
         (
             {"item": list("be"), "embedding": [[1.0, 2.0], [1.0]]},
             "row 2: the embedding is not 2 long",

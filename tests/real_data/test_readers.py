@@ -3,9 +3,9 @@ from importlib import import_module
 import pandas as pd
 import pytest
 
-from spade_eval.data.features import titles_of
 from spade_eval.data.formats.registry import FORMATS
 from spade_eval.data.formats.source import Source
+from spade_eval.data.items import titles_of
 from spade_eval.data.prepare import prepare
 from spade_eval.data.store import write_tables
 from spade_eval.workflow.sources import placed_files

@@ -10,7 +10,7 @@ from spade_eval.models.registry import MODELS
 from spade_eval.workflow.code import imports_of, library_files
 from support.project import ROOT
 
-LOADED_BY_NAME = {"read": list(FORMATS.values())}
+LOADED_BY_NAME = dict.fromkeys(("read", "read_items"), tuple(FORMATS.values()))
 LOADED_BY_NAME["fit"] = [path.partition(":")[0] for path in MODELS.values()] + [
     "spade_eval.models.rerank"
 ]

@@ -42,7 +42,9 @@ def test_the_demo_gives_the_same_tables(tmp_path):
 def test_a_failing_job_is_retried_with_more_memory_and_ends_the_run_with_its_log_named(tmp_path):
     official.place(tmp_path / "data" / "ml-1m", {"ratings.dat": b"1::2::3::4\nbroken\n"})
     before = len(submitted())
-    output = Project(tmp_path, {"datasets": ["ml-1m"], "seeds": [1]}).run(*ON_SLURM, fails=True)
+    output = Project(tmp_path, {"datasets": ["ml-1m"], "seeds": [1]}).run(
+        "splits", *ON_SLURM, fails=True
+    )
     assert "ratings.dat, line 2" in output.splitlines()[-2]
     assert "results/logs/ml-1m/read.log" in output.splitlines()[-1]
     assert submitted()[before:] == [("read", "1000"), ("read", "2000"), ("read", "3000")]

@@ -113,6 +113,12 @@ def test_lists_made_for_another_seed_are_refused(project):
     assert "another split or seed" in output.splitlines()[-2]
 
 
+def test_other_features_refit_nothing(project):
+    jobs = project.planned(data={"shop": SHOP | {"titles": "categories.csv"}})
+    assert "Reading the items of shop" in jobs
+    assert not [job for job in jobs if job.startswith(("Fitting", "Splitting"))]
+
+
 def test_the_split_by_time(project):
     parts, early = exported(project, "timed"), LOG.time < "2023-01-01"
     assert as_set(parts["train"]) <= as_set(LOG[early])
@@ -129,3 +135,9 @@ def test_a_ready_made_split_is_used_as_it_is(project):
     for copy, original in (("ready", "shop"), ("weak", "timed")):
         for part, table in exported(project, copy).items():
             pd.testing.assert_frame_equal(table, exported(project, original)[part])
+
+
+def test_lists_made_for_an_earlier_split_of_the_same_users_are_refused(project):
+    changed = {"shop": SHOP | {"history_share": 0.5}}
+    output = project.run("results/shop/seed-1/lists/mine.parquet", data=changed, fails=True)
+    assert "the split has changed since my-lists/shop/seed-1.csv" in output

@@ -1,14 +1,14 @@
 # download -> read -> filter -> split
 
 
+# Download everything, for compute nodes without internet.
 rule fetch:
-    """Download everything, for compute nodes without internet."""
     input:
         [path for dataset in PLAN.datasets for path in PLAN.downloads(dataset)],
 
 
+# Stop at the splits, to make outside lists from them.
 rule splits:
-    """Stop at the splits, to make outside lists from them."""
     input:
         expand(list(SPLIT.values()), dataset=PLAN.datasets, seed=CONFIG.seeds),
 
@@ -24,7 +24,6 @@ rule download:
         "../../envs/download.yaml"
     params:
         source=lambda w: PLAN.download(w.dataset, w.file),
-        by_hand=lambda w: str(PLAN.placed_folder(w.dataset)),
     message:
         "Downloading {wildcards.file}"
     script:
@@ -34,10 +33,8 @@ rule download:
 rule read:
     input:
         downloads=lambda w: PLAN.downloads(w.dataset),
-        code=lambda w: PLAN.code("read", PLAN.reader(w.dataset)),
     output:
-        interactions=DATASET / "interactions.parquet",
-        item_table=DATASET / "items.parquet",
+        DATASET / "interactions.parquet",
     log:
         LOGS / "{dataset}" / "read.log",
     benchmark:
@@ -49,16 +46,38 @@ rule read:
         **sized.needs(PLAN.reading_load),
     params:
         reading=lambda w: PLAN.reading(w.dataset),
+        code=lambda w: PLAN.code("read", PLAN.reader(w.dataset)),
     message:
         "Reading {wildcards.dataset}"
     script:
         "../../scripts/read.py"
 
 
+# Titles and features. No model depends on them.
+rule read_items:
+    input:
+        downloads=lambda w: PLAN.downloads(w.dataset),
+    output:
+        DATASET / "items.parquet",
+    log:
+        LOGS / "{dataset}" / "read-items.log",
+    conda:
+        "../../envs/data.yaml"
+    threads: 1
+    resources:
+        **sized.needs(PLAN.reading_load),
+    params:
+        reading=lambda w: PLAN.reading(w.dataset, items=True),
+        code=lambda w: PLAN.code("read_items", PLAN.reader(w.dataset)),
+    message:
+        "Reading the items of {wildcards.dataset}"
+    script:
+        "../../scripts/read_items.py"
+
+
 rule filter:
     input:
-        interactions=rules.read.output.interactions,
-        code=PLAN.code("filter"),
+        interactions=rules.read.output[0],
     output:
         DATASET / "core.parquet",
     log:
@@ -73,6 +92,7 @@ rule filter:
     params:
         settings=lambda w: PLAN.filtering(w.dataset),
         raw_counts=lambda w: PLAN.data(w.dataset).model_dump()["raw_counts"],
+        code=PLAN.code("filter"),
     message:
         "Filtering {wildcards.dataset}"
     script:
@@ -82,7 +102,6 @@ rule filter:
 rule split:
     input:
         core=of_parent("core.parquet"),
-        code=PLAN.code("split"),
     output:
         **SPLIT,
     log:
@@ -96,6 +115,7 @@ rule split:
         **sized.needs(sized.of_rows),
     params:
         settings=lambda w: PLAN.splitting(w.dataset),
+        code=PLAN.code("split"),
     message:
         "Splitting {wildcards.dataset}, seed {wildcards.seed}"
     script:

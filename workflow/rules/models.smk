@@ -5,7 +5,6 @@ rule fit:
     input:
         **SPLIT,
         tuned=lambda w: filled(tuning_choice(w.algorithm), w),
-        code=lambda w: PLAN.model_code("fit", w.algorithm),
     output:
         LISTS,
     log:
@@ -22,18 +21,18 @@ rule fit:
     params:
         model=lambda w: PLAN.model(w.algorithm),
         k=CONFIG.max_k,
+        code=lambda w: PLAN.model_code("fit", w.algorithm),
     message:
         "Fitting {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
     script:
         "../../scripts/fit.py"
 
 
+# Choose hyperparameters on users held out from train. It never sees history or test.
 rule tune:
-    """Choose hyperparameters on users held out from train. It never sees history or test."""
     input:
         train=SPLIT["train"],
         about=SPLIT["about"],
-        code=lambda w: PLAN.model_code("tune", w.model),
     output:
         SEED / "tuning" / "{model}.json",
     log:
@@ -48,6 +47,7 @@ rule tune:
         metric=CONFIG.tuning.metric,
         options=PLAN.options_for(CONFIG.tuning.metric),
         k=CONFIG.table_k,
+        code=lambda w: PLAN.model_code("tune", w.model),
     message:
         "Tuning {wildcards.model} on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -57,7 +57,6 @@ rule tune:
 rule import_lists:
     input:
         **SPLIT,
-        code=PLAN.code("import_lists"),
     output:
         LISTS,
     log:
@@ -72,6 +71,7 @@ rule import_lists:
     params:
         source=lambda w: PLAN.outside_lists(w.dataset, w.seed, w.algorithm),
         k=CONFIG.max_k,
+        code=PLAN.code("import_lists"),
     message:
         "Reading the lists of {wildcards.algorithm} for {wildcards.dataset}, seed {wildcards.seed}"
     script:

@@ -25,7 +25,6 @@ WITH_CASES = [name for name in PLAN.datasets if PLAN.data(name).case_studies]
 rule tables:
     input:
         summaries=SUMMARIES,
-        code=PLAN.code("tables"),
     output:
         [RESULTS / "tables" / name for name in TABLES],
     log:
@@ -35,26 +34,27 @@ rule tables:
         "../../envs/report.yaml"
     params:
         notes=NOTES,
+        code=PLAN.code("tables"),
     message:
         "Writing the tables"
     script:
         "../../scripts/tables.py"
 
 
+# The same tables for one data set, which survive the failure of another.
 rule dataset_tables:
     input:
         summaries=[DATASET / "summary"],
-        code=PLAN.code("tables"),
     output:
         [DATASET / "tables" / name for name in TABLES],
     log:
         LOGS / "{dataset}" / "tables.log",
-    """The same tables for one data set, which survive the failure of another."""
     localrule: True
     conda:
         "../../envs/report.yaml"
     params:
         notes=NOTES,
+        code=PLAN.code("tables"),
     message:
         "Writing the tables of {wildcards.dataset}"
     script:
@@ -67,7 +67,6 @@ rule figures:
         plane=each(rules.inspect_seed.output.plane, seed=CONFIG.seeds[0])[0],
         cases=lambda w: [RESULTS / w.dataset / "case-studies"]
         * (w.dataset in WITH_CASES),
-        code=PLAN.code("figures"),
     output:
         report(
             directory(RESULTS / "figures" / "{dataset}"),
@@ -79,19 +78,21 @@ rule figures:
     localrule: True
     conda:
         "../../envs/report.yaml"
+    params:
+        code=PLAN.code("figures"),
     message:
         "Drawing {wildcards.dataset}"
     script:
         "../../scripts/figures.py"
 
 
+# The only rule that reads the published figures.
 rule verdicts:
     input:
         published=portable(PROJECT / "config" / "published.yaml"),
         summaries=SUMMARIES,
         ablation=expand(rules.ablation.output, dataset=PLAN.datasets, seed=CONFIG.seeds),
         cases=expand(rules.case_studies.output, dataset=WITH_CASES),
-        code=PLAN.code("verdicts"),
     output:
         reproduction=report(RESULTS / "tables" / "reproduction.csv", category="Tables"),
         claims=report(RESULTS / "tables" / "claims.csv", category="Tables"),
@@ -99,7 +100,6 @@ rule verdicts:
         sections=directory(RESULTS / "studies" / "paper"),
     log:
         LOGS / "verdicts.log",
-    """The only rule that reads the published figures."""
     localrule: True
     conda:
         "../../envs/report.yaml"
@@ -107,6 +107,7 @@ rule verdicts:
         used={name: PLAN.used(name) for name in PLAN.datasets},
         with_cases=WITH_CASES,
         left_out=PLAN.left_out,
+        code=PLAN.code("verdicts"),
     message:
         "Comparing with the paper"
     script:
@@ -119,7 +120,6 @@ rule html_report:
         figures=expand(rules.figures.output, dataset=PLAN.datasets),
         verdicts=rules.verdicts.output.sections,
         studies=[RESULTS / "studies" / name for name in STUDIES_IN_REPORT],
-        code=PLAN.code("report"),
     output:
         report(RESULTS / "report.html", category="Report"),
     log:
@@ -131,6 +131,7 @@ rule html_report:
         settings=PLAN.resolved(),
         has_paper_data=any(PLAN.data(name).raw_counts for name in PLAN.datasets),
         notes=NOTES,
+        code=PLAN.code("report"),
     message:
         "Writing the report"
     script:

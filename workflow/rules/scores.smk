@@ -1,11 +1,10 @@
 # A split and lists -> per-user scores -> one summary per data set.
 
 
+# Where the test items lie. It serves every model and every K.
 rule geometry:
-    """Where the test items lie. It serves every model and every K."""
     input:
         **SPLIT,
-        code=PLAN.code("geometry"),
     output:
         GEOMETRY,
     log:
@@ -19,6 +18,7 @@ rule geometry:
         **sized.needs(sized.of_rows),
     params:
         planes=lambda w: PLAN.planes(w.dataset),
+        code=PLAN.code("geometry"),
     message:
         "Finding the fronts of {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -29,7 +29,6 @@ rule score:
     input:
         **CONTEXT,
         lists=LISTS,
-        code=PLAN.code("score"),
     output:
         SCORES,
     log:
@@ -46,18 +45,18 @@ rule score:
         options=PLAN.options(),
         recorded=PLAN.recorded(),
         k=CONFIG.max_k,
+        code=PLAN.code("score"),
     message:
         "Scoring {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
     script:
         "../../scripts/score.py"
 
 
+# SPADE by group, the farthest hits, and one user's plane.
 rule inspect_seed:
-    """SPADE by group, the farthest hits, and one user's plane."""
     input:
         **CONTEXT,
         lists=each(LISTS, algorithm=CONFIG.algorithms),
-        code=PLAN.code("inspect_seed"),
     output:
         breakdown=SEED / "analysis" / "breakdown.parquet",
         top_hits=SEED / "analysis" / "top_hits.parquet",
@@ -76,6 +75,7 @@ rule inspect_seed:
             PLAN.data(w.dataset).features or PLAN.data(w.dataset).titles
         ),
         k=CONFIG.table_k,
+        code=PLAN.code("inspect_seed"),
     message:
         "Breaking down SPADE on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -85,7 +85,6 @@ rule inspect_seed:
 rule ablation:
     input:
         **SPLIT,
-        code=PLAN.code("ablation"),
     output:
         SEED / "analysis" / "ablation.parquet",
     log:
@@ -97,6 +96,8 @@ rule ablation:
     threads: THREADS
     resources:
         **sized.needs(sized.of_rows, repeats=3),
+    params:
+        code=PLAN.code("ablation"),
     message:
         "Comparing similarities on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -105,9 +106,8 @@ rule ablation:
 
 rule case_studies:
     input:
-        interactions=rules.read.output.interactions,
-        item_table=rules.read.output.item_table,
-        code=PLAN.code("case_studies"),
+        interactions=rules.read.output[0],
+        item_table=rules.read_items.output[0],
     output:
         directory(DATASET / "case-studies"),
     log:
@@ -122,20 +122,21 @@ rule case_studies:
         core=lambda w: PLAN.data(w.dataset).core,
         seeds=CONFIG.seeds,
         options=PLAN.options(),
+        code=PLAN.code("case_studies"),
     message:
         "Case studies on {wildcards.dataset}"
     script:
         "../../scripts/case_studies.py"
 
 
+# Means, intervals and paired tests over all seeds.
 rule summarise:
-    """Means, intervals and paired tests over all seeds."""
     input:
         scores=each(SCORES, algorithm=CONFIG.algorithms, seed=CONFIG.seeds),
+        item_table=rules.read_items.output[0],
         splits=each(SPLIT["about"], seed=CONFIG.seeds),
         breakdown=each(rules.inspect_seed.output.breakdown, seed=CONFIG.seeds),
         top_hits=each(rules.inspect_seed.output.top_hits, seed=CONFIG.seeds),
-        code=PLAN.code("summarise"),
     output:
         directory(DATASET / "summary"),
     log:
@@ -153,6 +154,7 @@ rule summarise:
         label=lambda w: PLAN.label(w.dataset),
         recorded=PLAN.recorded(),
         k=CONFIG.table_k,
+        code=PLAN.code("summarise"),
     message:
         "Intervals and tests for {wildcards.dataset}"
     script:

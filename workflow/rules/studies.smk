@@ -42,7 +42,6 @@ rule vary:
             seed=w.seed,
             algorithm=REFITTED,
         ),
-        code=PLAN.code("sensitivity"),
     output:
         varied=SEED / "studies" / "sensitivity.parquet",
         agreement=SEED / "studies" / "agreement.parquet",
@@ -63,6 +62,7 @@ rule vary:
         weights=CONFIG.sensitivity.weights,
         options=PLAN.options(),
         k=CONFIG.table_k,
+        code=PLAN.code("sensitivity"),
     message:
         "Varying the options on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -73,7 +73,6 @@ rule sensitivity_section:
     input:
         varied=expand(rules.vary.output.varied, **EVERY_SEED),
         agreement=expand(rules.vary.output.agreement, **EVERY_SEED),
-        code=PLAN.code("sensitivity_section"),
     output:
         directory(RESULTS / "studies" / "sensitivity"),
     log:
@@ -83,6 +82,7 @@ rule sensitivity_section:
         "../../envs/report.yaml"
     params:
         **SECTION,
+        code=PLAN.code("sensitivity_section"),
     message:
         "Writing the sensitivity section"
     script:
@@ -93,7 +93,6 @@ rule cheat:
     input:
         **CONTEXT,
         lists=each(LISTS, algorithm=HONEST),
-        code=PLAN.model_code("audit", "ease"),
     output:
         directory(SEED / "studies" / "audit"),
     log:
@@ -109,6 +108,7 @@ rule cheat:
         thresholds=CONFIG.audit.thresholds,
         options=PLAN.options(),
         k=CONFIG.table_k,
+        code=PLAN.model_code("audit", "ease"),
     message:
         "Cheating on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -116,8 +116,6 @@ rule cheat:
 
 
 rule planted:
-    input:
-        code=PLAN.code("planted"),
     output:
         directory(RESULTS / "studies" / "planted" / "seed-{seed}"),
     log:
@@ -128,6 +126,7 @@ rule planted:
     params:
         options=PLAN.options(),
         k=CONFIG.table_k,
+        code=PLAN.code("planted"),
     message:
         "Planting discoveries, seed {wildcards.seed}"
     script:
@@ -138,7 +137,6 @@ rule audit_section:
     input:
         variants=expand(rules.cheat.output, **EVERY_SEED),
         planted=expand(rules.planted.output, seed=CONFIG.seeds),
-        code=PLAN.code("audit_section"),
     output:
         directory(RESULTS / "studies" / "audit"),
     log:
@@ -148,6 +146,7 @@ rule audit_section:
         "../../envs/report.yaml"
     params:
         **SECTION,
+        code=PLAN.code("audit_section"),
     message:
         "Writing the audit section"
     script:
@@ -158,7 +157,6 @@ rule rerank:
     input:
         **CONTEXT,
         tuned=tuning_choice(CONFIG.tradeoff.model),
-        code=PLAN.model_code("tradeoff", CONFIG.tradeoff.model),
     output:
         directory(SEED / "studies" / "tradeoff"),
     log:
@@ -174,6 +172,7 @@ rule rerank:
         max_ndcg_loss=CONFIG.tradeoff.max_ndcg_loss,
         options=PLAN.options(),
         k=CONFIG.table_k,
+        code=PLAN.model_code("tradeoff", CONFIG.tradeoff.model),
     message:
         "Re-ranking on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -183,7 +182,6 @@ rule rerank:
 rule tradeoff_section:
     input:
         variants=expand(rules.rerank.output, **EVERY_SEED),
-        code=PLAN.code("tradeoff_section"),
     output:
         directory(RESULTS / "studies" / "tradeoff"),
     log:
@@ -194,6 +192,7 @@ rule tradeoff_section:
     params:
         **SECTION,
         model=CONFIG.tradeoff.model,
+        code=PLAN.code("tradeoff_section"),
     message:
         "Writing the tradeoff section"
     script:
@@ -211,7 +210,6 @@ rule tuning_section:
             model=list(TUNED),
             seed=CONFIG.seeds,
         ),
-        code=PLAN.code("tuning_section"),
     output:
         directory(RESULTS / "studies" / "tuning"),
     log:
@@ -223,6 +221,7 @@ rule tuning_section:
         **SECTION,
         algorithms=BESIDE_TUNED,
         tuned=TUNED,
+        code=PLAN.code("tuning_section"),
     message:
         "Writing the tuning section"
     script:

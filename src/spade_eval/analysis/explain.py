@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spade_eval.analysis.plane import RANK_PREFIX, Plane
-from spade_eval.data.features import titles_of
+from spade_eval.data.items import titles_of
 from spade_eval.data.lists import Lists
 from spade_eval.data.split import Split
 from spade_eval.errors import InputError, examples

@@ -27,7 +27,7 @@ Runs = Mapping[str, Sequence[Scores]]
 def compare(runs: Runs, seeds: Sequence[int]) -> Comparison:
     first = next(iter(runs.values()))
     users = union(*(scores.users for scores in first))
-    rows = [positions(scores.users, users) for scores in first]
+    user_rows = [positions(scores.users, users) for scores in first]
     weights, ks = _resample(len(users)), np.arange(1, first[0].k + 1)
     metrics, by_seed, tests = [], [], []
     not_computed: dict[str, dict[str, str]] = {}
@@ -35,11 +35,13 @@ def compare(runs: Runs, seeds: Sequence[int]) -> Comparison:
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         for metric in progress(first[0].info, "intervals"):
             user_means = {}
-            for algorithm, scores in runs.items():
+            for algorithm, every in runs.items():
                 labels = {"algorithm": algorithm, "metric": metric, "k": ks}
-                if reasons := [s.not_computed[metric] for s in scores if metric in s.not_computed]:
-                    not_computed.setdefault(metric, {})[algorithm] = reasons[0]
+                having = [i for i, s in enumerate(every) if metric not in s.not_computed]
+                if not having:
+                    not_computed.setdefault(metric, {})[algorithm] = every[0].not_computed[metric]
                     continue
+                scores, rows = [every[i] for i in having], [user_rows[i] for i in having]
                 if metric in scores[0].per_user:
                     values = [s.per_user[metric] for s in scores]
                     each = [_one_seed(v) for v in values]
@@ -57,7 +59,9 @@ def compare(runs: Runs, seeds: Sequence[int]) -> Comparison:
                 metrics.append(
                     labels | {"value": value, "ci_low": low, "ci_high": high, "n_users": n_users}
                 )
-                by_seed += [labels | one | {"seed": s} for s, one in zip(seeds, each, strict=True)]
+                by_seed += [
+                    labels | one | {"seed": seeds[i]} for i, one in zip(having, each, strict=True)
+                ]
             tests += [{"metric": metric, "k": ks} | test for test in _paired_tests(user_means)]
     return Comparison(
         list(runs),

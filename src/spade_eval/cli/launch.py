@@ -44,8 +44,9 @@ def _start(command: list[str]) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    has_config = any(word.startswith(CONFIG_FLAGS) for word in arguments.snakemake)
-    local = Path(LOCAL_CONFIG) if Path(LOCAL_CONFIG).is_file() and not has_config else None
+    local = Path(LOCAL_CONFIG) if Path(LOCAL_CONFIG).is_file() else None
+    if local:
+        print(f"Using {local}.", file=sys.stderr)
     _start(snakemake_command(arguments.snakemake, local))
 
 

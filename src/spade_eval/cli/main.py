@@ -87,9 +87,9 @@ def build_parser() -> argparse.ArgumentParser:
     score.add_argument("--metrics", metavar="A,B", help="default: all but spade_fitted")
     score.add_argument(
         "--primitive",
-        default="popularity",
         metavar="NAME",
-        help="what counts as expected: a model, a name from --recs, 'category' or a list file",
+        help="what counts as expected: a model, a name from --recs, 'category' or a list file "
+        "(default: the built-in popularity)",
     )
     score.add_argument(
         "--shared-scale", action="store_true", help="scores share a scale with the primitive's"

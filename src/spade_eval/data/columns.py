@@ -18,7 +18,7 @@ NAMES = {
     "rating": ("rating", "ratings stars"),
     "time": ("timestamp time", "datetime date"),
     "title": ("title", "name movietitle"),
-    "labels": ("labels label genres genre tags tag categories category", "class"),
+    "labels": ("labels label genres genre tags tag categories category", "class feature features"),
 }
 
 

@@ -3,8 +3,10 @@
 import csv
 import gzip
 import io
+import re
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import IO, cast
@@ -29,6 +31,7 @@ class TextFile:
     width: int
     header: list[str] | None
     lines_before_data: int
+    quoted: bool = True
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -73,7 +76,7 @@ def inspect(
         if most == 1:
             break
     if best:
-        return best
+        return _with_quotes_checked(best)
     if not may_lack_header:
         raise InputError(
             f"{path}: found no header with the columns needed; it starts "
@@ -84,18 +87,46 @@ def inspect(
     separator = max(SEPARATORS, key=lambda s: sum(len(_cells(line, s)) > 1 for line in filled))
     if (width := len(_cells(filled[0], separator))) < 2:
         raise InputError(f"{path}: no tab, semicolon, comma, bar or space in {filled[0][:80]!r}")
-    return TextFile(path, encoding, separator, width, None, 0)
+    return _with_quotes_checked(TextFile(path, encoding, separator, width, None, 0))
+
+
+def _with_quotes_checked(file: TextFile) -> TextFile:
+    """Arrow drops a misplaced quote, or lets it swallow the rows that follow."""
+    edge = file.separator + "\r\n"
+    unusual = rf'(^|[{edge}])"([^"\r\n]|"")*("[^"{edge}]|[\r\n]|$)'
+    with _open_text(file.path, file.encoding) as text:
+        chunks = iter(lambda: text.read(MAX_LINE_BYTES) + text.readline(MAX_LINE_BYTES), "")
+        if not any('"' in c and pc.match_substring_regex(c, unusual).as_py() for c in chunks):
+            return file
+    try:
+        deque(_records(file), maxlen=0)
+    except InputError:
+        if file.separator != "\t":
+            raise
+        # Many TSV files know no quoting: there, a quote is a letter like any other.
+        return replace(file, quoted=False)
+    return file
 
 
 def _records(file: TextFile) -> Iterator[int]:
     """The first line of each data row. A slow, strict pass that explains what Arrow refused."""
     with _open_text(file.path, file.encoding) as text:
         lines = islice(text, file.lines_before_data, None)
-        reader = csv.reader(lines, delimiter=file.separator, strict=True)
+        reader = csv.reader(
+            lines,
+            delimiter=file.separator,
+            strict=True,
+            quoting=csv.QUOTE_MINIMAL if file.quoted else csv.QUOTE_NONE,
+        )
         line = file.lines_before_data + 1
         try:
             for cells in reader:
-                if "".join(cells).strip() and cells != file.header:
+                if _swallows_rows(file, cells):
+                    raise csv.Error("it joins lines that each look like a row")
+                if (
+                    "".join(cells).strip()
+                    and [cells[0].removeprefix("\ufeff"), *cells[1:]] != file.header
+                ):
                     if len(cells) != file.width:
                         raise InputError(
                             f"{file.path}, line {line}: {len(cells)} fields where {file.width} are "
@@ -110,13 +141,13 @@ def _records(file: TextFile) -> Iterator[int]:
             ) from None
 
 
+def _swallows_rows(file: TextFile, cells: list[str]) -> bool:
+    lines = re.split(r"[\r\n]+", file.separator.join(cells))
+    return len(lines) > 1 and all(line.count(file.separator) == file.width - 1 for line in lines)
+
+
 def line_of(file: TextFile, row: int) -> int:
     return next(islice(_records(file), row, None))
-
-
-def _check_strictly(file: TextFile) -> None:
-    for _ in _records(file):
-        pass
 
 
 def _is_filler(batch: pa.RecordBatch, header: list[str] | None) -> pa.Array:
@@ -124,7 +155,9 @@ def _is_filler(batch: pa.RecordBatch, header: list[str] | None) -> pa.Array:
     blank = repeated = pa.scalar(True)
     for position, column in enumerate(batch.columns):
         blank = pc.and_(blank, pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)))
-        repeated = header and pc.and_(repeated, pc.equal(column, header[position]))
+        if header:
+            names = pa.array([header[position], f"\ufeff{header[position]}"])
+            repeated = pc.and_(repeated, pc.is_in(column, names))
     return pc.or_(blank, repeated) if header else blank
 
 
@@ -132,7 +165,6 @@ def read_columns(file: TextFile, wanted: Sequence[int]) -> tuple[list[pa.Chunked
     """The wanted columns as text, and the number of blank or repeated header rows skipped."""
     names = [str(position) for position in range(file.width)]
     skipped = rows = 0
-    has_line_breaks = False
     batches = []
 
     def skip_if_blank(row: pa.csv.InvalidRow) -> str:
@@ -153,15 +185,13 @@ def read_columns(file: TextFile, wanted: Sequence[int]) -> tuple[list[pa.Chunked
                 ),
                 pa.csv.ParseOptions(
                     delimiter=file.separator,
+                    quote_char='"' if file.quoted else False,
                     newlines_in_values=True,
                     ignore_empty_lines=False,
                     invalid_row_handler=skip_if_blank,
                 ),
                 pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
             ):
-                has_line_breaks = has_line_breaks or any(
-                    pc.any(pc.match_substring(column, "\n")).as_py() for column in batch.columns
-                )
                 kept = batch.select(wanted).filter(pc.invert(_is_filler(batch, file.header)))
                 skipped += len(batch) - len(kept)
                 rows += len(kept)
@@ -170,9 +200,6 @@ def read_columns(file: TextFile, wanted: Sequence[int]) -> tuple[list[pa.Chunked
     except pa.ArrowInvalid as error:
         if sum(1 for _ in _records(file)):
             raise InputError(f"{file.path} cannot be read as a table: {error}") from None
-    if has_line_breaks:
-        # Arrow lets a stray quote swallow the rows that follow it.
-        _check_strictly(file)
     columns = [
         pa.chunked_array([batch.column(position) for batch in batches], pa.string())
         for position in range(len(wanted))

@@ -152,6 +152,8 @@ def fetch(download: Download, destination: Path, by_hand: Path) -> None:
 
 
 def _is_intact(path: Path, download: Download) -> bool:
+    if not (download.checksum or download.members):
+        return False  # nothing shows that it came from this address
     try:
         _verify_members(path, download)
     except InputError:

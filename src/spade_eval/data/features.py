@@ -1,79 +1,21 @@
-"""What is known about items: titles, and labels or embeddings."""
+"""Reading a user's file of labels, embeddings or titles."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_matrix
 
 from spade_eval.data.columns import Layout, simplified
-from spade_eval.data.ids import encode, positions
+from spade_eval.data.items import LABELS, NO_GENRES
 from spade_eval.data.numbers import is_numeric, numbers
-from spade_eval.data.pairs import binary
 from spade_eval.data.table import Request, Source, Table, load_table
-from spade_eval.errors import InputError, examples
+from spade_eval.errors import InputError, counted, examples
 
-LABELS = pa.list_(pa.string())
-NO_GENRES = "(no genres listed)"  # MovieLens's way to write none
-
-
-@dataclass(frozen=True)
-class Features:
-    matrix: csr_matrix
-    """A row per catalogue item, empty where nothing is known."""
-
-    @property
-    def are_labels(self) -> bool:
-        return bool((self.matrix.data == 1).all())
-
-
-def items_table(
-    ids: Sequence[str], titles: Sequence[str], labels: Sequence[Sequence[str]] | None = None
-) -> pa.Table:
-    """Items as they are stored: item, and any of title, labels and embedding."""
-    table = pa.table({"item": pa.array(ids, pa.string()), "title": pa.array(titles, pa.string())})
-    return table if labels is None else table.append_column("labels", pa.array(labels, LABELS))
-
-
-def titles_of(items: pa.Table | None) -> dict[str, str]:
-    if items is None or "title" not in items.column_names:
-        return {}
-    pairs = zip(items["item"].to_pylist(), items["title"].to_pylist(), strict=True)
-    return {item: title for item, title in pairs if title}
-
-
-def features_of(items: pa.Table | None, catalogue: pa.Array) -> Features | None:
-    kinds = {"labels", "embedding"} & set(items.column_names if items is not None else ())
-    if items is None or not kinds:
-        return None
-    kind = kinds.pop()
-    rows = positions(items["item"].combine_chunks(), catalogue)
-    cells = items[kind].filter(rows >= 0).combine_chunks()
-    rows = rows[rows >= 0][np.asarray(cells.value_parent_indices(), int)]
-    if not len(rows):
-        return None
-    if kind == "labels":
-        labels = encode(pa.chunked_array([cells.flatten()]))
-        shape = len(catalogue), len(labels.ids)
-        return Features(binary(csr_matrix((np.ones(len(rows)), (rows, labels.codes)), shape=shape)))
-    width = pc.max(cells.value_lengths()).as_py()
-    columns = np.arange(len(rows)) % width
-    matrix = csr_matrix(
-        (cells.flatten().to_numpy(), (rows, columns)), shape=(len(catalogue), width)
-    )
-    matrix.eliminate_zeros()
-    return Features(matrix)
-
-
-def require_known_items(items: pa.Table, catalogue: pa.Array, name: str) -> None:
-    if len(items) and (positions(items["item"].combine_chunks(), catalogue) < 0).all():
-        raise InputError(
-            f"no item of {name} is in the catalogue: it has "
-            f"{examples(items['item'][:4].to_pylist())}, "
-            f"the catalogue has {examples(catalogue[:4].to_pylist())}"
-        )
+ROW_NUMBERS = ("", "unnamed0", "index", "level0", "indexlevel0")  # as pandas names them
+QUOTED = "'([^']*)'" + '|"([^"]*)"'
+Columns = list[tuple[str, pa.ChunkedArray]]
 
 
 def read_items(
@@ -84,11 +26,11 @@ def read_items(
     if features is not None:
         request = Request(("item",), ("labels", "title"), with_others=True)
         read.append(table := load_table(features, "features", request, layout))
-        parts.append(_features(table, layout).append_column("item", _item_ids(table)))
-        if titles is None and "title" in table.columns:
-            parts[0] = parts[0].append_column("title", table.columns["title"].cast(pa.string()))
+        ids = _item_ids(table)
+        parts.append(_features(table, layout).append_column("item", ids))
     if titles is not None:
-        read.append(table := load_table(titles, "titles", Request(("item", "title")), layout))
+        read.append(load_table(titles, "titles", Request(("item", "title")), layout))
+    if read and "title" in (table := read[-1]).columns:
         parts.append(
             pa.table({"item": _item_ids(table), "title": table.columns["title"].cast(pa.string())})
         )
@@ -102,34 +44,64 @@ def _item_ids(table: Table) -> pa.Array:
     return items.ids.take(items.codes)
 
 
+def _stem(name: str) -> str:
+    return re.sub(r"\d+", "", name)
+
+
+def _holds_floats(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_floating(getattr(column.type, "value_type", pa.null()))
+
+
 def _features(table: Table, layout: Layout) -> pa.Table:
+    columns = [(name, own) for name, own in table.others if simplified(name) not in ROW_NUMBERS]
+    numbered = Counter(_stem(name) for name, own in columns if is_numeric(own))
+    if "labels" in table.columns and _holds_floats(table.columns["labels"]):
+        return _listed_vectors(table, table.columns["labels"])
     if "labels" in table.columns:
+        embedded = max(numbered.values(), default=0) > 1 or any(
+            _holds_floats(c) for _, c in columns
+        )
+        if embedded and "labels" not in layout.columns:
+            raise InputError(
+                f"{table.name} has both labels and an embedding. Remove one, or choose the labels "
+                "with --labels-column"
+            )
         return _labels(table, table.columns["labels"], layout)
-    # A column without a name is the index that pandas writes.
-    columns = [
-        (n, c) for n, c in table.others if simplified(n) not in ("", "unnamed0", "indexlevel0")
-    ]
-    if len(columns) > 1 and all(is_numeric(column) for _, column in columns):
-        vectors = np.column_stack([numbers(table, c, f"value of {n!r}") for n, c in columns])
-        return _embeddings(table, vectors)
-    if len(columns) == 1 and pa.types.is_nested((column := columns[0][1]).type):
-        if not is_numeric(flat := pc.list_flatten(column)) or "string" in str(flat.type):
-            return _labels(table, column, layout)
-        lengths = np.asarray(pc.list_value_length(column).fill_null(0))
-        table.refuse(lengths != lengths.max(), f"the embedding is not {lengths.max()} long")
-        vectors = np.asarray(flat.cast(pa.float64())).reshape(len(column), -1)
-        table.refuse(~np.isfinite(vectors).all(axis=1), "the embedding has a NaN or infinite value")
-        return _embeddings(table, vectors)
-    if (
-        len(columns) == 1
-        and not is_numeric(columns[0][1])
-        and not str(columns[0][1][0]).startswith("[")
-    ):
-        return _labels(table, columns[0][1], layout)
+    if len(columns) > 1 and numbered.total() == len(columns):
+        return _column_vectors(table, columns)
+    if len(vectors := [own for _, own in columns if _holds_floats(own)]) == 1:
+        return _listed_vectors(table, vectors[0])
     raise InputError(
         f"{table.name}: cannot tell the features among {examples(table.header, 8)}. Name a column "
-        "of labels with --labels-column, or give an embedding as two or more numeric columns"
+        "of labels with --labels-column (`columns: {labels: NAME}` in a config), or give an "
+        "embedding as two or more numeric columns and no others"
     )
+
+
+def _column_vectors(table: Table, columns: Columns) -> pa.Table:
+    """A year or a price among the dimensions would outweigh them all, so it is refused."""
+    names = [name for name, _ in columns]
+    vectors = np.column_stack([numbers(table, own, f"value of {name!r}") for name, own in columns])
+    [(stem, family)] = Counter(map(_stem, names)).most_common(1)
+    sizes = np.abs(vectors).max(axis=0)
+    if family > len(names) / 2:
+        odd = [name for name in names if _stem(name) != stem]
+    else:
+        odd = [names[sizes.argmax()]] * bool(sizes.max() > 10 * np.sort(sizes)[-2])
+    if odd and sizes.max() > 0 and not np.isin(vectors, (0, 1)).all():
+        raise InputError(
+            f"{table.name}: {examples(odd)} is unlike the embedding's other columns. Remove it or, "
+            "if it is a dimension, name them all alike: d1, d2 and so on"
+        )
+    return _embeddings(table, vectors)
+
+
+def _listed_vectors(table: Table, column: pa.ChunkedArray) -> pa.Table:
+    lengths = np.asarray(pc.list_value_length(column).fill_null(0))
+    table.refuse(lengths != lengths.max(), f"the embedding is not {lengths.max()} long")
+    vectors = np.asarray(pc.list_flatten(column).cast(pa.float64())).reshape(len(column), -1)
+    table.refuse(~np.isfinite(vectors).all(axis=1), "the embedding has a NaN or infinite value")
+    return _embeddings(table, vectors)
 
 
 def _embeddings(table: Table, vectors: np.ndarray) -> pa.Table:
@@ -137,19 +109,41 @@ def _embeddings(table: Table, vectors: np.ndarray) -> pa.Table:
     table.refuse(
         (vectors != vectors[first[same]]).any(axis=1), "this item already has another embedding"
     )
+    table.notes.append(f"features: an embedding of {counted(vectors.shape[1], 'dimension')}")
     # A repeated row must not be added to the first.
     lengths = np.where(first[same] == np.arange(len(vectors)), vectors.shape[1], 0)
     offsets = np.concatenate([[0], np.cumsum(lengths)])
-    cells = pa.LargeListArray.from_arrays(offsets, vectors[lengths > 0].ravel())
-    return pa.table({"embedding": cells})
+    return pa.table(
+        {"embedding": pa.LargeListArray.from_arrays(offsets, vectors[lengths > 0].ravel())}
+    )
 
 
 def _labels(table: Table, column: pa.ChunkedArray, layout: Layout) -> pa.Table:
-    if pa.types.is_nested(column.type):
-        return pa.table({"labels": column.cast(LABELS)})
-    text = column.cast(pa.string()).fill_null("")
+    try:
+        cells = column.cast(LABELS if pa.types.is_nested(column.type) else pa.string())
+    except pa.ArrowException:
+        raise InputError(
+            f"{table.name}: labels must be text or lists of it, not {column.type}"
+        ) from None
+    split = (
+        cells.to_pylist() if cells.type == LABELS else _split(table, cells.fill_null(""), layout)
+    )
+    labels = [
+        [one.strip() for one in cell or () if one and one.strip() not in ("", NO_GENRES)]
+        for cell in split
+    ]
+    table.notes.append(f"features: {counted(len(set().union(*labels)), 'distinct label')}")
+    return pa.table({"labels": pa.array(labels, LABELS)})
+
+
+def _split(table: Table, text: pa.ChunkedArray, layout: Layout) -> list[list[str]]:
+    if pc.all(pc.match_substring_regex(text, r"(?s)^\s*(\[.*\])?\s*$")).as_py():
+        # Lists as pandas writes them to CSV: ['Drama', 'Crime'].
+        plain = pc.match_substring_regex(text, rf"^\s*(\[(\s|,|{QUOTED})*\])?\s*$")
+        table.refuse(pc.invert(plain), "this is no list of quoted labels; write them as a|b")
+        return [["".join(pair) for pair in re.findall(QUOTED, cell)] for cell in text.to_pylist()]
     separator = layout.label_separator
-    if separator is None:
+    if not separator:
         separator = " " if any(name.endswith(":token_seq") for name in table.header) else "|"
         if not pc.any(pc.match_substring(text, separator)).as_py():
             table.refuse(
@@ -157,6 +151,4 @@ def _labels(table: Table, column: pa.ChunkedArray, layout: Layout) -> pa.Table:
                 "this could be one label or several. Say what separates labels with "
                 "--label-separator (`label_separator` in a config); '|' keeps it whole",
             )
-    split = ([label.strip() for label in cell.split(separator)] for cell in text.to_pylist())
-    labels = [[label for label in cell if label not in ("", NO_GENRES)] for cell in split]
-    return pa.table({"labels": pa.array(labels, LABELS)})
+    return [cell.split(separator) for cell in text.to_pylist()]

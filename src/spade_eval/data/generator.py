@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from spade_eval.data.features import items_table
+from spade_eval.data.items import items_table
 from spade_eval.errors import InputError
 from spade_eval.parallel import blocks
 

@@ -104,10 +104,21 @@ def _ranking(
         row = max(earlier[clash][0], later[clash][0])
         user, rank = users.ids[users.codes[row]].as_py(), keys["rank"][row]
         raise table.error(row, f"user {user!r} has two different items at rank {rank:g}")
-    if scores is not None and (rising := same_user & (scores[later] > scores[earlier])).any():
-        affected = counted(len(np.unique(users.codes[later[rising]])), "list")
-        return order, [f"ranks and scores disagree in {affected}; the ranks decide"]
-    return order, []
+    ranks = keys["rank"]
+    starts = order[np.diff(users.codes[order], prepend=-1) > 0]
+    oddities = {
+        "closed gaps in the ranks of {}": np.concatenate(
+            [starts[ranks[starts] > 1], later[same_user & (ranks[later] > ranks[earlier] + 1)]]
+        )
+    }
+    if scores is not None:
+        rising = later[same_user & (scores[later] > scores[earlier])]
+        oddities["ranks and scores disagree in {}; the ranks decide"] = rising
+    return order, [
+        note.format(counted(len(np.unique(users.codes[rows])), "list"))
+        for note, rows in oddities.items()
+        if len(rows)
+    ]
 
 
 def _refuse_other_ids(

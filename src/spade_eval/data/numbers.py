@@ -26,6 +26,8 @@ def _matches(text: pa.ChunkedArray, pattern: str) -> np.ndarray:
 
 def is_numeric(column: pa.ChunkedArray) -> bool:
     """Whether a column is meant as numbers, judged by its first value."""
+    if pa.types.is_nested(column.type):
+        return False
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return True
     return pa.types.is_boolean(column.type) or bool(

@@ -56,8 +56,10 @@ class Table:
         blank = np.asarray(pc.equal(pc.utf8_trim_whitespace(coded.ids), ""))
         if blank.any():
             self.refuse(blank[coded.codes], f"the {role} id is missing")
-        if self.is_text and (broken := np.asarray(pc.match_substring(coded.ids, "\n"))).any():
-            self.refuse(broken[coded.codes], f"a stray double quote joins lines in the {role} id")
+        if self.is_text:
+            broken = np.asarray(pc.match_substring_regex(coded.ids, r"[\r\n]"))
+            if broken.any():
+                self.refuse(broken[coded.codes], f"a stray quote joins lines in the {role} id")
         return coded
 
     def pairs(self) -> Pairs:

@@ -29,6 +29,12 @@ def score_lists(context: Context, lists: Lists, metrics: Sequence[str]) -> Score
         else:
             (per_user if values.ndim == 2 else per_run)[name] = values
     notes = list(lists.notes)
+    if "serendipity_gain" in per_user and lists.scores is not None and not context.shared_scale:
+        tops = lists.scores.max(axis=1)[scoring.listed[:, 0]]
+        if low := int((tops <= 0).sum()):
+            notes.append(
+                f"{counted(low, 'list')} without a positive score, so serendipity_gain is 0"
+            )
     if context.features is not None:
         described = np.flatnonzero(np.diff(context.features.matrix.indptr))
         if bare := int((scoring.listed & ~np.isin(lists.items, described)).sum()):

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.data.features import Features
 from spade_eval.data.ids import positions
+from spade_eval.data.items import Features
 from spade_eval.data.lists import Lists, entry_of
 from spade_eval.data.split import Split
 from spade_eval.metrics.content import Content, compare_content

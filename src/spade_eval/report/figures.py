@@ -59,7 +59,7 @@ def _curves(path: Path, summary: Summary, family: str, metrics: list[str]) -> Pi
             axes.xaxis.set_major_locator(
                 MaxNLocator(4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
             )
-            axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     return picture(
         path,
         f"{summary.label}: {subject}, against K. Bands are 95% bootstrap intervals over users.",
@@ -79,7 +79,7 @@ def _scatter(axes: Any, summary: Summary, across: str, up: str) -> None:
                 color=style["color"],
                 linewidth=1,
             )
-            axes.plot(x.value, y.value, markersize=6.5, **style)
+            axes.plot(x.value, y.value, markersize=6.5, clip_on=False, **style)
     axes.set(xlabel=comparison.info[across].title, ylabel=comparison.info[up].title)
     axes.set_xlim(left=0)
     axes.set_ylim(bottom=0)

@@ -37,6 +37,7 @@ def draw_plane(path: Path, plane: Plane, label: str, about: str = "") -> Picture
             "o:",
             color=BLUE,
             linewidth=0.8,
+            markersize=6,
             label="Pareto front",
         )
         axes.plot(
@@ -44,6 +45,7 @@ def draw_plane(path: Path, plane: Plane, label: str, about: str = "") -> Picture
             held_out.similarity,
             "D",
             color=ORANGE,
+            markersize=3.5,
             label="other held-out items",
         )
         for hit in marked.itertuples():

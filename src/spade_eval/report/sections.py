@@ -68,7 +68,9 @@ def dataset_section(summary: Summary, illustrations: Sequence[str | Table | Pict
         blocks.append(tables.sizes_table(summary))
     if summary.notes:
         rows = [cells(note) for note in summary.notes]
-        blocks.append(Table("What was dropped, repaired or unusual.", ["Note"], rows))
+        blocks.append(
+            Table("How the input was read, and what was dropped or repaired.", ["Note"], rows)
+        )
     return Section(summary.label, blocks, findings(summary))
 
 

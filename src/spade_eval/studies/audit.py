@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_matrix
 
-from spade_eval.data.features import features_of
 from spade_eval.data.generator import Generator
 from spade_eval.data.ids import encode
+from spade_eval.data.items import features_of
 from spade_eval.data.lists import Lists
 from spade_eval.data.pairs import Pairs
 from spade_eval.data.split import build_split

@@ -1,6 +1,7 @@
 """The library files that a rule depends on. Snakemake's own code trigger follows no imports."""
 
 import ast
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -47,6 +48,16 @@ def library_files(modules: Iterable[str]) -> list[Path]:
     if PACKAGE / "report" / "html.py" in found:
         found.update((PACKAGE / "report" / "templates").glob("*.html"))
     return sorted(found)
+
+
+def digest(files: Iterable[Path]) -> str:
+    """For a rule's params. As inputs, the files would slow Snakemake's scheduler at every job."""
+    return hashlib.sha256(b"".join(map(_content, files))).hexdigest()[:16]
+
+
+@cache
+def _content(path: Path) -> bytes:
+    return path.read_bytes()
 
 
 def portable(path: Path) -> str:

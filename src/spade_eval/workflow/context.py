@@ -1,7 +1,7 @@
 """A scoring context from a job's inputs."""
 
 from spade_eval.workflow.job import Job
-from spade_eval.data.features import features_of
+from spade_eval.data.items import features_of
 from spade_eval.data.store import read_split
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.scoring import SAME_CATEGORY, Context

@@ -1,5 +1,6 @@
 """What the rules ask of the config. Each answer is narrow, so that a change reruns little."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,14 +13,21 @@ from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS, select_metrics
 from spade_eval.metrics.scoring import SAME_CATEGORY
 from spade_eval.provenance import public_address
 from spade_eval.workflow import algorithms
-from spade_eval.workflow.code import imports_of, library_files, portable
+from spade_eval.workflow.code import digest, imports_of, library_files
 from spade_eval.workflow.resources import Load
 from spade_eval.workflow.schema import Config, Data
-from spade_eval.workflow.sources import OWN_FILE_KEYS, placed_files, stamp
+from spade_eval.workflow.sources import (
+    ITEM_FILE_KEYS,
+    LOG_FILE_KEYS,
+    OWN_FILE_KEYS,
+    placed_files,
+    stamp,
+)
 
 SAMPLE = "/sample-"
 """`ml-1m/sample-0.5` is ml-1m with half of its users; it goes through the same rules."""
 LAYOUT_KEYS = ("columns", "header", "encoding", "time_format", "label_separator")
+LOG_ROLES, ITEM_ROLES = ("user", "item", "rating", "time"), ("item", "labels", "title")
 OWN_FORMATS = ("log", "split")
 
 
@@ -49,10 +57,11 @@ class Plan:
     def datasets(self) -> list[str]:
         return [name for name in self.config.datasets if name not in self.left_out]
 
-    def code(self, script: str, *modules: str) -> list[str]:
-        """The library files behind a script, and behind modules that it loads by name."""
-        imported = imports_of(self.project / "scripts" / f"{script}.py")
-        return [portable(path) for path in library_files([*imported, *modules])]
+    def code(self, script: str, *modules: str) -> str:
+        """A digest of the library behind a script, and behind modules that it loads by name."""
+        return digest(
+            library_files([*imports_of(self.project / "scripts" / f"{script}.py"), *modules])
+        )
 
     # Data
 
@@ -70,10 +79,10 @@ class Plan:
     def placed_folder(self, dataset: str) -> Path:
         return Path(self.config.data_dir, dataset)
 
-    def local_files(self, dataset: str) -> list[Path]:
+    def local_files(self, dataset: str, keys: Sequence[str] = OWN_FILE_KEYS) -> list[Path]:
         data = self.data(dataset)
         if data.format in OWN_FORMATS:
-            return [Path(p).expanduser() for key in OWN_FILE_KEYS if (p := getattr(data, key))]
+            return [Path(path).expanduser() for key in keys if (path := getattr(data, key))]
         return [] if data.generator else placed_files(self.placed_folder(dataset))
 
     def downloads(self, dataset: str) -> list[Path]:
@@ -91,14 +100,16 @@ class Plan:
     def reader(self, dataset: str) -> str:
         return FORMATS[str(self.data(dataset).format)]
 
-    def reading(self, dataset: str) -> dict[str, Any]:
-        data, files = self.data(dataset), self.local_files(dataset)
-        settings = data.model_dump(include={"generator", *OWN_FILE_KEYS, *LAYOUT_KEYS})
-        if data.format == "log":
-            settings |= {
-                "needs_rating": data.threshold is not None,
-                "needs_time": data.split == "time",
-            }
+    def reading(self, dataset: str, items: bool = False) -> dict[str, Any]:
+        """What it takes to read the interactions or, apart from them, the items."""
+        keys, roles = (ITEM_FILE_KEYS, ITEM_ROLES) if items else (LOG_FILE_KEYS, LOG_ROLES)
+        data, files = self.data(dataset), self.local_files(dataset, keys)
+        layout = set(LAYOUT_KEYS) - {"time_format" if items else "label_separator"}
+        settings = data.model_dump(include={"generator", *keys, *layout})
+        settings["columns"] = {role: name for role, name in data.columns.items() if role in roles}
+        if data.format == "log" and not items:
+            settings["needs_rating"] = data.threshold is not None
+            settings["needs_time"] = data.split == "time"
         own = data.format in OWN_FORMATS
         return {
             "reader": self.reader(dataset),
@@ -135,7 +146,7 @@ class Plan:
     def model(self, algorithm: str) -> dict[str, Any]:
         return algorithms.model_spec(self.config, algorithm)
 
-    def model_code(self, script: str, algorithm: str) -> list[str]:
+    def model_code(self, script: str, algorithm: str) -> str:
         return self.code(script, *algorithms.modules_of(self.model(algorithm)))
 
     def outside_lists(self, dataset: str, seed: str, algorithm: str) -> dict[str, Any]:
@@ -181,6 +192,9 @@ class Plan:
             | {"class": spec["path"].partition(":")[2], "reranked": "wrapper" in spec}
             for name, spec in specs.items()
         }
+        for name in specs:
+            if algorithms.tuned_from(self.config, name):
+                models[name] = {"hyperparameters": "chosen per seed: <dataset>/seed-<s>/tuning/"}
         keys = {
             "threshold",
             "core",

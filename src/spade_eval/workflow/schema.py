@@ -146,10 +146,14 @@ class Data(Closed):
 
     def _unused(self) -> dict[str, str]:
         if self.format == "split":
-            return dict.fromkeys(SPLITTING_KEYS, "a ready-made split is used as it is")
+            return dict.fromkeys(
+                (*SPLITTING_KEYS, "case_studies"), "a ready-made split is used as it is"
+            )
         unused = dict.fromkeys(("history", "test"), "it needs `train`")
         if self.split == "time":
             unused["history_share"] = "the split is by time"
+            if self.cutoff is not None:
+                unused["train_share"] = "`cutoff` decides"
         else:
             unused["cutoff"] = "it needs `split: time`"
         if self.format != "log":

@@ -2,10 +2,12 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
-OWN_FILE_KEYS = ("path", "train", "history", "test", "features", "titles")
+LOG_FILE_KEYS, ITEM_FILE_KEYS = ("path", "train", "history", "test"), ("features", "titles")
+OWN_FILE_KEYS = (*LOG_FILE_KEYS, *ITEM_FILE_KEYS)
 
 
 def placed_files(folder: Path) -> list[Path]:
@@ -15,6 +17,11 @@ def placed_files(folder: Path) -> list[Path]:
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found)
+
+
+def files_to_read(reading: Mapping[str, Any], downloads: Iterable[str]) -> list[Path]:
+    placed = placed_files(Path(reading["folder"])) if reading["folder"] else []
+    return [*map(Path, (*downloads, *reading["own_files"])), *placed]
 
 
 def stamp(files: Iterable[Path]) -> str:

@@ -7,11 +7,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from spade_eval.data.splitting import PARTS
 from spade_eval.errors import InputError
 from spade_eval.metrics.registry import METRICS, select_metrics
 from spade_eval.metrics.scoring import SAME_CATEGORY
-from spade_eval.workflow.algorithms import fitted_names, grid_specs, grids, model_spec
+from spade_eval.workflow.algorithms import fitted_names, grid_specs, grids, model_spec, tuned_from
 from spade_eval.workflow.schema import Config, refuse_unknown
+from spade_eval.workflow.sources import OWN_FILE_KEYS
 
 OUTPUT_FOLDERS = ("tables", "figures", "logs", "timings", "studies")
 
@@ -48,14 +50,40 @@ def validate_config(raw: Mapping[str, Any]) -> Config:
             grid_specs(config, name)
     for key in ("data_dir", "cache_dir", "results_dir"):
         setattr(config, key, str(Path(getattr(config, key)).expanduser()))
-    for key in ("cache_dir", "results_dir"):
-        for dataset in config.datasets:
-            written, placed = (
-                Path(root, dataset).resolve() for root in (getattr(config, key), config.data_dir)
-            )
-            if written.is_relative_to(placed):
-                raise InputError(f"in the config, {key} lies in {placed}, which is input only")
+    _keep_inputs_apart(config)
     return config
+
+
+def _keep_inputs_apart(config: Config) -> None:
+    """Snakemake deletes outputs, so no input may lie where one could be."""
+    results = Path(config.results_dir).resolve()
+    written = [results / name for name in (*config.datasets, *OUTPUT_FOLDERS)]
+    written += [
+        Path(config.cache_dir, name).resolve()
+        for name in config.datasets
+        if config.data[name].files
+    ]
+    for dataset in config.datasets:
+        placed, data = Path(config.data_dir, dataset).resolve(), config.data[dataset]
+        if inside := [folder for folder in written if folder.is_relative_to(placed)]:
+            raise InputError(
+                f"in the config, {inside[0]} would be written, but {placed} is input only"
+            )
+        own = [name for key in OWN_FILE_KEYS if (name := getattr(data, key))]
+        own += [pattern.replace("{dataset}", dataset) for pattern in config.lists.values()]
+        for name in own:
+            path = Path(name).expanduser().resolve()
+            # Another data set's exported split is the workflow's own work.
+            exported = (
+                path.stem in PARTS
+                and path.match("seed-*/*.parquet")
+                and path.parents[1].name != dataset
+            )
+            if not exported and (inside := [f for f in written if path.is_relative_to(f)]):
+                raise InputError(
+                    f"in the config, {name} lies in {inside[0]}, whose files a run replaces. "
+                    "Move it, or change `results_dir`"
+                )
 
 
 def _check_names(config: Config) -> None:
@@ -79,7 +107,8 @@ def _check_names(config: Config) -> None:
             refuse_unknown(given, valid, kind)
     with _at("metrics"):
         select_metrics(config.metrics or ())
-    if taken := (set(config.lists) & {*fitted, SAME_CATEGORY}) | (
-        set(config.data) & set(OUTPUT_FOLDERS)
-    ):
+    taken = set(config.lists) & {*fitted, SAME_CATEGORY}
+    taken |= set(config.data) & set(OUTPUT_FOLDERS)
+    taken |= {name for name in config.models if name == SAME_CATEGORY or tuned_from(config, name)}
+    if taken:
         raise InputError(f"in the config, the name {min(taken)!r} is taken; choose another")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from spade_eval.data.archives import members
-from spade_eval.data.features import items_table
 from spade_eval.data.formats.source import Source
+from spade_eval.data.items import items_table
 from spade_eval.data.lines import matched_lines
 
 BEHAVIOR = r"[^\t]*\t([^\t]+)\t[^\t]*\t([^\t]*)\t((?:[^\s-]++-[01] *+)*+)"

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from spade_eval.data.archives import single
-from spade_eval.data.features import NO_GENRES, items_table
 from spade_eval.data.formats.movielens_dat import RATINGS
 from spade_eval.data.formats.source import Source
+from spade_eval.data.items import NO_GENRES, items_table
 from spade_eval.data.lines import chunks, malformed, numbered_lines, parse_rows
 
 HEADER = "userId,movieId,rating,timestamp"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from spade_eval.data.archives import single
-from spade_eval.data.features import items_table
 from spade_eval.data.formats.source import Source
+from spade_eval.data.items import items_table
 from spade_eval.data.lines import chunks, matched_lines, parse_rows
 
 RATINGS = pa.schema(

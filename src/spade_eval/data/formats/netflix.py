@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spade_eval.data.archives import Member, members
-from spade_eval.data.features import items_table
 from spade_eval.data.formats.source import Source
+from spade_eval.data.items import items_table
 from spade_eval.data.lines import chunks, malformed, matched_lines, parse_rows
 from spade_eval.data.store import ROW_GROUP
 
