@@ -7,14 +7,17 @@ from pathlib import Path
 
 import pandas as pd
 from large_inputs import large_split, netflix_shaped
-from measure import Measurement, run
-from models import Bench
+from measure import Measurement, run, total
+from models import PAPER_MODELS, Bench
 
 COMMAND = (sys.executable, "-m", "spade_eval")
+SEED = "results/netflix/seed-1"
 STAGES = {
-    "reading": ["read"],
-    "splitting": ["filter", "split"],
-    "scoring": ["geometry", "score-*", "summarise"],
+    "reading": ["results/netflix/interactions.parquet"],
+    "splitting": ["splits"],
+    "fitting": [f"{SEED}/lists/{model}.parquet" for model in PAPER_MODELS],
+    "scoring": [f"{SEED}/scores/{model}.parquet" for model in PAPER_MODELS],
+    "analysis and report": ["all"],
 }
 
 
@@ -41,7 +44,7 @@ def paper_workflow(bench: Bench, cold: bool) -> Measurement:
 
 @cache
 def netflix_workflow(bench: Bench, users: int) -> dict[str, Measurement]:
-    """The whole run without the user cap, and Snakemake's own record of its stages."""
+    """The whole run without the user cap, one stage after the other."""
     data_dir = netflix_shaped(bench.work / f"netflix-{users}", users)
     folder = _fresh(bench.work / f"workflow-{users}")
     config = (
@@ -50,14 +53,17 @@ def netflix_workflow(bench: Bench, users: int) -> dict[str, Measurement]:
         f"data_dir={data_dir}",
         "data={netflix: {max_users: null}}",
     )
-    measured = {"whole": run([*COMMAND, "run", "--config", *config], folder)}
-    measured["whole"].ndcg = _ndcg(folder / "results" / "tables" / "metrics.csv", "ease")
-    for stage, jobs in STAGES.items():
-        paths = [p for job in jobs for p in (folder / "results" / "timings").rglob(f"{job}.tsv")]
-        table = pd.concat(pd.read_csv(path, sep="\t") for path in paths)
-        gigabytes = table.max_rss.max() * 2**20 / 1e9
-        measured[stage] = Measurement(table.cpu_time.sum(), table.s.sum(), gigabytes)
-    return measured
+    measured = {
+        stage: run([*COMMAND, "run", *targets, "--config", *config], folder)
+        for stage, targets in STAGES.items()
+    }
+    whole = total(list(measured.values()))
+    whole.ndcg = _ndcg(folder / "results" / "tables" / "metrics.csv", "ease")
+    # Snakemake's start-up would flatter how a stage grows.
+    idle = run([*COMMAND, "run", "--config", *config], folder)
+    for own in measured.values():
+        own.cpu, own.wall = own.cpu - idle.cpu, own.wall - idle.wall
+    return {"whole": whole, **measured}
 
 
 @cache

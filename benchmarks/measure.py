@@ -13,6 +13,14 @@ from pathlib import Path
 
 import psutil
 
+# A process inherits its parent's peak memory, so a small one stands in between.
+LAUNCHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=open("usage.txt", "w"), flush=True)
+sys.exit(status != 0)
+"""
+
 
 @dataclass
 class Measurement:
@@ -24,12 +32,9 @@ class Measurement:
 
 
 def _tree_bytes(pid: int) -> int:
-    total = 0
     with suppress(psutil.Error):
-        parent = psutil.Process(pid)
-        for process in (parent, *parent.children(recursive=True)):
-            total += process.memory_info().rss
-    return total
+        return sum(child.memory_info().rss for child in psutil.Process(pid).children(True))
+    return 0
 
 
 def run(command: Sequence[object], folder: Path, **environment: str) -> Measurement:
@@ -45,20 +50,26 @@ def run(command: Sequence[object], folder: Path, **environment: str) -> Measurem
     with log.open("w") as output:
         start = time.perf_counter()
         process = subprocess.Popen(
-            [str(part) for part in command],
+            [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)],
             cwd=folder,
             stdout=output,
             stderr=output,
             env=os.environ | environment,
         )
         threading.Thread(target=watch, args=[process.pid], daemon=True).start()
-        _, status, usage = os.wait4(process.pid, 0)
+        status = process.wait()
         wall = time.perf_counter() - start
         finished.set()
     if status:
         sys.exit(f"{' '.join(map(str, command))} failed; see {log}")
-    largest = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Measurement(usage.ru_utime + usage.ru_stime, wall, max(peak, largest) / 1e9)
+    cpu, largest = map(float, (folder / "usage.txt").read_text().split())
+    largest *= 1 if sys.platform == "darwin" else 1024
+    return Measurement(cpu, wall, max(peak, largest) / 1e9)
+
+
+def total(parts: Sequence[Measurement]) -> Measurement:
+    cpu, wall = sum(part.cpu for part in parts), sum(part.wall for part in parts)
+    return Measurement(cpu, wall, max(part.gigabytes for part in parts))
 
 
 def median_of(repeats: int, measure: Callable[[], Measurement]) -> Measurement:

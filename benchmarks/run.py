@@ -7,7 +7,7 @@ from pathlib import Path
 
 from commands import STAGES, large_score, netflix_workflow, paper_workflow
 from large_inputs import NETFLIX_USERS
-from measure import Measurement
+from measure import Measurement, total
 from models import DATASETS, OURS, PAPER_MODELS, Bench, fit_and_rank
 from spade import measure_spade
 
@@ -40,10 +40,7 @@ def workflow(bench: Bench) -> Iterator[Row]:
     yield "workflow", f"{OURS}, first run", cold
     fits = [fit_and_rank(bench, "recpack", m, d) for d in DATASETS for m in PAPER_MODELS]
     ran = [fit for fit in fits if fit]
-    total = ran and Measurement(
-        sum(f.cpu for f in ran), sum(f.wall for f in ran), max(f.gigabytes for f in ran)
-    )
-    yield "workflow", "recpack, fits and NDCG", total if total and ran == fits else None
+    yield "workflow", "recpack, fits and NDCG", total(ran) if ran == fits else None
 
 
 def netflix(bench: Bench) -> Iterator[Row]:

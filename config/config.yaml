@@ -82,6 +82,6 @@ tradeoff:
 tuning:
   metric: ndcg
   grids:
-    ease: { l2: [30, 100, 300, 1000, 3000] }
+    ease: { l2: [10, 30, 100, 300, 1000, 3000] }
     slim: { l1: [0.0002, 0.0005, 0.002], l2: [0.00005, 0.005, 0.05] }
-    itemknn: { neighbours: [10, 25, 50, 200, 800] }
+    itemknn: { neighbours: [2, 5, 10, 50, 200, 800] }

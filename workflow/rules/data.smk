@@ -82,8 +82,6 @@ rule filter:
         DATASET / "core.parquet",
     log:
         LOGS / "{dataset}" / "filter.log",
-    benchmark:
-        TIMINGS / "filter.tsv"
     conda:
         "../../envs/data.yaml"
     threads: 1
@@ -106,8 +104,6 @@ rule split:
         **SPLIT,
     log:
         SEED_LOGS / "split.log",
-    benchmark:
-        TIMINGS / "seed-{seed}" / "split.tsv"
     conda:
         "../../envs/data.yaml"
     threads: 1

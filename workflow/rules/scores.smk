@@ -33,8 +33,6 @@ rule score:
         SCORES,
     log:
         SEED_LOGS / "score-{algorithm}.log",
-    benchmark:
-        TIMINGS / "seed-{seed}" / "score-{algorithm}.tsv"
     conda:
         "../../envs/compute.yaml"
     threads: THREADS
@@ -89,8 +87,6 @@ rule ablation:
         SEED / "analysis" / "ablation.parquet",
     log:
         SEED_LOGS / "ablation.log",
-    benchmark:
-        TIMINGS / "seed-{seed}" / "ablation.tsv"
     conda:
         "../../envs/compute.yaml"
     threads: THREADS
@@ -141,8 +137,6 @@ rule summarise:
         directory(DATASET / "summary"),
     log:
         LOGS / "{dataset}" / "summarise.log",
-    benchmark:
-        TIMINGS / "summarise.tsv"
     conda:
         "../../envs/data.yaml"
     threads: 1

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from spade_eval.analysis.claims import CLAIMS, RULES
-from spade_eval.analysis.reproduction import AGREES, DIFFERS, NOT_RUN, RULE
+from spade_eval.analysis.reproduction import AGREES, DIFFERS, FITTED_HERE, NOT_RUN, RULE
 from spade_eval.report.document import Cell, Picture, Section, Table, cells, listing, number
 
 
@@ -60,6 +60,10 @@ def _reproduction_findings(table: pd.DataFrame, departed: Mapping[str, list[str]
         if rows.any()
     ]
     findings = [f"Of the published values, {'; '.join(counts)}."] if counts else []
+    if fitted := int((judged.verdict == AGREES + FITTED_HERE).sum()):
+        findings[0] += (
+            f" {fitted} of the spade_fitted agreements are on data that it was fitted to."
+        )
     ease = judged[(judged.metric == "spade") & (judged.algorithm == "ease") & (judged.value > 0)]
     ratios = [
         f"{float(r.published) / r.value:.1f} times ours on {r.dataset}" for r in ease.itertuples()

@@ -4,8 +4,10 @@ Snakemake asks again once the input exists; until then, sizes count as 0.
 """
 
 import json
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +35,13 @@ class Load:
 
 
 def _rows(inputs: Any) -> int:
-    paths = (Path(name) for name in inputs if str(name).endswith(".parquet"))
-    return sum(pq.read_metadata(path).num_rows for path in paths if path.is_file())
+    paths = filter(os.path.isfile, (name for name in inputs if name.endswith(".parquet")))
+    return sum(_rows_in(str(path), os.path.getmtime(path)) for path in paths)  # noqa: PTH204
+
+
+@cache
+def _rows_in(path: str, _modified: float) -> int:
+    return pq.read_metadata(path).num_rows
 
 
 def _size(inputs: Any, part: str, what: str) -> int:

@@ -57,8 +57,9 @@ def order_table(values: pd.DataFrame) -> pd.DataFrame:
 
 
 def _finding(label: str, table: pd.DataFrame, agreement: pd.DataFrame) -> str:
-    spade = table[table.factor != "primitive"]
     models = list(table.columns[4:])
+    # The configured setting is in every factor, and counts once.
+    spade = table[table.factor != "primitive"].round(12).drop_duplicates(models)
     leaders = spade[models].idxmax(axis=1).value_counts()
     text = f"Sensitivity on {label}: the model with the highest SPADE is "
     text += (

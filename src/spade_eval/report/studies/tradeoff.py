@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -20,19 +21,21 @@ def _changes(comparison: Comparison, k: int) -> tuple[pd.DataFrame, pd.DataFrame
     return values, values / values.loc[PLAIN].where(values.loc[PLAIN] > 0) - 1
 
 
+def _label(axes: Any, points: pd.DataFrame) -> None:
+    """Name each strength that is not on top of the last one named."""
+    scaled, last = points / (points.max() - points.min()), None
+    for strength, point in points.iterrows():
+        if last is None or (scaled.loc[strength] - scaled.loc[last]).abs().max() > 0.08:
+            axes.annotate(strength, point, xytext=(7, 1), textcoords="offset points", fontsize=8)
+            last = strength
+
+
 def _draw(path: Path, title: str, values: pd.DataFrame, changes: pd.DataFrame) -> Picture:
     curve, relative = values.drop(index=CHOSEN), changes.drop(index=CHOSEN, columns="hit_rate")
     styles = styles_of(list(relative.columns))
     with panels(path, drawable(title, "Re-ranking", 80), 2, styles) as (left, right):
         left.plot(curve.ndcg, curve.spade, "o-", color=BLUE)
-        for strength, row in curve.iterrows():
-            left.annotate(
-                strength,
-                (row.ndcg, row.spade),
-                xytext=(5, 1),
-                textcoords="offset points",
-                fontsize=7,
-            )
+        _label(left, curve[["ndcg", "spade"]])
         left.plot(*values.loc[CHOSEN, ["ndcg", "spade"]], "*", color="k", markersize=11)
         left.set(xlabel="NDCG", ylabel="SPADE")
         left.margins(0.12)
