@@ -11,8 +11,8 @@ from spade_eval.data.generator import Generator
 from spade_eval.data.ids import encode
 from spade_eval.data.lists import lists_table
 from spade_eval.data.pairs import Pairs
+from spade_eval.data.protocols import split_users
 from spade_eval.data.split import build_split
-from spade_eval.data.splitting import split_users
 from spade_eval.data.store import pair_tables
 from spade_eval.models.itemknn import ItemKNN
 

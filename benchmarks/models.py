@@ -16,8 +16,8 @@ from spade_eval.data.lists import Lists
 from spade_eval.data.prepare import prepare, split_for_seed
 from spade_eval.data.split import Split, build_split
 from spade_eval.data.store import write_tables
+from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
-from spade_eval.metrics.scoring import Context
 
 WORKERS = Path(__file__).resolve().parent / "workers"
 DATASETS = {"citeulike": ("citeulike", None), "ml-1m": ("movielens-dat", 4.0)}

@@ -46,7 +46,7 @@ data:
       - { user: "2186", item: "3896", label: Crime }
   ml-20m: { threshold: 4, core: 5, max_users: 10000 }
   netflix: { threshold: 4, core: 5, max_users: 10000 }
-  # Your own log; add its name to `datasets`.
+  # Your own log. To run it without the downloads above, write `datasets: [shop]`.
   # shop:
   #   path: ratings.csv
   #   columns: { user: customer, item: sku, rating: stars } # unless they have the usual names

@@ -14,8 +14,8 @@ from spade_eval.report.tables import plane_table
 def main(job: Job) -> None:
     summary, plane = read_summary(job.input.summary), read_plane(job.input.plane)
     about = (
-        f", whose hits in the top {summary.k} lie farthest from the "
-        "front in total in the first seed"
+        f", in the first seed and for the first algorithm, {summary.comparison.algorithms[0]}: "
+        f"the user whose hits in the top {summary.k} lie farthest from the front in total"
     )
     with replacing_files_in(job.output[0]) as stage:
         blocks: list[str | Table | Picture] = [*draw_figures(stage, summary)]

@@ -2,8 +2,8 @@ import pandas as pd
 
 from spade_eval.workflow.job import Job, run_job
 from spade_eval.analysis.summary import write_frame
+from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.scores import read_scores
-from spade_eval.metrics.scoring import SAME_CATEGORY
 from spade_eval.studies.sensitivity import (
     COLUMNS,
     agreement,

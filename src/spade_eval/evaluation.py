@@ -14,10 +14,10 @@ from spade_eval.data.table import Source
 from spade_eval.errors import InputError, unknown_name
 from spade_eval.limits import require_k
 from spade_eval.loading import Loaded, is_path, load, paths_among, read_lists
+from spade_eval.metrics.base import SAME_CATEGORY, Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import DEFAULT_METRICS, select_metrics
-from spade_eval.metrics.scoring import SAME_CATEGORY, Context
 from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS
 from spade_eval.parallel import limit_threads, progress
@@ -54,9 +54,11 @@ def evaluate(
     features: item and labels, or item and an embedding. titles: item and title.
     primitive: what counts as expected: a name in `recs`, a built-in model, "category", or lists.
         By default the built-in popularity model, whatever `recs` holds.
+    spade: SPADE's options, such as {"alpha": 2}; the defaults are its definition.
     shared_scale: the scores of `recs` and of the primitive lists are on one scale already, so
         serendipity_gain does not divide them by each list's top score.
     layout: column names, encoding and the like, where the usual ones do not hold.
+    threads: all cores by default.
 
     Raises InputError for input that would give a wrong or meaningless number.
     """

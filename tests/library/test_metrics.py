@@ -1,3 +1,4 @@
+from dataclasses import replace
 from math import sqrt
 
 import numpy as np
@@ -10,6 +11,7 @@ from support import build, literal
 from support.project import ROOT
 
 from spade_eval import InputError, SpadeOptions, evaluate, set_report
+from spade_eval.metrics import registry, spread
 from spade_eval.metrics.registry import METRICS
 
 K = 4
@@ -159,6 +161,16 @@ def test_set_report():
     assert set_report([], [], [])["estimate"] == 0
     with pytest.raises(InputError, match="outside the universe: '7'"):
         set_report([7], [], [], universe=[1])
+
+
+def test_a_new_metric_cannot_take_a_name_or_give_a_wrong_shape(monkeypatch):
+    wrong = replace(METRICS["recall"], compute=lambda scoring: scoring.hits.mean(axis=1))
+    monkeypatch.setattr(spread, "another", wrong, raising=False)
+    with pytest.raises(ValueError, match="two metrics are named recall"):
+        registry._collect(registry.MODULES)
+    monkeypatch.setitem(METRICS, "recall", wrong)
+    with pytest.raises(ValueError, match=r"recall gave values of shape \(1,\)"):
+        build.score({"v": "a"}, {"v": "a"}, k=3)
 
 
 def test_the_docs_list_every_metric():

@@ -9,11 +9,11 @@ from spade_eval.analysis.breakdown import PERFECT, break_down, farthest_hits
 from spade_eval.data.generator import Generator
 from spade_eval.data.ids import encode
 from spade_eval.data.pairs import Pairs
+from spade_eval.data.protocols import split_users
 from spade_eval.data.split import build_split
-from spade_eval.data.splitting import split_users
+from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.geometry import full_planes
-from spade_eval.metrics.scoring import Context
 from spade_eval.models.ease import EASE
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.registry import MODELS

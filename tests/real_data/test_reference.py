@@ -5,8 +5,8 @@ import pytest
 
 from spade_eval.cli.main import main
 from spade_eval.data.store import read_split
+from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
-from spade_eval.metrics.scoring import Context
 from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS
 

@@ -10,8 +10,8 @@ from spade_eval.analysis.summary import TOP_HITS
 from spade_eval.data.lists import Lists
 from spade_eval.data.pairs import row_numbers
 from spade_eval.data.split import Split
+from spade_eval.metrics.base import Context, Scoring
 from spade_eval.metrics.compute import score_lists
-from spade_eval.metrics.scoring import Context, Scoring
 
 FACTORS = ["spade", "hit_rate", "hit_distance", "ndcg"]
 PERFECT = "(perfect lists)"

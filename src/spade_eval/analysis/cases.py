@@ -9,8 +9,8 @@ import pyarrow as pa
 from spade_eval.analysis.explain import explain_user
 from spade_eval.analysis.plane import Plane
 from spade_eval.data.pairs import Pairs
+from spade_eval.data.protocols import split_users
 from spade_eval.data.split import build_split
-from spade_eval.data.splitting import split_users
 from spade_eval.metrics.options import SpadeOptions
 
 COLUMNS = [

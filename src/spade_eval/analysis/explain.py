@@ -12,9 +12,9 @@ from spade_eval.data.items import titles_of
 from spade_eval.data.lists import Lists
 from spade_eval.data.split import Split
 from spade_eval.errors import InputError, examples
+from spade_eval.metrics.base import Context, Scoring
 from spade_eval.metrics.geometry import SAME, counted_on, full_planes
 from spade_eval.metrics.options import SpadeOptions
-from spade_eval.metrics.scoring import Context, Scoring
 
 
 def explain_user(
@@ -28,7 +28,8 @@ def explain_user(
     row = split.users.index(user).as_py()
     if row < 0:
         raise InputError(
-            f"{user!r} is not a test user; test has {examples(split.users[:4].to_pylist())}"
+            f"{user!r} is not a test user; test has, for example, "
+            f"{examples(split.users[:4].to_pylist())}"
         )
     plane = full_planes(counted_on(split, options), split.history[[row]], options)
     x, y, front = plane.popularity, plane.similarity[0], plane.fronts

@@ -62,4 +62,5 @@ def init(arguments: Namespace) -> None:
     except FileExistsError:
         raise InputError(f"{path} exists already; move it, or give another name") from None
     flag = "" if path == Path(LOCAL_CONFIG) else f" --configfile {path}"
-    print(f"Wrote {path}. Edit it, then: spade-eval run{flag}")
+    print(f"Wrote {path}. It runs the paper's data sets, and downloads them, until you change")
+    print(f"`datasets`. Edit it, then: spade-eval run{flag}")

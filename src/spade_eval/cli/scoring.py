@@ -1,21 +1,23 @@
 """The commands score, explain and metrics."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 
 from spade_eval.analysis.explain import explain_user
+from spade_eval.analysis.plane import RANK_PREFIX, Plane
 from spade_eval.atomic import replacing_files_in, write_text
 from spade_eval.cli.main import ROLES
 from spade_eval.data.columns import Layout
 from spade_eval.data.inputs import Inputs
-from spade_eval.errors import InputError
+from spade_eval.errors import InputError, counted
 from spade_eval.evaluation import evaluate
 from spade_eval.loading import load, paths_among
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import METRICS
 from spade_eval.parallel import limit_threads
-from spade_eval.report.document import Section, Table, cells
+from spade_eval.report.document import Section, Table, cells, number
 from spade_eval.report.html import page
 from spade_eval.report.markup import plain_text, write_csv
 from spade_eval.report.plane_figure import draw_plane
@@ -84,6 +86,14 @@ def score(arguments: Namespace) -> None:
     print(f"{result}\n\nWrote {report}, metrics.csv, per_user.parquet and more.")
 
 
+def _user_scores(plane: Plane, names: list[str], options: SpadeOptions, k: int) -> Iterator[str]:
+    held_out = plane.points[plane.points.held_out]
+    for name in names:
+        distances = held_out.distance[held_out[RANK_PREFIX + name].notna()]
+        value = number(distances.agg(options.aggregate) if len(distances) else 0)
+        yield f"{name}: {counted(len(distances), 'hit')} in the top {k}, SPADE {value}."
+
+
 def explain(arguments: Namespace) -> None:
     recs, options, inputs = _recs(arguments), _options(arguments), Inputs(_layout(arguments))
     out = _checked_out(arguments, recs)
@@ -94,6 +104,7 @@ def explain(arguments: Namespace) -> None:
         plane = explain_user(loaded.split, arguments.user, loaded.lists, options, loaded.items)
     table = plane_table(plane)
     repairs = (f"{name}: {note}" for name, lists in loaded.lists.items() for note in lists.notes)
+    table.notes.extend(_user_scores(plane, list(recs), options, arguments.k))
     table.notes.append(f"SPADE options: {options}.")
     table.notes.extend(f"Note: {note}." for note in (*loaded.notes, *repairs))
     with replacing_files_in(out) as stage:

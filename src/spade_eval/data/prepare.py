@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from spade_eval.atomic import PathLike
 from spade_eval.data.filters import draw_users, k_core
 from spade_eval.data.pairs import Pairs
-from spade_eval.data.splitting import PARTS, Parts, cutoff_time, split_by_time, split_users
+from spade_eval.data.protocols import PARTS, Parts, cutoff_time, split_by_time, split_users
 from spade_eval.data.store import read_pairs, read_table
 from spade_eval.errors import InputError, counted
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from spade_eval.data.lists import Lists
 from spade_eval.errors import counted
+from spade_eval.metrics.base import Context, NotComputed, Scoring
 from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import MetricInfo, Scores
-from spade_eval.metrics.scoring import Context, NotComputed, Scoring
 
 
 def score_lists(context: Context, lists: Lists, metrics: Sequence[str]) -> Scores:
@@ -22,6 +22,11 @@ def score_lists(context: Context, lists: Lists, metrics: Sequence[str]) -> Score
         info[name] = MetricInfo(metric.title, metric.family, metric.higher_is_better)
         try:
             values = np.asarray(metric.compute(scoring), np.float64)
+            if values.shape not in (lists.items.shape, lists.items.shape[1:]):
+                raise ValueError(
+                    f"{name} gave values of shape {values.shape}. It must give users x K, "
+                    f"{lists.items.shape}, or K values for the whole run"
+                )
             if np.isnan(values).all():
                 raise NotComputed("it is defined for none of the users")
         except NotComputed as reason:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spade_eval.metrics.scoring import Scoring, mean_over_list, metric
+from spade_eval.metrics.base import Scoring, mean_over_list, metric
 
 
 def _bits_below(scoring: Scoring, reference: int) -> np.ndarray:
@@ -22,13 +22,13 @@ def self_information(scoring: Scoring) -> np.ndarray:
     return _bits_below(scoring, scoring.split.train.shape[0])
 
 
-@metric("Co-occurrence surprise", "surprise", source="after Kaminskas and Bridge")
+@metric("Co-occurrence surprise", "surprise", "0 to 1", source="after Kaminskas and Bridge")
 def cooccurrence(scoring: Scoring) -> np.ndarray:
     """(1 - NPMI) / 2 with the most closely associated history item."""
     return mean_over_list((1 - scoring.neighbours.best_npmi) / 2)
 
 
-@metric("Content distance", "surprise", source="Kaminskas and Bridge")
+@metric("Content distance", "surprise", "0 to 1", source="Kaminskas and Bridge")
 def content_distance(scoring: Scoring) -> np.ndarray:
     """Feature distance from the nearest history item; needs features."""
     return mean_over_list(1 - scoring.content.best_cosine)

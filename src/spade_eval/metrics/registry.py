@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib import import_module
 
 from spade_eval.errors import unknown_name
-from spade_eval.metrics.scoring import Metric
+from spade_eval.metrics.base import Metric
 
 # Each module's metrics are found in the order in which it defines them.
 MODULES = (
@@ -14,12 +14,18 @@ MODULES = (
     "spade_eval.metrics.novelty",
     "spade_eval.metrics.spread",
 )
-METRICS = {
-    found.name: found
-    for module in MODULES
-    for found in vars(import_module(module)).values()
-    if isinstance(found, Metric)
-}
+
+
+def _collect(modules: Iterable[str]) -> dict[str, Metric]:
+    metrics: dict[str, Metric] = {}
+    for module in modules:
+        for found in vars(import_module(module)).values():
+            if isinstance(found, Metric) and metrics.setdefault(found.name, found) is not found:
+                raise ValueError(f"two metrics are named {found.name}; one is in {module}")
+    return metrics
+
+
+METRICS = _collect(MODULES)
 # spade_fitted depends on who else is tested, so it is given only on request.
 DEFAULT_METRICS = tuple(name for name in METRICS if name != "spade_fitted")
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from spade_eval.metrics.base import Scoring, mean_over_list, metric
 from spade_eval.metrics.options import FITTED, SpadeOptions
-from spade_eval.metrics.scoring import Scoring, mean_over_list, metric
 
 PAPER = "Vente et al., arXiv 2609.31164"
 
@@ -37,7 +37,7 @@ def spade_fitted(scoring: Scoring) -> np.ndarray:
     return _combine(_hit_distances(scoring, FITTED), FITTED)
 
 
-@metric("Unseen share of SPADE", "spade", higher_is_better=False)
+@metric("Unseen share of SPADE", "spade", "0 to 1", higher_is_better=False)
 def spade_unseen_share(scoring: Scoring) -> np.ndarray:
     """Share of SPADE that comes from hits on items unseen in train."""
     options = scoring.context.options

@@ -163,12 +163,11 @@ def plane_table(plane: Plane, limit: int | None = None) -> Table:
         )
         for row in every.head(limit or len(every)).to_dict("records")
     ]
-    header = ["Title", "Item", "Held out", *ranks, "Popularity", "Similarity", "Distance"]
-    caption = (
-        f"User {plane.user}: {len(rows)} of {len(every)} held-out and listed "
-        f"items, {plane.marked_as} first."
-    )
-    return Table(caption, header, rows, text_columns=3)
+    header = ["Title", "Item", "Held out", *(f"R{column[1:]}" for column in ranks)]
+    header += ["Popularity", "Similarity", "Distance"]
+    shown = "" if len(rows) == len(every) else f" (the first {len(rows)} of {len(every)})"
+    caption = f"User {plane.user}: the items that are held out or listed{shown}."
+    return Table(caption, header, rows, 3, [f"Marked and first: {plane.marked_as}."])
 
 
 def notes_frame(summary: Summary) -> pd.DataFrame:

@@ -12,14 +12,14 @@ from spade_eval.data.ids import encode
 from spade_eval.data.items import features_of
 from spade_eval.data.lists import Lists
 from spade_eval.data.pairs import Pairs
+from spade_eval.data.protocols import split_users
 from spade_eval.data.split import build_split
-from spade_eval.data.splitting import split_users
+from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.geometry import PLANE_CELLS, full_planes
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import DEFAULT_METRICS
 from spade_eval.metrics.scores import MetricInfo, Scores
-from spade_eval.metrics.scoring import Context
 from spade_eval.models.base import Model
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.ranking import top_k

@@ -7,10 +7,10 @@ from typing import Literal
 import pandas as pd
 
 from spade_eval.data.lists import Lists
+from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import CHOICES
 from spade_eval.metrics.scores import Scores
-from spade_eval.metrics.scoring import Context
 
 COLUMNS = ["factor", "setting", "is_base", "algorithm", "metric", "value"]
 Row = tuple[str, str, bool, str, str, float]

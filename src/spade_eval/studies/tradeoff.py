@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from spade_eval.data.lists import Lists
+from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import Scores
-from spade_eval.metrics.scoring import Context
 from spade_eval.models.base import Model
 from spade_eval.models.rerank import Reranker
 

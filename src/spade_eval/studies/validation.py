@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from spade_eval.data.pairs import Pairs
+from spade_eval.data.protocols import split_users
 from spade_eval.data.split import build_split
-from spade_eval.data.splitting import split_users
 from spade_eval.errors import InputError
+from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions
-from spade_eval.metrics.scoring import Context
 from spade_eval.models.build import build_model
 from spade_eval.models.popularity import Popularity
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from spade_eval.data.formats.registry import FORMATS
 from spade_eval.errors import InputError
+from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.options import FITTED
 from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS, select_metrics
-from spade_eval.metrics.scoring import SAME_CATEGORY
 from spade_eval.provenance import public_address
 from spade_eval.workflow import algorithms
 from spade_eval.workflow.code import digest, imports_of, library_files

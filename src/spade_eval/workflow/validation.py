@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from spade_eval.data.splitting import PARTS
+from spade_eval.data.protocols import PARTS
 from spade_eval.errors import InputError
+from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import METRICS, select_metrics
-from spade_eval.metrics.scoring import SAME_CATEGORY
 from spade_eval.workflow.algorithms import fitted_names, grid_specs, grids, model_spec, tuned_from
 from spade_eval.workflow.schema import Config, refuse_unknown
 from spade_eval.workflow.sources import OWN_FILE_KEYS

@@ -7,8 +7,8 @@ import pyarrow as pa
 from spade_eval.data.formats.log import items
 from spade_eval.data.formats.source import Source
 from spade_eval.data.inputs import Inputs, layout_from
+from spade_eval.data.protocols import PARTS, with_history
 from spade_eval.data.split import build_split
-from spade_eval.data.splitting import PARTS, with_history
 from spade_eval.data.store import pair_tables
 
 __all__ = ["interactions", "items"]

@@ -144,7 +144,7 @@ class Metric:
 
 
 def metric(
-    title: str, family: str, range: str = "0 to 1", source: str = "", higher_is_better: bool = True
+    title: str, family: str, range: str, source: str = "", higher_is_better: bool = True
 ) -> Callable[[Callable[[Scoring], np.ndarray]], Metric]:
     """Make a function a metric of the same name. Its docstring's first line describes it."""
 
