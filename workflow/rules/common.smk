@@ -1,14 +1,18 @@
 # The checked config, and the paths that all stages share.
 
+import os
 import re
 import shlex
 import sys
 from pathlib import Path
 
 PROJECT = Path(workflow.basedir)
-# Unlike PYTHONPATH, this reaches jobs in conda environments.
+# Jobs use this checkout's library, even if another copy is installed.
+# sys.path reaches those in conda environments, and PYTHONPATH the others.
 if (PROJECT / "src").is_dir():
     sys.path.insert(0, str(PROJECT / "src"))
+    paths = [sys.path[0], os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 # Snakemake puts this path into its shell commands unquoted.
 if " " in sys.executable and Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
