@@ -189,6 +189,7 @@ def test_the_demo_config_goes_under_the_users_own():
     )
     assert command[-6:-1] == ["audit", "--configfile", "demo.yaml", "mine.yaml", "--profile"]
     assert Path(command[-1], "config.yaml").is_file()
+    assert "--cores" not in command
 
 
 def test_the_result_prints_in_a_notebook():

@@ -34,8 +34,10 @@ def snakemake_command(words: list[str], first_config: Path | None) -> list[str]:
             and not Path(words[i + 1]).exists()
         ):
             words[i + 1] = str(shipped)
-    # Defaults go first, so that the user's own --cores wins.
-    defaults = ["--cores", str(thread_count()), "--snakefile", str(project / "Snakefile")]
+    # Defaults go first, so that the user's own --cores wins. On a cluster it would cap all jobs.
+    remote = any(word.startswith(("--profile", "--executor")) for word in words)
+    cores = [] if remote else ["--cores", str(thread_count())]
+    defaults = [*cores, "--snakefile", str(project / "Snakefile")]
     return [sys.executable, "-m", "snakemake", *defaults, *words]
 
 

@@ -12,6 +12,8 @@ from spade_eval.models.base import Model, require_positive
 from spade_eval.models.gram import gram
 from spade_eval.models.inverse import invert
 
+STRIP_COLUMNS = 256
+
 
 @dataclass
 class EASE(Model):
@@ -46,7 +48,9 @@ class EASE(Model):
 
     def score(self, history: csr_matrix) -> np.ndarray:
         if not self._in_user_space:
-            return history @ self._matrix
+            scores = np.zeros(history.shape)
+            _add_rows(self._matrix, rows_of(history), scores)
+            return scores
         overlap = (history @ self._users_of).toarray()
         scores = (self._users_of @ (self._matrix @ overlap.T)).T
         scores /= 1 - self._c_diagonal
@@ -64,6 +68,19 @@ def _ridge_inverse(matrix: csr_matrix, l2: float) -> np.ndarray:
     except np.linalg.LinAlgError:
         raise InputError(f"EASE cannot invert its matrix at l2 = {l2}; raise l2") from None
     return square
+
+
+@kernel
+def _add_rows(matrix: np.ndarray, history: Rows, scores: np.ndarray) -> None:
+    """Binary history x matrix, by strips of columns that stay in cache from user to user."""
+    starts, items = history
+    for first in range(0, matrix.shape[1], STRIP_COLUMNS):
+        for user in range(len(scores)):
+            total = scores[user, first : first + STRIP_COLUMNS]
+            for item in items[starts[user] : starts[user + 1]]:
+                row = matrix[item, first : first + STRIP_COLUMNS]
+                for column in range(len(total)):
+                    total[column] += row[column]
 
 
 @kernel

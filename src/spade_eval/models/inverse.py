@@ -8,13 +8,15 @@ from spade_eval.parallel import blocks, map_blocks, progress, thread_count
 
 # OpenBLAS 0.3.30's threaded Cholesky crashes on AVX-512 processors at 17,770 rows.
 LARGEST_FOR_LAPACK = 8_192
+# Up to here the work takes under a second, and idle BLAS threads would spin for a fair part of it.
+LARGEST_FOR_ONE_THREAD = 4_096
 PIVOT_ROWS, STRIP_ROWS = 768, 384
 
 
 def invert(square: np.ndarray) -> None:
     """Overwrite a C-ordered matrix with its inverse. Raises LinAlgError if it has none."""
     if len(square) <= LARGEST_FOR_LAPACK:
-        with threadpool_limits(thread_count()):
+        with threadpool_limits(thread_count() if len(square) > LARGEST_FOR_ONE_THREAD else 1):
             # The transpose is in Fortran order, so LAPACK works in place.
             dpotri(_cholesky(square.T), lower=True, overwrite_c=True)
     else:
