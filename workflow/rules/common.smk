@@ -11,8 +11,8 @@ PROJECT = Path(workflow.basedir)
 # sys.path reaches those in conda environments, and PYTHONPATH the others.
 if (PROJECT / "src").is_dir():
     sys.path.insert(0, str(PROJECT / "src"))
-    paths = [sys.path[0], os.environ.get("PYTHONPATH")]
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    paths = [sys.path[0], os.getenv("PYTHONPATH")]
+    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, paths)))
 # Snakemake puts this path into its shell commands unquoted.
 if " " in sys.executable and Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
