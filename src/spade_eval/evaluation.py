@@ -11,7 +11,7 @@ from spade_eval.data.inputs import Inputs
 from spade_eval.data.items import features_of, titles_of
 from spade_eval.data.lists import Lists
 from spade_eval.data.table import Source
-from spade_eval.errors import InputError, unknown_name
+from spade_eval.errors import InputError, counted, unknown_name
 from spade_eval.limits import require_k
 from spade_eval.loading import Loaded, is_path, load, paths_among, read_lists
 from spade_eval.metrics.base import SAME_CATEGORY, Context
@@ -98,7 +98,7 @@ def evaluate(
     files = paths_among(train, history, test, *recs.values(), features, titles, primitive)
     summary = Summary(
         "scores",
-        f"{len(split.users):,} test user{'s' * (len(split.users) != 1)}",
+        counted(len(split.users), "test user"),
         table_k,
         comparison,
         settings,

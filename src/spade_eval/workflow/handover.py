@@ -1,6 +1,7 @@
 """Reading what one stage hands to the next, for the scripts."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ def read_lists(path: PathLike, split: Split, k: int) -> Lists:
     table = load_table(path, "lists", LIST_COLUMNS, Layout())
     table.notes += read_details(path).get("notes", [])
     lists = align_lists(table, split, k)
-    return Lists(lists.items, lists.scores, lists.unknown_ids, list(dict.fromkeys(lists.notes)))
+    return replace(lists, notes=list(dict.fromkeys(lists.notes)))
 
 
 def read_items(path: PathLike) -> pa.Table | None:

@@ -1,11 +1,12 @@
 """What the rules ask of the config. Each answer is narrow, so that a change reruns little."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from spade_eval.data.columns import Layout
 from spade_eval.data.formats.registry import FORMATS
 from spade_eval.errors import InputError
 from spade_eval.metrics.base import SAME_CATEGORY
@@ -26,7 +27,7 @@ from spade_eval.workflow.sources import (
 
 SAMPLE = "/sample-"
 """`ml-1m/sample-0.5` is ml-1m with half of its users; it goes through the same rules."""
-LAYOUT_KEYS = ("columns", "header", "encoding", "time_format", "label_separator")
+LAYOUT_KEYS = tuple(field.name for field in fields(Layout))
 LOG_ROLES, ITEM_ROLES = ("user", "item", "rating", "time"), ("item", "labels", "title")
 OWN_FORMATS = ("log", "split")
 

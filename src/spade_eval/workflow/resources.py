@@ -66,11 +66,9 @@ def of_fit(wildcards: Any, inputs: Any) -> Load:
     )
 
 
-def of_scores(max_k: int, lists: int = 1) -> Callable[[Any, Any], Load]:
+def of_scores(max_k: int) -> Callable[[Any, Any], Load]:
     """About fifty float64 values for each user and rank."""
-    return lambda _, inputs: Load(
-        _rows(inputs), 400 * lists * max_k * _size(inputs, "test", "users")
-    )
+    return lambda _, inputs: Load(_rows(inputs), 400 * max_k * _size(inputs, "test", "users"))
 
 
 def needs(load: Callable[[Any, Any], Load], repeats: int = 1) -> dict[str, Callable[..., int]]:
