@@ -7,13 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from spade_eval.data.generator import Generator
-from spade_eval.data.ids import encode
-from spade_eval.data.lists import lists_table
-from spade_eval.data.pairs import Pairs
-from spade_eval.data.protocols import split_users
-from spade_eval.data.split import build_split
-from spade_eval.data.store import pair_tables
+from spade_eval.core.ids import encode
+from spade_eval.core.lists import lists_table
+from spade_eval.core.pairs import Pairs
+from spade_eval.core.split import build_split
+from spade_eval.core.store import pair_tables
+from spade_eval.datasets.generator import Generator
+from spade_eval.datasets.protocols import split_users
 from spade_eval.models.itemknn import ItemKNN
 
 NETFLIX_USERS, NETFLIX_ITEMS, NETFLIX_MEAN_LENGTH = 480_000, 17_770, 209

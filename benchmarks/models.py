@@ -10,12 +10,12 @@ import numpy as np
 from measure import Measurement, median_of, remembered, run
 from scipy.sparse import save_npz
 
-from spade_eval.data.formats.registry import FORMATS
-from spade_eval.data.formats.source import Source
-from spade_eval.data.lists import Lists
-from spade_eval.data.prepare import prepare, split_for_seed
-from spade_eval.data.split import Split, build_split
-from spade_eval.data.store import write_tables
+from spade_eval.core.lists import Lists
+from spade_eval.core.split import Split, build_split
+from spade_eval.core.store import write_tables
+from spade_eval.datasets.formats.registry import FORMATS
+from spade_eval.datasets.formats.source import Source
+from spade_eval.datasets.prepare import prepare, split_for_seed
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 

@@ -9,7 +9,7 @@ from measure import Measurement, median_of
 from models import PAPER_MODELS, Bench, split_of
 from plain_spade import plain_spade
 
-from spade_eval.data.lists import Lists
+from spade_eval.core.lists import Lists
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.models.build import build_model

@@ -1,7 +1,7 @@
 from spade_eval.workflow.job import Job, run_job
-from spade_eval.analysis.ablation import ablate
 from spade_eval.analysis.summary import write_frame
-from spade_eval.data.store import read_split
+from spade_eval.core.store import read_split
+from spade_eval.paper.ablation import ablate
 
 
 def main(job: Job) -> None:

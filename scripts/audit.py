@@ -1,6 +1,6 @@
 from spade_eval.workflow.job import Job, run_job
 from spade_eval.models.build import build_model
-from spade_eval.studies.audit import cheating_lists, score_with_sum
+from spade_eval.studies.audit.measure import cheating_lists, score_with_sum
 from spade_eval.studies.variants import write_variants
 from spade_eval.workflow.context import read_context
 from spade_eval.workflow.handover import read_lists

@@ -1,10 +1,10 @@
 from spade_eval.workflow.job import Job, run_job
-from spade_eval.analysis.cases import study_cases
 from spade_eval.analysis.plane import write_plane
 from spade_eval.analysis.summary import write_frame
 from spade_eval.atomic import replacing_files_in
-from spade_eval.data.prepare import WHOLE, prepare
+from spade_eval.datasets.prepare import WHOLE, prepare
 from spade_eval.metrics.options import SpadeOptions
+from spade_eval.paper.cases import study_cases
 from spade_eval.workflow.handover import read_items
 
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from spade_eval.workflow.job import Job, run_job
-from spade_eval.data.download import Download, fetch
+from spade_eval.datasets.download import Download, fetch
 
 
 def main(job: Job) -> None:

@@ -4,7 +4,7 @@ from spade_eval.workflow.job import Job, run_job
 from spade_eval.analysis.plane import read_plane
 from spade_eval.analysis.summary import read_frame, read_summary
 from spade_eval.atomic import replacing_files_in
-from spade_eval.report.case_studies import case_study_blocks
+from spade_eval.paper.case_section import case_study_blocks
 from spade_eval.report.document import Picture, Section, Table, write_section
 from spade_eval.report.figures import draw_figures
 from spade_eval.report.plane_figure import draw_plane

@@ -1,8 +1,8 @@
 from itertools import chain
 
 from spade_eval.workflow.job import Job, run_job
-from spade_eval.data.prepare import WHOLE, compare_with_official, prepare
-from spade_eval.data.store import pair_tables, read_details, write_tables
+from spade_eval.core.store import pair_tables, read_details, write_tables
+from spade_eval.datasets.prepare import WHOLE, compare_with_official, prepare
 
 
 def main(job: Job) -> list[str]:

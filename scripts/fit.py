@@ -1,6 +1,5 @@
 from spade_eval.workflow.job import Job, run_job
-from spade_eval.data.lists import lists_table
-from spade_eval.data.store import read_split, write_tables
+from spade_eval.core.store import read_split, write_lists
 from spade_eval.models.build import build_model
 from spade_eval.provenance import loaded_versions
 from spade_eval.workflow.handover import read_json
@@ -11,7 +10,7 @@ def main(job: Job) -> None:
     spec = read_json(job.input.tuned[0])["chosen"] if job.input.tuned else job.params.model
     lists = build_model(int(job.wildcards.seed), **spec).lists_for(split, job.params.k)
     about = {"model": spec, "versions": loaded_versions()}
-    write_tables(job.output[0], [lists_table(lists, split)], about)
+    write_lists(job.output[0], lists, split, **about)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 import pyarrow as pa
 
 from spade_eval.workflow.job import Job, run_job
-from spade_eval.data.pairs import row_numbers
-from spade_eval.data.store import read_split, write_tables
+from spade_eval.core.pairs import row_numbers
+from spade_eval.core.store import read_split, write_tables
 from spade_eval.metrics.geometry import locate_test_items
 from spade_eval.metrics.options import SpadeOptions
 

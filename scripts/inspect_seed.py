@@ -3,7 +3,7 @@ from spade_eval.analysis.breakdown import break_down, farthest_hits
 from spade_eval.analysis.explain import example_user, explain_user
 from spade_eval.analysis.plane import write_plane
 from spade_eval.analysis.summary import write_frame
-from spade_eval.data.items import require_known_items, titles_of
+from spade_eval.core.items import require_known_items, titles_of
 from spade_eval.workflow.context import read_context
 from spade_eval.workflow.handover import read_items, read_lists
 

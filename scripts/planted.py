@@ -1,6 +1,6 @@
 from spade_eval.workflow.job import Job, run_job
 from spade_eval.metrics.options import SpadeOptions
-from spade_eval.studies.audit import planted_check
+from spade_eval.studies.audit.measure import planted_check
 from spade_eval.studies.variants import write_variants
 
 

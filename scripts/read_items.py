@@ -2,9 +2,9 @@ from importlib import import_module
 from pathlib import Path
 
 from spade_eval.workflow.job import Job, run_job
-from spade_eval.data.formats.source import Source
-from spade_eval.data.items import items_table
-from spade_eval.data.store import write_tables
+from spade_eval.core.items import items_table
+from spade_eval.core.store import write_tables
+from spade_eval.datasets.formats.source import Source
 from spade_eval.provenance import checksums
 from spade_eval.workflow.sources import files_to_read
 

@@ -1,5 +1,5 @@
 from spade_eval.workflow.job import Job, run_job
-from spade_eval.data.store import read_details
+from spade_eval.core.store import read_details
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.scores import write_scores
 from spade_eval.provenance import loaded_versions

@@ -4,7 +4,7 @@ from spade_eval.workflow.job import Job, run_job
 from spade_eval.analysis.summary import write_frame
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.scores import read_scores
-from spade_eval.studies.sensitivity import (
+from spade_eval.studies.sensitivity.measure import (
     COLUMNS,
     agreement,
     vary_options,

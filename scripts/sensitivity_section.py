@@ -1,7 +1,7 @@
 from spade_eval.workflow.job import Job, run_job
 from spade_eval.atomic import replacing_files_in
 from spade_eval.report.document import write_section
-from spade_eval.report.studies.sensitivity import sensitivity_section
+from spade_eval.studies.sensitivity.section import sensitivity_section
 from spade_eval.workflow.gather import read_frames
 
 

@@ -1,7 +1,7 @@
 from spade_eval.workflow.job import Job, run_job
 from spade_eval.atomic import write_json
-from spade_eval.data.prepare import read_parts, split_for_seed
-from spade_eval.data.store import pair_tables, read_details, write_tables
+from spade_eval.core.store import pair_tables, read_details, write_tables
+from spade_eval.datasets.prepare import read_parts, split_for_seed
 
 
 def main(job: Job) -> None:

@@ -3,7 +3,7 @@ import pandas as pd
 from spade_eval.workflow.job import Job, run_job
 from spade_eval.analysis.summary import Summary, across_seeds, read_frame, write_summary
 from spade_eval.analysis.uncertainty import compare
-from spade_eval.data.store import read_details
+from spade_eval.core.store import read_details
 from spade_eval.errors import InputError
 from spade_eval.workflow.gather import in_groups, notes_by_seed, read_runs
 from spade_eval.workflow.handover import read_json

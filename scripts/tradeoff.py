@@ -1,8 +1,8 @@
 from spade_eval.workflow.job import Job, run_job
-from spade_eval.data.store import read_pairs
+from spade_eval.core.store import read_pairs
 from spade_eval.models.build import build_model
-from spade_eval.studies.tradeoff import choose_strength, score_strengths
-from spade_eval.studies.validation import validation_context
+from spade_eval.studies.tradeoff.measure import choose_strength, score_strengths
+from spade_eval.studies.tuning.measure import validation_context
 from spade_eval.studies.variants import write_variants
 from spade_eval.workflow.context import read_context
 from spade_eval.workflow.handover import read_json

@@ -4,7 +4,7 @@ from spade_eval.workflow.job import Job, run_job
 from spade_eval.analysis.uncertainty import compare
 from spade_eval.atomic import replacing_files_in
 from spade_eval.report.document import write_section
-from spade_eval.report.studies.tradeoff import tradeoff_section
+from spade_eval.studies.tradeoff.section import tradeoff_section
 from spade_eval.workflow.gather import in_groups, read_variants
 from spade_eval.workflow.handover import read_json
 

@@ -1,8 +1,8 @@
 from spade_eval.workflow.job import Job, run_job
 from spade_eval.atomic import write_json
-from spade_eval.data.store import read_pairs
+from spade_eval.core.store import read_pairs
 from spade_eval.metrics.options import SpadeOptions
-from spade_eval.studies.validation import tune, validation_context
+from spade_eval.studies.tuning.measure import tune, validation_context
 
 
 def main(job: Job) -> None:

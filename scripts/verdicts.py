@@ -3,13 +3,13 @@ from pathlib import Path
 import yaml
 
 from spade_eval.workflow.job import Job, run_job
-from spade_eval.analysis.claims import claims_table
-from spade_eval.analysis.reproduction import departures, reproduction_table
 from spade_eval.analysis.summary import read_frame, read_summary
 from spade_eval.atomic import replacing_files_in
+from spade_eval.paper.claims import claims_table
+from spade_eval.paper.reproduction import departures, reproduction_table
+from spade_eval.paper.sections import claims_section, reproduction_section
 from spade_eval.report.document import write_section
 from spade_eval.report.markup import write_csv
-from spade_eval.report.paper_sections import claims_section, reproduction_section
 from spade_eval.workflow.gather import read_frames
 
 

@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from spade_eval.data.columns import Layout
     from spade_eval.errors import InputError
     from spade_eval.evaluation import evaluate
+    from spade_eval.inputs.columns import Layout
     from spade_eval.metrics.options import SpadeOptions
     from spade_eval.metrics.sets import set_report
     from spade_eval.result import Result
@@ -16,7 +16,7 @@ __all__ = ["InputError", "Layout", "Result", "SpadeOptions", "evaluate", "set_re
 # Loaded on first use, so that each workflow job imports only what its environment holds.
 _HOMES = {
     "InputError": "errors",
-    "Layout": "data.columns",
+    "Layout": "inputs.columns",
     "Result": "result",
     "SpadeOptions": "metrics.options",
     "evaluate": "evaluation",

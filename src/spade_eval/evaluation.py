@@ -6,14 +6,14 @@ from typing import Any, Literal
 from spade_eval.analysis.breakdown import break_down, farthest_hits
 from spade_eval.analysis.summary import Summary, across_seeds
 from spade_eval.analysis.uncertainty import compare
-from spade_eval.data.columns import Layout
-from spade_eval.data.inputs import Inputs
-from spade_eval.data.items import features_of, titles_of
-from spade_eval.data.lists import Lists
-from spade_eval.data.table import Source
+from spade_eval.core.items import features_of, titles_of
+from spade_eval.core.lists import Lists
 from spade_eval.errors import InputError, counted, unknown_name
+from spade_eval.inputs.columns import Layout
+from spade_eval.inputs.loading import Loaded, is_path, load, paths_among, read_lists
+from spade_eval.inputs.reader import Inputs
+from spade_eval.inputs.table import Source
 from spade_eval.limits import require_k
-from spade_eval.loading import Loaded, is_path, load, paths_among, read_lists
 from spade_eval.metrics.base import SAME_CATEGORY, Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from spade_eval.analysis.summary import Summary
 from spade_eval.atomic import PathLike, replacing_files_in, write_text
-from spade_eval.data.store import write_tables
+from spade_eval.core.store import write_tables
 from spade_eval.errors import InputError
 from spade_eval.metrics.scores import Scores
 from spade_eval.report.document import Table

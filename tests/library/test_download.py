@@ -5,7 +5,7 @@ from support.official import zipped
 from support.server import checksum, refusing, serving
 
 from spade_eval import InputError
-from spade_eval.data.download import Download, fetch
+from spade_eval.datasets.download import Download, fetch
 
 CONTENT = zipped({"folder/a.tsv": b"rows" * 1000})
 TOKEN = "hf_secret_value"

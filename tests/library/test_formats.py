@@ -6,9 +6,9 @@ from support import official
 from support.official import LOG, place, tarred, zipped
 
 from spade_eval import InputError
-from spade_eval.data import lines
-from spade_eval.data.formats.registry import FORMATS
-from spade_eval.data.formats.source import Source, not_empty
+from spade_eval.datasets import lines
+from spade_eval.datasets.formats.registry import FORMATS
+from spade_eval.datasets.formats.source import Source, not_empty
 
 DOWNLOADS = official.downloads()
 MOVIES, TITLES = official.netflix_movies(), official.netflix_titles()

@@ -6,9 +6,9 @@ from scipy.sparse import csr_matrix
 from support import build, literal
 
 from spade_eval import SpadeOptions
-from spade_eval.analysis.ablation import SIMILARITIES, ablate
 from spade_eval.analysis.explain import explain_user
 from spade_eval.metrics.geometry import counted_on, full_planes, locate_test_items
+from spade_eval.paper.ablation import SIMILARITIES, ablate
 from spade_eval.parallel import limit_threads
 
 OPTIONS = st.builds(

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from support.build import as_sets, pairs
 
 from spade_eval import InputError
-from spade_eval.data.filters import draw_users, k_core
-from spade_eval.data.generator import Generator
-from spade_eval.data.protocols import cutoff_time, split_by_time, split_users
+from spade_eval.datasets.filters import draw_users, k_core
+from spade_eval.datasets.generator import Generator
+from spade_eval.datasets.protocols import cutoff_time, split_by_time, split_users
 
 LOG = {f"u{n}": [f"i{item}" for item in range(n % 12 + 1)] for n in range(103)}
 

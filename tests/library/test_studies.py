@@ -6,22 +6,22 @@ from support.results import comparison, scores
 
 from spade_eval import SpadeOptions
 from spade_eval.analysis.breakdown import PERFECT, break_down, farthest_hits
-from spade_eval.data.generator import Generator
-from spade_eval.data.ids import encode
-from spade_eval.data.pairs import Pairs
-from spade_eval.data.protocols import split_users
-from spade_eval.data.split import build_split
+from spade_eval.core.ids import encode
+from spade_eval.core.pairs import Pairs
+from spade_eval.core.split import build_split
+from spade_eval.datasets.generator import Generator
+from spade_eval.datasets.protocols import split_users
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.geometry import full_planes
 from spade_eval.models.ease import EASE
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.registry import MODELS
-from spade_eval.report.studies.audit import fools
-from spade_eval.report.studies.sensitivity import order_table
-from spade_eval.studies.audit import cheating_lists, planted_check, score_with_sum
-from spade_eval.studies.tradeoff import choose_strength, score_strengths
-from spade_eval.studies.validation import tune, validation_context
+from spade_eval.studies.audit.measure import cheating_lists, planted_check, score_with_sum
+from spade_eval.studies.audit.section import fools
+from spade_eval.studies.sensitivity.section import order_table
+from spade_eval.studies.tradeoff.measure import choose_strength, score_strengths
+from spade_eval.studies.tuning.measure import tune, validation_context
 
 LOG = pa.concat_tables(Generator(users=500, items=150, mean_length=25).interactions())
 PARTS = split_users(Pairs(encode(LOG["user"]), encode(LOG["item"])), 1)

@@ -7,10 +7,10 @@ import pytest
 from support import build
 
 from spade_eval import InputError, Layout, evaluate, limits
-from spade_eval.data import table as table_module
-from spade_eval.data.numbers import numbers
-from spade_eval.data.table import Request, load_table
-from spade_eval.data.times import times
+from spade_eval.inputs import table as table_module
+from spade_eval.inputs.numbers import numbers
+from spade_eval.inputs.table import Request, load_table
+from spade_eval.inputs.times import times
 
 TABLES = {
     "train": build.frame(build.EXAMPLE),

@@ -3,9 +3,9 @@ import pytest
 from support.config import plan, shipped
 from support.results import comparison, summary
 
-from spade_eval.analysis import claims
-from spade_eval.analysis.reproduction import departures, reproduction_table, tolerance
-from spade_eval.report.paper_sections import claims_section, reproduction_section
+from spade_eval.paper import claims
+from spade_eval.paper.reproduction import departures, reproduction_table, tolerance
+from spade_eval.paper.sections import claims_section, reproduction_section
 from spade_eval.report.sections import findings
 
 PUBLISHED = shipped("published")

@@ -3,11 +3,11 @@ from importlib import import_module
 import pandas as pd
 import pytest
 
-from spade_eval.data.formats.registry import FORMATS
-from spade_eval.data.formats.source import Source
-from spade_eval.data.items import titles_of
-from spade_eval.data.prepare import prepare
-from spade_eval.data.store import write_tables
+from spade_eval.core.items import titles_of
+from spade_eval.core.store import write_tables
+from spade_eval.datasets.formats.registry import FORMATS
+from spade_eval.datasets.formats.source import Source
+from spade_eval.datasets.prepare import prepare
 from spade_eval.workflow.sources import placed_files
 
 

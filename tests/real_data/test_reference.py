@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from spade_eval.cli.main import main
-from spade_eval.data.store import read_split
+from spade_eval.core.store import read_split
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.models.build import build_model

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 
 from spade_eval import evaluate
-from spade_eval.data.ids import encode
-from spade_eval.data.pairs import Pairs
-from spade_eval.data.split import build_split
+from spade_eval.core.ids import encode
+from spade_eval.core.pairs import Pairs
+from spade_eval.core.split import build_split
 
 EXAMPLE = {"u1": "abc", "u2": "abd", "u3": "acd", "u4": "ab"}
 EXAMPLE |= {"u5": "cde", "u6": "ae", "u7": "def", "u8": "abf"}

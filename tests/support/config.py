@@ -3,8 +3,8 @@
 import yaml
 from snakemake.utils import update_config
 
+from spade_eval.workflow.config import validate_config
 from spade_eval.workflow.plan import Plan
-from spade_eval.workflow.validation import validate_config
 from support.project import ROOT
 
 

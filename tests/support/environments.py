@@ -5,7 +5,7 @@ import sys
 
 import yaml
 
-from spade_eval.data.formats.registry import FORMATS
+from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.models.registry import MODELS
 from spade_eval.workflow.code import imports_of, library_files
 from support.project import ROOT

@@ -22,7 +22,7 @@ from spade_eval.workflow import algorithms, resources as sized
 from spade_eval.workflow.closing import say_at_exit
 from spade_eval.workflow.code import portable
 from spade_eval.workflow.plan import SAMPLE, Plan
-from spade_eval.workflow.validation import validate_config
+from spade_eval.workflow.config import validate_config
 
 try:
     CONFIG = validate_config(config)

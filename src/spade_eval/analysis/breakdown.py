@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from spade_eval.analysis.summary import TOP_HITS
-from spade_eval.data.lists import Lists
-from spade_eval.data.pairs import row_numbers
-from spade_eval.data.split import Split
+from spade_eval.core.lists import Lists
+from spade_eval.core.pairs import row_numbers
+from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context, Scoring
 from spade_eval.metrics.compute import score_lists
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from spade_eval.analysis.plane import RANK_PREFIX, Plane
-from spade_eval.data.items import titles_of
-from spade_eval.data.lists import Lists
-from spade_eval.data.split import Split
+from spade_eval.core.items import titles_of
+from spade_eval.core.lists import Lists
+from spade_eval.core.split import Split
 from spade_eval.errors import InputError, examples
 from spade_eval.metrics.base import Context, Scoring
 from spade_eval.metrics.geometry import SAME, counted_on, full_planes

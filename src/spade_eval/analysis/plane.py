@@ -6,7 +6,7 @@ import pandas as pd
 
 from spade_eval.analysis.summary import read_frame, write_frame
 from spade_eval.atomic import PathLike
-from spade_eval.data.store import read_details
+from spade_eval.core.store import read_details
 
 RANK_PREFIX = "rank in "
 

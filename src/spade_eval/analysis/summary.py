@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from spade_eval.analysis.comparison import Comparison
 from spade_eval.atomic import PathLike, replacing_files_in, write_json
-from spade_eval.data.store import read_table, write_tables
+from spade_eval.core.store import read_table, write_tables
 from spade_eval.metrics.scores import MetricInfo
 
 TOP_HITS = 5

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from spade_eval.analysis.comparison import Comparison
-from spade_eval.data.ids import positions, union
+from spade_eval.core.ids import positions, union
 from spade_eval.metrics.scores import Scores
 from spade_eval.parallel import blocks, progress
 

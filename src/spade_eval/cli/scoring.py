@@ -9,11 +9,11 @@ from spade_eval.analysis.explain import explain_user
 from spade_eval.analysis.plane import RANK_PREFIX, Plane
 from spade_eval.atomic import replacing_files_in, write_text
 from spade_eval.cli.main import ROLES
-from spade_eval.data.columns import Layout
-from spade_eval.data.inputs import Inputs
 from spade_eval.errors import InputError, counted
 from spade_eval.evaluation import evaluate
-from spade_eval.loading import load, paths_among
+from spade_eval.inputs.columns import Layout
+from spade_eval.inputs.loading import load, paths_among
+from spade_eval.inputs.reader import Inputs
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import METRICS
 from spade_eval.parallel import limit_threads

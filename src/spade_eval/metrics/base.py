@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.data.ids import positions
-from spade_eval.data.items import Features
-from spade_eval.data.lists import Lists, entry_of
-from spade_eval.data.split import Split
+from spade_eval.core.ids import positions
+from spade_eval.core.items import Features
+from spade_eval.core.lists import Lists, entry_of
+from spade_eval.core.split import Split
 from spade_eval.metrics.content import Content, compare_content
 from spade_eval.metrics.geometry import locate_test_items
 from spade_eval.metrics.neighbours import Neighbours, find_neighbours

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spade_eval.data.lists import Lists
+from spade_eval.core.lists import Lists, shortcomings
 from spade_eval.errors import counted
 from spade_eval.metrics.base import Context, NotComputed, Scoring
 from spade_eval.metrics.registry import METRICS
@@ -33,7 +33,7 @@ def score_lists(context: Context, lists: Lists, metrics: Sequence[str]) -> Score
             not_computed[name] = str(reason)
         else:
             (per_user if values.ndim == 2 else per_run)[name] = values
-    notes = list(lists.notes)
+    notes = [*lists.notes, *shortcomings(lists, context.split)]
     if "serendipity_gain" in per_user and lists.scores is not None and not context.shared_scale:
         tops = lists.scores.max(axis=1)[scoring.listed[:, 0]]
         if low := int((tops <= 0).sum()):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.data.pairs import column_counts, row_numbers
-from spade_eval.data.split import Split
+from spade_eval.core.pairs import column_counts, row_numbers
+from spade_eval.core.split import Split
 from spade_eval.jit import kernel
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.sweep import Sweep, sweep

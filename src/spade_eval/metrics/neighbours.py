@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.data.split import Split
+from spade_eval.core.split import Split
 from spade_eval.jit import Rows, kernel, rows_of
 from spade_eval.parallel import map_blocks
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from spade_eval.atomic import PathLike
-from spade_eval.data.store import read_details, read_table, write_tables
+from spade_eval.core.store import read_details, read_table, write_tables
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spade_eval.data.lists import Lists
+from spade_eval.core.lists import Lists
 from spade_eval.metrics.base import SAME_CATEGORY, NotComputed, Scoring, metric, per_k
 
 MURAKAMI = "Murakami et al. 2008; Ge et al. 2010"

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.data.pairs import column_counts
+from spade_eval.core.pairs import column_counts
 from spade_eval.jit import Rows, helper, kernel, rows_of
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.parallel import blocks, progress, thread_count

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
-from spade_eval.data.lists import Lists
-from spade_eval.data.pairs import binary
-from spade_eval.data.split import Split
+from spade_eval.core.lists import Lists
+from spade_eval.core.pairs import binary
+from spade_eval.core.split import Split
 from spade_eval.errors import InputError
 from spade_eval.limits import require_k
 from spade_eval.models.ranking import top_k

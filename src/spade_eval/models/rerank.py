@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.data.pairs import column_counts
+from spade_eval.core.pairs import column_counts
 from spade_eval.errors import InputError
 from spade_eval.metrics.geometry import PLANE_CELLS, full_planes
 from spade_eval.metrics.options import SpadeOptions

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.data.pairs import column_counts
+from spade_eval.core.pairs import column_counts
 from spade_eval.jit import helper, kernel
 from spade_eval.limits import require_memory
 from spade_eval.models.base import Model, require_positive

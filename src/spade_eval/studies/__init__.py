@@ -1,1 +1,1 @@
-"""Optional studies of the metric. Each has a module that measures and one in `report/studies`."""
+"""Optional studies of the metric. Each folder has `measure` and its report `section`."""

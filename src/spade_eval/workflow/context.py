@@ -1,8 +1,8 @@
 """A scoring context from a job's inputs."""
 
 from spade_eval.workflow.job import Job
-from spade_eval.data.items import features_of
-from spade_eval.data.store import read_split
+from spade_eval.core.items import features_of
+from spade_eval.core.store import read_split
 from spade_eval.metrics.base import SAME_CATEGORY, Context
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.workflow.handover import read_distances, read_items, read_lists

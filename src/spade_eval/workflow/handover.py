@@ -1,7 +1,6 @@
 """Reading what one stage hands to the next, for the scripts."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from spade_eval.atomic import PathLike
-from spade_eval.data.columns import Layout
-from spade_eval.data.lists import LIST_COLUMNS, Lists, align_lists
-from spade_eval.data.split import Split
-from spade_eval.data.store import read_details, read_table
-from spade_eval.data.table import load_table
+from spade_eval.core import store
+from spade_eval.core.lists import Lists
+from spade_eval.core.split import Split
+from spade_eval.core.store import read_details, read_table
 
 
 def read_json(path: PathLike) -> Any:
@@ -21,10 +19,7 @@ def read_json(path: PathLike) -> Any:
 
 
 def read_lists(path: PathLike, split: Split, k: int) -> Lists:
-    table = load_table(path, "lists", LIST_COLUMNS, Layout())
-    table.notes += read_details(path).get("notes", [])
-    lists = align_lists(table, split, k)
-    return replace(lists, notes=list(dict.fromkeys(lists.notes)))
+    return store.read_lists(path, split).top(k)
 
 
 def read_items(path: PathLike) -> pa.Table | None:

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from spade_eval.atomic import write_json
-from spade_eval.data.split import Split
+from spade_eval.core.split import Split
 from spade_eval.errors import InputError
 
 

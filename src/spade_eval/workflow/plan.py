@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from spade_eval.data.columns import Layout
-from spade_eval.data.formats.registry import FORMATS
+from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.errors import InputError
+from spade_eval.inputs.columns import Layout
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.options import FITTED
 from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS, select_metrics

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from spade_eval.data.columns import NAMES
-from spade_eval.data.formats.registry import FORMATS
-from spade_eval.data.generator import Generator
+from spade_eval.datasets.formats.registry import FORMATS
+from spade_eval.datasets.generator import Generator
 from spade_eval.errors import InputError, unknown_name
+from spade_eval.inputs.columns import NAMES
 from spade_eval.limits import MAX_K
 from spade_eval.metrics.options import SpadeOptions
 

@@ -1,0 +1,72 @@
+"""Binary feedback: (user, item) pairs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_matrix
+
+from spade_eval.core.ids import Coded
+
+
+@dataclass(frozen=True)
+class Pairs:
+    users: Coded
+    items: Coded
+
+    def __len__(self) -> int:
+        return len(self.users.codes)
+
+    def select(self, rows: np.ndarray) -> "Pairs":
+        return Pairs(self.users.select(rows), self.items.select(rows))
+
+    def distinct(self) -> "Pairs":
+        """Each pair once, ordered by user and item."""
+        shape = len(self.users.ids), len(self.items.ids)
+        matrix = _pattern(self.users.codes, self.items.codes, shape)
+        return pairs_of(matrix, self.users.ids, self.items.ids)
+
+    def matrix(self, users: pa.Array, items: pa.Array) -> csr_matrix:
+        """A 0/1 matrix over the given ids; pairs of other users or items are left out."""
+        rows, columns = self.users.within(users), self.items.within(items)
+        inside = (rows >= 0) & (columns >= 0)
+        if not inside.all():
+            rows, columns = rows[inside], columns[inside]
+        return binary(_pattern(rows, columns, (len(users), len(items))))
+
+    def size(self) -> dict[str, int]:
+        return {
+            "users": len(self.users.ids),
+            "items": len(self.items.ids),
+            "interactions": len(self),
+        }
+
+
+def _pattern(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_matrix:
+    return csr_matrix((np.ones(len(rows), bool), (rows, columns)), shape=shape)
+
+
+def row_numbers(matrix: csr_matrix) -> np.ndarray:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def column_counts(matrix: csr_matrix) -> np.ndarray:
+    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+
+
+def pairs_of(matrix: csr_matrix, users: pa.Array, items: pa.Array) -> Pairs:
+    return Pairs(Coded(row_numbers(matrix), users), Coded(matrix.indices, items))
+
+
+def binary(matrix: csr_matrix) -> csr_matrix:
+    """The matrix as sorted float32 ones. The argument is never changed."""
+    matrix = csr_matrix(matrix)
+    if not matrix.has_canonical_format or not matrix.data.all():
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    if matrix.dtype == np.float32 and (matrix.data == 1).all():
+        return matrix
+    ones = np.ones(matrix.nnz, np.float32)
+    return csr_matrix((ones, matrix.indices, matrix.indptr), shape=matrix.shape)

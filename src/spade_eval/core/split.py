@@ -1,0 +1,107 @@
+"""A split as matrices: what models are fitted on and metrics look at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_matrix
+
+from spade_eval.core.ids import positions, union
+from spade_eval.core.pairs import Pairs, column_counts, row_numbers
+from spade_eval.errors import InputError, counted, examples
+
+# With fewer ids than this, two files can have none in common by chance.
+ENOUGH_TO_COMPARE = 10
+
+
+@dataclass(frozen=True)
+class Split:
+    """Rows of `history` and `test` are `users`; all columns are `items`, the catalogue."""
+
+    users: pa.Array
+    items: pa.Array
+    train: csr_matrix
+    history: csr_matrix
+    test: csr_matrix
+    known_users: pa.Array
+    """Test users, and others for whom a list is no sign of a mix-up."""
+    notes: Sequence[str] = field(default_factory=tuple)
+
+    @cached_property
+    def item_counts(self) -> np.ndarray:
+        return column_counts(self.train)
+
+
+def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
+    """Check and index a split. Without `history`, it is each test user's rows in train."""
+    for name, pairs in (("train", train), ("test", test)):
+        if not len(pairs):
+            raise InputError(f"{name} has no rows")
+    visible = train if history is None else history
+    users, items = test.users.ids, union(train.items.ids, visible.items.ids, test.items.ids)
+    known = union(users, visible.users.ids)
+    in_train = positions(users, train.users.ids) >= 0
+    if in_train.all():
+        known = union(known, train.users.ids)
+    notes: list[str] = []
+    split = Split(
+        users,
+        items,
+        train.matrix(train.users.ids, items),
+        visible.matrix(users, items),
+        test.matrix(users, items),
+        known,
+        notes,
+    )
+    _refuse_leak(split, split.history, "train" if history is None else "history")
+    if history is not None and in_train.any():
+        _refuse_leak(split, train.matrix(users, items), "train")
+    _refuse_unrelated(split, train, visible)
+
+    repeats = {"train": len(train) - split.train.nnz, "test": len(test) - split.test.nnz}
+    if history is not None:
+        repeats["history"] = len(history) - len(history.distinct())
+        if ignored := int((positions(history.users.ids, users) < 0).sum()):
+            notes.append(f"ignored {counted(ignored, 'user')} with a history but no test item")
+    notes += [
+        f"{part}: {counted(n, 'repeated pair')} counted once" for part, n in repeats.items() if n
+    ]
+    if empty := int((np.diff(split.history.indptr) == 0).sum()):
+        notes.append(f"{counted(empty, 'test user')} with an empty history")
+    if unseen := int((split.item_counts[split.test.indices] == 0).sum()):
+        notes.append(
+            f"{counted(unseen, 'test pair')} with an item unseen in train; "
+            "spade_unseen_share is the part of SPADE that comes from such hits"
+        )
+    return split
+
+
+def _refuse_leak(split: Split, seen: csr_matrix, part: str) -> None:
+    leaked = csr_matrix(split.test.multiply(seen))
+    if leaked.nnz:
+        users = split.users.take(row_numbers(leaked)[:4]).to_pylist()
+        items = split.items.take(leaked.indices[:4]).to_pylist()
+        raise InputError(
+            f"test leaks into {part}: {counted(leaked.nnz, '(user, item) pair')} in both, such as "
+            f"{examples(zip(users, items, strict=True))}. Remove them from test"
+        )
+
+
+def _refuse_unrelated(split: Split, train: Pairs, visible: Pairs) -> None:
+    if len(visible) and not split.history.nnz and len(split.users) >= ENOUGH_TO_COMPARE:
+        part = "train" if visible is train else "history"
+        advice = "Give their visible items as the history" if visible is train else "Check the ids"
+        raise InputError(
+            f"no test user is in {part}: test has {examples(split.users[:4].to_pylist())}, "
+            f"{part} has {examples(visible.users.ids[:4].to_pylist())}. {advice}"
+        )
+    for part, matrix in (("history", split.history), ("test", split.test)):
+        used = np.flatnonzero(column_counts(matrix))
+        if len(used) >= ENOUGH_TO_COMPARE and not split.item_counts[used].any():
+            raise InputError(
+                f"no {part} item is in train: {part} has "
+                f"{examples(split.items.take(used[:4]).to_pylist())}, train has "
+                f"{examples(train.items.ids[:4].to_pylist())}. Check that the ids are spelt alike"
+            )

@@ -1,0 +1,86 @@
+"""The Parquet files in which stages meet. They carry the user's own ids."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from spade_eval.atomic import PathLike, replacing
+from spade_eval.core.ids import Coded, encode, positions
+from spade_eval.core.lists import Lists, lists_table
+from spade_eval.core.pairs import Pairs
+from spade_eval.core.split import Split, build_split
+from spade_eval.parallel import blocks
+
+ROW_GROUP = 1 << 20
+_DETAILS_KEY = b"spade_eval"
+
+
+def write_tables(path: PathLike, tables: Iterable[pa.Table], details: object = None) -> None:
+    """Stream tables of one schema into a file. `details` is stored with it as JSON."""
+    remaining = iter(tables)
+    first = next(remaining)
+    with replacing(path) as partial, pq.ParquetWriter(partial, first.schema) as writer:
+        writer.write_table(first)
+        for table in remaining:
+            writer.write_table(table)
+        writer.add_key_value_metadata({_DETAILS_KEY: json.dumps(details or {})})
+
+
+def read_table(path: PathLike, columns: list[str] | None = None) -> pa.Table:
+    # Unlike pq.read_table, this takes no columns from folder names such as `user=9`.
+    with pq.ParquetFile(path) as file:
+        return file.read(columns)
+
+
+def read_details(path: PathLike) -> Any:
+    return json.loads(pq.read_metadata(path).metadata[_DETAILS_KEY])
+
+
+def pair_tables(pairs: Pairs, **constants: str) -> Iterator[pa.Table]:
+    for rows in blocks(len(pairs), ROW_GROUP) or [slice(0, 0)]:
+        users = pairs.users.ids.take(pairs.users.codes[rows])
+        items = pairs.items.ids.take(pairs.items.codes[rows])
+        extra = {name: pa.repeat(value, len(users)) for name, value in constants.items()}
+        yield pa.table({"user": users, "item": items, **extra})
+
+
+def _read_ids(path: PathLike, column: str) -> Coded:
+    with pq.ParquetFile(path, read_dictionary=[column], pre_buffer=False) as file:
+        return encode(file.read([column], use_threads=False)[column])
+
+
+def read_pairs(path: PathLike) -> Pairs:
+    return Pairs(_read_ids(path, "user"), _read_ids(path, "item"))
+
+
+def read_split(paths: Mapping[str, PathLike]) -> Split:
+    """Read the files under the keys train, history and test."""
+    return build_split(*(read_pairs(paths[part]) for part in ("train", "history", "test")))
+
+
+def write_lists(path: PathLike, lists: Lists, split: Split, **details: object) -> None:
+    about = {"depth": lists.items.shape[1], "notes": lists.notes, **details}
+    write_tables(path, [lists_table(lists, split)], about)
+
+
+def read_lists(path: PathLike, split: Split) -> Lists:
+    """Lists as `write_lists` stored them for this split. They need no repair."""
+    pairs, details = read_pairs(path), read_details(path)
+    table = read_table(path, [n for n in pq.read_schema(path).names if n in ("rank", "score")])
+    unknown = pairs.items.ids.filter(positions(pairs.items.ids, split.items) < 0)
+    cells = pairs.users.within(split.users), table["rank"].to_numpy() - 1
+    items, scores = np.full((len(split.users), details["depth"]), -1, np.int32), None
+    items[cells] = pairs.items.within(pa.concat_arrays([split.items, unknown]))
+    if "score" in table.column_names:
+        scores = np.full(items.shape, -np.inf)
+        scores[cells] = table["score"].to_numpy()
+    return Lists(items, scores, unknown, details["notes"])
+
+
+def read_items(path: PathLike) -> pa.Table | None:
+    items = read_table(path)
+    return items if len(items) else None

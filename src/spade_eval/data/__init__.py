@@ -1,1 +1,0 @@
-"""Reading, filtering and splitting interaction logs."""

@@ -1,0 +1,1 @@
+"""Data sets: downloads, published formats, the generator, filters and splitting."""

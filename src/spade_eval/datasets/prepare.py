@@ -1,0 +1,111 @@
+"""From a stored log to its k-core, and from that to one seed's split, counting at each step."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from spade_eval.atomic import PathLike
+from spade_eval.core.pairs import Pairs
+from spade_eval.core.store import read_pairs, read_table
+from spade_eval.datasets.filters import draw_users, k_core
+from spade_eval.datasets.protocols import PARTS, Parts, cutoff_time, split_by_time, split_users
+from spade_eval.errors import InputError, counted
+
+Sizes = dict[str, dict[str, int]]
+WHOLE = "all"
+
+
+@dataclass(frozen=True)
+class Core:
+    parts: Parts
+    """train, history and test where these do not depend on a seed; otherwise WHOLE."""
+    sizes: Sizes
+    notes: list[str]
+
+
+def _column(log: PathLike, name: str, needed_for: str) -> Any:
+    if name not in pq.read_schema(log).names:
+        raise InputError(f"this data set has no {name} column, which {needed_for} needs")
+    return read_table(log, [name])[name]
+
+
+def read_parts(path: PathLike) -> Parts:
+    pairs = read_pairs(path)
+    if "part" not in pq.read_schema(path).names:
+        return {WHOLE: pairs}
+    part = read_table(path, ["part"])["part"]
+    return {name: pairs.select(np.asarray(pc.equal(part, name))) for name in PARTS}
+
+
+def prepare(
+    log: PathLike,
+    threshold: float | None = None,
+    core: int = 5,
+    by_time: bool = False,
+    cutoff: float | str | None = None,
+    train_share: float = 0.8,
+) -> Core:
+    parts = read_parts(log)
+    if WHOLE not in parts:
+        return Core(parts, {}, [])
+    pairs = parts.pop(WHOLE)
+    sizes, notes = {"raw": pairs.distinct().size()}, []
+    if repeats := len(pairs) - sizes["raw"]["interactions"]:
+        notes.append(f"{counted(repeats, 'repeated pair')} counted once")
+    liked: np.ndarray | slice = slice(None)
+    if threshold is not None:
+        ratings = _column(log, "rating", "`threshold`").to_numpy()
+        if not (liked := ratings >= threshold).any():
+            raise InputError(
+                f"no rating reaches {threshold:g}; the highest is "
+                f"{ratings.max():g}. Lower `threshold`"
+            )
+        pairs = pairs.select(liked)
+    distinct = pairs.distinct()
+    sizes["threshold"] = distinct.size()
+    if not by_time:
+        del pairs
+        kept = k_core(distinct, core)
+        return Core({WHOLE: kept}, sizes | {f"{core}-core": kept.size()}, notes)
+    times = _column(log, "time", "a split by time").to_numpy()[liked]
+    moment = cutoff_time(times, cutoff, train_share)
+    parts = split_by_time(pairs, times, moment, core)
+    later = pairs.select(times >= moment).distinct()
+    left_out = counted(len(later) - len(parts["test"]), "later pair")
+    notes.append(
+        f"split at time {moment:.0f}; left out {left_out} that are not new or not a train user's"
+    )
+    return Core(parts, sizes | {f"{core}-core": parts["train"].size()}, notes)
+
+
+def split_for_seed(
+    core: Parts,
+    seed: int,
+    max_users: int | None = None,
+    sample_share: float = 1.0,
+    train_share: float = 0.8,
+    history_share: float = 0.8,
+) -> tuple[Parts, Sizes]:
+    """`sample_share` keeps only that share of the users who would otherwise be drawn."""
+    drawn = draw_users(core, max_users, sample_share, seed)
+    sizes: Sizes = {}
+    if WHOLE in drawn:
+        whole: Pairs = drawn[WHOLE]
+        sizes["user draw"] = whole.size()
+        drawn = split_users(whole, seed, train_share, history_share)
+    return drawn, sizes | {name: drawn[name].size() for name in PARTS}
+
+
+def compare_with_official(sizes: Sizes, official: dict[str, int] | None) -> list[str]:
+    if official is None or sizes["raw"] == official:
+        return []
+    found, wanted = (
+        ", ".join(f"{n:,} {what}" for what, n in s.items()) for s in (sizes["raw"], official)
+    )
+    return [
+        f"the files differ from the official ones ({found}; expected {wanted}), "
+        "so there is no verdict against the paper"
+    ]

@@ -1,0 +1,154 @@
+"""Reading a user's file of labels, embeddings or titles."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spade_eval.core.items import LABELS, NO_GENRES
+from spade_eval.errors import InputError, counted, examples
+from spade_eval.inputs.columns import Layout, simplified
+from spade_eval.inputs.numbers import is_numeric, numbers
+from spade_eval.inputs.table import Request, Source, Table, load_table
+
+ROW_NUMBERS = ("", "unnamed0", "index", "level0", "indexlevel0")  # as pandas names them
+QUOTED = "'([^']*)'" + '|"([^"]*)"'
+Columns = list[tuple[str, pa.ChunkedArray]]
+
+
+def read_items(
+    features: Source | None, titles: Source | None, layout: Layout
+) -> tuple[pa.Table | None, list[Table]]:
+    """A user's features and titles as one items table, and the tables that were read."""
+    parts, read = [], []
+    if features is not None:
+        request = Request(("item",), ("labels", "title"), with_others=True)
+        read.append(table := load_table(features, "features", request, layout))
+        ids = _item_ids(table)
+        parts.append(_features(table, layout).append_column("item", ids))
+    if titles is not None:
+        read.append(load_table(titles, "titles", Request(("item", "title")), layout))
+    if read and "title" in (table := read[-1]).columns:
+        parts.append(
+            pa.table({"item": _item_ids(table), "title": table.columns["title"].cast(pa.string())})
+        )
+    return (pa.concat_tables(parts, promote_options="default") if parts else None), read
+
+
+def _item_ids(table: Table) -> pa.Array:
+    items = table.ids("item")
+    if not len(items.codes):
+        raise InputError(f"{table.name} has no rows")
+    return items.ids.take(items.codes)
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"\d+", "", name)
+
+
+def _holds_floats(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_floating(getattr(column.type, "value_type", pa.null()))
+
+
+def _features(table: Table, layout: Layout) -> pa.Table:
+    columns = [(name, own) for name, own in table.others if simplified(name) not in ROW_NUMBERS]
+    numbered = Counter(_stem(name) for name, own in columns if is_numeric(own))
+    if "labels" in table.columns and _holds_floats(table.columns["labels"]):
+        return _listed_vectors(table, table.columns["labels"])
+    if "labels" in table.columns:
+        embedded = max(numbered.values(), default=0) > 1 or any(
+            _holds_floats(c) for _, c in columns
+        )
+        if embedded and "labels" not in layout.columns:
+            raise InputError(
+                f"{table.name} has both labels and an embedding. Remove one, or choose the labels "
+                "with --labels-column"
+            )
+        return _labels(table, table.columns["labels"], layout)
+    if len(columns) > 1 and numbered.total() == len(columns):
+        return _column_vectors(table, columns)
+    if len(vectors := [own for _, own in columns if _holds_floats(own)]) == 1:
+        return _listed_vectors(table, vectors[0])
+    raise InputError(
+        f"{table.name}: cannot tell the features among {examples(table.header, 8)}. Name a column "
+        "of labels with --labels-column (`columns: {labels: NAME}` in a config), or give an "
+        "embedding as two or more numeric columns and no others"
+    )
+
+
+def _column_vectors(table: Table, columns: Columns) -> pa.Table:
+    """A year or a price among the dimensions would outweigh them all, so it is refused."""
+    names = [name for name, _ in columns]
+    vectors = np.column_stack([numbers(table, own, f"value of {name!r}") for name, own in columns])
+    [(stem, family)] = Counter(map(_stem, names)).most_common(1)
+    sizes = np.abs(vectors).max(axis=0)
+    if family > len(names) / 2:
+        odd = [name for name in names if _stem(name) != stem]
+    else:
+        odd = [names[sizes.argmax()]] * bool(sizes.max() > 10 * np.sort(sizes)[-2])
+    if odd and sizes.max() > 0 and not np.isin(vectors, (0, 1)).all():
+        raise InputError(
+            f"{table.name}: {examples(odd)} is unlike the embedding's other columns. Remove it or, "
+            "if it is a dimension, name them all alike: d1, d2 and so on"
+        )
+    return _embeddings(table, vectors)
+
+
+def _listed_vectors(table: Table, column: pa.ChunkedArray) -> pa.Table:
+    lengths = np.asarray(pc.list_value_length(column).fill_null(0))
+    table.refuse(lengths != lengths.max(), f"the embedding is not {lengths.max()} long")
+    vectors = np.asarray(pc.list_flatten(column).cast(pa.float64())).reshape(len(column), -1)
+    table.refuse(~np.isfinite(vectors).all(axis=1), "the embedding has a NaN or infinite value")
+    return _embeddings(table, vectors)
+
+
+def _embeddings(table: Table, vectors: np.ndarray) -> pa.Table:
+    _, first, same = np.unique(table.ids("item").codes, return_index=True, return_inverse=True)
+    table.refuse(
+        (vectors != vectors[first[same]]).any(axis=1), "this item already has another embedding"
+    )
+    table.notes.append(f"features: an embedding of {counted(vectors.shape[1], 'dimension')}")
+    # A repeated row must not be added to the first.
+    lengths = np.where(first[same] == np.arange(len(vectors)), vectors.shape[1], 0)
+    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    return pa.table(
+        {"embedding": pa.LargeListArray.from_arrays(offsets, vectors[lengths > 0].ravel())}
+    )
+
+
+def _labels(table: Table, column: pa.ChunkedArray, layout: Layout) -> pa.Table:
+    try:
+        cells = column.cast(LABELS if pa.types.is_nested(column.type) else pa.string())
+    except pa.ArrowException:
+        raise InputError(
+            f"{table.name}: labels must be text or lists of it, not {column.type}"
+        ) from None
+    split = (
+        cells.to_pylist() if cells.type == LABELS else _split(table, cells.fill_null(""), layout)
+    )
+    labels = [
+        [one.strip() for one in cell or () if one and one.strip() not in ("", NO_GENRES)]
+        for cell in split
+    ]
+    table.notes.append(f"features: {counted(len(set().union(*labels)), 'distinct label')}")
+    return pa.table({"labels": pa.array(labels, LABELS)})
+
+
+def _split(table: Table, text: pa.ChunkedArray, layout: Layout) -> list[list[str]]:
+    if pc.all(pc.match_substring_regex(text, r"(?s)^\s*(\[.*\])?\s*$")).as_py():
+        # Lists as pandas writes them to CSV: ['Drama', 'Crime'].
+        plain = pc.match_substring_regex(text, rf"^\s*(\[(\s|,|{QUOTED})*\])?\s*$")
+        table.refuse(pc.invert(plain), "this is no list of quoted labels; write them as a|b")
+        return [["".join(pair) for pair in re.findall(QUOTED, cell)] for cell in text.to_pylist()]
+    separator = layout.label_separator
+    if not separator:
+        separator = " " if any(name.endswith(":token_seq") for name in table.header) else "|"
+        if not pc.any(pc.match_substring(text, separator)).as_py():
+            table.refuse(
+                pc.match_substring_regex(text, "[,;]"),
+                "this could be one label or several. Say what separates labels with "
+                "--label-separator (`label_separator` in a config); '|' keeps it whole",
+            )
+    return [cell.split(separator) for cell in text.to_pylist()]

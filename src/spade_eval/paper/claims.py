@@ -1,0 +1,157 @@
+"""The paper's four claims, judged on this run's numbers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from spade_eval.analysis.comparison import Comparison
+from spade_eval.paper.reproduction import NO_VERDICT, NOT_RUN
+
+HOLDS, IN_PART, FAILS, UNDECIDED = "holds", "holds in part", "fails", "undecided"
+BASELINES, SERIOUS = ("popularity", "random"), ("ease", "slim", "itemknn")
+CLAIMS = {
+    1: "Random and Popularity are at the bottom of SPADE.",
+    2: "Metrics that ignore relevance put Random level with or above serious models.",
+    3: "Unsmoothed PMI is anti-correlated with popularity; NPMI is correlated, and its front "
+    "collapses.",
+    4: "Two ML-1M users' held-out films, from genres rare in their profiles, lie far from the "
+    "front.",
+}
+RULES = {
+    1: "It holds if each of EASE, SLIM and ItemKNN is significantly above both baselines, and "
+    "fails if one is significantly below either.",
+    2: "It holds for a metric (Novelty, Primitivity, co-occurrence) if no serious model is "
+    "significantly above Random.",
+    3: "Its parts are the signs of the two mean per-user correlations, and an NPMI front at most "
+    "half the size of the unsmoothed one.",
+    4: "Its parts, per film, are being the farthest held-out item (second film: in the farthest "
+    "tenth) in most seeds, and lying within 0.01 in popularity and 0.1 in similarity of the "
+    "paper's point.",
+}
+
+
+class Verdict(NamedTuple):
+    verdict: str
+    evidence: str
+
+
+def _of_parts(parts: Sequence[tuple[bool, str]]) -> Verdict:
+    held = [holds for holds, _ in parts]
+    verdict = HOLDS if all(held) else IN_PART if any(held) else FAILS
+    return Verdict(
+        verdict, "; ".join(f"{text} ({'yes' if holds else 'no'})" for holds, text in parts)
+    )
+
+
+def baselines_at_bottom(
+    comparison: Comparison, k: int, serious: Sequence[str] = SERIOUS
+) -> Verdict:
+    values = {a: v for a, v in comparison.values("spade", k).items() if a in (*BASELINES, *serious)}
+    pairs = [(model, baseline) for model in serious if model in values for baseline in BASELINES]
+    if not pairs or not set(BASELINES) <= set(values):
+        return Verdict(NOT_RUN, f"needs SPADE@{k} of both baselines and a serious model")
+    order = f"SPADE@{k}: " + ", ".join(f"{name} {value:.4f}" for name, value in values.items())
+    if below := [
+        f"{m} is significantly below {b}" for m, b in pairs if comparison.beats(b, m, "spade", k)
+    ]:
+        return Verdict(FAILS, "; ".join([order, *below]))
+    if level := [
+        f"{m} is not significantly above {b}"
+        for m, b in pairs
+        if not comparison.beats(m, b, "spade", k)
+    ]:
+        return Verdict(UNDECIDED, "; ".join([order, *level]))
+    return Verdict(HOLDS, order)
+
+
+def random_rewarded(comparison: Comparison, k: int) -> Verdict:
+    parts = []
+    for metric in ("novelty", "primitivity", "cooccurrence"):
+        values = comparison.values(metric, k)
+        serious = [name for name in values if name in SERIOUS]
+        if not serious or "random" not in values:
+            return Verdict(NOT_RUN, f"needs {metric}@{k} of random and a serious model")
+        holds = not any(comparison.beats(name, "random", metric, k) for name in serious)
+        text = (
+            f"{metric}: random {values['random']:.3f}, best serious "
+            f"{serious[0]} {values[serious[0]]:.3f}"
+        )
+        parts.append((holds, text))
+    return _of_parts(parts)
+
+
+def normalisation_collapses_front(ablation: pd.DataFrame) -> Verdict:
+    mean = ablation.groupby("similarity")[["correlation", "front_size"]].mean()
+    raw, smoothed, npmi = (mean.loc[name] for name in ("unsmoothed PMI", "smoothed PMI", "NPMI"))
+    verdict, evidence = _of_parts(
+        [
+            (raw.correlation < 0, f"unsmoothed PMI has r = {raw.correlation:+.2f}"),
+            (npmi.correlation > 0, f"NPMI has r = {npmi.correlation:+.2f}"),
+            (
+                npmi.front_size <= raw.front_size / 2,
+                f"the front goes from {raw.front_size:.1f} to {npmi.front_size:.1f} points",
+            ),
+        ]
+    )
+    beside = (
+        f"smoothed PMI has r = {smoothed.correlation:+.2f} and {smoothed.front_size:.1f} points"
+    )
+    return Verdict(verdict, f"{evidence}; {beside}")
+
+
+def case_studies_far(cases: pd.DataFrame, published: Sequence[Mapping[str, Any]]) -> Verdict:
+    parts = []
+    for case in published:
+        rows = cases[(cases.user == case["user"]) & (cases.item == case["item"])]
+        if rows.empty:
+            return Verdict(
+                NOT_RUN, f"user {case['user']} with item {case['item']} is not in this run"
+            )
+        limit = 1 if case["farthest"] else (rows.n_held_out / 10).clip(lower=1)
+        far, x, y = int((rows.place <= limit).sum()), rows.popularity.mean(), rows.similarity.mean()
+        title, where = (
+            rows.title.iloc[0],
+            "farthest" if case["farthest"] else "in the farthest tenth",
+        )
+        parts += [
+            (2 * far > len(rows), f"{title} is {where} in {far} of {len(rows)} seeds"),
+            (
+                abs(x - case["popularity"]) <= 0.01 and abs(y - case["similarity"]) <= 0.1,
+                f"it lies at {x:.3f}, {y:.2f} against the paper's "
+                f"{case['popularity']}, {case['similarity']}",
+            ),
+        ]
+    return _of_parts(parts)
+
+
+def claims_table(
+    published: Mapping[str, Any],
+    comparisons: Mapping[str, Comparison],
+    ablations: Mapping[str, pd.DataFrame],
+    cases: Mapping[str, pd.DataFrame],
+    departed: Mapping[str, list[str]],
+    left_out: Mapping[str, str],
+) -> pd.DataFrame:
+    k, rows = published["k"], []
+    for dataset in dict.fromkeys([*comparisons, *published["datasets"]]):
+        stated = published["datasets"].get(dataset, {}).get("case_studies")
+        verdicts = dict.fromkeys(
+            CLAIMS, Verdict(NOT_RUN, left_out.get(dataset, "not in `datasets`"))
+        )
+        if dataset in comparisons:
+            verdicts[1] = baselines_at_bottom(comparisons[dataset], k)
+            verdicts[2] = random_rewarded(comparisons[dataset], k)
+            verdicts[3] = normalisation_collapses_front(ablations[dataset])
+            verdicts[4] = Verdict(NOT_RUN, "no `case_studies` are configured")
+        if not stated:
+            verdicts[4] = Verdict("not applicable", "the case studies are on ML-1M")
+        elif dataset in cases:
+            verdicts[4] = case_studies_far(cases[dataset], stated)
+        for number, (verdict, evidence) in verdicts.items():
+            if departed.get(dataset) and not verdict.startswith("not "):
+                reasons = "; ".join(departed[dataset])
+                verdict, evidence = NO_VERDICT, f"not the paper's setting ({reasons}). {evidence}"
+            rows.append((number, dataset, verdict, evidence))
+    table = pd.DataFrame(rows, columns=["claim", "dataset", "verdict", "evidence"])
+    return table.sort_values("claim", kind="stable").reset_index(drop=True)

@@ -1,1 +1,0 @@
-"""Each study's table, figures and report section."""

@@ -1,0 +1,1 @@
+"""Which metrics can be fooled by recommenders that are made to cheat?"""

@@ -1,0 +1,1 @@
+"""How far do results move with the choices that the definitions leave open?"""

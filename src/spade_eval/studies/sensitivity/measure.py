@@ -1,0 +1,80 @@
+"""How SPADE and serendipity move with the choices that their definitions leave open."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import pandas as pd
+
+from spade_eval.core.lists import Lists
+from spade_eval.metrics.base import Context
+from spade_eval.metrics.compute import score_lists
+from spade_eval.metrics.options import CHOICES
+from spade_eval.metrics.scores import Scores
+
+COLUMNS = ["factor", "setting", "is_base", "algorithm", "metric", "value"]
+Row = tuple[str, str, bool, str, str, float]
+
+
+def vary_options(
+    context: Context,
+    lists: Mapping[str, Lists],
+    k: int,
+    alphas: Sequence[float],
+    weights: Sequence[float],
+) -> Iterator[Row]:
+    """One option at a time, around the configured ones."""
+    base = context.options
+    factors: dict[str, Sequence[object]] = {
+        "alpha": sorted({*alphas, base.alpha}),
+        "weight": sorted({*weights, base.weight}),
+        **CHOICES,
+    }
+    for factor, settings in factors.items():
+        for setting in settings:
+            varied = replace(context, options=replace(base, **{factor: setting}))  # type: ignore[arg-type]
+            label = f"{setting:g}" if isinstance(setting, float) else str(setting)
+            for name, one in lists.items():
+                value = score_lists(varied, one, ["spade"]).at(k)["spade"]
+                yield factor, label, varied.options == base, name, "spade", value
+
+
+def vary_primitive(
+    context: Context,
+    lists: Mapping[str, Lists],
+    k: int,
+    primitives: Mapping[str, Lists | Literal["category"]],
+) -> Iterator[Row]:
+    """The first primitive model is the configured one."""
+    for number, (label, primitive) in enumerate(primitives.items()):
+        for name, one in lists.items():
+            values = score_lists(replace(context, primitive=primitive), one, ["serendipity"]).at(k)
+            if "serendipity" in values:
+                yield "primitive", label, number == 0, name, "serendipity", values["serendipity"]
+
+
+def vary_sample(samples: Mapping[float, Mapping[str, Scores]], k: int) -> Iterator[Row]:
+    for share, by_algorithm in sorted(samples.items()):
+        for name, scores in by_algorithm.items():
+            value = float(scores.per_user["spade"][:, k - 1].mean())
+            yield "sample", f"{share:.0%}", share == 1, name, "spade", value
+
+
+def agreement(scores: Sequence[Scores], k: int) -> pd.DataFrame:
+    """Between each two measures: Kendall's tau over models, and Spearman's rho over single lists.
+
+    Only lists with a hit count for rho. Without one all measures are 0, which is no agreement.
+    """
+    measures = [
+        name
+        for name, info in scores[0].info.items()
+        if (name == "spade" or info.family == "serendipity")
+        and all(name in s.per_user for s in scores)
+    ]
+    tables = [
+        pd.DataFrame({m: s.per_user[m][:, k - 1] for m in (*measures, "ndcg")}) for s in scores
+    ]
+    by_model = pd.DataFrame([table.mean() for table in tables]).corr("kendall")
+    by_list = pd.concat(tables).query("ndcg > 0").corr("spearman")
+    both = pd.DataFrame({"model_tau": by_model.stack(), "list_rho": by_list.stack()})
+    return both.rename_axis(["measure", "other"]).reset_index()

@@ -1,0 +1,1 @@
+"""How much accuracy does re-ranking for SPADE cost?"""

@@ -1,0 +1,1 @@
+"""Do the findings hold once the models are tuned?"""

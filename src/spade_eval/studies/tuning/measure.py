@@ -1,0 +1,41 @@
+"""Choosing settings on users held out from train. Nothing here is given history or test."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from spade_eval.core.pairs import Pairs
+from spade_eval.core.split import build_split
+from spade_eval.datasets.protocols import split_users
+from spade_eval.errors import InputError
+from spade_eval.metrics.base import Context
+from spade_eval.metrics.compute import score_lists
+from spade_eval.metrics.options import SpadeOptions
+from spade_eval.models.build import build_model
+from spade_eval.models.popularity import Popularity
+
+
+def validation_context(train: Pairs, seed: int, k: int, options: SpadeOptions) -> Context:
+    """Train, split once more in the paper's way."""
+    split = build_split(**split_users(train, seed))
+    return Context(split, Popularity().lists_for(split, k), options=options)
+
+
+def tune(
+    context: Context, grid: Sequence[Mapping[str, Any]], metric: str, k: int, seed: int
+) -> dict[str, Any]:
+    """Every model of the grid with its validation value, and the first of the best."""
+    values = []
+    for spec in grid:
+        scores = score_lists(
+            context, build_model(seed, **spec).lists_for(context.split, k), [metric]
+        )
+        values.append(scores.at(k).get(metric, np.nan))
+    if np.isnan(values).all():
+        raise InputError(
+            f"cannot tune on {metric}: {scores.not_computed.get(metric, 'it has no value')}"
+        )
+    best = (np.nanargmax if scores.info[metric].higher_is_better else np.nanargmin)(values)
+    tried = [{"model": spec, metric: value} for spec, value in zip(grid, values, strict=True)]
+    return {"chosen": grid[int(best)], "tried": tried}

@@ -1,0 +1,96 @@
+"""The tuning study's section."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from spade_eval.analysis.comparison import Comparison
+from spade_eval.paper.claims import BASELINES, SERIOUS, baselines_at_bottom
+from spade_eval.report.document import Picture, Section, Table, cells
+from spade_eval.report.markup import write_csv
+from spade_eval.report.style import drawable, panels, picture, styles_of
+
+
+def _choices(records: Sequence[Mapping[str, Any]]) -> str:
+    """What was chosen in how many seeds, naming only what the grid varies."""
+    tried = [entry["model"]["hyperparameters"] for entry in records[0]["tried"]]
+    varied = [key for key in tried[0] if len({one[key] for one in tried}) > 1]
+    chosen = (record["chosen"]["hyperparameters"] for record in records)
+    counts = Counter(", ".join(f"{key}={one[key]}" for key in varied) for one in chosen)
+    return "; ".join(
+        f"{choice} ({count} of {len(records)})" for choice, count in counts.most_common()
+    )
+
+
+def _draw(
+    path: Path, label: str, comparison: Comparison, tuned: Mapping[str, str], k: int
+) -> Picture:
+    styles = styles_of([name for name in comparison.algorithms if name not in tuned.values()])
+    ndcg, spade = comparison.values("ndcg", k), comparison.values("spade", k)
+    with panels(path, f"{drawable(label, 'Data set')}: tuning, K = {k}", 1, styles) as (axes,):
+        for name, style in styles.items():
+            axes.plot(
+                ndcg[name],
+                spade[name],
+                markersize=7,
+                fillstyle="none" if name in tuned else "full",
+                **style,
+            )
+            if after := tuned.get(name):
+                axes.plot(
+                    [ndcg[name], ndcg[after]],
+                    [spade[name], spade[after]],
+                    markersize=7,
+                    markevery=[1],
+                    linewidth=1,
+                    **style,
+                )
+        axes.set(xlabel="NDCG", ylabel="SPADE")
+        axes.set_ylim(bottom=0)
+    return picture(path, f"{label}: each model as configured (hollow) and tuned (filled).")
+
+
+def tuning_section(
+    folder: Path,
+    labels: Mapping[str, str],
+    comparisons: Mapping[str, Comparison],
+    records: Mapping[str, Mapping[str, Sequence[Mapping[str, Any]]]],
+    tuned: Mapping[str, str],
+    k: int,
+) -> Section:
+    """`tuned` names the tuned models; `records` has each seed's choice by data set and model."""
+    blocks: list[str | Table | Picture] = []
+    findings, frames = [], []
+    for dataset, comparison in comparisons.items():
+        chosen = {tuned[model]: _choices(own) for model, own in records[dataset].items()}
+        shown = ("spade", "ndcg", "hit_rate")
+        rows = [
+            cells(
+                name,
+                chosen.get(name, ""),
+                *(comparison.values(metric, k)[name] for metric in shown),
+            )
+            for name in comparison.algorithms
+        ]
+        serious = [name for name in tuned if name not in BASELINES] or SERIOUS
+        before = baselines_at_bottom(comparison, k, serious)
+        after = baselines_at_bottom(comparison, k, [tuned.get(name, name) for name in serious])
+        change = "does not change" if before.verdict == after.verdict else "changes"
+        findings.append(
+            f"Tuning {change} the verdict on claim 1 for {labels[dataset]}: '{before.verdict}' as "
+            f"configured, '{after.verdict}' when tuned ({after.evidence})."
+        )
+        header = ["Model", "Chosen (in how many seeds)", "SPADE", "NDCG", "Hit rate"]
+        blocks.append(_draw(folder / dataset, labels[dataset], comparison, tuned, k))
+        blocks.append(Table(f"{labels[dataset]}, K = {k}.", header, rows, 2))
+        frame = comparison.metrics[comparison.metrics.k == k]
+        frames.append(
+            frame.assign(dataset=dataset, chosen=frame.algorithm.map(chosen))[
+                ["dataset", *frame.columns, "chosen"]
+            ]
+        )
+    write_csv(folder / "tuning.csv", pd.concat(frames))
+    return Section("Tuning", blocks, findings)

@@ -1,0 +1,114 @@
+"""Checking the whole config before any job runs."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from spade_eval.datasets.protocols import PARTS
+from spade_eval.errors import InputError
+from spade_eval.metrics.base import SAME_CATEGORY
+from spade_eval.metrics.registry import METRICS, select_metrics
+from spade_eval.workflow.algorithms import fitted_names, grid_specs, grids, model_spec, tuned_from
+from spade_eval.workflow.schema import Config, refuse_unknown
+from spade_eval.workflow.sources import OWN_FILE_KEYS
+
+OUTPUT_FOLDERS = ("tables", "figures", "logs", "timings", "studies")
+
+
+@contextmanager
+def _at(*place: str) -> Iterator[None]:
+    """Say under which key an error lies. pydantic's own text would repeat the value given."""
+    try:
+        yield
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors():
+            where = ".".join(str(part) for part in (*place, *problem["loc"]))
+            message = problem["msg"].removeprefix("Value error, ")
+            problems.append(f"{where}: {message}" if where else message)
+        raise InputError("in the config, " + "; ".join(problems)) from None
+    except InputError as error:
+        raise InputError(f"in the config, {'.'.join(place)}: {error}") from None
+
+
+def validate_config(raw: Mapping[str, Any]) -> Config:
+    with _at():
+        config = Config.model_validate(raw)
+    config.datasets = list(dict.fromkeys(config.datasets))
+    config.algorithms = list(dict.fromkeys(config.algorithms))
+    config.seeds = sorted(set(config.seeds))
+    config.table_k = min(config.table_k, config.max_k)
+    _check_names(config)
+    for name in config.models:
+        with _at("models", name):
+            model_spec(config, name)
+    for name in grids(config):
+        with _at("tuning", "grids", name):
+            grid_specs(config, name)
+    for key in ("data_dir", "cache_dir", "results_dir"):
+        setattr(config, key, str(Path(getattr(config, key)).expanduser()))
+    _keep_inputs_apart(config)
+    return config
+
+
+def _keep_inputs_apart(config: Config) -> None:
+    """Snakemake deletes outputs, so no input may lie where one could be."""
+    results = Path(config.results_dir).resolve()
+    written = [results / name for name in (*config.datasets, *OUTPUT_FOLDERS)]
+    written += [
+        Path(config.cache_dir, name).resolve()
+        for name in config.datasets
+        if config.data[name].files
+    ]
+    for dataset in config.datasets:
+        placed, data = Path(config.data_dir, dataset).resolve(), config.data[dataset]
+        if inside := [folder for folder in written if folder.is_relative_to(placed)]:
+            raise InputError(
+                f"in the config, {inside[0]} would be written, but {placed} is input only"
+            )
+        own = [name for key in OWN_FILE_KEYS if (name := getattr(data, key))]
+        own += [pattern.replace("{dataset}", dataset) for pattern in config.lists.values()]
+        for name in own:
+            path = Path(name).expanduser().resolve()
+            # Another data set's exported split is the workflow's own work.
+            exported = (
+                path.stem in PARTS
+                and path.match("seed-*/*.parquet")
+                and path.parents[1].name != dataset
+            )
+            if not exported and (inside := [f for f in written if path.is_relative_to(f)]):
+                raise InputError(
+                    f"in the config, {name} lies in {inside[0]}, whose files a run replaces. "
+                    "Move it, or change `results_dir`"
+                )
+
+
+def _check_names(config: Config) -> None:
+    fitted = fitted_names(config)
+    algorithms = [*fitted, *config.lists]
+    checks: dict[str, tuple[list[str], list[str], str]] = {
+        "datasets": (config.datasets, list(config.data), "data set"),
+        "accept_licenses": (config.accept_licenses, list(config.data), "data set"),
+        "algorithms": (config.algorithms, algorithms, "algorithm"),
+        "primitive": ([config.primitive], [*algorithms, SAME_CATEGORY], "algorithm"),
+        "sensitivity.primitives": (
+            config.sensitivity.primitives,
+            [*fitted, SAME_CATEGORY],
+            "model",
+        ),
+        "tradeoff.model": ([config.tradeoff.model], fitted, "model"),
+        "tuning.metric": ([config.tuning.metric], list(METRICS), "metric"),
+    }
+    for place, (given, valid, kind) in checks.items():
+        with _at(place):
+            refuse_unknown(given, valid, kind)
+    with _at("metrics"):
+        select_metrics(config.metrics or ())
+    taken = set(config.lists) & {*fitted, SAME_CATEGORY}
+    taken |= set(config.data) & set(OUTPUT_FOLDERS)
+    taken |= {name for name in config.models if name == SAME_CATEGORY or tuned_from(config, name)}
+    if taken:
+        raise InputError(f"in the config, the name {min(taken)!r} is taken; choose another")
