@@ -3,7 +3,7 @@ import pyarrow as pa
 from spade_eval.workflow.job import Job, run_job
 from spade_eval.core.pairs import row_numbers
 from spade_eval.core.store import read_split, write_tables
-from spade_eval.metrics.geometry import locate_test_items
+from spade_eval.metrics.geometry import locate
 from spade_eval.metrics.options import SpadeOptions
 
 
@@ -12,7 +12,7 @@ def main(job: Job) -> None:
     users, items = split.users.take(row_numbers(split.test)), split.items.take(split.test.indices)
     columns = {"user": users, "item": items}
     for prefix, options in job.params.planes.items():
-        geometry = locate_test_items(split, SpadeOptions(**options))
+        geometry = locate(split, SpadeOptions(**options))
         columns |= {prefix + name: values for name, values in vars(geometry).items()}
     write_tables(job.output[0], [pa.table(columns)], job.params.planes)
 

@@ -3,15 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from spade_eval.analysis.breakdown import break_down, farthest_hits
-from spade_eval.analysis.summary import Summary, across_seeds
-from spade_eval.analysis.uncertainty import compare
-from spade_eval.core.items import features_of, titles_of
+from spade_eval.analysis.assessment import Trial, inspect_split, summarise
+from spade_eval.analysis.summary import About
+from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists
 from spade_eval.errors import InputError, counted, unknown_name
 from spade_eval.inputs.columns import Layout
-from spade_eval.inputs.loading import Loaded, is_path, load, paths_among, read_lists
-from spade_eval.inputs.reader import Inputs
+from spade_eval.inputs.loading import Loaded, is_path, load, paths_among
 from spade_eval.inputs.table import Source
 from spade_eval.limits import require_k
 from spade_eval.metrics.base import SAME_CATEGORY, Context
@@ -25,6 +23,7 @@ from spade_eval.provenance import checksums, loaded_versions
 from spade_eval.result import Result
 
 SEED = 0
+PRIMITIVE = "primitive model"
 
 
 def evaluate(
@@ -33,6 +32,8 @@ def evaluate(
     test: Source,
     recs: Mapping[str, Source],
     history: Source | None = None,
+    threshold: float | None = None,
+    drop_seen: bool = False,
     k: int = 30,
     table_k: int | None = None,
     metrics: Sequence[str] | None = None,
@@ -49,6 +50,8 @@ def evaluate(
     train, history, test: user and item columns. Without `history`, a test user's history is
         their rows in train.
     recs: a name for each algorithm, and its lists: user, item, and rank or score.
+    threshold: the lowest rating that counts, where the split still carries ratings.
+    drop_seen: drop and count test pairs that the user already had, which are otherwise an error.
     table_k: the cutoff of the printed table and the report; 10, or k if that is smaller.
     metrics: names from `spade-eval metrics`; by default all but spade_fitted.
     features: item and labels, or item and an embedding. titles: item and title.
@@ -70,62 +73,64 @@ def evaluate(
     names = metrics.split(",") if isinstance(metrics, str) else metrics
     chosen = select_metrics(names or DEFAULT_METRICS)
     options = spade if isinstance(spade, SpadeOptions) else SpadeOptions(**spade or {})
-    inputs = Inputs(layout or Layout())
+    is_named = primitive is None or (
+        isinstance(primitive, str)
+        and (primitive in (*recs, *MODELS, SAME_CATEGORY) or not paths_among(primitive)[0].exists())
+    )
     with limit_threads(threads):
-        loaded = load(inputs, train, history, test, recs, k, features, titles, len(chosen))
-        baseline, baseline_name = _primitive(primitive, inputs, loaded, k, shared_scale)
-        inputs.check()
+        loaded = load(
+            train=train,
+            history=history,
+            test=test,
+            recs=recs,
+            k=k,
+            features=features,
+            titles=titles,
+            layout=layout,
+            threshold=threshold,
+            drop_seen=drop_seen,
+            others={} if is_named else {PRIMITIVE: (primitive, k)},
+        )
         split, lists = loaded.split, loaded.lists
+        baseline, baseline_name = _primitive(primitive, loaded, k, shared_scale)
         context = Context(
             split, baseline, features_of(loaded.items, split.items), options, shared_scale
         )
         scores = {
             name: score_lists(context, lists[name], chosen) for name in progress(lists, "scoring")
         }
-        details = {}
-        if "spade" in chosen:
-            details["breakdown"], details["top_hits"] = across_seeds(
-                [break_down(context, lists, table_k, SEED)],
-                [farthest_hits(context, lists, table_k, titles_of(loaded.items))],
-            )
-        comparison = compare({name: [one] for name, one in scores.items()}, [SEED])
-    notes = [*loaded.notes, *(f"{name}: {note}" for name in scores for note in scores[name].notes)]
-    if isinstance(baseline, Lists) and not any(baseline is own for own in lists.values()):
-        notes += [f"primitive model: {note}" for note in baseline.notes]
-    settings = {"SPADE options": str(options), "Primitive model": baseline_name}
-    if shared_scale:
-        settings["Scores"] = "taken as they are"
-    files = paths_among(train, history, test, *recs.values(), features, titles, primitive)
-    summary = Summary(
-        "scores",
-        counted(len(split.users), "test user"),
-        table_k,
-        comparison,
-        settings,
-        notes,
-        inputs=checksums(files),
-        versions=loaded_versions(),
-        **details,
-    )
-    return Result(summary, scores)
+        inspection = (
+            inspect_split(context, lists, table_k, SEED, loaded.items)
+            if "spade" in chosen
+            else None
+        )
+        repairs = [f"{name}: {note}" for name, own in loaded.others.items() for note in own.notes]
+        about = About(
+            "scores",
+            counted(len(split.users), "test user"),
+            table_k,
+            options,
+            baseline_name,
+            shared_scale,
+            checksums(loaded.paths),
+            loaded_versions(),
+        )
+        summary = summarise(about, [Trial(SEED, scores, inspection, [*loaded.notes, *repairs])])
+    return Result(summary, scores, [path.resolve() for path in loaded.paths])
 
 
 def _primitive(
-    primitive: str | Source, inputs: Inputs, loaded: Loaded, k: int, shared_scale: bool
+    primitive: str | Source, loaded: Loaded, k: int, shared_scale: bool
 ) -> tuple[Lists | Literal["category"], str]:
-    if isinstance(primitive, str) and primitive in loaded.lists:
+    if PRIMITIVE in loaded.others:
+        return loaded.others[PRIMITIVE], str(primitive) if is_path(primitive) else "the given lists"
+    if primitive in loaded.lists:
         return loaded.lists[primitive], f"the given lists of {primitive}"
-    if isinstance(primitive := "popularity" if primitive is None else primitive, str):
-        if (name := primitive.lower()) == SAME_CATEGORY:
-            return SAME_CATEGORY, name
-        if name in MODELS:
-            if shared_scale:
-                raise InputError(
-                    f"{name}'s scores are on a scale of their own; give primitive lists"
-                )
-            return build_model(SEED, MODELS[name]).lists_for(loaded.split, k), name
-        if not paths_among(primitive)[0].exists():
-            valid = {*loaded.lists, *MODELS, SAME_CATEGORY}
-            raise unknown_name("primitive model or file", primitive, valid)
-    name = str(primitive) if is_path(primitive) else "the given lists"
-    return read_lists(inputs, primitive, "the primitive model", loaded.split, k), name
+    if (name := (primitive or "popularity").lower()) == SAME_CATEGORY:
+        return SAME_CATEGORY, name
+    if name not in MODELS:
+        valid = {*loaded.lists, *MODELS, SAME_CATEGORY}
+        raise unknown_name("primitive model or file", primitive, valid)
+    if shared_scale:
+        raise InputError(f"{name}'s scores are on a scale of their own; give primitive lists")
+    return build_model(SEED, MODELS[name]).lists_for(loaded.split, k), name

@@ -1,6 +1,6 @@
 """What `evaluate` returns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,33 +8,28 @@ import pandas as pd
 import pyarrow as pa
 
 from spade_eval.analysis.summary import Summary
-from spade_eval.atomic import PathLike, replacing_files_in, write_text
+from spade_eval.atomic import PathLike, write_text
 from spade_eval.core.store import write_tables
 from spade_eval.errors import InputError
 from spade_eval.metrics.scores import Scores
+from spade_eval.outputs.records import refuse_foreign, writing
 from spade_eval.report.document import Table
-from spade_eval.report.figures import draw_figures
+from spade_eval.report.figures import FIGURE_FILES, draw_figures
 from spade_eval.report.html import page, table_html
 from spade_eval.report.markup import plain_text
 from spade_eval.report.sections import dataset_section, provenance_section
-from spade_eval.report.tables import full_table, notes_frame, write_tables_of
+from spade_eval.report.tables import TABLE_FILES, full_table, notes_frame, write_tables_of
 
-# An earlier run in the same folder may have written these, and this one may not.
-OPTIONAL_OUTPUTS = (
-    "breakdown.csv",
-    "top_hits.csv",
-    *(
-        f"figures/{n}.{kind}"
-        for n in ("curves-*", "groups", "ndcg-vs-spade")
-        for kind in ("png", "pdf")
-    ),
-)
+SCORE_FILES = (*TABLE_FILES, "per_user.parquet", "report.html")
+SCORE_FILES += tuple(f"figures/{name}" for name in FIGURE_FILES)
 
 
 @dataclass(frozen=True, repr=False)
 class Result:
     summary: Summary
     scores: Mapping[str, Scores]
+    sources: Sequence[Path] = ()
+    """The files that were read, which `save` never overwrites."""
 
     @property
     def metrics(self) -> pd.DataFrame:
@@ -67,10 +62,11 @@ class Result:
 
     def save(self, folder: PathLike) -> Path:
         """Write tables, per-user values, figures and report.html, all or none. Returns the last."""
-        summary, target = self.summary, Path(folder)
+        summary, target = self.summary, Path(folder).expanduser()
         if (target / "tables" / "settings.json").exists():
             raise InputError(f"{target} holds the workflow's report; choose another folder")
-        with replacing_files_in(target) as stage:
+        refuse_foreign(target, SCORE_FILES, self.sources)
+        with writing(target, "score", superseded=SCORE_FILES) as stage:
             write_tables_of(stage, [summary], named=False)
             write_tables(stage / "per_user.parquet", self._per_user_tables(), summary.settings)
             sections = [
@@ -84,12 +80,6 @@ class Result:
                 stage / "report.html",
                 page("Serendipity report", sections, notes * bool(summary.notes)),
             )
-            (stage / "seeds.csv").unlink()
-            earlier = [path for pattern in OPTIONAL_OUTPUTS for path in target.glob(pattern)]
-            stale = [path for path in earlier if not (stage / path.relative_to(target)).exists()]
-            ours = (target / "settings.json").exists()
-        for path in stale if ours else ():
-            path.unlink()
         return target / "report.html"
 
     def _per_user_tables(self) -> Iterator[pa.Table]:

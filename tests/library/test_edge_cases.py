@@ -87,7 +87,7 @@ def test_ids_that_do_not_match_are_an_error(lists, message):
 def test_a_few_unknown_items_keep_their_rank():
     result = score({"v": "b", "w": "c"}, {"v": "az", "w": "bc"}, train={"t": "abc", "s": "a"}, k=2)
     assert (result.value("m", "coverage"), result.value("m", "precision")) == (1, 0.25)
-    assert result.per_user.query("user == 'v' and k == 2").novelty.item() == 0.5
+    assert result.per_user.query("user == 'v' and k == 2").novelty.item() == 0
     assert "m: 1 listed item outside the catalogue, counted as misses" in result.notes
     assert score({"v": "b"}, {"v": "zbc"}, k=2).value("m", "mrr") == 0.5
 
@@ -112,11 +112,30 @@ def test_a_leak_is_an_error(user, history, part):
         score({user: "abf"}, {user: "f"}, history=history)
 
 
-def test_an_empty_history_is_reported():
+@pytest.mark.parametrize("history", [{}, {"w": "z"}], ids=["empty", "unrelated"])
+def test_a_user_without_a_plane_is_left_out_of_spade_alone(history):
+    result = score(
+        {"v": "bc", "w": "f"}, {"v": "acb", "w": "af"}, history={"v": "e"} | history, k=3
+    )
+    at_3 = result.metrics.query("k == 3").set_index("metric")
+    assert at_3.value["spade"] == at_3.value["hit_distance"] == pytest.approx(5 / 12)
+    assert (at_3.n_users["spade"], at_3.n_users["ndcg"]) == (1, 2)
+    assert list(result.summary.top_hits.user) == ["v", "v"]
+    assert [note for note in result.notes if note.startswith("1 test user without a plane")]
+
+
+def test_without_any_plane_there_is_no_spade_but_a_report(tmp_path):
     result = score({"v": "f"}, {"v": "af"}, k=2)
-    assert result.value("m", "spade") == pytest.approx(1 - 1 / 3)
+    with pytest.raises(InputError, match="no user has a history"):
+        result.value("m", "spade")
     assert result.value("m", "unexpectedness") == 0.5
-    assert "1 test user with an empty history" in result.notes
+    assert "1 test user with an empty history" in result.save(tmp_path).read_text()
+
+
+def test_an_item_that_does_not_exist_earns_nothing():
+    arguments = {"test": {"v": "bc"}, "history": {"v": "e"}, "k": 3}
+    with_unknown, short = (score(lists={"v": own}, **arguments) for own in ("cbz", "cb"))
+    pd.testing.assert_frame_equal(with_unknown.metrics, short.metrics)
 
 
 def test_without_history_it_is_the_users_train_rows():

@@ -7,7 +7,7 @@ from support import build, literal
 
 from spade_eval import SpadeOptions
 from spade_eval.analysis.explain import explain_user
-from spade_eval.metrics.geometry import counted_on, full_planes, locate_test_items
+from spade_eval.metrics.geometry import counted_on, full_planes, locate
 from spade_eval.paper.ablation import SIMILARITIES, ablate
 from spade_eval.parallel import limit_threads
 
@@ -39,7 +39,7 @@ def check_against_brute_force(train, history, test, options):
     planes = full_planes(counted_on(split, options), split.history, options)
     expected = []
     for row, user in enumerate(sorted(test)):
-        _, front, distances = literal.plane(counts, catalogue, history[user], options)
+        points, front, distances = literal.plane(counts, catalogue, history[user], options)
         own = slice(*planes.fronts.starts[row : row + 2])
         found = np.column_stack([planes.fronts.x[own], planes.fronts.y[own]])
         np.testing.assert_allclose(found, sorted(front, reverse=True), atol=1e-8)
@@ -47,8 +47,9 @@ def check_against_brute_force(train, history, test, options):
         np.testing.assert_allclose(
             planes.distance[row, columns], list(distances.values()), atol=1e-8
         )
-        expected += [distances[item] for item in sorted(test[user])]
-    np.testing.assert_allclose(locate_test_items(split, options).distance, expected, atol=1e-8)
+        has_plane = any(y for _, y in points.values())
+        expected += [distances[item] if has_plane else np.nan for item in sorted(test[user])]
+    np.testing.assert_allclose(locate(split, options).distance, expected, atol=1e-8)
 
 
 @given(build.worlds(), OPTIONS)

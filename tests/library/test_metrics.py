@@ -59,7 +59,8 @@ def test_inequalities_hold_and_row_order_has_no_effect(world, seed):
     values = result.per_user
     assert (values.serendipity <= values.unexpectedness).all()
     assert (values.serendipity <= values.precision).all()
-    assert values.spade.between(0, sqrt(2) * values.hit_rate + 1e-12).all()
+    spade = values.reindex(columns=["spade"]).spade.fillna(0)
+    assert spade.between(0, sqrt(2) * values.hit_rate + 1e-12).all()
     shuffled = {name: table.sample(frac=1, random_state=seed) for name, table in split.items()}
     other = evaluate(**shuffled, recs={"m": recs.sample(frac=1, random_state=seed)}, k=K)
     pd.testing.assert_frame_equal(other.per_user, values, check_exact=True)
@@ -98,9 +99,14 @@ def test_sum_and_the_fitted_variant_on_request():
     assert build.score(**arguments, spade=SpadeOptions(aggregate="sum")).value(
         "m", "spade"
     ) == pytest.approx(5 / 12)
-    # On the histories, b is the whole front at (1/2, 0) and c lies at the origin.
+    # On the histories e is everyone's, so nothing is associated with it and nobody has a plane.
     fitted = build.score(**arguments, metrics=["spade_fitted"], spade=SpadeOptions(alpha=9))
-    assert fitted.value("m", "spade_fitted") == pytest.approx(0.5 / 2)
+    assert "spade_fitted" not in set(fitted.metrics.metric)
+    # With a third user, b is v's whole front at (1/2, 1) and c lies at the origin.
+    arguments["history"]["x"], arguments["test"]["x"] = "d", "a"
+    fitted = build.score(**arguments, metrics=["spade_fitted"], spade=SpadeOptions(alpha=9))
+    values = fitted.per_user.query("user == 'v'").spade_fitted
+    assert list(values) == pytest.approx([0, sqrt(1.25), sqrt(1.25)])
     assert {"ndcg", "hit_rate"} <= set(fitted.metrics.metric)
 
 

@@ -149,9 +149,9 @@ def test_the_reranker_follows_its_formula():
         np.testing.assert_allclose(found[user], expected[items[user]], rtol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["slim", "random"])
+@pytest.mark.parametrize("name", MODELS)
 def test_strength_zero_leaves_a_model_as_it_is(name):
     plain, wrapped = build_model(1, MODELS[name]), Reranker(build_model(1, MODELS[name]), 0)
     assert np.array_equal(
-        *(model.fit(TRAIN).recommend(HISTORY, 8)[0] for model in (plain, wrapped))
+        *(model.fit(TRAIN).recommend(HISTORY, 50)[0] for model in (plain, wrapped))
     )

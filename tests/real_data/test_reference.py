@@ -3,8 +3,10 @@
 import pandas as pd
 import pytest
 
+from spade_eval import Layout
 from spade_eval.cli.main import main
-from spade_eval.core.store import read_split
+from spade_eval.core.split import build_split
+from spade_eval.inputs.reader import Inputs
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.models.build import build_model
@@ -50,7 +52,7 @@ def test_score_reproduces_every_expected_value(folder, tmp_path):
 )
 def test_models_are_as_accurate_as_other_tools(folder, model, reference, tolerance):
     expected = pd.read_csv(folder / "expected.csv").set_index(["algorithm", "metric", "k"]).value
-    split = read_split({part: folder / f"{part}.csv" for part in PARTS})
+    split = build_split(*(Inputs(Layout()).pairs(folder / f"{part}.csv", part) for part in PARTS))
     scores = score_lists(
         Context(split), build_model(0, MODELS[model]).lists_for(split, 10), ["ndcg"]
     )

@@ -74,7 +74,8 @@ def user_metrics(counts, catalogue, history, test, scored, k, features, options)
     hits = [item for item in top if item in test]
     popular = sorted((i for i in catalogue if i not in history), key=lambda i: (-counts.of(i), i))
     primitive = popular[:k]
-    distances = plane(counts, catalogue, history, options)[2]
+    points, _, distances = plane(counts, catalogue, history, options)
+    has_plane = any(y for _, y in points.values())
     ranks = [top.index(item) + 1 for item in hits]
 
     def weight(items, item):
@@ -97,8 +98,8 @@ def user_metrics(counts, catalogue, history, test, scored, k, features, options)
 
     most = max(map(counts.of, catalogue))
     return {
-        "spade": fmean([distances[item] for item in hits] or [0]),
-        "hit_distance": _mean(distances[item] for item in hits),
+        "spade": fmean([distances[item] for item in hits] or [0]) if has_plane else np.nan,
+        "hit_distance": _mean(distances[item] for item in hits if has_plane),
         "ndcg": sum(1 / log2(r + 1) for r in ranks)
         / sum(1 / log2(r + 2) for r in range(min(k, len(test)))),
         "hit_rate": float(bool(hits)),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from spade_eval.analysis.summary import Summary
+from spade_eval.analysis.summary import About, Summary
 from spade_eval.analysis.uncertainty import compare
 from spade_eval.metrics.scores import MetricInfo, Scores
 
@@ -34,4 +34,4 @@ def comparison(means, noise=0.01, users=400):
 
 def summary(name, means, raw=None, **options):
     sizes = pd.DataFrame([{"step": "raw", **(raw or {"users": 1, "items": 1, "interactions": 1})}])
-    return Summary(name, name, 10, comparison(means, **options), {}, [], sizes=sizes)
+    return Summary(About(name, name, 10), comparison(means, **options), [], sizes)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from spade_eval.analysis.summary import TOP_HITS
 from spade_eval.core.lists import Lists
 from spade_eval.core.pairs import row_numbers
 from spade_eval.core.split import Split
@@ -14,6 +13,7 @@ from spade_eval.metrics.base import Context, Scoring
 from spade_eval.metrics.compute import score_lists
 
 FACTORS = ["spade", "hit_rate", "hit_distance", "ndcg"]
+TOP_HITS = 5
 PERFECT = "(perfect lists)"
 
 
@@ -43,12 +43,13 @@ def _groups(split: Split) -> Iterator[tuple[str, str, np.ndarray]]:
 
 
 def break_down(context: Context, lists: Mapping[str, Lists], k: int, seed: int) -> pd.DataFrame:
-    """SPADE and its factors when only one group's test pairs count."""
+    """SPADE and its factors when only one group's test pairs count, over users with a plane."""
     split, options = context.split, context.options
     ranked = {name: one.items[:, :k] for name, one in lists.items()}
     ranked[PERFECT] = perfect_lists(split, k, seed).items
     rows = []
-    for by, group, pairs in _groups(split):
+    for by, group, members in _groups(split):
+        pairs = members & np.isfinite(context.distance(options))
         test = split.test.copy()
         test.data *= pairs
         test.eliminate_zeros()
@@ -75,7 +76,7 @@ def farthest_hits(
     rows = []
     for name, one in lists.items():
         entries = Scoring(context, Lists(one.items[:, :k])).test_entry
-        users, places = np.nonzero(entries >= 0)
+        users, places = np.nonzero((entries >= 0) & context.has_plane(context.options)[:, None])
         far = distance[entries[users, places]]
         for hit in np.argsort(-far.round(12), kind="stable")[:TOP_HITS]:
             position = one.items[users[hit], places[hit]]

@@ -32,6 +32,11 @@ def explain_user(
             f"{examples(split.users[:4].to_pylist())}"
         )
     plane = full_planes(counted_on(split, options), split.history[[row]], options)
+    if not plane.has_plane[0]:
+        raise InputError(
+            f"user {user!r} has no plane, and so no SPADE: their history is empty, or makes no "
+            "candidate more similar than another"
+        )
     x, y, front = plane.popularity, plane.similarity[0], plane.fronts
     dx, dy = x[:, None] - front.x, y[:, None] - front.y
     nearest = ((1 - options.weight) * dx**2 + options.weight * dy**2).argmin(axis=1)
@@ -73,4 +78,5 @@ def label_shares(items: pa.Table | None, profile: list[str]) -> dict[str, float]
 def example_user(context: Context, lists: Lists) -> str:
     """The user whose hits lie farthest from the front in total."""
     distances = np.append(context.distance(context.options), 0)[Scoring(context, lists).test_entry]
-    return context.split.users[distances.sum(axis=1).round(12).argmax()].as_py()
+    totals = np.where(context.has_plane(context.options), distances.sum(axis=1).round(12), -1)
+    return context.split.users[totals.argmax()].as_py()

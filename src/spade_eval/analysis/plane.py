@@ -1,12 +1,8 @@
-"""One user's candidates in the popularity-similarity plane, and their stored form."""
+"""One user's candidates in the popularity-similarity plane."""
 
 from dataclasses import dataclass
 
 import pandas as pd
-
-from spade_eval.analysis.summary import read_frame, write_frame
-from spade_eval.atomic import PathLike
-from spade_eval.core.store import read_details
 
 RANK_PREFIX = "rank in "
 
@@ -21,11 +17,3 @@ class Plane:
     """What the marked items are."""
     label_shares: dict[str, float]
     """For the user's commonest labels, the share of their history and held-out items."""
-
-
-def write_plane(path: PathLike, plane: Plane) -> None:
-    write_frame(path, plane.points, {k: v for k, v in vars(plane).items() if k != "points"})
-
-
-def read_plane(path: PathLike) -> Plane:
-    return Plane(read_frame(path), **read_details(path))

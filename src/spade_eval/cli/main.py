@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pkgutil import resolve_name
 
+from spade_eval.cli.inputs import add_input_flags
 from spade_eval.errors import InputError
-
-ROLES = ("user", "item", "rank", "score", "labels", "title")
 
 
 def _positive(text: str) -> int:
@@ -19,40 +18,12 @@ def _positive(text: str) -> int:
 
 
 def _add_inputs(parser: argparse.ArgumentParser, k: int) -> None:
-    add = parser.add_argument_group("inputs (CSV, TSV or Parquet, gzipped or not)").add_argument
-    add("--train", required=True, metavar="FILE", help="user and item")
-    add(
-        "--history",
-        metavar="FILE",
-        help="what test users show the model (default: their train rows)",
-    )
-    add("--test", required=True, metavar="FILE", help="the held-out user and item pairs")
-    add(
-        "--recs",
-        required=True,
-        action="extend",
-        nargs="+",
-        metavar="NAME=FILE",
-        help="user, item, and rank or score; may be repeated",
-    )
-    add("--features", metavar="FILE", help="item and labels, or item and an embedding")
-    add("--titles", metavar="FILE", help="item and title")
+    add_input_flags(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="folder for the results")
     parser.add_argument(
         "--k", type=_positive, default=k, help="longest cutoff (default: %(default)s)"
     )
     parser.add_argument("--threads", type=_positive, help="default: all cores")
-
-    add = parser.add_argument_group("file layout, where the usual names do not hold").add_argument
-    for role in ROLES:
-        add(f"--{role}-column", metavar="NAME")
-    add(
-        "--no-header",
-        action="store_true",
-        help="user, then item; name other columns by number, from 1",
-    )
-    add("--encoding", default="utf-8", help="default: %(default)s")
-    add("--label-separator", metavar="TEXT", help="between labels in one cell (default: |)")
 
     add = parser.add_argument_group("SPADE options; the defaults are its definition").add_argument
     add("--alpha", type=float, help="smoothing of PPMI (default: 1)")

@@ -8,12 +8,11 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.core.ids import positions
 from spade_eval.core.items import Features
 from spade_eval.core.lists import Lists, entry_of
 from spade_eval.core.split import Split
 from spade_eval.metrics.content import Content, compare_content
-from spade_eval.metrics.geometry import locate_test_items
+from spade_eval.metrics.geometry import locate
 from spade_eval.metrics.neighbours import Neighbours, find_neighbours
 from spade_eval.metrics.options import SpadeOptions
 
@@ -38,8 +37,12 @@ class Context:
 
     def distance(self, options: SpadeOptions) -> np.ndarray:
         if options not in self.distances:
-            self.distances[options] = locate_test_items(self.split, options).distance
+            self.distances[options] = locate(self.split, options).distance
         return self.distances[options]
+
+    def has_plane(self, options: SpadeOptions) -> np.ndarray:
+        """For each user, whether SPADE is defined."""
+        return np.isfinite(self.distance(options)[self.split.test.indptr[:-1]])
 
 
 @dataclass
@@ -60,7 +63,8 @@ class Scoring:
 
     @cached_property
     def listed(self) -> np.ndarray:
-        return self.lists.items >= 0
+        """Where a list holds a catalogue item. Any other item is a miss that earns nothing."""
+        return (self.lists.items >= 0) & (self.lists.items < len(self.split.items))
 
     @cached_property
     def test_entry(self) -> np.ndarray:
@@ -79,9 +83,10 @@ class Scoring:
 
     @cached_property
     def item_counts(self) -> np.ndarray:
-        """n_i of each listed item, and NaN past the end of a list."""
-        unknown = np.zeros(len(self.lists.unknown_ids))
-        return np.concatenate([self.split.item_counts, unknown, [np.nan]])[self.lists.items]
+        """n_i of each listed item, and NaN elsewhere."""
+        return np.append(self.split.item_counts, np.nan)[
+            np.where(self.listed, self.lists.items, -1)
+        ]
 
     @cached_property
     def neighbours(self) -> Neighbours:
@@ -105,14 +110,9 @@ class Scoring:
     def primitive_rank(self) -> np.ndarray:
         """Each listed item's rank in the primitive model's list, or K + 1."""
         theirs, n_items = self.primitive.items, len(self.split.items)
-        unknown = positions(self.primitive.unknown_ids, self.lists.unknown_ids)
-        ours = np.concatenate(
-            [np.arange(n_items), np.where(unknown < 0, -1, n_items + unknown), [-1]]
-        )
-        users, places = np.nonzero(ours[theirs] >= 0)
+        users, places = np.nonzero((theirs >= 0) & (theirs < n_items))
         ranks = csr_matrix(
-            (places + 1, (users, ours[theirs[users, places]])),
-            shape=(len(theirs), n_items + len(self.lists.unknown_ids)),
+            (places + 1, (users, theirs[users, places])), shape=(len(theirs), n_items)
         )
         entry = entry_of(ranks, np.arange(len(theirs))[:, None], self.lists.items)
         return np.append(ranks.data, len(self.ranks) + 1)[entry]

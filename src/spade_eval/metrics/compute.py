@@ -35,7 +35,7 @@ def score_lists(context: Context, lists: Lists, metrics: Sequence[str]) -> Score
             (per_user if values.ndim == 2 else per_run)[name] = values
     notes = [*lists.notes, *shortcomings(lists, context.split)]
     if "serendipity_gain" in per_user and lists.scores is not None and not context.shared_scale:
-        tops = lists.scores.max(axis=1)[scoring.listed[:, 0]]
+        tops = lists.scores.max(axis=1)[lists.items[:, 0] >= 0]
         if low := int((tops <= 0).sum()):
             notes.append(
                 f"{counted(low, 'list')} without a positive score, so serendipity_gain is 0"

@@ -27,7 +27,7 @@ class Fronts(NamedTuple):
 
 @dataclass(frozen=True)
 class Geometry:
-    """Where the test items lie: one value per stored entry of the split's test matrix."""
+    """Where some items lie, one value per pair. The distance is NaN for a user without a plane."""
 
     popularity: np.ndarray
     similarity: np.ndarray
@@ -42,6 +42,8 @@ class Planes:
     similarity: np.ndarray
     distance: np.ndarray
     fronts: Fronts
+    has_plane: np.ndarray
+    """False for a user to whom all candidates are equally similar."""
 
 
 def counted_on(split: Split, options: SpadeOptions) -> csr_matrix:
@@ -53,15 +55,15 @@ def popularity_axis(counted: csr_matrix) -> np.ndarray:
     return counts / max(counts.max(), 1)
 
 
-def locate_test_items(split: Split, options: SpadeOptions) -> Geometry:
-    counted = counted_on(split, options)
-    swept = sweep(counted, split.history, split.test, options)
-    popularity = popularity_axis(counted)
-    x, y = popularity[split.test.indices], _scaled(swept, row_numbers(split.test), swept.probed)
-    starts = split.test.indptr.astype(np.int64)
-    return Geometry(
-        x, y, _distances(fronts_of(swept, popularity), starts, x, y, float(options.weight))
-    )
+def locate(split: Split, options: SpadeOptions, pairs: csr_matrix | None = None) -> Geometry:
+    """Place the stored entries of a test users x items matrix; by default, the test items."""
+    counted, pairs = counted_on(split, options), split.test if pairs is None else pairs
+    swept = sweep(counted, split.history, pairs, options)
+    popularity, users = popularity_axis(counted), row_numbers(pairs)
+    x, y = popularity[pairs.indices], _scaled(swept, users, swept.probed)
+    starts = pairs.indptr.astype(np.int64)
+    distance = _distances(fronts_of(swept, popularity), starts, x, y, float(options.weight))
+    return Geometry(x, y, np.where(has_plane(swept)[users], distance, np.nan))
 
 
 def full_planes(counted: csr_matrix, history: csr_matrix, options: SpadeOptions) -> Planes:
@@ -72,12 +74,15 @@ def full_planes(counted: csr_matrix, history: csr_matrix, options: SpadeOptions)
     y = _scaled(swept, np.arange(n_users)[:, None], swept.dense)
     fronts, starts = fronts_of(swept, x), np.arange(n_users + 1) * n_items
     distance = _distances(fronts, starts, np.tile(x, n_users), y.ravel(), float(options.weight))
-    return Planes(x, y, distance.reshape(y.shape), fronts)
+    return Planes(x, y, distance.reshape(y.shape), fronts, has_plane(swept))
+
+
+def has_plane(swept: Sweep) -> np.ndarray:
+    return swept.highest - swept.lowest > SAME * np.abs(swept.highest)
 
 
 def _scaled(swept: Sweep, users: np.ndarray, raw: np.ndarray) -> np.ndarray:
-    span = swept.highest - swept.lowest
-    varies = span > SAME * np.abs(swept.highest)
+    span, varies = swept.highest - swept.lowest, has_plane(swept)
     return (raw - np.where(varies, swept.lowest, 0)[users]) / np.where(varies, span, np.inf)[users]
 
 

@@ -22,11 +22,12 @@ class Neighbours(NamedTuple):
 def find_neighbours(split: Split, items: np.ndarray) -> Neighbours:
     """Count each listed item's co-occurrences once, whichever users it is listed for."""
     n_items = len(split.items)
-    defined = (items >= 0) & (np.diff(split.history.indptr) > 0)[:, None]
+    listed = (items >= 0) & (items < n_items)
+    defined = listed & (np.diff(split.history.indptr) > 0)[:, None]
     found = Neighbours(
         np.where(defined, -1.0, np.nan), np.where(defined, 0.0, np.nan), np.zeros(items.shape)
     )
-    slots = np.flatnonzero((items >= 0) & (items < n_items))
+    slots = np.flatnonzero(listed)
     slots_of = csr_matrix(
         (np.ones(len(slots), bool), (items.ravel()[slots], slots)), shape=(n_items, items.size)
     )

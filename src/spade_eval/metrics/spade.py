@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spade_eval.metrics.base import Scoring, mean_over_list, metric
+from spade_eval.metrics.base import NotComputed, Scoring, mean_over_list, metric
 from spade_eval.metrics.options import FITTED, SpadeOptions
 
 PAPER = "Vente et al., arXiv 2609.31164"
@@ -12,17 +12,25 @@ def _hit_distances(scoring: Scoring, options: SpadeOptions) -> np.ndarray:
     return np.append(scoring.context.distance(options), np.nan)[scoring.test_entry]
 
 
-def _combine(distances: np.ndarray, options: SpadeOptions) -> np.ndarray:
+def _combine(scoring: Scoring, distances: np.ndarray, options: SpadeOptions) -> np.ndarray:
     if options.aggregate == "sum":
-        return np.nancumsum(distances, axis=1)
-    return np.nan_to_num(mean_over_list(distances))
+        values = np.nancumsum(distances, axis=1)
+    else:
+        values = np.nan_to_num(mean_over_list(distances))
+    return np.where(_with_plane(scoring, options), values, np.nan)
+
+
+def _with_plane(scoring: Scoring, options: SpadeOptions) -> np.ndarray:
+    if not (has_plane := scoring.context.has_plane(options)).any():
+        raise NotComputed("no user has a history that tells the candidates apart")
+    return has_plane[:, None]
 
 
 @metric("SPADE", "spade", "0 to 1.414", PAPER)
 def spade(scoring: Scoring) -> np.ndarray:
     """Mean distance of the hits from the user's popularity-similarity front; 0 without a hit."""
     options = scoring.context.options
-    return _combine(_hit_distances(scoring, options), options)
+    return _combine(scoring, _hit_distances(scoring, options), options)
 
 
 @metric("Hit distance", "spade", "0 to 1.414")
@@ -34,7 +42,7 @@ def hit_distance(scoring: Scoring) -> np.ndarray:
 @metric("SPADE (fitted variant)", "spade", "0 to 1.414 K")
 def spade_fitted(scoring: Scoring) -> np.ndarray:
     """A variant fitted to the paper's numbers: counted on test histories, summed over hits."""
-    return _combine(_hit_distances(scoring, FITTED), FITTED)
+    return _combine(scoring, _hit_distances(scoring, FITTED), FITTED)
 
 
 @metric("Unseen share of SPADE", "spade", "0 to 1", higher_is_better=False)
@@ -42,6 +50,6 @@ def spade_unseen_share(scoring: Scoring) -> np.ndarray:
     """Share of SPADE that comes from hits on items unseen in train."""
     options = scoring.context.options
     distances = _hit_distances(scoring, options)
-    unseen = _combine(distances * (scoring.item_counts == 0), options).sum(axis=0)
-    total = _combine(distances, options).sum(axis=0)
+    unseen = np.nansum(_combine(scoring, distances * (scoring.item_counts == 0), options), axis=0)
+    total = np.nansum(_combine(scoring, distances, options), axis=0)
     return unseen / np.where(total > 0, total, 1)

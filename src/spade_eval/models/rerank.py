@@ -18,9 +18,10 @@ from spade_eval.parallel import blocks
 
 @dataclass
 class Reranker(Model):
-    """Score = max(base score, 0) x (1 + strength x distance / the user's mean distance).
+    """Score = base score x (1 + strength x distance / the user's mean distance).
 
-    The mean is over the candidates seen in train. Only train and the history are used.
+    The mean is over the candidates seen in train. Scores of 0 or less, and the scores of a user
+    without a plane, stay as they are. Only train and the history are used.
     """
 
     base: Model
@@ -59,12 +60,14 @@ class Reranker(Model):
 
     def _factors(self, history: csr_matrix, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         options = replace(self.spade, statistics="train")
-        distance = full_planes(self._train, history[rows], options).distance
+        planes = full_planes(self._train, history[rows], options)
+        distance, scores = planes.distance, self.base.score_rows(history, rows)
         counted = np.tile(column_counts(self._train) > 0, (len(distance), 1))
         counted[history[rows].nonzero()] = False
         mean = distance.sum(axis=1, where=counted) / np.maximum(counted.sum(axis=1), 1)
-        distance /= np.where(mean > 0, mean, np.inf)[:, None]
-        return np.maximum(self.base.score_rows(history, rows), 0), distance
+        distance /= np.where(planes.has_plane & (mean > 0), mean, np.inf)[:, None]
+        distance *= scores > 0
+        return scores, distance
 
 
 def wrap(base: Model, strength: float, spade: Mapping[str, Any]) -> Reranker:

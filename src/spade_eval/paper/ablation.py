@@ -5,7 +5,7 @@ import pandas as pd
 
 from spade_eval.core.pairs import row_numbers
 from spade_eval.core.split import Split
-from spade_eval.metrics.geometry import fronts_of, popularity_axis
+from spade_eval.metrics.geometry import fronts_of, has_plane, popularity_axis
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.sweep import sweep
 
@@ -17,7 +17,7 @@ SIMILARITIES = {
 
 
 def ablate(split: Split) -> pd.DataFrame:
-    """Means over users of the front's size, and of Pearson's r between the candidates' axes."""
+    """Over users with a plane, the mean size of the front and Pearson's r between the axes."""
     history, counts = split.history, split.item_counts.astype(float)
     users, seen_x = row_numbers(history), counts[history.indices]
 
@@ -31,8 +31,8 @@ def ablate(split: Split) -> pd.DataFrame:
         swept = sweep(split.train, history, history, options, moments=True)
         parts = swept.probed, swept.probed**2, swept.probed * seen_x
         y, yy, xy = map(over_candidates, swept.moments.T, parts)
-        varies = (swept.highest > swept.lowest) & (n * xx > x**2)
+        varies = has_plane(swept) & (n * xx > x**2)
         r = (n * xy - x * y)[varies] / np.sqrt(((n * xx - x**2) * (n * yy - y**2))[varies])
-        front_size = np.diff(fronts_of(swept, popularity_axis(split.train)).starts).mean()
-        rows.append((name, r.mean() if len(r) else np.nan, front_size))
+        sizes = np.diff(fronts_of(swept, popularity_axis(split.train)).starts)[has_plane(swept)]
+        rows.append((name, *(own.mean() if len(own) else np.nan for own in (r, sizes))))
     return pd.DataFrame(rows, columns=["similarity", "correlation", "front_size"])

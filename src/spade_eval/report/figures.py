@@ -17,6 +17,12 @@ FAMILIES = {
     "surprise": "metrics that ignore relevance",
     "spread": "diversity and coverage",
 }
+FIGURE_FILES = tuple(
+    f"{name}.{kind}"
+    for name in ("ndcg-vs-spade", "groups", *(f"curves-{family}" for family in FAMILIES))
+    for kind in ("png", "pdf")
+)
+"""What `draw_figures` can write. A folder is checked for these names before any work."""
 
 
 def draw_figures(folder: Path, summary: Summary) -> list[Picture]:

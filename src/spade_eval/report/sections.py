@@ -75,8 +75,8 @@ def dataset_section(summary: Summary, illustrations: Sequence[str | Table | Pict
 
 
 def provenance_section(summaries: Sequence[Summary], settings: Mapping[str, object]) -> Section:
-    inputs = [cells(*entry) for summary in summaries for entry in summary.inputs.items()]
-    versions = sorted({entry for summary in summaries for entry in summary.versions.items()})
+    inputs = [cells(*entry) for summary in summaries for entry in summary.about.inputs.items()]
+    versions = sorted({entry for summary in summaries for entry in summary.about.versions.items()})
     blocks: list[str | Table | Picture] = [
         Table("Resolved settings.", ["Key", "Value"], [cells(*e) for e in _flat(settings)], 2),
         Table(

@@ -14,6 +14,13 @@ from spade_eval.report.document import Cell, Table, cells, listing, number
 from spade_eval.report.markup import latex, markdown, write_csv
 
 PAPER_METRICS = ("spade", "ndcg", "hit_rate", "novelty", "primitivity", "cooccurrence")
+TABLE_FILES = (
+    *(f"{name}.csv" for name in ("metrics", "tests", "breakdown", "top_hits", "notes")),
+    *(f"{name}.{kind}" for name in ("table", "all_metrics") for kind in ("md", "tex")),
+    "settings.json",
+)
+"""What `write_tables_of` can write. A folder is checked for these names before any work."""
+WORKFLOW_TABLE_FILES = (*TABLE_FILES, "seeds.csv", "sizes.csv")
 SHORT_TITLES = {"cooccurrence": "Co-occurrence"}
 GROUPS = {
     "activity": "by thirds of users, from short to long histories",
@@ -192,7 +199,8 @@ def write_tables_of(
                 frames.setdefault(name, []).append(labelled if named else frame)
     frames["notes"] += [pd.DataFrame({"note": [note]}) for note in run_notes]
     for name, parts in frames.items():
-        write_csv(folder / f"{name}.csv", pd.concat(parts))
+        if named or name != "seeds":
+            write_csv(folder / f"{name}.csv", pd.concat(parts))
     write_json(folder / "settings.json", summaries[0].settings)
     for name, build in (("table", paper_table), ("all_metrics", full_table)):
         tables = [build(summary) for summary in summaries]

@@ -1,5 +1,6 @@
 """How SPADE and serendipity move with the choices that their definitions leave open."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -35,7 +36,7 @@ def vary_options(
             varied = replace(context, options=replace(base, **{factor: setting}))  # type: ignore[arg-type]
             label = f"{setting:g}" if isinstance(setting, float) else str(setting)
             for name, one in lists.items():
-                value = score_lists(varied, one, ["spade"]).at(k)["spade"]
+                value = score_lists(varied, one, ["spade"]).at(k).get("spade", math.nan)
                 yield factor, label, varied.options == base, name, "spade", value
 
 
@@ -56,7 +57,7 @@ def vary_primitive(
 def vary_sample(samples: Mapping[float, Mapping[str, Scores]], k: int) -> Iterator[Row]:
     for share, by_algorithm in sorted(samples.items()):
         for name, scores in by_algorithm.items():
-            value = float(scores.per_user["spade"][:, k - 1].mean())
+            value = scores.at(k).get("spade", math.nan)
             yield "sample", f"{share:.0%}", share == 1, name, "spade", value
 
 

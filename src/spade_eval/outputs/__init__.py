@@ -1,0 +1,1 @@
+"""Writing into users' folders: we replace or remove only what we wrote."""

@@ -1,0 +1,84 @@
+"""We replace or remove only what we wrote."""
+
+import json
+import shutil
+
+import pytest
+from support import build
+
+from spade_eval import InputError, evaluate
+from spade_eval.cli.main import main
+from spade_eval.outputs.records import RECORDS, writing
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def words(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    build.frame(build.EXAMPLE).to_csv("train.csv", index=False)
+    build.frame({"u6": "bc"}).to_csv("test.csv", index=False)
+    build.ranked({"u6": "cbd"}).to_csv("recs.csv", index=False)
+    return ["--train", "train.csv", "--test", "test.csv", "--recs", "recs.csv", "--k", "2"]
+
+
+@pytest.mark.parametrize(
+    ("command", "names"),
+    [
+        (["score"], ["notes.csv", "table.tex", "report.html", "figures/groups.png"]),
+        (["score"], ["settings.json", "per_user.parquet"]),
+        (["explain", "--user", "u6"], ["plane.png", "explain.csv"]),
+    ],
+)
+def test_a_users_files_are_named_before_any_work(words, tmp_path, capsys, command, names):
+    (tmp_path / "figures").mkdir()
+    for name in names:
+        (tmp_path / name).write_text("mine")
+    (tmp_path / "train.csv").write_text("reading this would fail")
+    before = contents(tmp_path)
+    assert main([*command, *words, "--out", "."]) == 1
+    error = capsys.readouterr().err
+    assert all(name in error for name in names)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("with_records", [True, False])
+def test_a_rerun_removes_our_old_files_and_keeps_added_ones(words, tmp_path, with_records):
+    assert main(["score", *words, "--out", "out"]) == 0
+    added = [tmp_path / "out" / name for name in ("figures/curves-training-loss.png", "draft.tex")]
+    for path in added:
+        path.write_text("mine")
+    if not with_records:
+        shutil.rmtree(tmp_path / "out" / RECORDS)
+        for path in (tmp_path / "out").rglob("lift.*"):
+            path.unlink()
+    assert main(["score", *words, "--metrics", "recall", "--out", "out"]) == 0
+    assert [path.read_text() for path in added] == ["mine", "mine"]
+    assert not (tmp_path / "out" / "figures" / "curves-spade.png").exists()
+
+
+def test_an_output_that_was_edited_or_is_an_input_is_kept(words, tmp_path, capsys):
+    assert main(["score", *words, "--out", "out"]) == 0
+    before = contents(tmp_path)
+    assert main(["score", *words, "--primitive", "out/top_hits.csv", "--out", "out"]) == 1
+    assert "overwrite the input out/top_hits.csv" in capsys.readouterr().err
+    result = evaluate(train="train.csv", test="test.csv", recs={"m": "out/top_hits.csv"}, k=2)
+    with pytest.raises(InputError, match="overwrite the input"):
+        result.save("out")
+    assert contents(tmp_path) == before
+    (tmp_path / "out" / "table.tex").write_text("polished for the paper")
+    with pytest.raises(InputError, match=r"changed since: out/table\.tex"):
+        evaluate(train="train.csv", test="test.csv", recs={"m": "recs.csv"}, k=2).save("out")
+
+
+def test_a_record_cannot_point_outside_its_folder(tmp_path):
+    with writing(tmp_path / "out", "work") as stage:
+        (stage / "a").write_text("same")
+    (tmp_path / "a").write_text("same")
+    record = tmp_path / "out" / RECORDS / "work.json"
+    record.write_text(json.dumps({"files": {"../a": json.loads(record.read_text())["files"]["a"]}}))
+    with writing(tmp_path / "out", "work") as stage:
+        (stage / "b").write_text("new")
+    assert (tmp_path / "a").exists()
