@@ -1,8 +1,9 @@
 """Sizes past which work is refused before it starts."""
 
-import psutil
+from numbers import Real
 
 from spade_eval.errors import InputError
+from spade_eval.memory import free_memory
 
 MAX_K = 1_000
 MAX_ROWS = 500_000_000
@@ -10,8 +11,8 @@ MAX_FILE_BYTES = 20 * 10**9
 
 
 def require_k(k: int) -> None:
-    if not 1 <= k <= MAX_K or k != int(k):
-        raise InputError(f"K must be a whole number from 1 to {MAX_K:,}, not {k}")
+    if not isinstance(k, Real) or not 1 <= k <= MAX_K or k != int(k):
+        raise InputError(f"K must be a whole number from 1 to {MAX_K:,}, not {k!r}")
 
 
 def require_rows(name: str, rows: int) -> None:
@@ -20,7 +21,7 @@ def require_rows(name: str, rows: int) -> None:
 
 
 def require_memory(n_bytes: int, purpose: str, advice: str) -> None:
-    available = psutil.virtual_memory().available
+    available = free_memory()
     if n_bytes > available:
         raise InputError(
             f"{purpose} needs {n_bytes / 1e9:,.1f} GB of memory, "
