@@ -1,8 +1,9 @@
 # The paper's experiment. docs/configuration.md lists every key.
 # Any key can be changed here, in a file given with --configfile, or with --config KEY=VALUE.
 
-# Names under `data` below.
-datasets: [citeulike, mind, ml-1m, ml-20m, netflix]
+# Names under `data` below. null runs the data that you describe there or, without any, the
+# paper's five: [citeulike, mind, ml-1m, ml-20m, netflix].
+datasets: null
 # Also built in: als, userknn. Names under `models` and `lists` work too, and so does NAME_tuned.
 algorithms: [ease, slim, itemknn, popularity, random]
 # One split for each. Five show how far a split moves a result; one is enough to try things.
@@ -46,7 +47,7 @@ data:
       - { user: "2186", item: "3896", label: Crime }
   ml-20m: { threshold: 4, core: 5, max_users: 10000 }
   netflix: { threshold: 4, core: 5, max_users: 10000 }
-  # Your own log. To run it without the downloads above, write `datasets: [shop]`.
+  # Your own log:
   # shop:
   #   path: ratings.csv
   #   columns: { user: customer, item: sku, rating: stars } # unless they have the usual names
@@ -67,7 +68,8 @@ models:
 # For example: { mine: "my-lists/{dataset}/seed-{seed}.csv" }
 lists: {}
 
-# The optional targets of the same names; see docs/studies.md.
+# Optional studies, which can also be given as targets; see docs/studies.md. Their settings follow.
+studies: []
 sensitivity:
   alphas: [0, 0.1, 10]
   weights: [0.1, 0.25, 0.75, 0.9]

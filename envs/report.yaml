@@ -11,6 +11,9 @@ dependencies:
   - psutil=7.2.2
   - threadpoolctl=3.7.0
   - tqdm=4.70.1
+  - numba=0.68.0
+  - filelock=4.2.0
+  - platformdirs=4.13.0
   - jinja2=3.1.6
   - matplotlib-base=3.11.2
   - pyyaml=6.0.3

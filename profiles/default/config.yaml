@@ -4,3 +4,5 @@ keep-going: true
 rerun-incomplete: true
 # The default solver starts a program before every job, and costs more than it saves here.
 scheduler: greedy
+# Each job forks a process of its own, so Snakemake need not start a second copy of itself for it.
+force-use-threads: true

@@ -2,12 +2,10 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-from spade_eval.errors import InputError
+from typing import Any
 
 PathLike = str | os.PathLike[str]
 
@@ -26,23 +24,6 @@ def replacing(path: PathLike) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-@contextmanager
-def replacing_files_in(folder: PathLike) -> Iterator[Path]:
-    """Yield an empty folder whose files move into `folder` once all of them are written."""
-    target = Path(folder)
-    target.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target, prefix=".partial-") as name:
-        stage = Path(name)
-        yield stage
-        moves = {p: target / p.relative_to(stage) for p in stage.rglob("*") if p.is_file()}
-        for destination in moves.values():
-            destination.parent.mkdir(parents=True, exist_ok=True)
-            if destination.is_dir():
-                raise InputError(f"cannot write {destination}: a folder has that name")
-        for written, destination in moves.items():
-            written.replace(destination)
-
-
 def write_text(path: PathLike, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")
@@ -50,3 +31,7 @@ def write_text(path: PathLike, text: str) -> None:
 
 def write_json(path: PathLike, content: object) -> None:
     write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_json(path: PathLike) -> Any:
+    return json.loads(Path(path).read_bytes())

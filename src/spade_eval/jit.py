@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -11,7 +11,6 @@ from typing import Any, ParamSpec, TypeVar
 import numba
 import numpy as np
 from filelock import FileLock
-from numba.core.runtime.nrt import rtsys
 from platformdirs import user_cache_path
 from scipy.sparse import csr_matrix
 
@@ -28,26 +27,10 @@ def rows_of(matrix: csr_matrix) -> Rows:
     return indptr.view(np.uint32), indices.view(np.uint32)
 
 
-@cache
-def _cache_folder() -> Path | None:
-    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("spade-eval") / "numba")
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    return folder if os.access(folder, os.W_OK) else None
-
-
-def _load_cached(dispatcher: Any, types: tuple[Any, ...]) -> bool:
-    """Numba's own loading first sets up its whole compiler, a third of a second in every job.
-
-    This uses internals of the pinned version; tests/library/test_kernels.py guards it.
-    """
-    if not _cache_folder():
-        return False
-    rtsys.initialize(dispatcher.targetctx)
-    if (stored := dispatcher._cache._load_overload(types, dispatcher.targetctx)) is None:
-        return False
-    dispatcher.add_overload(stored)
-    return True
+def helper(function: Callable[P, R], cache: bool = False) -> Callable[P, R]:
+    """Mark a function that kernels in the same file call."""
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", cache=cache)(function)
+    return compiled
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -57,32 +40,25 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """
 
     @cache
-    def compiled(types: tuple[Any, ...]) -> Any:
-        dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
-        lock: AbstractContextManager[object] = nullcontext()
-        if folder := _cache_folder():
-            settings: Any = numba.config
-            previous, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
-            dispatcher.enable_caching()
-            settings.CACHE_DIR = previous
-            # Of jobs that start together, one compiles and the others load its work.
-            lock = FileLock(folder / f"{function.__name__}.lock")
-        with lock:
-            if not _load_cached(dispatcher, types):
-                dispatcher.compile(types)
+    def compiled(types: tuple[Any, ...]) -> Callable[P, R]:
+        folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("spade-eval") / "numba")
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK):
+            return helper(function)
+        settings: Any = numba.config
+        previous, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
+        dispatcher: Any = helper(function, cache=True)
+        settings.CACHE_DIR = previous
+        # Of jobs that start together, one compiles and the others load its work.
+        with FileLock(folder / f"{function.__name__}.lock"):
+            dispatcher.compile(types)
         return dispatcher
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
         with _compiling:
             dispatcher = compiled(tuple(numba.typeof(argument) for argument in args))
-        result: R = dispatcher(*args, **kwargs)
-        return result
+        return dispatcher(*args, **kwargs)
 
     return call
-
-
-def helper(function: Callable[P, R]) -> Callable[P, R]:
-    """Mark a function that kernels in the same file call."""
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    return compiled

@@ -1,13 +1,15 @@
 import json
 import re
 
+import jsonschema
+import pydantic
 import pytest
 from support.config import plan, shipped
 from support.project import ROOT
 
 from spade_eval import InputError
 from spade_eval.workflow import resources
-from spade_eval.workflow.schema import Config, Data
+from spade_eval.workflow.schema import Config, Data, json_schema
 
 
 @pytest.mark.parametrize(
@@ -70,6 +72,12 @@ def test_mind_waits_for_its_licence_unless_its_files_are_there(tmp_path):
     assert "mind" in plan(data_dir=str(tmp_path)).datasets
 
 
+def test_a_config_that_describes_data_runs_that_data_alone():
+    assert plan(data={"shop": {"path": "f.csv"}, "ml-1m": {"core": 3}}).datasets == ["shop"]
+    assert plan(data={"shop": {"path": "f.csv"}}, datasets=["ml-1m"]).datasets == ["ml-1m"]
+    assert "netflix" in plan(data={"ml-1m": {"core": 3}}).datasets
+
+
 def test_a_variant_inherits_from_its_model():
     spec = plan(models={"ease": {"l2": 7}, "far": {"model": "ease", "rerank": "0.5"}}).model("far")
     assert (spec["hyperparameters"], spec["wrapper"]["arguments"]["strength"]) == ({"l2": 7}, 0.5)
@@ -77,7 +85,13 @@ def test_a_variant_inherits_from_its_model():
 
 def test_the_stored_schema_the_defaults_and_the_docs_agree():
     stored = json.loads((ROOT / "workflow" / "schemas" / "config.schema.json").read_text())
-    assert stored == Config.model_json_schema(), "run: make schema"
+    # Each version of pydantic words a schema in its own way.
+    if f"pydantic=={pydantic.VERSION}" in (ROOT / "constraints.txt").read_text():
+        assert stored == json_schema(), "run: make schema"
+    for name in ("config", "demo", "sources"):
+        jsonschema.validate(shipped(name), stored)
+    with pytest.raises(jsonschema.ValidationError, match="seed"):
+        jsonschema.validate({"seed": [1]}, stored)
     assert set(shipped("config")) == set(Config.model_fields)
     documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "configuration.md").read_text()))
     assert {*Config.model_fields, *Data.model_fields} - documented == set()

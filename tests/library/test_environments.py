@@ -10,14 +10,15 @@ CONDA_ONLY = ("python", "pip", "libblas", "libopenblas")
 
 
 def test_every_script_has_a_rule_and_every_environment_is_used():
-    assert set().union(*SCRIPTS.values()) == {path.stem for path in (ROOT / "scripts").glob("*.py")}
+    assert set().union(*SCRIPTS.values()) == {
+        f"{path.parent.name}/{path.stem}" for path in (ROOT / "scripts").rglob("*.py")
+    }
     assert set(SCRIPTS) == {path.stem for path in (ROOT / "envs").glob("*.yaml")}
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_pins_are_exact_and_in_step_with_the_package(name):
-    requirements = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    expected = dict(entry.split("==") for entry in requirements if "==" in entry)
+    expected = dict(re.findall(r"^(\S+)==(\S+)$", (ROOT / "constraints.txt").read_text(), re.M))
     expected |= {package: pins("compute")[package] for package in CONDA_ONLY}
     assert pins(name).items() <= expected.items()
     assert all(re.fullmatch(r"[\d.]+", version) for version in pins(name).values())
@@ -31,10 +32,15 @@ def test_an_environment_holds_all_that_its_rules_import(name):
     }
 
 
-def test_only_the_verdicts_read_the_published_figures():
+def test_only_the_report_reads_the_published_figures():
     rules = "".join(path.read_text() for path in (ROOT / "workflow" / "rules").glob("*.smk"))
     readers = [
-        rule.partition(":")[0] for rule in rules.split("\nrule ") if "published.yaml" in rule
+        rule.split()[0] for rule in rules.split("\nuse rule job as ") if "published.yaml" in rule
     ]
-    assert readers == ["verdicts"]
-    assert not any("published.yaml" in path.read_text() for path in files_of("score"))
+    assert readers == ["html_report"]
+    assert not any("published.yaml" in path.read_text() for path in files_of("scores/score"))
+
+
+def test_the_package_pins_nothing():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert all(re.fullmatch(r"[\w-]+>=[\d.]+", entry) for entry in project["dependencies"])

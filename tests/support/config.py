@@ -1,9 +1,8 @@
 """The shipped config, with changes."""
 
 import yaml
-from snakemake.utils import update_config
 
-from spade_eval.workflow.config import validate_config
+from spade_eval.workflow.config import load_config
 from spade_eval.workflow.plan import Plan
 from support.project import ROOT
 
@@ -13,7 +12,4 @@ def shipped(name):
 
 
 def plan(**changes):
-    config = shipped("sources")
-    for layer in (shipped("config"), {"data_dir": "no such folder"}, changes):
-        update_config(config, layer)
-    return Plan(validate_config(config), ROOT)
+    return Plan(load_config({"data_dir": "no such folder"} | changes))

@@ -10,8 +10,8 @@ from spade_eval.models.registry import MODELS
 from spade_eval.workflow.code import imports_of, library_files
 from support.project import ROOT
 
-LOADED_BY_NAME = dict.fromkeys(("read", "read_items"), tuple(FORMATS.values()))
-LOADED_BY_NAME["fit"] = [path.partition(":")[0] for path in MODELS.values()] + [
+LOADED_BY_NAME = dict.fromkeys(("data/read", "data/read_items"), tuple(FORMATS.values()))
+LOADED_BY_NAME["models/fit"] = [path.partition(":")[0] for path in MODELS.values()] + [
     "spade_eval.models.rerank"
 ]
 
@@ -25,9 +25,10 @@ def pins(name):
 def scripts_by_environment():
     rules = "".join(path.read_text() for path in (ROOT / "workflow" / "rules").glob("*.smk"))
     found = {}
-    for rule in re.split(r"^rule ", rules, flags=re.M):
-        if script := re.search(r"scripts/(\w+)\.py", rule):
-            found.setdefault(re.search(r"envs/(\w+)\.yaml", rule)[1], set()).add(script[1])
+    for rule in re.split(r"^(?:use )?rule ", rules, flags=re.M):
+        if script := re.search(r'(?:code\("|scripts/)(\w+/\w+)', rule):
+            environment = re.search(r"envs/(\w+)\.yaml|$", rule)[1] or "compute"
+            found.setdefault(environment, set()).add(script[1])
     return found
 
 

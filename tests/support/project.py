@@ -43,7 +43,7 @@ class Project:
     def results(self):
         return self.folder / "results"
 
-    def start(self, *words, cores=2, **changes):
+    def start(self, *words, cores=2, limit=None, **changes):
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / "test.yaml").write_text(
             yaml.safe_dump(self.config | changes, sort_keys=False)
@@ -56,8 +56,9 @@ class Project:
             "--configfile",
             "test.yaml",
         ]
+        limited = ["bash", "-c", f'ulimit {limit}; exec "$@"', "-"] if limit else []
         return subprocess.Popen(
-            [sys.executable, "-m", "snakemake", *words, *flags],
+            [*limited, sys.executable, "-m", "snakemake", *words, *flags],
             cwd=self.folder,
             env=os.environ | {"NO_PROXY": "127.0.0.1"} | self.environment,
             stdout=subprocess.PIPE,

@@ -1,8 +1,9 @@
 """The real experiment, on the two data sets that are small enough for CI."""
 
-import pandas as pd
 import pytest
 from support.project import Project
+
+from spade_eval.core.objects import read_object
 
 pytestmark = pytest.mark.system
 
@@ -27,6 +28,6 @@ def test_citeulike_and_ml_1m_from_nothing_to_the_report(real_data, tmp_path):
         *project.table("reproduction").verdict,
         *project.table("claims").verdict,
     }
-    cases = pd.read_parquet(project.results / "ml-1m" / "case-studies" / "cases.parquet")
+    cases = read_object(project.results / "ml-1m" / "case-studies.zip")[0]
     assert list(cases.label_share) == pytest.approx([6 / 64, 0.116], abs=0.001)
     assert list(cases.popularity) == pytest.approx([0.005, 0.052], abs=0.005)

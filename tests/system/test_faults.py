@@ -1,10 +1,10 @@
 """Kills, a full disk, other core counts and shuffled rows all lead to the same tables."""
 
 import os
+import re
 import signal
 import threading
 import time
-from pathlib import Path
 
 import pytest
 from support import official
@@ -49,24 +49,36 @@ def test_kill_9_in_a_download_a_fit_and_a_write(tmp_path, expected):
         killed.set()
         assert not (tmp_path / "downloads" / "ml-1m" / "ml-1m.zip").exists()
         kill_when(project, (project.results / "logs" / "ml-1m" / "seed-1" / "fit-slim.log").exists)
-        kill_when(project, lambda: any(project.results.glob("ml-1m/seed-1/scores/.*.partial")))
+        kill_when(project, lambda: any(project.results.glob("_records/.partial/*%scores%*")))
         project.run()
     assert printed_tables(project.results) == expected
     assert [path.name for path in (tmp_path / "downloads" / "ml-1m").iterdir()] == ["ml-1m.zip"]
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_a_full_disk_leaves_nothing_that_looks_finished(tmp_path, expected):
+def test_a_write_that_fails_leaves_nothing_that_looks_finished(tmp_path, expected):
     project = Project(tmp_path, CONFIG)
     official.place(tmp_path / "data" / "ml-1m", ARCHIVE)
-    (seed := project.results / "ml-1m" / "seed-1").mkdir(parents=True)
-    (seed / ".test.parquet.partial").symlink_to("/dev/full")
-    output = project.run(fails=True)
-    assert "No space left on device" in output.splitlines()[-2]
+    project.run("results/ml-1m/seed-1/lists/random.parquet")
+    # As on a full disk, no file can grow past this size.
+    output = project.run("results/ml-1m/seed-1/scores/random.parquet", fails=True, limit="-f 40")
+    assert "File too large" in output.splitlines()[-3]
     assert "Traceback" not in output
-    assert not [path for path in seed.rglob("*") if path.is_file()]
+    assert not list(project.results.glob("ml-1m/seed-1/scores/*"))
     project.run()
     assert printed_tables(project.results) == expected
+
+
+def test_ctrl_c_during_a_fit_ends_quietly(tmp_path):
+    slow = {"generator": {"users": 6000, "items": 4000, "mean_length": 100}}
+    project = Project(tmp_path, {"data": {"slow": slow}, "seeds": [1], "algorithms": ["slim"]})
+    process = project.start("results/slow/seed-1/lists/slim.parquet")
+    while not (project.results / "logs" / "slow" / "seed-1" / "fit-slim.log").exists():
+        assert process.poll() is None
+        time.sleep(0.01)
+    os.killpg(process.pid, signal.SIGINT)
+    output = process.communicate()[0]
+    assert process.returncode != 0
+    assert not re.search("Traceback|KeyboardInterrupt|Exception", output), output
 
 
 def test_one_core_and_shuffled_rows(tmp_path, expected):

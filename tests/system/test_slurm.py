@@ -15,7 +15,9 @@ pytestmark = [
 ]
 DEMO = shipped("demo") | {"results_dir": "results"}
 ON_SLURM = (
-    *("--profile", str(ROOT / "profiles" / "slurm")),
+    *re.search(r"^snakemake (--profile \S+)", (ROOT / "docs" / "workflow.md").read_text(), re.M)[
+        1
+    ].split(),
     # The test cluster keeps no accounts, and its jobs take seconds.
     *("--slurm-status-command", "squeue", "--slurm-no-account"),
     *("--slurm-init-seconds-before-status-checks", "3", "--seconds-between-status-checks", "2"),
@@ -30,21 +32,24 @@ def submitted():
 
 
 def test_the_demo_gives_the_same_tables(tmp_path):
-    local, cluster = Project(tmp_path / "local", DEMO), Project(tmp_path / "cluster", DEMO)
+    local, cluster = (
+        Project(tmp_path / "local", DEMO),
+        Project.with_own_code(tmp_path / "cluster", DEMO),
+    )
     local.run()
     cluster.run(*ON_SLURM)
     assert printed_tables(cluster.results) == printed_tables(local.results)
     rules = {rule for rule, _ in submitted()}
     assert {"read", "split", "fit", "geometry", "score"} <= rules
-    assert not {"figures", "tables", "html_report"} & rules
+    assert not {"figures", "dataset_tables", "html_report"} & rules
 
 
 def test_a_failing_job_is_retried_with_more_memory_and_ends_the_run_with_its_log_named(tmp_path):
     official.place(tmp_path / "data" / "ml-1m", {"ratings.dat": b"1::2::3::4\nbroken\n"})
     before = len(submitted())
-    output = Project(tmp_path, {"datasets": ["ml-1m"], "seeds": [1]}).run(
+    output = Project.with_own_code(tmp_path, {"datasets": ["ml-1m"], "seeds": [1]}).run(
         "splits", *ON_SLURM, fails=True
     )
-    assert "ratings.dat, line 2" in output.splitlines()[-2]
-    assert "results/logs/ml-1m/read.log" in output.splitlines()[-1]
+    assert "ratings.dat, line 2" in output.splitlines()[-3]
+    assert "results/logs/ml-1m/read.log" in output.splitlines()[-2]
     assert submitted()[before:] == [("read", "1000"), ("read", "2000"), ("read", "3000")]

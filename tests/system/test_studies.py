@@ -1,9 +1,10 @@
-import json
 import shutil
 
 import pandas as pd
 import pytest
 from support.project import TINY, Project
+
+from spade_eval.core.objects import read_object
 
 pytestmark = pytest.mark.system
 STUDIES = ("sensitivity", "audit", "tradeoff", "tuning")
@@ -63,8 +64,19 @@ def test_changing_the_test_items_changes_no_choice(project, tmp_path):
         "test": "history.parquet",
     }
     other = Project(tmp_path, CONFIG | {"data": {"tiny": data}})
-    other.run("results/tiny/seed-1/tuning/ease.json", "results/tiny/seed-1/studies/tradeoff")
-    for name in ("tuning/ease.json", "studies/tradeoff/about.json"):
-        assert json.loads((other.results / "tiny" / "seed-1" / name).read_text()) == json.loads(
-            (original / name).read_text()
-        )
+    choice, curve = (
+        "results/tiny/seed-1/tuning/ease.json",
+        "results/tiny/seed-1/studies/tradeoff.zip",
+    )
+    other.run(choice, curve)
+    assert (other.folder / choice).read_text() == (project.folder / choice).read_text()
+    assert read_object(other.folder / curve)[-1] == read_object(project.folder / curve)[-1]
+
+
+def test_every_file_of_a_run_was_looked_for_before_it(project):
+    written = [path.relative_to(project.folder) for path in project.results.rglob("*.*")]
+    written = [path for path in written if "_records" not in path.parts]
+    for path in written:
+        (project.folder / path).write_text("a user's own")
+    output = project.run("--dry-run", fails=True)
+    assert [path for path in written if str(path) not in output] == []

@@ -1,5 +1,6 @@
 """A user's own log, split and lists."""
 
+import json
 import subprocess
 import sys
 from datetime import date
@@ -46,7 +47,7 @@ def project(tmp_path_factory):
     text = log.to_csv(sep=";", decimal=",", index=False, date_format="%d.%m.%Y")
     (project.folder / "my ratings.csv").write_text(f"Export;;\n{text}\n", encoding="utf-8-sig")
     items = pd.DataFrame(official.ITEMS)
-    items.assign(labels=items.labels.str.join("|")).to_csv(
+    items.assign(labels=items.labels.str.join("|") + "|" + items.title).to_csv(
         project.folder / "categories.csv", index=False
     )
     project.run("splits", datasets=["shop", "timed"], seeds=[1, 2])
@@ -84,7 +85,7 @@ def test_the_log_is_read_as_saved_and_ids_come_back_unchanged(project):
 def test_outside_lists_join_the_comparison(project):
     metrics = project.table("metrics").query("k == 10").set_index(["algorithm", "metric"]).value
     assert metrics["mine", "ndcg"] > 0
-    assert metrics["mine", "serendipity_content"] >= 0
+    assert 0 < metrics["mine", "serendipity_content"] < metrics["mine", "precision"]
     assert ("mine", "spade_fitted") not in metrics
 
 
@@ -110,7 +111,7 @@ def test_lists_made_for_another_seed_are_refused(project):
         lists={"mine": "my-lists/shop/seed-1.csv"},
         fails=True,
     )
-    assert "another split or seed" in output.splitlines()[-2]
+    assert "another split or seed" in output.splitlines()[-3]
 
 
 def test_other_features_refit_nothing(project):
@@ -135,6 +136,20 @@ def test_a_ready_made_split_is_used_as_it_is(project):
     for copy, original in (("ready", "shop"), ("weak", "timed")):
         for part, table in exported(project, copy).items():
             pd.testing.assert_frame_equal(table, exported(project, original)[part])
+
+
+def test_tuning_sees_the_features_and_the_configured_primitive_model(project):
+    def values(**changes):
+        grids = {"ease": {"l2": [5]}, "slim": None, "itemknn": None}
+        changes["tuning"] |= {"grids": grids}
+        project.run(choice := "results/shop/seed-1/tuning/ease.json", **changes)
+        tried = json.loads((project.folder / choice).read_text())["tried"]
+        return [entry[changes["tuning"]["metric"]] for entry in tried]
+
+    assert min(values(tuning={"metric": "serendipity_content"})) > 0
+    # No list is unexpected beside itself.
+    itself, other = values(tuning={"metric": "unexpectedness"}, primitive="ease")
+    assert itself == 0 < other
 
 
 def test_lists_made_for_an_earlier_split_of_the_same_users_are_refused(project):

@@ -1,10 +1,12 @@
 """The default five data sets, from small archives on a loopback server."""
 
+import re
+
 import pandas as pd
 import pytest
 from support import official
 from support.project import Project
-from support.server import refusing, serving, sources
+from support.server import serving, sources
 
 DOWNLOADS = official.downloads()
 ANSWERS = {name: content for files in DOWNLOADS.values() for name, content in files.items()}
@@ -110,29 +112,40 @@ def test_without_its_licence_mind_is_left_out_and_that_is_said(paper):
     assert "mind" not in set(paper.table("metrics").dataset)
 
 
-def test_failed_data_sets_do_not_stop_the_others(tmp_path):
+def test_the_report_covers_what_ran_and_the_next_run_fills_the_gap(tmp_path):
     placed = {f"data/citeulike/{name}": content for name, content in DOWNLOADS["citeulike"].items()}
     placed["data/ml-20m/ratings.csv"] = b"userId,movieId,rating,timestamp\n1,2,3,4\n1,2,three,4\n"
     official.place(tmp_path, placed)
-    with refusing() as url:
-        project = Project(
-            tmp_path,
-            QUICK | {"datasets": ["citeulike", "ml-1m", "ml-20m"], "data": sources(url, DOWNLOADS)},
-        )
+    with serving({}) as server:
+        datasets = {"datasets": ["citeulike", "ml-1m", "ml-20m"]}
+        project = Project(tmp_path, QUICK | datasets | {"data": sources(server.url, DOWNLOADS)})
         output = project.run(fails=True)
-    last_lines = "\n".join(output.splitlines()[-4:])
-    assert "ml-1m.zip: no network" in last_lines
-    assert "ratings.csv, line 3" in last_lines
-    assert "Traceback" not in output
-    assert (project.results / "citeulike" / "tables" / "metrics.csv").exists()
-    assert (project.results / "figures" / "citeulike" / "curves-spade.png").exists()
-    left = [
-        p
-        for folder in ("downloads", "results/ml-20m", "results/ml-1m")
-        for p in (tmp_path / folder).rglob("*")
-    ]
-    assert [path for path in left if path.is_file() and path.name != "items.parquet"] == []
-    assert {name: (tmp_path / name).read_bytes() for name in placed} == placed
+        last_lines = "\n".join(output.splitlines()[-6:])
+        for words in (
+            "answered 404",
+            "ratings.csv, line 3",
+            "run the same command",
+            "report.html",
+        ):
+            assert words in last_lines
+        assert "Traceback" not in output
+        assert set(project.table("metrics").dataset) == {"citeulike"}
+        for name in ("report.html", "tables/table.md", "tables/notes.csv"):
+            text = (project.results / name).read_text()
+            assert re.search("ML-1M is missing: could not download.*404", text)
+            assert re.search("ML-20M is missing: .*line 3", text)
+        assert {name: (tmp_path / name).read_bytes() for name in placed} == placed
+
+        server.answers.update(ANSWERS)
+        official.place(tmp_path / "data", official.ml_20m_members())
+        assert "on citeulike" not in project.run()
+        assert set(project.table("metrics").dataset) == set(datasets["datasets"])
+        assert "is missing" not in (project.results / "report.html").read_text()
+
+        # The summary of ML-20M is still there, but no longer of these files.
+        official.place(tmp_path, placed)
+        project.run(fails=True)
+        assert set(project.table("metrics").dataset) == {"citeulike", "ml-1m"}
 
 
 def test_a_bad_config_stops_before_any_job(tmp_path):

@@ -15,10 +15,8 @@ HERE = "on ml-1m, seed 1"
 AFTER_SCORES = {
     "Intervals and tests for ml-1m",
     "Drawing ml-1m",
-    "Writing the tables",
     "Writing the tables of ml-1m",
-    "Comparing with the paper",
-    "Writing the report",
+    "Writing the tables and the report",
 }
 SLIM_AND_WHAT_FOLLOWS = {
     f"Fitting slim {HERE}",
@@ -81,7 +79,17 @@ def test_a_metrics_source_refits_nothing(project):
 
 def test_a_figures_code_redraws_only(project):
     with edited(project, "src/spade_eval/report/figures.py"):
-        assert project.planned() == {"Drawing ml-1m", "Writing the report"}
+        assert project.planned() == {"Drawing ml-1m", "Writing the tables and the report"}
+
+
+def test_a_readers_error_message_reruns_nothing(project):
+    longer = b'(\n            "Put another way: "\n            "'
+    with edited(
+        project,
+        "src/spade_eval/datasets/formats/source.py",
+        lambda text: text.replace(b'(f"there are no inter', longer + b'" f"there are no inter'),
+    ):
+        assert project.planned() == set()
 
 
 def test_adding_a_seed_keeps_what_is_finished(project):

@@ -1,4 +1,4 @@
-# The checked config, and the paths that all stages share.
+# The checked config, the paths that all stages share, and the rule that all jobs derive from.
 
 import os
 import re
@@ -6,27 +6,30 @@ import shlex
 import sys
 from pathlib import Path
 
-PROJECT = Path(workflow.basedir)
+from snakemake.exceptions import WorkflowError
+
 # Jobs use this checkout's library, even if another copy is installed.
-# sys.path reaches those in conda environments, and PYTHONPATH the others.
-if (PROJECT / "src").is_dir():
-    sys.path.insert(0, str(PROJECT / "src"))
-    paths = [sys.path[0], os.getenv("PYTHONPATH")]
+if (
+    SOURCE := Path(str(workflow.current_basedir)).resolve().parents[1] / "src"
+).is_dir():
+    sys.path.insert(0, str(SOURCE))
+    paths = [str(SOURCE), os.getenv("PYTHONPATH")]
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, paths)))
+
+from spade_eval.errors import InputError
+from spade_eval.workflow import algorithms, closing, dispatch, resources as sized
+from spade_eval.workflow.code import PROJECT, code
+from spade_eval.workflow.config import load_config
+from spade_eval.workflow.ledger import CLOCK, Ledger
+from spade_eval.workflow.plan import SAMPLE, Plan
+
 # Snakemake puts this path into its shell commands unquoted.
 if " " in sys.executable and Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
 
-from spade_eval.errors import InputError
-from spade_eval.workflow import algorithms, resources as sized
-from spade_eval.workflow.closing import say_at_exit
-from spade_eval.workflow.code import portable
-from spade_eval.workflow.plan import SAMPLE, Plan
-from spade_eval.workflow.config import validate_config
-
 try:
-    CONFIG = validate_config(config)
-    PLAN = Plan(CONFIG, PROJECT)
+    CONFIG = load_config(config)
+    PLAN = Plan(CONFIG)
 except InputError as error:
     sys.exit(f"Error: {error}")
 
@@ -35,17 +38,20 @@ DATASET = RESULTS / "{dataset}"
 SEED = DATASET / "seed-{seed}"
 LOGS = RESULTS / "logs"
 SEED_LOGS = LOGS / "{dataset}" / "seed-{seed}"
-TIMINGS = RESULTS / "timings" / "{dataset}"
 LISTS = SEED / "lists" / "{algorithm}.parquet"
 SCORES = SEED / "scores" / "{algorithm}.parquet"
 GEOMETRY = SEED / "geometry.parquet"
-SPLIT = {part: SEED / f"{part}.parquet" for part in ("train", "history", "test")}
-SPLIT["about"] = SEED / "split.json"
+PARTS = ("train", "history", "test")
+SPLIT = {part: SEED / f"{part}.parquet" for part in PARTS} | {
+    "about": SEED / "split.json"
+}
+VALIDATION = {part: SEED / "validation" / f"{part}.parquet" for part in PARTS}
 THREADS = sized.threads(CONFIG.max_threads)
-NOTES = list(PLAN.left_out.values())
 
-if workflow.is_main_process:
-    say_at_exit(RESULTS, NOTES)
+DEPLOYED = bool(workflow.deployment_settings.deployment_method)
+ENVIRONMENTS = [path.read_text() for path in sorted((PROJECT / "envs").glob("*.yaml"))]
+LEDGER = Ledger(RESULTS, "".join(ENVIRONMENTS) if DEPLOYED else "")
+JOB_RULES = set()
 
 
 def one_of(names):
@@ -67,8 +73,32 @@ def tuning_choice(algorithm):
     return each(SEED / "tuning" / "{model}.json", model=[base] if base else [])
 
 
-def filled(patterns, wildcards):
-    return expand(patterns, dataset=wildcards.dataset, seed=wildcards.seed)
+def resolved(values, wildcards):
+    return {key: v(wildcards) if callable(v) else v for key, v in values.items()}
+
+
+def clock(name):
+    """The input that makes a job of this rule run again, unless its record is current."""
+    JOB_RULES.add(name)
+
+    def of_job(wildcards):
+        own = getattr(rules, name)
+        [output] = expand(own.output[0], **wildcards)
+        LEDGER.want(output, resolved(own.params, wildcards))
+        return ancient(CLOCK) if LEDGER.is_current(output) else CLOCK
+
+    return of_job
+
+
+def run_job(input, output, params, wildcards, threads, log):
+    """Run the script that params.code names, or yield the shell command that does."""
+    named = {"input": input, "output": output, "params": params, "wildcards": wildcards}
+    order = dispatch.order_for(LEDGER, threads, log, **named)
+    if DEPLOYED:
+        with dispatch.as_command(order) as command:
+            yield command
+    elif not (dispatch.fork if workflow.is_main_process else dispatch.job.run)(order):
+        raise WorkflowError(f"{closing.JOB_FAILED}; see {log}")
 
 
 # What scoring needs beside the lists.
@@ -86,3 +116,13 @@ wildcard_constraints:
     algorithm=r"[^/]+",
     model=one_of(algorithms.grids(CONFIG)),
     file=r"[^/]+",
+
+
+rule job:
+    log:
+        LOGS / "job.log",
+    conda:
+        "../../envs/compute.yaml"
+    run:
+        for command in run_job(input, output, params, wildcards, threads, log):
+            shell("{command}")

@@ -10,10 +10,17 @@ rule fetch:
 # Stop at the splits, to make outside lists from them.
 rule splits:
     input:
-        expand(list(SPLIT.values()), dataset=PLAN.datasets, seed=CONFIG.seeds),
+        expand(
+            [*SPLIT.values(), *VALIDATION.values()],
+            dataset=PLAN.datasets,
+            seed=CONFIG.seeds,
+        ),
 
 
 rule download:
+    input:
+        # A file is verified again whenever it is to be read again.
+        clock=clock("read"),
     output:
         # update() keeps Snakemake from deleting a good copy before the job starts.
         update(Path(CONFIG.cache_dir, "{dataset}", "{file}")),
@@ -24,95 +31,110 @@ rule download:
         "../../envs/download.yaml"
     params:
         source=lambda w: PLAN.download(w.dataset, w.file),
+        by_hand=lambda w: str(PLAN.placed_folder(w.dataset)),
     message:
         "Downloading {wildcards.file}"
     script:
-        "../../scripts/download.py"
+        "../../scripts/data/download.py"
 
 
-rule read:
+use rule job as read with:
     input:
-        downloads=lambda w: PLAN.downloads(w.dataset),
+        downloads=lambda w: ancient(PLAN.downloads(w.dataset)),
+        clock=clock("read"),
     output:
-        DATASET / "interactions.parquet",
+        log=DATASET / "interactions.parquet",
     log:
         LOGS / "{dataset}" / "read.log",
-    benchmark:
-        TIMINGS / "read.tsv"
     conda:
         "../../envs/data.yaml"
-    threads: 1
     resources:
         **sized.needs(PLAN.reading_load),
     params:
-        reading=lambda w: PLAN.reading(w.dataset),
-        code=lambda w: PLAN.code("read", PLAN.reader(w.dataset)),
+        reader=lambda w: PLAN.reader(w.dataset),
+        settings=lambda w: PLAN.reading(w.dataset),
+        files=lambda w: PLAN.files(w.dataset),
+        code=lambda w: code("data/read", PLAN.reader(w.dataset)),
     message:
         "Reading {wildcards.dataset}"
-    script:
-        "../../scripts/read.py"
 
 
 # Titles and features. No model depends on them.
-rule read_items:
+use rule job as read_items with:
     input:
-        downloads=lambda w: PLAN.downloads(w.dataset),
+        downloads=lambda w: ancient(PLAN.downloads(w.dataset)),
+        clock=clock("read_items"),
     output:
-        DATASET / "items.parquet",
+        table=DATASET / "items.parquet",
     log:
         LOGS / "{dataset}" / "read-items.log",
     conda:
         "../../envs/data.yaml"
-    threads: 1
     resources:
         **sized.needs(PLAN.reading_load),
     params:
-        reading=lambda w: PLAN.reading(w.dataset, items=True),
-        code=lambda w: PLAN.code("read_items", PLAN.reader(w.dataset)),
+        reader=lambda w: PLAN.reader(w.dataset),
+        settings=lambda w: PLAN.reading(w.dataset, items=True),
+        files=lambda w: PLAN.files(w.dataset, items=True),
+        is_own=lambda w: PLAN.is_own(w.dataset),
+        code=lambda w: code("data/read_items", PLAN.reader(w.dataset)),
     message:
         "Reading the items of {wildcards.dataset}"
-    script:
-        "../../scripts/read_items.py"
 
 
-rule filter:
+use rule job as filter with:
     input:
-        interactions=rules.read.output[0],
+        interactions=rules.read.output.log,
+        clock=clock("filter"),
     output:
-        DATASET / "core.parquet",
+        core=DATASET / "core.parquet",
     log:
         LOGS / "{dataset}" / "filter.log",
     conda:
         "../../envs/data.yaml"
-    threads: 1
     resources:
         **sized.needs(sized.of_rows),
     params:
         settings=lambda w: PLAN.filtering(w.dataset),
         raw_counts=lambda w: PLAN.data(w.dataset).model_dump()["raw_counts"],
-        code=PLAN.code("filter"),
+        code=code("data/filter"),
     message:
         "Filtering {wildcards.dataset}"
-    script:
-        "../../scripts/filter.py"
 
 
-rule split:
+use rule job as split with:
     input:
         core=of_parent("core.parquet"),
+        clock=clock("split"),
     output:
         **SPLIT,
     log:
         SEED_LOGS / "split.log",
     conda:
         "../../envs/data.yaml"
-    threads: 1
     resources:
         **sized.needs(sized.of_rows),
     params:
         settings=lambda w: PLAN.splitting(w.dataset),
-        code=PLAN.code("split"),
+        code=code("data/split"),
     message:
         "Splitting {wildcards.dataset}, seed {wildcards.seed}"
-    script:
-        "../../scripts/split.py"
+
+
+# Train, split once more in the paper's way. Settings are chosen on it, never on the test users.
+use rule job as validation with:
+    input:
+        train=SPLIT["train"],
+        clock=clock("validation"),
+    output:
+        **VALIDATION,
+    log:
+        SEED_LOGS / "validation.log",
+    conda:
+        "../../envs/data.yaml"
+    resources:
+        **sized.needs(sized.of_rows),
+    params:
+        code=code("data/validation"),
+    message:
+        "Holding out validation users on {wildcards.dataset}, seed {wildcards.seed}"

@@ -1,78 +1,69 @@
 # A split -> one top-K list per test user, from a model or from a user's file.
 
 
-rule fit:
+use rule job as fit with:
     input:
         **SPLIT,
-        tuned=lambda w: filled(tuning_choice(w.algorithm), w),
+        tuned=lambda w: expand(tuning_choice(w.algorithm), **w),
+        clock=clock("fit"),
     output:
-        LISTS,
+        lists=LISTS,
     log:
         SEED_LOGS / "fit-{algorithm}.log",
-    benchmark:
-        TIMINGS / "seed-{seed}" / "fit-{algorithm}.tsv"
     wildcard_constraints:
         algorithm=one_of(algorithms.fitted_names(CONFIG)),
-    conda:
-        "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_fit),
     params:
         model=lambda w: PLAN.model(w.algorithm),
         k=CONFIG.max_k,
-        code=lambda w: PLAN.model_code("fit", w.algorithm),
+        code=lambda w: PLAN.model_code("models/fit", w.algorithm),
     message:
         "Fitting {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
-    script:
-        "../../scripts/fit.py"
 
 
-# Choose hyperparameters on users held out from train. It never sees history or test.
-rule tune:
+use rule job as tune with:
     input:
-        train=SPLIT["train"],
+        **VALIDATION,
         about=SPLIT["about"],
+        item_table=CONTEXT["item_table"] if PLAN.judge()["primitive"] else [],
+        clock=clock("tune"),
     output:
-        SEED / "tuning" / "{model}.json",
+        choice=SEED / "tuning" / "{model}.json",
     log:
         SEED_LOGS / "tune-{model}.log",
-    conda:
-        "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_fit, repeats=10),
     params:
         grid=lambda w: algorithms.grid_specs(CONFIG, w.model),
-        metric=CONFIG.tuning.metric,
-        options=PLAN.options_for(CONFIG.tuning.metric),
+        judge=PLAN.judge(),
         k=CONFIG.table_k,
-        code=lambda w: PLAN.model_code("tune", w.model),
+        code=lambda w: PLAN.model_code("models/tune", w.model),
     message:
         "Tuning {wildcards.model} on {wildcards.dataset}, seed {wildcards.seed}"
-    script:
-        "../../scripts/tune.py"
 
 
-rule import_lists:
+use rule job as import_lists with:
     input:
         **SPLIT,
+        clock=clock("import_lists"),
     output:
-        LISTS,
+        lists=LISTS,
     log:
         SEED_LOGS / "import-{algorithm}.log",
     wildcard_constraints:
         algorithm=one_of(CONFIG.lists),
     conda:
         "../../envs/data.yaml"
-    threads: 1
     resources:
         **sized.needs(sized.of_scores(CONFIG.max_k)),
     params:
-        source=lambda w: PLAN.outside_lists(w.dataset, w.seed, w.algorithm),
+        source=lambda w: PLAN.outside_lists(**w),
+        files=lambda w: [PLAN.outside_lists(**w)],
+        layout=lambda w: PLAN.layout(w.dataset),
         k=CONFIG.max_k,
-        code=PLAN.code("import_lists"),
+        code=code("models/import_lists"),
     message:
         "Reading the lists of {wildcards.algorithm} for {wildcards.dataset}, seed {wildcards.seed}"
-    script:
-        "../../scripts/import_lists.py"

@@ -1,76 +1,38 @@
 # Summaries -> tables, figures and the report. These jobs are light, and stay local.
 
-TABLES = [
-    *(
-        "metrics.csv",
-        "seeds.csv",
-        "tests.csv",
-        "sizes.csv",
-        "breakdown.csv",
-        "top_hits.csv",
-    ),
-    *(
-        "notes.csv",
-        "settings.json",
-        "table.md",
-        "table.tex",
-        "all_metrics.md",
-        "all_metrics.tex",
-    ),
-]
-SUMMARIES = expand(rules.summarise.output, dataset=PLAN.datasets)
-WITH_CASES = [name for name in PLAN.datasets if PLAN.data(name).case_studies]
+from spade_eval.workflow.outputs import PAPER_TABLES, TABLES
 
 
-rule tables:
+def tables_in(folder, names):
+    return {name.replace(".", "_"): folder / "tables" / name for name in names}
+
+
+use rule job as dataset_tables with:
     input:
-        summaries=SUMMARIES,
+        summary=rules.summarise.output.summary,
+        clock=clock("dataset_tables"),
     output:
-        [RESULTS / "tables" / name for name in TABLES],
-    log:
-        LOGS / "tables.log",
-    localrule: True
-    conda:
-        "../../envs/report.yaml"
-    params:
-        notes=NOTES,
-        code=PLAN.code("tables"),
-    message:
-        "Writing the tables"
-    script:
-        "../../scripts/tables.py"
-
-
-# The same tables for one data set, which survive the failure of another.
-rule dataset_tables:
-    input:
-        summaries=[DATASET / "summary"],
-    output:
-        [DATASET / "tables" / name for name in TABLES],
+        **tables_in(DATASET, TABLES),
     log:
         LOGS / "{dataset}" / "tables.log",
     localrule: True
     conda:
         "../../envs/report.yaml"
     params:
-        notes=NOTES,
-        code=PLAN.code("tables"),
+        code=code("report/dataset_tables"),
     message:
         "Writing the tables of {wildcards.dataset}"
-    script:
-        "../../scripts/tables.py"
 
 
-rule figures:
+use rule job as figures with:
     input:
-        summary=DATASET / "summary",
-        plane=each(rules.inspect_seed.output.plane, seed=CONFIG.seeds[0])[0],
-        cases=lambda w: [RESULTS / w.dataset / "case-studies"]
-        * (w.dataset in WITH_CASES),
+        summary=rules.summarise.output.summary,
+        cases=lambda w: cases_of([w.dataset]),
+        clock=clock("figures"),
     output:
-        report(
-            directory(RESULTS / "figures" / "{dataset}"),
-            patterns=["{name}.png"],
+        section=RESULTS / "figures" / "{dataset}" / "section.json",
+        curves=report(
+            RESULTS / "figures" / "{dataset}" / "curves-spade.png",
             category="{dataset}",
         ),
     log:
@@ -79,68 +41,54 @@ rule figures:
     conda:
         "../../envs/report.yaml"
     params:
-        code=PLAN.code("figures"),
+        cases=lambda w: len(cases_of([w.dataset])),
+        code=code("report/figures"),
     message:
         "Drawing {wildcards.dataset}"
-    script:
-        "../../scripts/figures.py"
+
+
+def studies_in_report():
+    """A study that was asked for once stays, and stays up to date, until its folder is deleted."""
+    asked = {*CONFIG.studies, *workflow.dag_settings.targets}
+    return [s for s in STUDIES if s in asked or LEDGER.was_made(section_of(s))]
+
+
+def report_inputs(datasets, studies):
+    return {
+        "summaries": expand(rules.summarise.output, dataset=datasets),
+        "figures": expand(rules.figures.output.section, dataset=datasets),
+        "ablation": expand(rules.ablation.output, dataset=datasets, seed=CONFIG.seeds),
+        "cases": cases_of(datasets),
+        "studies": [section_of(study) for study in studies],
+    }
 
 
 # The only rule that reads the published figures.
-rule verdicts:
+use rule job as html_report with:
     input:
-        published=portable(PROJECT / "config" / "published.yaml"),
-        summaries=SUMMARIES,
-        ablation=expand(rules.ablation.output, dataset=PLAN.datasets, seed=CONFIG.seeds),
-        cases=expand(rules.case_studies.output, dataset=WITH_CASES),
+        unpack(lambda w: report_inputs(PLAN.datasets, studies_in_report())),
+        clock=clock("html_report"),
     output:
-        reproduction=report(RESULTS / "tables" / "reproduction.csv", category="Tables"),
-        claims=report(RESULTS / "tables" / "claims.csv", category="Tables"),
-        ablation=RESULTS / "tables" / "ablation.csv",
-        sections=directory(RESULTS / "studies" / "paper"),
-    log:
-        LOGS / "verdicts.log",
-    localrule: True
-    conda:
-        "../../envs/report.yaml"
-    params:
-        used={name: PLAN.used(name) for name in PLAN.datasets},
-        with_cases=WITH_CASES,
-        left_out=PLAN.left_out,
-        code=PLAN.code("verdicts"),
-    message:
-        "Comparing with the paper"
-    script:
-        "../../scripts/verdicts.py"
-
-
-rule html_report:
-    input:
-        summaries=SUMMARIES,
-        figures=expand(rules.figures.output, dataset=PLAN.datasets),
-        verdicts=rules.verdicts.output.sections,
-        studies=[RESULTS / "studies" / name for name in STUDIES_IN_REPORT],
-    output:
-        report(RESULTS / "report.html", category="Report"),
+        **tables_in(RESULTS, [*TABLES, *PAPER_TABLES]),
+        report=report(RESULTS / "report.html", category="Report"),
     log:
         LOGS / "report.log",
     localrule: True
     conda:
         "../../envs/report.yaml"
     params:
+        files=[str(PROJECT / "config" / "published.yaml")],
         settings=PLAN.resolved(),
-        has_paper_data=any(PLAN.data(name).raw_counts for name in PLAN.datasets),
-        notes=NOTES,
-        code=PLAN.code("report"),
+        used={name: PLAN.used(name) for name in PLAN.datasets},
+        studies=lambda w: studies_in_report(),
+        missing=PLAN.left_out,
+        code=code("report/html_report"),
     message:
-        "Writing the report"
-    script:
-        "../../scripts/report.py"
+        "Writing the tables and the report"
 
 
 DEFAULT_OUTPUTS = [
     *rules.html_report.output,
-    *rules.tables.output,
     *expand(rules.dataset_tables.output, dataset=PLAN.datasets),
 ]
 
@@ -152,4 +100,4 @@ for study in STUDIES:
             study
         input:
             DEFAULT_OUTPUTS,
-            RESULTS / "studies" / study,
+            section_of(study),

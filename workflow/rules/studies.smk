@@ -1,12 +1,12 @@
 # Optional studies. Each measures per data set and seed, then makes one report section.
 
 STUDIES = ("sensitivity", "audit", "tradeoff", "tuning")
-# A study stays in the report, and up to date, until its folder is deleted.
-# Snakemake reads its targets only after this file, hence sys.argv.
-STUDIES_IN_REPORT = [
-    s for s in STUDIES if s in sys.argv or (RESULTS / "studies" / s).is_dir()
-]
 EVERY_SEED = {"dataset": PLAN.datasets, "seed": CONFIG.seeds}
+SCORING = {
+    "options": PLAN.options(),
+    "primitive": CONFIG.primitive,
+    "k": CONFIG.table_k,
+}
 SECTION = {
     "labels": {name: PLAN.label(name) for name in PLAN.datasets},
     "seeds": CONFIG.seeds,
@@ -17,21 +17,21 @@ PRIMITIVES = list(dict.fromkeys([CONFIG.primitive, *CONFIG.sensitivity.primitive
 RANKED = list(dict.fromkeys([*CONFIG.algorithms, *PLAN.ranked(*PRIMITIVES)]))
 REFITTED = [name for name in CONFIG.algorithms if name not in CONFIG.lists]
 # An outside primitive list cannot be made anew for a sample.
-SHARES = (
-    []
-    if CONFIG.primitive in CONFIG.lists
-    else list(map(str, CONFIG.sensitivity.sample_shares))
-)
+SHARES = [
+    str(s)
+    for s in CONFIG.sensitivity.sample_shares
+    if CONFIG.primitive not in CONFIG.lists
+]
 HONEST = ["ease", "popularity", "random"]
 TUNED = {name: f"{name}{algorithms.TUNED}" for name in algorithms.grids(CONFIG)}
-BESIDE_TUNED = list(
-    dict.fromkeys(
-        [*(n for pair in TUNED.items() for n in pair), "popularity", "random"]
-    )
-)
+BESIDE_TUNED = list(dict.fromkeys([*sum(TUNED.items(), ()), "popularity", "random"]))
 
 
-rule vary:
+def section_of(study):
+    return RESULTS / "studies" / study / "section.json"
+
+
+use rule job as sensitivity_measure with:
     input:
         **CONTEXT,
         lists=each(LISTS, algorithm=RANKED),
@@ -42,17 +42,16 @@ rule vary:
             seed=w.seed,
             algorithm=REFITTED,
         ),
+        clock=clock("sensitivity_measure"),
     output:
-        varied=SEED / "studies" / "sensitivity.parquet",
-        agreement=SEED / "studies" / "agreement.parquet",
+        measured=SEED / "studies" / "sensitivity.zip",
     log:
         SEED_LOGS / "sensitivity.log",
-    conda:
-        "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_rows, repeats=5),
     params:
+        **SCORING,
         algorithms=CONFIG.algorithms,
         ranked=RANKED,
         refitted=REFITTED,
@@ -60,21 +59,17 @@ rule vary:
         shares=SHARES,
         alphas=CONFIG.sensitivity.alphas,
         weights=CONFIG.sensitivity.weights,
-        options=PLAN.options(),
-        k=CONFIG.table_k,
-        code=PLAN.code("sensitivity"),
+        code=code("studies/sensitivity"),
     message:
         "Varying the options on {wildcards.dataset}, seed {wildcards.seed}"
-    script:
-        "../../scripts/sensitivity.py"
 
 
-rule sensitivity_section:
+use rule job as sensitivity_section with:
     input:
-        varied=expand(rules.vary.output.varied, **EVERY_SEED),
-        agreement=expand(rules.vary.output.agreement, **EVERY_SEED),
+        measured=expand(rules.sensitivity_measure.output, **EVERY_SEED),
+        clock=clock("sensitivity_section"),
     output:
-        directory(RESULTS / "studies" / "sensitivity"),
+        section=section_of("sensitivity"),
     log:
         LOGS / "sensitivity.log",
     localrule: True
@@ -82,63 +77,39 @@ rule sensitivity_section:
         "../../envs/report.yaml"
     params:
         **SECTION,
-        code=PLAN.code("sensitivity_section"),
+        code=code("studies/sensitivity_section"),
     message:
         "Writing the sensitivity section"
-    script:
-        "../../scripts/sensitivity_section.py"
 
 
-rule cheat:
+use rule job as audit_measure with:
     input:
         **CONTEXT,
         lists=each(LISTS, algorithm=HONEST),
+        clock=clock("audit_measure"),
     output:
-        directory(SEED / "studies" / "audit"),
+        measured=SEED / "studies" / "audit.zip",
     log:
         SEED_LOGS / "audit.log",
-    conda:
-        "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_fit, repeats=5),
     params:
+        **SCORING,
         honest=HONEST,
         models={name: PLAN.model(name) for name in ("popularity", "ease")},
         thresholds=CONFIG.audit.thresholds,
-        options=PLAN.options(),
-        k=CONFIG.table_k,
-        code=PLAN.model_code("audit", "ease"),
+        code=PLAN.model_code("studies/audit", "ease"),
     message:
         "Cheating on {wildcards.dataset}, seed {wildcards.seed}"
-    script:
-        "../../scripts/audit.py"
 
 
-rule planted:
-    output:
-        directory(RESULTS / "studies" / "planted" / "seed-{seed}"),
-    log:
-        LOGS / "planted-{seed}.log",
-    localrule: True
-    conda:
-        "../../envs/compute.yaml"
-    params:
-        options=PLAN.options(),
-        k=CONFIG.table_k,
-        code=PLAN.code("planted"),
-    message:
-        "Planting discoveries, seed {wildcards.seed}"
-    script:
-        "../../scripts/planted.py"
-
-
-rule audit_section:
+use rule job as audit_section with:
     input:
-        variants=expand(rules.cheat.output, **EVERY_SEED),
-        planted=expand(rules.planted.output, seed=CONFIG.seeds),
+        measured=expand(rules.audit_measure.output, **EVERY_SEED),
+        clock=clock("audit_section"),
     output:
-        directory(RESULTS / "studies" / "audit"),
+        section=section_of("audit"),
     log:
         LOGS / "audit.log",
     localrule: True
@@ -146,44 +117,41 @@ rule audit_section:
         "../../envs/report.yaml"
     params:
         **SECTION,
-        code=PLAN.code("audit_section"),
+        options=PLAN.options(),
+        code=code("studies/audit_section"),
     message:
         "Writing the audit section"
-    script:
-        "../../scripts/audit_section.py"
 
 
-rule rerank:
+use rule job as tradeoff_measure with:
     input:
         **CONTEXT,
+        validation=list(VALIDATION.values()),
         tuned=tuning_choice(CONFIG.tradeoff.model),
+        clock=clock("tradeoff_measure"),
     output:
-        directory(SEED / "studies" / "tradeoff"),
+        measured=SEED / "studies" / "tradeoff.zip",
     log:
         SEED_LOGS / "tradeoff.log",
-    conda:
-        "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_fit, repeats=5),
     params:
+        **SCORING,
         model=PLAN.model(CONFIG.tradeoff.model),
         strengths=CONFIG.tradeoff.strengths,
         max_ndcg_loss=CONFIG.tradeoff.max_ndcg_loss,
-        options=PLAN.options(),
-        k=CONFIG.table_k,
-        code=PLAN.model_code("tradeoff", CONFIG.tradeoff.model),
+        code=PLAN.model_code("studies/tradeoff", CONFIG.tradeoff.model),
     message:
         "Re-ranking on {wildcards.dataset}, seed {wildcards.seed}"
-    script:
-        "../../scripts/tradeoff.py"
 
 
-rule tradeoff_section:
+use rule job as tradeoff_section with:
     input:
-        variants=expand(rules.rerank.output, **EVERY_SEED),
+        measured=expand(rules.tradeoff_measure.output, **EVERY_SEED),
+        clock=clock("tradeoff_section"),
     output:
-        directory(RESULTS / "studies" / "tradeoff"),
+        section=section_of("tradeoff"),
     log:
         LOGS / "tradeoff.log",
     localrule: True
@@ -192,14 +160,12 @@ rule tradeoff_section:
     params:
         **SECTION,
         model=CONFIG.tradeoff.model,
-        code=PLAN.code("tradeoff_section"),
+        code=code("studies/tradeoff_section"),
     message:
         "Writing the tradeoff section"
-    script:
-        "../../scripts/tradeoff_section.py"
 
 
-rule tuning_section:
+use rule job as tuning_section with:
     input:
         scores=expand(
             SCORES, dataset=PLAN.datasets, algorithm=BESIDE_TUNED, seed=CONFIG.seeds
@@ -210,8 +176,9 @@ rule tuning_section:
             model=list(TUNED),
             seed=CONFIG.seeds,
         ),
+        clock=clock("tuning_section"),
     output:
-        directory(RESULTS / "studies" / "tuning"),
+        section=section_of("tuning"),
     log:
         LOGS / "tuning.log",
     localrule: True
@@ -221,8 +188,6 @@ rule tuning_section:
         **SECTION,
         algorithms=BESIDE_TUNED,
         tuned=TUNED,
-        code=PLAN.code("tuning_section"),
+        code=code("studies/tuning_section"),
     message:
         "Writing the tuning section"
-    script:
-        "../../scripts/tuning_section.py"

@@ -3,66 +3,83 @@
 import os
 import sys
 from argparse import Namespace
+from itertools import takewhile
 from pathlib import Path
+
+import yaml
 
 from spade_eval.errors import InputError
 from spade_eval.parallel import thread_count
+from spade_eval.workflow.closing import COMPACT
+from spade_eval.workflow.code import PROJECT
 
-LOCAL_CONFIG = "spade-eval.yaml"
+LOCAL_CONFIGS = (Path("spade-eval.yaml"), Path("spade-eval.yml"))
 CONFIG_FLAGS = ("--configfile", "--configfiles")
-
-
-def project_folder() -> Path:
-    """Where the Snakefile is: inside a wheel, or at the root of a checkout."""
-    package = Path(__file__).resolve().parents[1]
-    return package / "project" if (package / "project").is_dir() else package.parents[1]
+# With these, the user wants to see what Snakemake itself has to say.
+TALKING_FLAGS = ("-n", "--dry", "--verbose", "--debug", "-p", "--print", "--report", "--unlock")
 
 
 def snakemake_command(words: list[str], first_config: Path | None) -> list[str]:
-    project, words = project_folder(), list(words)
-    before = [str(first_config)] if first_config else []
+    words, before = list(words), [str(first_config)] if first_config else []
     if flags := [i for i, word in enumerate(words) if word.partition("=")[0] in CONFIG_FLAGS]:
         flag, _, attached = words[flags[-1]].partition("=")
         words[flags[-1] : flags[-1] + 1] = [flag, *before, *([attached] if attached else [])]
     elif before:
         words += ["--configfile", *before]
     for i, word in enumerate(words[:-1]):
-        shipped = project / "profiles" / words[i + 1]
-        if (
-            word in ("--profile", "--workflow-profile")
-            and shipped.is_dir()
-            and not Path(words[i + 1]).exists()
-        ):
-            words[i + 1] = str(shipped)
+        if word in ("--profile", "--workflow-profile") and not Path(words[i + 1]).exists():
+            shipped = PROJECT / "profiles" / words[i + 1].removeprefix("profiles/")
+            words[i + 1] = str(shipped) if shipped.is_dir() else words[i + 1]
     # Defaults go first, so that the user's own --cores wins. On a cluster it would cap all jobs.
     remote = any(word.startswith(("--profile", "--executor")) for word in words)
     cores = [] if remote else ["--cores", str(thread_count())]
-    defaults = [*cores, "--snakefile", str(project / "Snakefile")]
+    defaults = [*cores, "--snakefile", str(PROJECT / "Snakefile")]
     return [sys.executable, "-m", "snakemake", *defaults, *words]
 
 
-def _start(command: list[str]) -> None:
+def _require_readable(path: Path) -> None:
+    """Snakemake would end in a traceback."""
+    try:
+        content = yaml.safe_load(path.read_text("utf-8"))
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold keys and values, such as `seeds: [1]`")
+
+
+def _start(words: list[str], first_config: Path | None) -> None:
+    command = snakemake_command(words, first_config)
+    for i in (i for i, word in enumerate(command) if word in CONFIG_FLAGS):
+        for name in takewhile(lambda word: not word.startswith("-"), command[i + 1 :]):
+            _require_readable(Path(name))
+    if not any(word.startswith(TALKING_FLAGS) for word in words):
+        os.environ.setdefault(COMPACT, "1")
+    sys.stdout.flush()
     os.execv(command[0], command)
 
 
 def run(arguments: Namespace) -> None:
-    local = Path(LOCAL_CONFIG) if Path(LOCAL_CONFIG).is_file() else None
+    local = [path for path in LOCAL_CONFIGS if path.is_file()]
+    if len(local) > 1:
+        raise InputError(f"there are both {local[0]} and {local[1]}; keep one of them")
     if local:
-        print(f"Using {local}.", file=sys.stderr)
-    _start(snakemake_command(arguments.snakemake, local))
+        print(f"Using {local[0]}.", file=sys.stderr)
+    _start(arguments.snakemake, local[0] if local else None)
 
 
 def demo(arguments: Namespace) -> None:
-    _start(snakemake_command(arguments.snakemake, project_folder() / "config" / "demo.yaml"))
+    _start(arguments.snakemake, PROJECT / "config" / "demo.yaml")
 
 
 def init(arguments: Namespace) -> None:
     path = Path(arguments.path)
     try:
         with path.open("xb") as file:
-            file.write((project_folder() / "config" / "config.yaml").read_bytes())
+            file.write((PROJECT / "config" / "config.yaml").read_bytes())
     except FileExistsError:
         raise InputError(f"{path} exists already; move it, or give another name") from None
-    flag = "" if path == Path(LOCAL_CONFIG) else f" --configfile {path}"
-    print(f"Wrote {path}. It runs the paper's data sets, and downloads them, until you change")
-    print(f"`datasets`. Edit it, then: spade-eval run{flag}")
+    flag = "" if path in LOCAL_CONFIGS else f" --configfile {path}"
+    print(f"Wrote {path}. It downloads and runs the paper's data sets, until you describe your own")
+    print(f"under `data`. Edit it, then: spade-eval run{flag}")

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
-from os.path import lexists
+from os.path import lexists, normpath
 from pathlib import Path
 
 from spade_eval.errors import InputError, counted
@@ -31,14 +31,14 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _path_of(folder: Path, name: str) -> Path:
+def record_path(folder: Path, name: str) -> Path:
     return folder / RECORDS / f"{name}.json"
 
 
 def read_record(folder: Path, name: str) -> Record | None:
     """None for a record that is missing, damaged, or points outside its folder."""
     with suppress(OSError, ValueError, TypeError):
-        record = Record(**json.loads(_path_of(folder, name).read_bytes()))
+        record = Record(**json.loads(record_path(folder, name).read_bytes()))
         paths = map(Path, [*record.files, *record.inputs])
         if not any(path.is_absolute() or ".." in path.parts for path in paths):
             return record
@@ -73,10 +73,12 @@ def refuse_foreign(
         for name, checksum in record.files.items():
             written.setdefault(name, set()).add(checksum)
 
+    recorded = {Path(normpath(folder / name)) for name in written}
+
     def is_ours(name: str) -> bool:
         path = folder / name
         return path.is_file() and (
-            digest(path) in written[name] if name in written else is_recognised(path)
+            digest(path) in written[name] if name in written else is_recognised(path, recorded)
         )
 
     if foreign := [str(folder / name) for name in existing if not is_ours(name)]:
@@ -121,8 +123,8 @@ def writing(
         # In this order, every file that a kill can leave is named by the record that it leaves.
         for file in (*old, *clashes):
             (folder / file).unlink()
-        _path_of(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        (stage / RECORDS).replace(_path_of(folder, name))
+        record_path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+        (stage / RECORDS).replace(record_path(folder, name))
         for file in files:
             shutil.move(stage / file, folder / file)
     finally:

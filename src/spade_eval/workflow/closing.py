@@ -1,36 +1,69 @@
-"""The run's last lines."""
+"""What a run prints in place of Snakemake's own output, and after it."""
 
-import atexit
+import logging
 import sys
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-FAILED = "Error"
+from tqdm import tqdm
+
+from spade_eval.workflow.job import FAILED
+
+COMPACT = "SPADE_EVAL_COMPACT"
+"""The environment variable that asks for CompactProgress."""
 MAX_ERRORS = 12
+JOB_FAILED = "the job failed"
 
 
-def say_at_exit(results: Path, notes: Sequence[str]) -> None:
-    """Repeat the failed jobs' messages, which Snakemake's own output buries.
+class CompactProgress(logging.Filter):
+    """On Snakemake's logger: a bar on a terminal, or else a line for each fifth of the jobs."""
 
-    At exit, because `onsuccess` does not fire when there is nothing to do.
-    """
-    started = time.time()
+    def __init__(self) -> None:
+        super().__init__()
+        self._bar: tqdm[None] | None = None
+        self._fifths = 0
 
-    def say() -> None:
-        failures = [
-            f"{first}\n  (log: {log})"
-            for log in sorted((results / "logs").rglob("*.log"))
-            if log.stat().st_mtime >= started
-            and (first := log.read_text("utf-8", "replace").partition("\n")[0]).startswith(FAILED)
-        ]
-        report = results / "report.html"
-        fresh = (
-            [f"The report is {report}"]
-            if report.exists() and report.stat().st_mtime >= started
-            else []
-        )
-        for line in (*failures[:MAX_ERRORS], *fresh, *notes):
-            print(line, file=sys.stderr)
+    def filter(self, record: logging.LogRecord) -> bool:
+        event, fields = str(getattr(record, "event", "")).lower(), vars(record)
+        if event.endswith("job_info") and fields.get("rule_msg") and sys.stderr.isatty():
+            self._bar = self._bar or tqdm(
+                total=1, leave=False, bar_format="{n}/{total} {bar:20} {desc}"
+            )
+            self._bar.set_description_str(fields["rule_msg"])
+        elif event.endswith("progress"):
+            self._advance(fields["done"], fields["total"])
+        if record.levelno >= logging.WARNING:
+            # The last lines give each failed job's cause.
+            return not event.endswith("job_error") and JOB_FAILED not in str(record.msg)
+        return str(record.msg).startswith("Nothing to be done")
 
-    atexit.register(say)
+    def _advance(self, done: int, total: int) -> None:
+        if self._bar is not None:
+            self._bar.total, self._bar.n = total, done
+            self._bar.refresh() if done < total else self._bar.close()
+        elif (fifths := 5 * done // total) > self._fifths:
+            self._fifths = fifths
+            print(f"{done} of {total} jobs are done.", file=sys.stderr)
+
+
+def failures(results: Path, since: float) -> dict[Path, str]:
+    """The first line of the log of each job that has failed since then."""
+    logs = (log for log in (results / "logs").rglob("*.log") if log.stat().st_mtime >= since)
+    lines = {log: log.read_text("utf-8", "replace").partition("\n")[0] for log in sorted(logs)}
+    return {log: line for log, line in lines.items() if line.startswith(FAILED)}
+
+
+def why_missing(label: str, logs: Path, failed: dict[Path, str]) -> str:
+    causes = [line.partition("): ")[2] for log, line in failed.items() if log.is_relative_to(logs)]
+    return f"{label} is missing: {causes[0].rstrip('.') if causes else 'its jobs did not all run'}."
+
+
+def last_lines(results: Path, since: float, has_report: bool) -> Iterator[str]:
+    """The findings, and the failed jobs' messages, which Snakemake's own output buries."""
+    if has_report:
+        yield (results / "tables" / "findings.txt").read_text("utf-8")
+        yield f"The report is {results / 'report.html'}"
+    if failed := failures(results, since):
+        for log, line in list(failed.items())[:MAX_ERRORS]:
+            yield f"{line}\n  (log: {log})"
+        yield "Mend the cause and run the same command again: only what is missing will be made."

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import yaml
 from pydantic import ValidationError
 
 from spade_eval.datasets.protocols import PARTS
@@ -12,7 +13,8 @@ from spade_eval.errors import InputError
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import METRICS, select_metrics
 from spade_eval.workflow.algorithms import fitted_names, grid_specs, grids, model_spec, tuned_from
-from spade_eval.workflow.schema import Config, refuse_unknown
+from spade_eval.workflow.code import PROJECT
+from spade_eval.workflow.schema import Config, is_null, refuse_unknown
 from spade_eval.workflow.sources import OWN_FILE_KEYS
 
 OUTPUT_FOLDERS = ("tables", "figures", "logs", "timings", "studies")
@@ -34,7 +36,25 @@ def _at(*place: str) -> Iterator[None]:
         raise InputError(f"in the config, {'.'.join(place)}: {error}") from None
 
 
-def validate_config(raw: Mapping[str, Any]) -> Config:
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, Mapping) and isinstance(changes, Mapping)):
+        return changes
+    return {**base, **{key: _merged(base.get(key), value) for key, value in changes.items()}}
+
+
+def load_config(given: Mapping[str, Any]) -> Config:
+    """The shipped defaults with the user's changes, checked.
+
+    Not merged by `configfile:`, which Snakemake skips when the workflow is a module of another.
+    """
+    sources, defaults = (
+        yaml.safe_load((PROJECT / "config" / name).read_bytes())
+        for name in ("sources.yaml", "config.yaml")
+    )
+    raw = _merged(_merged(sources, defaults), given)
+    if is_null(raw.get("datasets")) and isinstance(raw["data"], Mapping):
+        own = [name for name in raw["data"] if name not in sources["data"]]
+        raw["datasets"] = own or list(sources["data"])
     with _at():
         config = Config.model_validate(raw)
     config.datasets = list(dict.fromkeys(config.datasets))

@@ -1,24 +1,33 @@
-"""A scoring context from a job's inputs."""
+"""What scripts that score share: a scoring context and lists, from a job's inputs."""
 
-from spade_eval.workflow.job import Job
+from collections.abc import Sequence
+
 from spade_eval.core.items import features_of
-from spade_eval.core.store import read_split
+from spade_eval.core.lists import Lists
+from spade_eval.core.split import Split
+from spade_eval.core.store import read_details, read_items, read_lists, read_split, read_table
 from spade_eval.metrics.base import SAME_CATEGORY, Context
 from spade_eval.metrics.options import SpadeOptions
-from spade_eval.workflow.handover import read_distances, read_items, read_lists
+from spade_eval.workflow.job import Job
 
 
-def read_context(job: Job, k: int) -> Context:
-    """From the inputs that common.smk calls CONTEXT, and params.options."""
-    split = read_split(job.input)
-    primitive = (
-        read_lists(job.input.primitive[0], split, k) if job.input.primitive else SAME_CATEGORY
-    )
-    stored = read_distances(job.input.geometry)
+def read_context(job: Job) -> Context:
+    """From the inputs that common.smk calls CONTEXT, and the params `options` and `k`."""
+    split, geometry = read_split(vars(job.input)), read_table(job.input.geometry)
+    primitives = [read_lists(path, split).top(job.params.k) for path in job.input.primitive]
     return Context(
         split,
-        primitive,
+        primitives[0] if primitives else SAME_CATEGORY,
         features_of(read_items(job.input.item_table), split.items),
         SpadeOptions(**job.params.options),
-        distances={SpadeOptions(**options): distances for options, distances in stored},
+        distances={
+            SpadeOptions(**options): geometry[f"{prefix}distance"].to_numpy()
+            for prefix, options in read_details(job.input.geometry).items()
+        },
     )
+
+
+def named_lists(job: Job, names: Sequence[str], split: Split) -> dict[str, Lists]:
+    """The job's input `lists`, cut at the param `k`."""
+    paths = zip(names, job.input.lists, strict=True)
+    return {name: read_lists(path, split).top(job.params.k) for name, path in paths}

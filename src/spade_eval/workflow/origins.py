@@ -17,13 +17,13 @@ def _digest(split: Split) -> str:
     return digest.hexdigest()
 
 
-def refuse_earlier_split(record: Path, name: str, checksum: str, split: Split) -> None:
+def refuse_earlier_split(record: Path, name: Path, files: dict[str, str], split: Split) -> None:
     """A new threshold or cutoff can keep the test users, so their ids do not show the change.
 
     `record` is no rule's output, or Snakemake would delete it just when it is needed.
     """
     origins = json.loads(record.read_bytes()) if record.exists() else {}
-    if origins.setdefault(checksum, current := _digest(split)) != current:
+    if origins.setdefault("".join(files.values()), current := _digest(split)) != current:
         raise InputError(
             f"the split has changed since {name} was made for it. Make the lists anew or, if "
             f"they do not depend on the split, delete {record}"

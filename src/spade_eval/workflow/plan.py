@@ -14,7 +14,7 @@ from spade_eval.metrics.options import FITTED
 from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS, select_metrics
 from spade_eval.provenance import public_address
 from spade_eval.workflow import algorithms
-from spade_eval.workflow.code import digest, imports_of, library_files
+from spade_eval.workflow.code import code
 from spade_eval.workflow.resources import Load
 from spade_eval.workflow.schema import Config, Data
 from spade_eval.workflow.sources import (
@@ -22,7 +22,6 @@ from spade_eval.workflow.sources import (
     LOG_FILE_KEYS,
     OWN_FILE_KEYS,
     placed_files,
-    stamp,
 )
 
 SAMPLE = "/sample-"
@@ -35,7 +34,6 @@ OWN_FORMATS = ("log", "split")
 @dataclass
 class Plan:
     config: Config
-    project: Path
 
     def __post_init__(self) -> None:
         if not self.datasets:
@@ -58,12 +56,6 @@ class Plan:
     def datasets(self) -> list[str]:
         return [name for name in self.config.datasets if name not in self.left_out]
 
-    def code(self, script: str, *modules: str) -> str:
-        """A digest of the library behind a script, and behind modules that it loads by name."""
-        return digest(
-            library_files([*imports_of(self.project / "scripts" / f"{script}.py"), *modules])
-        )
-
     # Data
 
     def parent(self, dataset: str) -> str:
@@ -80,11 +72,30 @@ class Plan:
     def placed_folder(self, dataset: str) -> Path:
         return Path(self.config.data_dir, dataset)
 
+    def is_own(self, dataset: str) -> bool:
+        return self.data(dataset).format in OWN_FORMATS
+
     def local_files(self, dataset: str, keys: Sequence[str] = OWN_FILE_KEYS) -> list[Path]:
         data = self.data(dataset)
-        if data.format in OWN_FORMATS:
+        if self.is_own(dataset):
             return [Path(path).expanduser() for key in keys if (path := getattr(data, key))]
         return [] if data.generator else placed_files(self.placed_folder(dataset))
+
+    def own_paths(self) -> list[Path]:
+        """The user's files, but for another data set's exported split, which is our own work."""
+        paths = [path for name in self.datasets for path in self.local_files(name)]
+        return [path for path in paths if not path.match("seed-*/*.parquet")]
+
+    def files(self, dataset: str, items: bool = False) -> list[str]:
+        """The files whose content decides what is read. A verified download's is known."""
+        sources = self.data(dataset).files
+        unverified = [
+            path
+            for path in self.downloads(dataset)
+            if not (sources[path.name].checksum or sources[path.name].members)
+        ]
+        own = self.local_files(dataset, ITEM_FILE_KEYS if items else LOG_FILE_KEYS)
+        return list(map(str, [*own, *unverified]))
 
     def downloads(self, dataset: str) -> list[Path]:
         names = [] if self.local_files(dataset) else self.data(dataset).files
@@ -104,29 +115,21 @@ class Plan:
     def reading(self, dataset: str, items: bool = False) -> dict[str, Any]:
         """What it takes to read the interactions or, apart from them, the items."""
         keys, roles = (ITEM_FILE_KEYS, ITEM_ROLES) if items else (LOG_FILE_KEYS, LOG_ROLES)
-        data, files = self.data(dataset), self.local_files(dataset, keys)
+        data = self.data(dataset)
         layout = set(LAYOUT_KEYS) - {"time_format" if items else "label_separator"}
         settings = data.model_dump(include={"generator", *keys, *layout})
         settings["columns"] = {role: name for role, name in data.columns.items() if role in roles}
         if data.format == "log" and not items:
             settings["needs_rating"] = data.threshold is not None
             settings["needs_time"] = data.split == "time"
-        own = data.format in OWN_FORMATS
-        return {
-            "reader": self.reader(dataset),
-            "settings": settings,
-            "own_files": [str(path) for path in files] if own else [],
-            "folder": str(self.placed_folder(dataset)) if files and not own else None,
-            "stamp": stamp(files),
-        }
+        verified = (data.files[path.name] for path in self.downloads(dataset))
+        return settings | {"checksums": [(file.checksum, file.members) for file in verified]}
 
     def reading_load(self, wildcards: Any, inputs: Any) -> Load:
         """Published formats are streamed; a user's own log is held whole."""
         files = [*self.local_files(wildcards.dataset), *map(Path, inputs.downloads)]
         size = sum(path.stat().st_size for path in files if path.is_file())
-        held = (
-            20 * size if self.data(wildcards.dataset).format in OWN_FORMATS else min(10 * size, 1e9)
-        )
+        held = 20 * size if self.is_own(wildcards.dataset) else min(10 * size, 1e9)
         return Load(extra_bytes=held, extra_minutes=size / 5e7)
 
     def filtering(self, dataset: str) -> dict[str, Any]:
@@ -148,19 +151,31 @@ class Plan:
         return algorithms.model_spec(self.config, algorithm)
 
     def model_code(self, script: str, algorithm: str) -> str:
-        return self.code(script, *algorithms.modules_of(self.model(algorithm)))
+        return code(script, *algorithms.modules_of(self.model(algorithm)))
 
-    def outside_lists(self, dataset: str, seed: str, algorithm: str) -> dict[str, Any]:
+    def outside_lists(self, dataset: str, seed: str, algorithm: str) -> str:
         name = self.config.lists[algorithm].replace("{dataset}", dataset).replace("{seed}", seed)
-        path = Path(name).expanduser()
-        layout = self.data(dataset).model_dump(include=set(LAYOUT_KEYS))
-        return {"path": str(path), "stamp": stamp([path]), "layout": layout}
+        return str(Path(name).expanduser())
+
+    def layout(self, dataset: str) -> dict[str, Any]:
+        return self.data(dataset).model_dump(include=set(LAYOUT_KEYS))
+
+    def judge(self) -> dict[str, Any]:
+        """The metric that tuning goes by, with only those settings that it could read."""
+        metric, name = self.config.tuning.metric, self.config.primitive
+        family = METRICS[metric].family
+        primitive = name if name in (SAME_CATEGORY, *self.config.lists) else self.model(name)
+        return {
+            "metric": metric,
+            "options": self.options() if family == "spade" else {},
+            "primitive": None if family in ("spade", "accuracy", "spread") else primitive,
+        }
 
     # Scores
 
     def metrics(self, dataset: str) -> list[str]:
         """SPADE is always there. Its fitted variant has no meaning on a user's own data."""
-        default = DEFAULT_METRICS if self.data(dataset).format in OWN_FORMATS else METRICS
+        default = DEFAULT_METRICS if self.is_own(dataset) else METRICS
         return select_metrics(["spade", *(self.config.metrics or default)])
 
     def options(self) -> dict[str, Any]:
@@ -171,15 +186,9 @@ class Plan:
         fitted = {"fitted_": asdict(FITTED)} if "spade_fitted" in self.metrics(dataset) else {}
         return {"": self.options(), **fitted}
 
-    def options_for(self, metric: str) -> dict[str, Any]:
-        return self.options() if METRICS[metric].family == "spade" else {}
-
     def ranked(self, *primitives: str) -> list[str]:
         """Those of the primitive models that have lists."""
         return [name for name in primitives if name != SAME_CATEGORY]
-
-    def recorded(self) -> dict[str, str]:
-        return {"SPADE options": str(self.config.spade), "Primitive model": self.config.primitive}
 
     def used(self, dataset: str) -> dict[str, Any]:
         """The settings that the comparison with the paper checks against its protocol."""
@@ -214,7 +223,7 @@ class Plan:
 
     def resolved(self) -> dict[str, Any]:
         """The config as the report shows it: what this run uses, without secrets."""
-        shown = self.config.model_dump()
+        shown = self.config.model_dump(exclude={"results_dir", "max_threads", "studies"})
         shown["data"] = {name: shown["data"][name] for name in self.datasets}
         for name, data in shown["data"].items():
             if data["format"] not in OWN_FORMATS:

@@ -6,7 +6,15 @@ from dataclasses import fields
 from datetime import date, datetime
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 
 from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.datasets.generator import Generator
@@ -184,7 +192,9 @@ class Tuning(Closed):
 
 
 class Config(Closed):
-    datasets: Some[Name] = Field(description="Names under `data`.")
+    datasets: Annotated[Some[Name], WithJsonSchema({"type": ["array", "null"]})] = Field(
+        description="Names under `data`; null for your own data or, without any, the paper's."
+    )
     algorithms: Some[Name] = Field(
         description="Built-in models, and names under `models` or `lists`."
     )
@@ -206,11 +216,21 @@ class Config(Closed):
     lists: dict[Name, Annotated[str, Field(min_length=1)]] = Field(
         description="Files of outside lists."
     )
+    studies: Many[Literal["sensitivity", "audit", "tradeoff", "tuning"]]
     sensitivity: Sensitivity
     audit: Audit
     tradeoff: Tradeoff
     tuning: Tuning
 
 
+def json_schema() -> dict[str, Any]:
+    """For editors. A user's file is merged into the defaults, so it may leave out any key."""
+    schema = Config.model_json_schema()
+    for part in (schema, *schema["$defs"].values()):
+        if part["title"] != CaseStudy.__name__:
+            part.pop("required", None)
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
 if __name__ == "__main__":
-    print(json.dumps(Config.model_json_schema(), indent=2))
+    print(json.dumps(json_schema(), indent=2))

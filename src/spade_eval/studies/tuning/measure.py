@@ -5,21 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from spade_eval.core.pairs import Pairs
-from spade_eval.core.split import build_split
-from spade_eval.datasets.protocols import split_users
 from spade_eval.errors import InputError
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
-from spade_eval.metrics.options import SpadeOptions
 from spade_eval.models.build import build_model
-from spade_eval.models.popularity import Popularity
-
-
-def validation_context(train: Pairs, seed: int, k: int, options: SpadeOptions) -> Context:
-    """Train, split once more in the paper's way."""
-    split = build_split(**split_users(train, seed))
-    return Context(split, Popularity().lists_for(split, k), options=options)
 
 
 def tune(

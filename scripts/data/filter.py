@@ -1,0 +1,17 @@
+from itertools import chain
+
+from spade_eval.core.store import pair_tables, read_details, write_tables
+from spade_eval.datasets.prepare import WHOLE, compare_with_official, prepare
+from spade_eval.workflow.job import Job
+
+
+def main(job: Job) -> list[str]:
+    core = prepare(job.input.interactions, **job.params.settings)
+    about = read_details(job.input.interactions) | {"sizes": core.sizes}
+    about["notes"] += core.notes + compare_with_official(core.sizes, job.params.raw_counts)
+    tables = chain.from_iterable(
+        pair_tables(pairs) if name == WHOLE else pair_tables(pairs, part=name)
+        for name, pairs in core.parts.items()
+    )
+    write_tables(job.output.core, tables, about)
+    return about["notes"]

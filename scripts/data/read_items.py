@@ -1,0 +1,15 @@
+from importlib import import_module
+from pathlib import Path
+
+from spade_eval.core.items import items_table
+from spade_eval.core.store import write_tables
+from spade_eval.datasets.formats.source import Source
+from spade_eval.provenance import checksums
+from spade_eval.workflow.job import Job
+
+
+def main(job: Job) -> None:
+    source = Source(list(map(Path, job.input.downloads or job.params.files)), job.params.settings)
+    items = import_module(job.params.reader).items(source)
+    about = {"inputs": checksums(source.files) if job.params.is_own else {}, "notes": source.notes}
+    write_tables(job.output.table, [items_table([], []) if items is None else items], about)

@@ -1,0 +1,19 @@
+from pathlib import Path
+
+from spade_eval.core.store import read_split, write_lists
+from spade_eval.errors import InputError
+from spade_eval.inputs.loading import import_lists
+from spade_eval.inputs.reader import layout_from
+from spade_eval.provenance import checksums
+from spade_eval.workflow.job import Job
+from spade_eval.workflow.origins import refuse_earlier_split
+
+
+def main(job: Job) -> None:
+    path, folder = Path(job.params.source), Path(job.input.train).parent
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Make it from the split in {folder}")
+    split, files, name = read_split(vars(job.input)), checksums([path]), job.wildcards.algorithm
+    lists = import_lists(path, name, split, job.params.k, layout_from(job.params.layout))
+    refuse_earlier_split(folder / "lists" / f"{name}.origins.json", path, files, split)
+    write_lists(job.output.lists, lists, split, inputs=files)

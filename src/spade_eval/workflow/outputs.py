@@ -1,0 +1,53 @@
+"""The names under which a run can write, so that its folder can be checked before any work."""
+
+import re
+from collections.abc import Iterable
+from itertools import product
+from pathlib import Path
+
+from spade_eval.workflow.algorithms import fitted_names, grids
+from spade_eval.workflow.plan import SAMPLE
+from spade_eval.workflow.schema import Config
+
+# Spelt out, as importing report/ would load Matplotlib into Snakemake. A test keeps them in step.
+TABLES = (
+    *(f"{name}.csv" for name in ("metrics", "seeds", "tests", "sizes", "breakdown", "top_hits")),
+    *("notes.csv", "settings.json", "table.md", "table.tex", "all_metrics.md", "all_metrics.tex"),
+)
+PAPER_TABLES = ("reproduction.csv", "claims.csv", "ablation.csv", "findings.txt")
+_FAMILIES = ("spade", "accuracy", "serendipity", "surprise", "spread")
+_FIGURES = ("ndcg-vs-spade", "groups", "plane", "case-study-[0-9]", "case-study-[0-9][0-9]")
+_PICTURES = (
+    *(f"figures/{{dataset}}/{name}" for name in (*_FIGURES, *(f"curves-{f}" for f in _FAMILIES))),
+    *(f"studies/{study}/{{dataset}}" for study in ("audit", "tradeoff", "tuning")),
+    *(f"studies/sensitivity/{{dataset}}-{name}" for name in ("factors", "agreement")),
+)
+UNDECLARED = (
+    *(f"{name}.{kind}" for name in _PICTURES for kind in ("png", "pdf")),
+    *(f"studies/{name}/{name}.csv" for name in ("sensitivity", "audit", "tradeoff", "tuning")),
+    "studies/sensitivity/agreement.csv",
+    "studies/audit/planted.csv",
+)
+"""What jobs write beside their rules' outputs, as it depends on the data which of it there is."""
+
+
+def written_names(config: Config, declared: Iterable[str]) -> set[str]:
+    """Glob patterns within `results_dir`, from the rules' outputs and logs."""
+    results = Path(config.results_dir)
+    paths = map(Path, declared)
+    names = [path.relative_to(results).as_posix() for path in paths if path.is_relative_to(results)]
+    names += [f"timings/{name[5:-4]}.tsv" for name in names if name.startswith("logs/")]
+    values = {
+        "dataset": [*config.data, *(f"{name}{SAMPLE}*" for name in config.data)],
+        "algorithm": [*fitted_names(config), *config.lists],
+        "model": list(grids(config)),
+        "seed": ["[0-9]*"],
+    }
+    patterns = set()
+    for name in (*names, *UNDECLARED):
+        # A download's file is known by its checksum instead.
+        if "{file}" not in name or name.startswith("logs/"):
+            keys = re.findall(r"\{(\w+)\}", name)
+            for chosen in product(*(values.get(key, "*") for key in keys)):
+                patterns.add(name.format(**dict(zip(keys, chosen, strict=True))))
+    return patterns

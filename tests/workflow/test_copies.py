@@ -1,0 +1,94 @@
+"""Results carry their own record: they can be copied and moved, and live among a user's files."""
+
+import os
+import random
+import shutil
+import time
+
+import pytest
+from support import official
+from support.project import Project, printed_tables
+
+SHOP = {"path": "ratings.csv", "threshold": 3}
+CONFIG = {
+    "algorithms": ["ease", "random"],
+    "seeds": [1],
+    "max_k": 10,
+    "metrics": ["spade"],
+    "data": {"shop": SHOP},
+}
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("original"), CONFIG)
+    official.LOG.to_csv(project.folder / "ratings.csv", index=False)
+    project.run()
+    return project
+
+
+@pytest.fixture
+def copy(original, tmp_path):
+    """Without .snakemake/, and with dates in any order, some in the future as after unzipping."""
+    shutil.copytree(original.folder, tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
+    rng = random.Random(0)
+    for path in sorted(tmp_path.rglob("*")):
+        os.utime(path, (moment := time.time() + rng.uniform(-9e4, 9e4), moment))
+    return Project(tmp_path / "copy", CONFIG)
+
+
+def fitted(jobs):
+    return {job.split()[1] for job in jobs if job.startswith("Fitting")}
+
+
+def test_an_unchanged_copy_reruns_nothing_under_any_name(copy):
+    copy.results.rename(copy.folder / "moved")
+    (copy.folder / "moved" / "shop" / "interactions.parquet").unlink()
+    assert "Nothing to be done" in copy.run(results_dir="moved")
+
+
+def test_a_change_to_a_copy_reruns_what_it_affects(copy):
+    assert fitted(copy.planned(models={"ease": {"l2": 5}})) == {"ease"}
+    jobs = copy.planned(data={"shop": SHOP | {"threshold": 4}})
+    assert ("Filtering shop" in jobs, "Reading shop" in jobs) == (True, False)
+    assert copy.planned() == set(), "a dry run changes nothing"
+
+
+def test_other_data_of_the_same_size_and_date_give_a_new_runs_numbers(copy, original, tmp_path):
+    path = copy.folder / "ratings.csv"
+    status = path.stat()
+    path.write_text(path.read_text().replace(",5,", ",1,"))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    (fresh := Project(tmp_path / "fresh", CONFIG)).folder.mkdir()
+    shutil.copy(path, fresh.folder)
+    for project in (copy, fresh):
+        project.run()
+    assert printed_tables(copy.results) == printed_tables(fresh.results)
+    assert printed_tables(copy.results) != printed_tables(original.results)
+
+
+def test_a_users_files_stay_and_one_in_the_way_stops_the_run(copy):
+    added = ["figures/shop/my-diagram.svg", "studies/paper/draft.tex", "shop/summary/mine.txt"]
+    added += ["studies/audit/plan.md", "shop/seed-1/lists/theirs.parquet", "tables/mine.csv"]
+    paths = official.place(copy.results, dict.fromkeys(added, b"mine"))
+    assert "Cheating" not in copy.run("--forcerun", "summarise")
+    assert [path.read_bytes() for path in paths] == [b"mine"] * len(added)
+
+    in_the_way = ["report.html", "figures/shop/groups.png", "logs/report.log"]
+    paths = official.place(copy.results, dict.fromkeys(in_the_way, b"mine"))
+    output = copy.run("--forceall", fails=True)
+    assert all(name in output for name in in_the_way)
+    assert "Job " not in output
+    assert [path.read_bytes() for path in paths] == [b"mine"] * len(in_the_way)
+
+
+def test_results_without_a_record_are_made_again(copy):
+    (copy.results / "_records" / "shop" / "core.parquet.json").unlink()
+    jobs = copy.planned()
+    assert ("Reading shop" in jobs, "Filtering shop" in jobs) == (False, True)
+    assert fitted(jobs) == {"ease", "random", "popularity"}
+
+
+def test_a_deleted_figure_is_drawn_again(copy):
+    (copy.results / "figures" / "shop" / "groups.pdf").unlink()
+    assert copy.planned() == {"Drawing shop", "Writing the tables and the report"}

@@ -1,0 +1,15 @@
+# The stages, in the order in which data flows through them.
+
+from snakemake.utils import min_version
+
+min_version("9.0")
+
+
+include: "common.smk"
+include: "data.smk"
+include: "models.smk"
+include: "scores.smk"
+include: "paper.smk"
+include: "studies.smk"
+include: "report.smk"
+include: "run.smk"
