@@ -1,0 +1,114 @@
+"""What the first release wrote, and what its docs showed, still work.
+
+That release is taken from the git history, and run in this environment.
+"""
+
+import io
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tarfile
+
+import pandas as pd
+import pytest
+from support import official
+from support.project import ROOT
+
+pytestmark = pytest.mark.system
+RELEASE = "b19f715"
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip("needs the git history")
+    folder = tmp_path_factory.mktemp("release")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
+        tar.extractall(folder, filter="data")
+    return folder
+
+
+def examples(release, page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (release / page).read_text(), re.S)
+
+
+def shell(script, folder, code):
+    paths = {
+        "PYTHONPATH": str(code / "src"),
+        "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),  # noqa: PTH120
+    }
+    done = subprocess.run(
+        ["bash", "-ec", script], cwd=folder, env=os.environ | paths, capture_output=True, text=True
+    )
+    assert done.returncode == 0, (done.stdout + done.stderr)[-5000:]
+    return done.stdout + done.stderr
+
+
+def numbers(folder):
+    tables = {str(p.relative_to(folder)): p for p in folder.glob("results/shop/seed-*/*.parquet")}
+    found = {name: pd.read_parquet(path) for name, path in tables.items()}
+    for name in ("results/tables/metrics.csv", "scores/metrics.csv"):
+        found[name] = pd.read_csv(folder / name).set_index(["algorithm", "metric", "k"]).value
+    return found
+
+
+def test_the_guide_runs_with_the_release_and_again_in_its_folders(release, tmp_path):
+    log = official.LOG.assign(user="c" + official.LOG.user.astype(str))
+    log.columns = ["customer", "sku", "stars", "date"]
+    log.to_csv(tmp_path / "ratings.csv", index=False)
+    pd.DataFrame(official.ITEMS)[["item", "title"]].to_csv(tmp_path / "items.csv", index=False)
+    config, more = examples(release, "docs/your-data.md", "yaml")
+    run, make_lists, score, explain = examples(release, "docs/your-data.md", "sh")
+    (tmp_path / "spade-eval.yaml").write_text(config.replace("[1]", "[1, 2]"))
+    make_lists = make_lists.replace("in 1;", "in 1 2;")
+    shell(f"cp {release}/examples/*.py .; spade-eval run splits; {make_lists}", tmp_path, release)
+    with (tmp_path / "spade-eval.yaml").open("a") as file:
+        file.write(more)
+    shell("spade-eval run tradeoff", tmp_path, release)
+    split = tmp_path / "results" / "shop" / "seed-1"
+    for part in ("train", "history", "test"):
+        pd.read_parquet(split / f"{part}.parquet").to_csv(tmp_path / f"{part}.csv", index=False)
+    copies = "cp my-lists/shop/seed-1.csv mine.csv; cp results/*/seed-1/lists/ease.* other.parquet"
+    user = pd.read_csv(tmp_path / "history.csv").user[0]
+    commands = "\n".join([copies, score, explain.replace("c17", user)])
+    shell(commands, tmp_path, release)
+    before = numbers(tmp_path)
+
+    assert "jobs are done" in shell(run + commands, tmp_path, ROOT)
+    assert "Re-ranking" in (tmp_path / "results" / "report.html").read_text()
+    after = numbers(tmp_path)
+    assert len(before) == 2 * 4 + 2
+    for name, table in before.items():
+        if isinstance(table, pd.Series):
+            pd.testing.assert_series_equal(after[name][table.index], table)
+        else:
+            pd.testing.assert_frame_equal(after[name], table)
+
+    prelude = """
+import pandas as pd, scipy.sparse
+train, history, test, lists = (pd.read_csv(f"{n}.csv") for n in ("train", "history", "test", "mine"))
+train_csr = history_csr = (scipy.sparse.random(30, 20, 0.3, "csr", random_state=0) > 0) * 1.0
+"""
+    pages = ("your-data", "method", "metrics", "development")
+    code = [block for page in pages for block in examples(release, f"docs/{page}.md", "python")]
+    assert len(code) == 5
+    (tmp_path / "program.py").write_text("\n".join([prelude, *code]))
+    shell("python program.py", tmp_path, ROOT)
+
+
+@pytest.mark.parametrize("version", ["release", "today"])
+def test_every_snakemake_command_of_the_docs_plans_its_work(release, tmp_path, version):
+    docs = release if version == "release" else ROOT
+    for part in ("Snakefile", "workflow", "profiles", "envs", "scripts"):
+        (tmp_path / part).symlink_to(ROOT / part)
+    (tmp_path / "mine.yaml").write_text(examples(release, "docs/data.md", "yaml")[0])
+    pages = [path.relative_to(docs) for path in docs.glob("docs/*.md")]
+    blocks = "".join(block for page in pages for block in examples(docs, page, "sh"))
+    commands = set(re.findall(r"^snakemake [^#\n]*", blocks, re.M))
+    assert len(commands) > 8
+    # The one example of the release that never worked.
+    for command in commands - {"snakemake --profile slurm      "}:
+        shell(shlex.join([*shlex.split(command), "--dry-run"]), tmp_path, ROOT)
