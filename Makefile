@@ -5,7 +5,9 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/python -m snakemake
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
 
-.PHONY: demo paper test test-system test-slurm lint format schema
+.PHONY: demo paper test test-oldest test-system test-slurm lint format schema
+
+demo paper: export SPADE_EVAL_COMPACT ?= $(if $(ARGS),,1)
 
 demo: .venv/installed
 	$(SNAKEMAKE) --cores $(CORES) --configfile config/demo.yaml $(ARGS)
@@ -15,6 +17,13 @@ paper: .venv/installed
 
 test: .venv/installed-dev
 	$(PYTEST) $(ARGS)
+
+# The library's tests, and a run of the workflow, on the lower bounds of pyproject.toml.
+test-oldest:
+	$(PYTHON) -m venv --clear .venv-oldest
+	sed -nE 's/^    "([a-z0-9-]+)>=([0-9.]+)".*/\1==\2/p' pyproject.toml > .venv-oldest/oldest.txt
+	.venv-oldest/bin/python -m pip install --quiet -c .venv-oldest/oldest.txt --editable '.[test]'
+	.venv-oldest/bin/python -m pytest -n 2 tests/library tests/workflow/test_module.py $(ARGS)
 
 test-system: .venv/installed-dev
 	$(PYTEST) -m system $(ARGS)
@@ -36,11 +45,11 @@ format: .venv/installed-dev
 schema: .venv/installed
 	$(BIN)/python -m spade_eval.workflow.schema > workflow/schemas/config.schema.json
 
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/python -m pip install --quiet --editable '.[dev,slurm]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev,slurm]'
 	touch $@
