@@ -10,7 +10,8 @@ from spade_eval.workflow.job import Job, grouped
 
 def main(job: Job) -> list[str]:
     params, splits = job.params, list(map(read_json, job.input.splits))
-    inputs, versions = splits[0]["inputs"] | read_details(job.input.item_table)["inputs"], {}
+    inputs = splits[0]["inputs"] | read_details(job.input.item_table)["inputs"]
+    versions: dict[str, str] = {}
     for details in map(read_details, job.input.scores):
         inputs |= details["inputs"]
         versions |= details["versions"]

@@ -89,7 +89,7 @@ def test_the_guide_runs_with_the_release_and_again_in_its_folders(release, tmp_p
 
     prelude = """
 import pandas as pd, scipy.sparse
-train, history, test, lists = (pd.read_csv(f"{n}.csv") for n in ("train", "history", "test", "mine"))
+train, history, test, lists = map(pd.read_csv, ["train.csv", "history.csv", "test.csv", "mine.csv"])
 train_csr = history_csr = (scipy.sparse.random(30, 20, 0.3, "csr", random_state=0) > 0) * 1.0
 """
     pages = ("your-data", "method", "metrics", "development")

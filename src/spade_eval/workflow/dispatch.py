@@ -23,7 +23,8 @@ _PYTHON = sys.executable  # before the Snakefile quotes it for the shell
 
 def order_for(ledger: Ledger, threads: int, log: object, **named: Mapping[str, Any]) -> Order:
     """A job as plain values. `named` holds the rule's input, output, params and wildcards."""
-    plain = {key: dict(values.items()) for key, values in ({"wildcards": {}} | named).items()}
+    plain = {key: dict(values.items()) for key, values in named.items()}
+    plain.setdefault("wildcards", {})
     plain["input"].pop("clock", None)
     order = {
         "script": script_path(plain["params"]["code"].split()[0]),

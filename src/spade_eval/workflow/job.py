@@ -114,8 +114,9 @@ def _write_timing(job: Job, seconds: float) -> None:
 
 def run(order: dict[str, Any]) -> bool:
     """Do a job that is given as plain values. Returns whether it succeeded."""
-    named = {key: SimpleNamespace(**v) for key, v in order.items() if isinstance(v, dict)}
-    job = Job(**order | named | {key: Path(order[key]) for key in ("script", "log", "results")})
+    given: dict[str, Any] = {key: Path(order[key]) for key in ("script", "log", "results")}
+    given |= {key: SimpleNamespace(**v) for key, v in order.items() if isinstance(v, dict)}
+    job = Job(**order | given)
     # For the numerical libraries that only the model will load.
     os.environ.update(OMP_NUM_THREADS=str(job.threads), OPENBLAS_NUM_THREADS=str(job.threads))
     return logged(lambda: _make(job), job.about, job.log)
