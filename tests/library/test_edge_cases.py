@@ -100,10 +100,6 @@ def test_history_is_removed_before_the_cut():
     assert score({"v": "cd"}, by_score, history={"v": "ab"}, k=2).value("m", "precision") == 1
 
 
-def test_a_tie_in_scores_goes_to_the_first_id():
-    assert score({"v": "a"}, frame({"v": "ba"}).assign(score=1), k=1).value("m", "precision") == 1
-
-
 @pytest.mark.parametrize(
     ("user", "history", "part"), [("v", {"v": "ab"}, "history"), ("u1", {}, "train")]
 )

@@ -18,7 +18,7 @@ TABLES = {
     "test": build.frame({"v": "bc", "w": "f"}),
     "recs": build.frame({"v": "bac", "w": "fd"}).assign(score=[0.25, 2.5, 0.5, 10.5, 9.75]),
     "features": pd.DataFrame(
-        {"item": list("abcef"), "x": [0.5, 1, 0, 1.5, 2], "y": [1, 0, 2.5, 1, 1]}
+        {"item": list("abcef"), "d1": [0.5, 1, 0, 1.5, 2], "d2": [1, 0, 2.5, 1, 1]}
     ),
     "titles": pd.DataFrame({"item": list("bcf"), "title": ["Léon; or, the pro", "千", "F"]}),
 }
@@ -77,7 +77,7 @@ def test_named_columns_no_header_and_another_encoding(tmp_path):
     named = Layout({"user": "who", "item": "SKU"})
     assert outcome(saved(tmp_path, renamed("who", "sku")), layout=named) == expected
     bare = saved(tmp_path, lambda table: csv(table, header=False))
-    assert outcome(bare, layout=Layout({"score": "3"}, header=False)) == expected
+    assert outcome(bare, layout=Layout({"score": "3", "embedding": "2-"}, header=False)) == expected
     with pytest.raises(InputError, match=r"found no header.*--no-header"):
         outcome(bare)
     wide = saved(tmp_path, lambda table: table.to_csv(index=False).encode("utf-16"))
@@ -151,6 +151,9 @@ def test_bad_files_name_the_cause(tmp_path, content, message):
 def test_ids_that_differ_by_spaces_alone_are_ambiguous(tmp_path):
     files = saved(tmp_path, csv)
     files["test"].write_text("user,item\nv,b \nw,f\n")
+    with pytest.raises(InputError, match="test has 'b ' where train has 'b'"):
+        outcome(files)
+    files["train"].write_text("user,item\nu,b \nu,b\n")
     with pytest.raises(InputError, match="'b ' also occur without the spaces"):
         outcome(files)
 
@@ -260,8 +263,8 @@ def test_labels_and_embeddings_in_their_usual_shapes(features):
         ({"item": list("be"), "genres": ["x, y", "x"]}, "one label or several"),
         ({"item": list("be"), "cluster": [1, 2]}, "cannot tell the features"),
         ({"item": list("be"), "url": ["p", "q"]}, "cannot tell the features"),
-        ({"item": ["b"], "d1": [0.5], "d2": [1], "year": [2]}, "'year' is unlike"),
-        ({"item": ["b"], "year": [1999], "price": [20]}, "'year' is unlike"),
+        ({"item": ["b"], "d1": [0.5], "d2": [1], "year": [2]}, "'year' are not named alike"),
+        ({"item": ["b"], "year": [1999], "price": [20]}, "'price' are not named alike"),
         ({"item": ["b"], "d1": [0.5], "d2": [1], "category": ["x"]}, "both labels and an"),
         ({"item": ["b"], "genres": [[{"id": 1}]]}, "labels must be text"),
         ({"item": ["b"], "genres": ["[{'id': 1}]"]}, "no list of quoted labels"),
@@ -269,7 +272,7 @@ def test_labels_and_embeddings_in_their_usual_shapes(features):
             {"item": list("be"), "embedding": [[1.0, 2.0], [1.0]]},
             "row 2: the embedding is not 2 long",
         ),
-        ({"item": list("bb"), "x": [1, 2], "y": [1, 1]}, "row 2: this item already has another"),
+        ({"item": list("bb"), "d1": [1, 2], "d2": [1, 1]}, "row 2: this item already has another"),
         ({"item": ["0", "1"], "genres": ["x", "y"]}, "no item of the features"),
     ],
 )

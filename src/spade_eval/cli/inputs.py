@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from spade_eval.errors import InputError
-from spade_eval.inputs.columns import Layout
+from spade_eval.inputs.columns import NAMES, Layout
 
-ROLES = ("user", "item", "rank", "score", "labels", "title")
+ROLES = [role for role in NAMES if role != "time"]
 
 
 def add_input_flags(parser: ArgumentParser) -> None:
@@ -29,8 +29,16 @@ def add_input_flags(parser: ArgumentParser) -> None:
     )
     add("--features", metavar="FILE", help="item and labels, or item and an embedding")
     add("--titles", metavar="FILE", help="item and title")
+    add(
+        "--threshold",
+        type=float,
+        metavar="RATING",
+        help="the lowest rating that counts, if the split has ratings (default: any above 0)",
+    )
 
-    add = parser.add_argument_group("file layout, where the usual names do not hold").add_argument
+    add = parser.add_argument_group(
+        "file layout, where the usual names do not hold; a column may be `none`"
+    ).add_argument
     for role in ROLES:
         add(f"--{role}-column", metavar="NAME")
     add(
@@ -52,7 +60,11 @@ def given_inputs(arguments: Namespace) -> dict[str, Any]:
         label_separator=arguments.label_separator,
     )
     files = {n: getattr(arguments, n) for n in ("train", "history", "test", "features", "titles")}
-    return files | {"recs": _named(arguments.recs), "layout": layout}
+    return files | {
+        "recs": _named(arguments.recs),
+        "layout": layout,
+        "threshold": arguments.threshold,
+    }
 
 
 def _named(entries: list[str]) -> dict[str, str]:

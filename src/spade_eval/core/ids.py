@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spade_eval.errors import InputError
+from spade_eval.errors import InputError, examples
 
 
 @dataclass(frozen=True)
@@ -62,3 +62,27 @@ def union(*id_arrays: pa.Array) -> pa.Array:
 def positions(ids: pa.Array, among: pa.Array) -> np.ndarray:
     found: np.ndarray = pc.index_in(ids, value_set=among).fill_null(-1).to_numpy()
     return found
+
+
+def refuse_respelt(kind: str, name: str, ids: pa.Array, known_name: str, known: pa.Array) -> None:
+    """Refuse ids that are not among `known`, but are there in another spelling."""
+    new = ids.filter(positions(ids, known) < 0)
+    if not len(new):
+        return
+    # Where known ids differ by letter case alone, case is part of an id.
+    ignore_case = len(pc.utf8_lower(known).unique()) == len(known)
+    twins = positions(_bare(new, ignore_case), _bare(known, ignore_case))
+    if (twins >= 0).any():
+        raise InputError(
+            f"one {kind} id in two spellings: {name} has "
+            f"{examples(new.filter(twins >= 0)[:4].to_pylist())} where {known_name} has "
+            f"{examples(known.take(twins[twins >= 0][:4]).to_pylist())}. Spell them alike in all "
+            "files; spreadsheets and pandas change ids unless they read them as text"
+        )
+
+
+def _bare(ids: pa.Array, ignore_case: bool) -> pa.Array:
+    """Ids without what saving and loading tends to add or lose."""
+    text = pc.utf8_normalize(pc.utf8_trim_whitespace(ids), "NFD")
+    text = pc.replace_substring_regex(text, r"^0*(\d+)([.,]0+)?$", r"\1")
+    return pc.utf8_lower(text) if ignore_case else text

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from spade_eval.core.ids import encode, positions
+from spade_eval.core.ids import encode, positions, refuse_respelt
 from spade_eval.core.pairs import binary
 from spade_eval.errors import InputError, examples
 
@@ -66,12 +66,13 @@ def features_of(items: pa.Table | None, catalogue: pa.Array) -> Features | None:
 
 def require_known_items(items: pa.Table, catalogue: pa.Array) -> None:
     """Features and titles can come from two files, so each is checked on its own."""
-    for kind in set(items.column_names) - {"item"}:
-        ids = items["item"].filter(items[kind].is_valid()).combine_chunks()
+    for kind in sorted(set(items.column_names) - {"item"}):
+        ids = items["item"].filter(items[kind].is_valid()).combine_chunks().unique()
+        name = "the titles" if kind == "title" else "the features"
+        refuse_respelt("item", "the split", catalogue, f"the file of {name}", ids)
         if len(ids) and (positions(ids, catalogue) < 0).all():
             raise InputError(
-                "no item of the "
-                f"{'titles' if kind == 'title' else 'features'} is in the catalogue: "
+                f"no item of {name} is in the catalogue: "
                 f"they have {examples(ids[:4].to_pylist())}, it has "
                 f"{examples(catalogue[:4].to_pylist())}"
             )

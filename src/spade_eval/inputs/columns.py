@@ -1,12 +1,14 @@
 """Which column of a user's table plays which role."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from typing import Any
 
 from spade_eval.errors import InputError, examples, unknown_name
 
-# Per role, the usual names and then those that count only when no usual name is there.
+# Per role, groups of names. A group counts only when no name of an earlier one is there.
 NAMES = {
     "user": ("user userid uid", "users customerid customer visitorid"),
     "item": (
@@ -15,31 +17,70 @@ NAMES = {
     ),
     "rank": ("rank", "ranks position"),
     "score": ("score", "scores prediction pred"),
-    "rating": ("rating", "ratings stars"),
-    "time": ("timestamp time", "datetime date"),
+    "algorithm": ("algorithm algo", "model", "algorithmname modelname recommender method"),
+    "rating": ("rating", "ratings stars", "score"),
+    "relevance": ("relevance label clicked", "rel relevant click isclick isclicked liked target"),
+    "time": ("timestamp", "time datetime date"),
     "title": ("title", "name movietitle"),
     "labels": ("labels label genres genre tags tag categories category", "class feature features"),
+    "embedding": (),
 }
+ABSENT = "none"
+"""In place of a column's name: no column plays this role."""
+ROW_NUMBERS = ("", "unnamed0", "index", "level0", "indexlevel0")  # as pandas names them
+_DATE_WORD = r"(?i:(^|[\W_])(date|day)([\W_]|$))|[a-z]Date"
 
 
 @dataclass(frozen=True)
 class Layout:
     """How to read a user's files, where the usual conventions do not hold.
 
-    `columns` maps a role (user, item, rank, score, rating, time, title, labels) to a column's
-    name or, in a file without a header, its number from 1.
+    `columns` maps a role (see docs/files.md) to a column's name or, in a file without a header,
+    its number from 1. "none" says that no column has the role.
+
+    >>> Layout({"user": "who", "score": 3}).columns
+    {'user': 'who', 'score': '3'}
     """
 
-    columns: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, Any] = field(default_factory=dict)
     header: bool = True
     encoding: str = "utf-8"
     time_format: str | None = None
     label_separator: str | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.columns, Mapping):
+            raise InputError("`columns` must map roles to columns, as in {'user': 'customer'}")
+        if self.header not in (True, False):
+            raise InputError(f"`header` must be true or false, not {self.header!r}")
+        for key in ("encoding", "time_format", "label_separator"):
+            if not isinstance(getattr(self, key) or "", str):
+                raise InputError(f"`{key}` must be text, not {getattr(self, key)!r}")
         for role in self.columns:
             if role not in NAMES:
-                raise unknown_name("column role", role, NAMES)
+                raise unknown_name("column role", str(role), NAMES)
+        object.__setattr__(self, "columns", {r: _as_name(n) for r, n in self.columns.items()})
+
+
+def _as_name(name: object) -> str:
+    if isinstance(name, list | tuple | range):
+        return ",".join(map(str, name))
+    return ABSENT if name is None else str(name)
+
+
+def as_layout(given: Layout | Mapping[str, Any] | None) -> Layout:
+    """The layout that a caller gave as such, as a dict of its fields, or not at all."""
+    if given is None or isinstance(given, Layout):
+        return given or Layout()
+    if not isinstance(given, Mapping):
+        raise InputError(f"layout must be a Layout or a dict, not a {type(given).__name__}")
+    valid = [own.name for own in fields(Layout)]
+    for key in given:
+        if key in NAMES:
+            raise InputError(f"name columns under `columns`, as in {{'columns': {{{key!r}: ...}}}}")
+        if key not in valid:
+            raise unknown_name("layout key", str(key), valid)
+    return Layout(**given)
 
 
 def simplified(name: str) -> str:
@@ -47,18 +88,23 @@ def simplified(name: str) -> str:
     return re.sub(r"[\W_]+", "", re.sub(r":(token|float)(_seq)?\s*$", "", name.casefold()))
 
 
-def matching(header: Sequence[str], role: str, layout: Layout) -> list[int]:
-    """The columns that fit a role best. A name from the layout goes before the usual ones."""
+def matching(header: Sequence[str], role: str, chosen: Mapping[str, str]) -> list[int]:
+    """The columns that fit a role best. A name that the user chose goes before the usual ones."""
     simple = [simplified(name) for name in header]
     tiers = [names.split() for names in NAMES[role]]
-    if role in layout.columns:
-        chosen = str(layout.columns[role])
-        if header.count(chosen) == 1:
-            return [header.index(chosen)]
-        tiers.insert(0, [simplified(chosen)])
-    elsewhere = {simplified(str(n)) for other, n in layout.columns.items() if other != role}
+    if role in chosen:
+        if chosen[role] == ABSENT:
+            return []
+        if header.count(chosen[role]) == 1:
+            return [header.index(chosen[role])]
+        tiers.insert(0, [simplified(chosen[role])])
+    elsewhere = {simplified(name) for other, name in chosen.items() if other != role}
     for names in tiers:
         if found := [i for i, name in enumerate(simple) if name in set(names) - elsewhere]:
+            if role == "time" and role not in chosen and simple[found[0]] == "time":
+                # Beside a date, `time` may be the time of day.
+                dates = (i for i, name in enumerate(header) if re.search(_DATE_WORD, name))
+                return sorted({*found, *dates})
             return found
     return []
 
@@ -68,30 +114,52 @@ def by_name(
     header: Sequence[str],
     required: Sequence[str],
     optional: Sequence[str],
-    layout: Layout,
+    chosen: Mapping[str, str],
 ) -> dict[str, int]:
     roles = {}
     for role in (*required, *optional):
-        found = matching(header, role, layout)
+        found = matching(header, role, chosen)
         if len(found) == 1:
             roles[role] = found[0]
         elif found:
-            rivals = " and ".join(repr(header[i]) for i in found)
-            raise InputError(f"{name}: {rivals} could each be the {role} column. {_name_it(role)}")
-        elif role in required:
-            raise InputError(
-                f"{name}: no {role} column among {examples(header, 12)}. {_name_it(role)}"
+            raise name_it(
+                f"{name}: {' and '.join(repr(header[i]) for i in found)} could each be the "
+                f"{role} column",
+                role,
             )
+        elif role in required:
+            raise name_it(f"{name}: no {role} column among {examples(header, 12)}", role)
+    _refuse_slips(name, header, roles.values(), chosen)
     return roles
 
 
+def _refuse_slips(
+    name: str, header: Sequence[str], taken: Collection[int], chosen: Mapping[str, str]
+) -> None:
+    """A chosen name may be meant for another file, unless it looks meant for this one."""
+    simple = [simplified(own) for own in header]
+    has_spare = any(i not in taken and own not in ROW_NUMBERS for i, own in enumerate(simple))
+    for role, column in chosen.items():
+        wanted = simplified(column)
+        if wanted in (*simple, ABSENT, *" ".join(NAMES[role]).split()) or column.isdecimal():
+            continue
+        if get_close_matches(wanted, simple, cutoff=0.85) or (
+            has_spare and role in ("rank", "score", "algorithm")
+        ):
+            raise InputError(f"{name}: {unknown_name(f'{role} column', column, header)}")
+
+
 def by_position(
-    name: str, width: int, required: Sequence[str], optional: Sequence[str], layout: Layout
+    name: str,
+    width: int,
+    required: Sequence[str],
+    optional: Sequence[str],
+    chosen: Mapping[str, str],
 ) -> dict[str, int]:
     """Required roles take the first columns in order; any role can be given a number."""
     roles = {role: position for position, role in enumerate(required)}
     for role in (*required, *optional):
-        number = str(layout.columns.get(role, ""))
+        number = chosen.get(role, "")
         if number.isdecimal() and int(number) > 0 and (role in required or int(number) <= width):
             roles[role] = int(number) - 1
     for role, position in roles.items():
@@ -102,7 +170,11 @@ def by_position(
     return roles
 
 
-def _name_it(role: str) -> str:
-    if role in ("rating", "time"):
-        return f"Name it in the config, as in `columns: {{{role}: NAME}}`"
-    return f"Name it with --{role}-column, or under `columns` in a config or a Layout"
+def name_it(problem: str, role: str, column: str = "NAME", verb: str = "Name it") -> InputError:
+    """An error whose remedy is to say which column plays a role."""
+    key = f"`columns: {{{role}: {column}}}`"
+    if role == "time":
+        return InputError(f"{problem}. {verb} with {key} in the config")
+    return InputError(
+        f"{problem}. {verb} with --{role}-column {column}, or with {key} in a config or a Layout"
+    )

@@ -8,12 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spade_eval.core.items import LABELS, NO_GENRES
-from spade_eval.errors import InputError, counted, examples
-from spade_eval.inputs.columns import Layout, simplified
+from spade_eval.errors import InputError, counted, examples, unknown_name
+from spade_eval.inputs.columns import ROW_NUMBERS, Layout, name_it, simplified
 from spade_eval.inputs.numbers import is_numeric, numbers
 from spade_eval.inputs.table import Request, Source, Table, load_table
 
-ROW_NUMBERS = ("", "unnamed0", "index", "level0", "indexlevel0")  # as pandas names them
 QUOTED = "'([^']*)'" + '|"([^"]*)"'
 Columns = list[tuple[str, pa.ChunkedArray]]
 
@@ -24,7 +23,8 @@ def read_items(
     """A user's features and titles as one items table, and the tables that were read."""
     parts, read = [], []
     if features is not None:
-        request = Request(("item",), ("labels", "title"), with_others=True)
+        roles = ("title",) if "embedding" in layout.columns else ("labels", "title")
+        request = Request(("item",), roles, with_others=True)
         read.append(table := load_table(features, "features", request, layout))
         ids = _item_ids(table)
         parts.append(_features(table, layout).append_column("item", ids))
@@ -45,7 +45,7 @@ def _item_ids(table: Table) -> pa.Array:
 
 
 def _stem(name: str) -> str:
-    return re.sub(r"\d+", "", name)
+    return re.sub(r"\d+", "", simplified(name))
 
 
 def _holds_floats(column: pa.ChunkedArray) -> bool:
@@ -53,6 +53,11 @@ def _holds_floats(column: pa.ChunkedArray) -> bool:
 
 
 def _features(table: Table, layout: Layout) -> pa.Table:
+    if "embedding" in layout.columns:
+        chosen = _chosen_columns(table, layout.columns["embedding"])
+        if len(chosen) == 1 and pa.types.is_nested(chosen[0][1].type):
+            return _listed_vectors(table, chosen[0][1])
+        return _embeddings(table, _stacked(table, chosen))
     columns = [(name, own) for name, own in table.others if simplified(name) not in ROW_NUMBERS]
     numbered = Counter(_stem(name) for name, own in columns if is_numeric(own))
     if "labels" in table.columns and _holds_floats(table.columns["labels"]):
@@ -64,7 +69,7 @@ def _features(table: Table, layout: Layout) -> pa.Table:
         if embedded and "labels" not in layout.columns:
             raise InputError(
                 f"{table.name} has both labels and an embedding. Remove one, or choose the labels "
-                "with --labels-column"
+                "with --labels-column or the embedding with --embedding-column"
             )
         return _labels(table, table.columns["labels"], layout)
     if len(columns) > 1 and numbered.total() == len(columns):
@@ -73,25 +78,44 @@ def _features(table: Table, layout: Layout) -> pa.Table:
         return _listed_vectors(table, vectors[0])
     raise InputError(
         f"{table.name}: cannot tell the features among {examples(table.header, 8)}. Name a column "
-        "of labels with --labels-column (`columns: {labels: NAME}` in a config), or give an "
-        "embedding as two or more numeric columns and no others"
+        "of labels with --labels-column (`columns: {labels: NAME}` in a config), or the columns "
+        "of an embedding or of 0/1 labels with --embedding-column, by name (a,b) or number (6-24)"
     )
 
 
+def _chosen_columns(table: Table, choice: str) -> Columns:
+    """Names, numbers from 1 and ranges such as 6-24 or 2-, with commas between them."""
+    names, others = [], dict(table.others)
+    for part in [choice] if choice in others else map(str.strip, choice.split(",")):
+        span = re.fullmatch(r"([1-9]\d*)(-(\d*))?", part)
+        if span and part not in others:
+            last = int(span[3] or len(table.header)) if span[2] else int(span[1])
+            if not int(span[1]) <= last <= len(table.header):
+                raise InputError(f"{table.name} has {len(table.header)} columns, so no {part}")
+            names += table.header[int(span[1]) - 1 : last]
+        else:
+            names.append(part)
+    for name in names:
+        if name not in others:
+            raise InputError(f"{table.name}: {unknown_name('embedding column', name, others)}")
+    return [(name, others[name]) for name in names]
+
+
+def _stacked(table: Table, columns: Columns) -> np.ndarray:
+    return np.column_stack([numbers(table, own, f"value of {name!r}") for name, own in columns])
+
+
 def _column_vectors(table: Table, columns: Columns) -> pa.Table:
-    """A year or a price among the dimensions would outweigh them all, so it is refused."""
-    names = [name for name, _ in columns]
-    vectors = np.column_stack([numbers(table, own, f"value of {name!r}") for name, own in columns])
-    [(stem, family)] = Counter(map(_stem, names)).most_common(1)
-    sizes = np.abs(vectors).max(axis=0)
-    if family > len(names) / 2:
-        odd = [name for name in names if _stem(name) != stem]
-    else:
-        odd = [names[sizes.argmax()]] * bool(sizes.max() > 10 * np.sort(sizes)[-2])
-    if odd and sizes.max() > 0 and not np.isin(vectors, (0, 1)).all():
-        raise InputError(
-            f"{table.name}: {examples(odd)} is unlike the embedding's other columns. Remove it or, "
-            "if it is a dimension, name them all alike: d1, d2 and so on"
+    """A year or a price would outweigh real dimensions, so only columns of one kind are taken."""
+    names, vectors = [name for name, _ in columns], _stacked(table, columns)
+    named_alike = table.has_header and len({_stem(name) for name in names}) == 1
+    if not named_alike and not np.isin(vectors, (0, 1)).all():
+        raise name_it(
+            f"{table.name}: the columns {examples(names, 8)} are not named alike, as d1, d2 and so "
+            "on are, so they may be facts on different scales and no embedding",
+            "embedding",
+            "A,B" if table.has_header else f"{names[0]}-{names[-1]}",
+            "Choose the embedding's columns",
         )
     return _embeddings(table, vectors)
 

@@ -1,111 +1,146 @@
 """A user's ranked lists, repaired and checked against a split."""
 
+from collections import Counter
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spade_eval.core.ids import Coded, positions
+from spade_eval.core.ids import Coded, positions, refuse_respelt
 from spade_eval.core.lists import Lists, entry_of
-from spade_eval.core.split import Split
+from spade_eval.core.split import ENOUGH_TO_COMPARE, Split
 from spade_eval.errors import InputError, counted, examples
+from spade_eval.inputs import ranking
+from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.numbers import numbers
+from spade_eval.inputs.ranking import Entries
 from spade_eval.inputs.table import Request, Table
 
-LIST_COLUMNS = Request(("user", "item"), ("rank", "score"))
+LIST_COLUMNS = Request(("user", "item"), ("rank", "score", "algorithm"))
+PADDING_IDS = ("-1", "-1.0", "[PAD]", "<pad>", "<PAD>")
+MASKED = -3.4e38
+"""A score this low, such as -inf or the lowest float32, marks an item that was not to be listed."""
+# What is counted while the lists are put in order: its note, and what it is a count of.
+NOTES = {
+    "gaps": ("closed gaps in the ranks of {}", "list"),
+    "rising": ("ranks and scores disagree in {}; the ranks decide", "list"),
+    "tied": ("tied scores in {}, ordered by a fixed hash of user and item", "list"),
+    "untested": ("ignored {} with a list but no test item", "user"),
+    "repeats": ("removed {} from the lists", "repeated item"),
+    "seen": ("removed {} from the lists", "history item"),
+}
+
+
+def by_algorithm(table: Table) -> dict[str, Table]:
+    """The rows of each algorithm in a file that holds several; otherwise nothing."""
+    if "algorithm" not in table.columns:
+        return {}
+    if pc.count_distinct(table.columns["algorithm"].cast(pa.string())).as_py() < 2:
+        return {}
+    names = table.ids("algorithm")
+    if "rank" in table.columns and "algorithm" not in table.chosen:
+        places = table.ids("user").codes + 1j * numbers(table, table.columns["rank"], "rank")
+        if len(np.unique(places)) == len(places):
+            raise name_it(
+                f"{table.name}: {table.titles['algorithm']!r} has several values, but no user has "
+                "a rank twice, so this could be one algorithm or several",
+                "algorithm",
+                table.titles["algorithm"],
+                "Say `none` for one, or split them",
+            )
+    return {name: table.keep(names.codes == n) for n, name in enumerate(names.ids.to_pylist())}
 
 
 def align_lists(table: Table, split: Split, k: int) -> Lists:
-    """Order each user's rows, drop repeats and history items, and cut at k."""
-    users, items = table.ids("user"), table.ids("item")
-    scores = numbers(table, table.columns["score"], "score") if "score" in table.columns else None
-    order, notes = _ranking(table, users, items, scores)
-    catalogue_position = positions(items.ids, split.items).copy()
-    unknown = catalogue_position < 0
-    catalogue_position[unknown] = len(split.items) + np.arange(unknown.sum())
-    rows, columns = users.within(split.users), catalogue_position[items.codes]
-    _refuse_other_ids(table.name, split, users, items, unknown)
+    """Order each user's rows, drop padding, repeats and history items, and cut at k."""
+    entries = _entries(table, split)
+    users, items = entries.users, entries.items
+    user_rows, columns = positions(users.ids, split.users), positions(items.ids, split.items).copy()
+    unknown = columns < 0
+    columns[unknown] = len(split.items) + np.arange(unknown.sum())
+    _refuse_other_ids(table.name, split, users, items, user_rows < 0, unknown)
+    ranking.refuse_swapped_roles(entries)
 
-    if ignored := int((positions(users.ids, split.users) < 0).sum()):
-        notes.append(f"ignored {counted(ignored, 'user')} with a list but no test item")
-    order = order[rows[order] >= 0]
-    pair = rows[order].astype(np.int64) * len(items.ids) + items.codes[order]
-    first = np.sort(np.unique(pair, return_index=True)[1])
-    if repeats := len(order) - len(first):
-        notes.append(f"removed {counted(repeats, 'repeated item')} from the lists")
-    order = order[first]
-    seen = entry_of(split.history, rows[order], columns[order]) >= 0
-    if seen.any():
-        notes.append(f"removed {counted(int(seen.sum()), 'history item')} from the lists")
-    order = order[~seen]
-    place = np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
-    order, place = order[place < k], place[place < k]
+    ranked = np.full((len(split.users), k), -1, np.int32)
+    scores = None if entries.scores is None else np.full(ranked.shape, -np.inf)
+    found = Counter(untested=int((user_rows < 0).sum()))
+    rows = ranking.in_order(entries, np.arange(len(users.codes)))
+    found.update(ranking.oddities(entries, rows))
+    rows = _without_repeats(entries, rows[user_rows[users.codes[rows]] >= 0], found)
+    seen = entry_of(split.history, user_rows[users.codes[rows]], columns[items.codes[rows]]) >= 0
+    found["seen"] += int(seen.sum())
+    rows, places = _top(entries, rows[~seen], k, found)
+    cells = user_rows[users.codes[rows]], places
+    ranked[cells] = columns[items.codes[rows]]
+    if scores is not None and entries.scores is not None:
+        scores[cells] = entries.scores[rows]
 
-    def grid(values: np.ndarray, padding: float) -> np.ndarray:
-        filled = np.full((len(split.users), k), padding, values.dtype)
-        filled[rows[order], place] = values[order]
-        return filled
-
-    ranked = grid(columns, -1)
-    listed_scores = None if scores is None else grid(scores, -np.inf)
-    return Lists(ranked, listed_scores, items.ids.filter(unknown), [*table.notes, *notes])
-
-
-def _ranking(
-    table: Table, users: Coded, items: Coded, scores: np.ndarray | None
-) -> tuple[np.ndarray, list[str]]:
-    """Row numbers by user and then by rank, or by falling score with ties to the first item."""
-    keys = {"user": users.codes}
-    if "rank" in table.columns:
-        keys["rank"] = numbers(table, table.columns["rank"], "rank")
-    if scores is not None:
-        keys["score"] = -scores
-    if len(keys) == 1:
-        raise InputError(
-            f"{table.name}: no rank or score column among {examples(table.header, 12)}. "
-            "Add one, or name it with --rank-column or --score-column"
+    ranking.refuse_reversed_ranks(entries, found)
+    if found["rescored"] >= max(ENOUGH_TO_COMPARE, len(users.ids) / 2):
+        raise name_it(
+            f"{table.name}: {counted(found['rescored'], 'list')} give one item two scores, as if "
+            "several algorithms or runs were mixed",
+            "algorithm",
+            verb="Name the column that tells them apart",
         )
-    keys["item"] = items.codes
-    order = np.asarray(pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]), int)
-    if "rank" not in keys:
-        return order, []
-    earlier, later = order[:-1], order[1:]
-    same_user = users.codes[earlier] == users.codes[later]
-    clash = same_user & (keys["rank"][earlier] == keys["rank"][later])
-    clash &= items.codes[earlier] != items.codes[later]
-    if clash.any():
-        row = max(earlier[clash][0], later[clash][0])
-        user, rank = users.ids[users.codes[row]].as_py(), keys["rank"][row]
-        raise table.error(row, f"user {user!r} has two different items at rank {rank:g}")
-    ranks = keys["rank"]
-    starts = order[np.diff(users.codes[order], prepend=-1) > 0]
-    oddities = {
-        "closed gaps in the ranks of {}": np.concatenate(
-            [starts[ranks[starts] > 1], later[same_user & (ranks[later] > ranks[earlier] + 1)]]
-        )
-    }
-    if scores is not None:
-        rising = later[same_user & (scores[later] > scores[earlier])]
-        oddities["ranks and scores disagree in {}; the ranks decide"] = rising
-    return order, [
-        note.format(counted(len(np.unique(users.codes[rows])), "list"))
-        for note, rows in oddities.items()
-        if len(rows)
-    ]
+    notes = [note.format(counted(found[n], noun)) for n, (note, noun) in NOTES.items() if found[n]]
+    return Lists(ranked, scores, items.ids.filter(unknown), [*entries.table.notes, *notes])
+
+
+def _entries(table: Table, split: Split) -> Entries:
+    items, scores = table.ids("item"), None
+    is_padding = positions(items.ids, pa.array(PADDING_IDS)) >= 0
+    is_padding &= positions(items.ids, split.items) < 0
+    if is_padding.any():
+        real = ~is_padding[items.codes]
+        table, items = table.keep(real, "dropped {} of padding"), items.select(real)
+    if "score" in table.columns:
+        scores = numbers(table, table.columns["score"], "score", minus_infinity=True)
+        if not (real := scores > MASKED).all():
+            table = table.keep(real, "dropped {} with a score of -inf or the lowest float")
+            items, scores = items.select(real), scores[real]
+    if not len(table):
+        raise InputError(f"{table.name} holds nothing but padding and masked items")
+    return Entries(table, table.ids("user"), items, ranking.ranks_of(table), scores)
+
+
+def _without_repeats(entries: Entries, rows: np.ndarray, found: Counter[str]) -> np.ndarray:
+    pairs = entries.users.codes[rows].astype(np.int64) * len(entries.items.ids)
+    pairs += entries.items.codes[rows]
+    _, first, same = np.unique(pairs, return_index=True, return_inverse=True)
+    found["repeats"] += len(rows) - len(first)
+    if entries.ranks is None and entries.scores is not None:
+        scores = entries.scores[rows]
+        found["rescored"] += entries.lists_among(rows[scores != scores[first[same]]])
+    return rows[np.sort(first)]
+
+
+def _top(
+    entries: Entries, rows: np.ndarray, k: int, found: Counter[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The first k rows of each user, and their places from 0."""
+    starts = np.flatnonzero(np.diff(entries.users.codes[rows], prepend=-1))
+    places = np.arange(len(rows)) - np.repeat(starts, np.diff(starts, append=len(rows)))
+    if entries.ranks is None and entries.scores is not None:
+        tied = (np.diff(entries.scores[rows]) == 0) & (places[1:] > 0) & (places[1:] <= k)
+        found["tied"] += entries.lists_among(rows[1:][tied])
+    return rows[places < k], places[places < k]
 
 
 def _refuse_other_ids(
-    name: str, split: Split, users: Coded, items: Coded, unknown: np.ndarray
+    name: str, split: Split, users: Coded, items: Coded, untested: np.ndarray, unknown: np.ndarray
 ) -> None:
     strangers = positions(users.ids, split.known_users) < 0
-    untested = positions(users.ids, split.users) < 0
-    if strangers.sum() * 2 > len(strangers) or (len(untested) and untested.all()):
+    refuse_respelt("user", name, users.ids.filter(strangers), "the split", split.known_users)
+    refuse_respelt("item", name, items.ids.filter(unknown), "the split", split.items)
+    if strangers.sum() * 2 > len(strangers) or untested.all():
         odd = users.ids.filter(strangers if strangers.any() else untested)
         raise InputError(
             f"{name}: {len(odd):,} of its {len(users.ids):,} users are not test users. It has "
             f"{examples(odd[:4].to_pylist())}; test has {examples(split.users[:4].to_pylist())}. "
             "Were the lists made for another split or seed, or do they hold internal indices?"
         )
-    if (outside := int(unknown[items.codes].sum())) * 2 > len(items.codes):
+    if unknown.any() and (outside := int(unknown[items.codes].sum())) * 2 > len(items.codes):
         raise InputError(
             f"{name}: {outside:,} of its {len(items.codes):,} items are not in the catalogue. It "
             f"has {examples(items.ids.filter(unknown)[:4].to_pylist())}; the catalogue has "

@@ -1,19 +1,21 @@
 """A user's split, lists and item descriptions, read and checked together."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from spade_eval.core.items import require_known_items
 from spade_eval.core.lists import Lists
-from spade_eval.core.split import Split, build_split
-from spade_eval.errors import InputError
-from spade_eval.inputs.columns import Layout
-from spade_eval.inputs.lists import LIST_COLUMNS, align_lists
-from spade_eval.inputs.reader import Inputs
+from spade_eval.core.split import Split
+from spade_eval.errors import InputError, examples
+from spade_eval.inputs.columns import Layout, as_layout
+from spade_eval.inputs.lists import LIST_COLUMNS, align_lists, by_algorithm
+from spade_eval.inputs.reader import Inputs, require_rows_in
 from spade_eval.inputs.table import Source
 from spade_eval.limits import require_k
 
@@ -37,19 +39,36 @@ def paths_among(*sources: Source) -> list[Path]:
     return list(dict.fromkeys(Path(source).expanduser() for source in sources if is_path(source)))
 
 
-def read_lists(inputs: Inputs, source: Source, name: str, split: Split, k: int) -> Lists:
-    table = inputs.table(source, f"the lists of {name}", LIST_COLUMNS)
-    if not len(table.columns["user"]):
-        raise InputError(f"{table.name} has no rows")
-    return align_lists(table, split, k)
+def read_lists(
+    inputs: Inputs, source: Source, name: str, split: Split, k: int, only_one: bool = False
+) -> dict[str, Lists]:
+    """The lists in one file. Of several algorithms, `name` picks its namesake, or else all."""
+    table = require_rows_in(inputs.table(source, f"the lists of {name}", LIST_COLUMNS))
+    tables = by_algorithm(table) or {name: table}
+    if len(tables) > 1 and name in tables:
+        tables[name].notes.append(f"read this one of the file's {len(tables):,} algorithms")
+        tables = {name: tables[name]}
+    if len(tables) > 1 and only_one:
+        raise InputError(
+            f"{table.name} holds the lists of {examples(tables, 20)}, and none is called {name!r}. "
+            "Give it one of those names, or a file of its own"
+        )
+    return {own: align_lists(rows, split, k) for own, rows in tables.items()}
 
 
 def import_lists(source: Source, name: str, split: Split, k: int, layout: Layout) -> Lists:
     """One algorithm's lists, for a split that was read earlier."""
-    inputs = Inputs(layout)
-    lists = read_lists(inputs, source, name, split, k)
-    inputs.check(("rank", "score"))
-    return lists
+    return read_lists(Inputs(layout), source, name, split, k, only_one=True)[name]
+
+
+def _named_apart(by_file: Mapping[str, Mapping[str, Lists]]) -> dict[str, Lists]:
+    """An algorithm that several files hold is told apart by the name given to its file."""
+    uses = Counter(name for found in by_file.values() for name in found)
+    return {
+        name if uses[name] == 1 or name == file else f"{file}.{name}": lists
+        for file, found in by_file.items()
+        for name, lists in found.items()
+    }
 
 
 def load(
@@ -61,7 +80,7 @@ def load(
     k: int,
     features: Source | None,
     titles: Source | None,
-    layout: Layout | None,
+    layout: Layout | Mapping[str, Any] | None,
     threshold: float | None = None,
     drop_seen: bool = False,
     others: Mapping[str, tuple[Source, int]] | None = None,
@@ -70,23 +89,19 @@ def load(
     require_k(k)
     if not isinstance(recs, Mapping) or not recs or not all(isinstance(n, str) and n for n in recs):
         raise InputError("recs must map at least one name to its lists, as in {'mine': frame}")
-    inputs, others = Inputs(layout or Layout()), others or {}
+    inputs, others = Inputs(as_layout(layout)), others or {}
     helping = (source for source, _ in others.values())
     paths = paths_among(train, history, test, *recs.values(), features, titles, *helping)
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist")
-    given = {"train": train, "history": history, "test": test}
-    parts = {p: None if source is None else inputs.pairs(source, p) for p, source in given.items()}
-    assert parts["train"] is not None and parts["test"] is not None
-    split = build_split(parts["train"], parts["history"], parts["test"])
-    inputs.notes += split.notes
-    lists = {name: read_lists(inputs, source, name, split, k) for name, source in recs.items()}
+    _, split = inputs.split({"train": train, "history": history, "test": test}, threshold)
+    lists = _named_apart({n: read_lists(inputs, own, n, split, k) for n, own in recs.items()})
     helpers = {
-        name: read_lists(inputs, source, name, split, depth)
+        name: read_lists(inputs, source, name, split, depth, only_one=True)[name]
         for name, (source, depth) in others.items()
     }
     if (items := inputs.items(features, titles)) is not None:
         require_known_items(items, split.items)
-    inputs.check()
+    inputs.check(("user", "item"))
     return Loaded(split, lists, items, helpers, inputs.notes, paths)

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spade_eval.errors import InputError
 from spade_eval.inputs.table import Table
 
 
@@ -35,33 +36,57 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
     )
 
 
-def numbers(table: Table, column: pa.ChunkedArray, what: str) -> np.ndarray:
-    """Finite float64 values; text may use a decimal comma."""
+def numbers(
+    table: Table, column: pa.ChunkedArray, what: str, minus_infinity: bool = False
+) -> np.ndarray:
+    """Finite float64 values, or -inf where allowed. Text may use a decimal comma."""
     if pa.types.is_nested(column.type):
         raise table.error(0, f"the {what} is a list, not a number; give each value its own row")
+    masked = None
     if not (pa.types.is_primitive(column.type) and is_numeric(column)):
-        column = _parse(table, trimmed_text(column), what)
+        text = trimmed_text(column)
+        if minus_infinity and (masked := _matches(text, r"(?i)^-(inf|infinity|∞)$")).any():
+            # Stand in with another row's value, which leaves the column's spelling as it is.
+            text = pc.if_else(masked, "0" if masked.all() else text[int(masked.argmin())], text)
+        column = _parse(table, text, what)
     values: np.ndarray = column.cast(pa.float64(), safe=False).to_numpy()
-    table.refuse(~np.isfinite(values), f"the {what} is missing, NaN or infinite")
+    if masked is not None:
+        values = np.where(masked, -np.inf, values)
+    usable = values < np.inf if minus_infinity else np.isfinite(values)
+    table.refuse(~usable, f"the {what} is missing, NaN or infinite")
     return values
 
 
 def _parse(table: Table, text: pa.ChunkedArray, what: str) -> pa.ChunkedArray:
     if _matches(text, r"^-?\d+(\.\d+)?([eE][+-]?\d+)?$").all():
+        point = np.asarray(pc.match_substring(text, "."))
+        # Beside 950, 1.200 may be the greater. Where all have a point, it marks decimals.
+        if point.any() and not point.all() and _matches(text, WITH_COMMA).all():
+            raise _two_readings(table, text, point, "point", what)
         return text
     with_point, with_comma = _matches(text, WITH_POINT), _matches(text, WITH_COMMA)
     if (bad := ~(with_point | with_comma)).any():
         value = text[int(bad.argmax())].as_py()
-        problem = f"{value[:40]!r}, which is not a plain number" if value else "missing"
-        table.refuse(bad, f"the {what} is {problem}")
+        table.refuse(
+            bad,
+            f"the {what} is "
+            + (f"{value[:40]!r}, which is not a plain number" if value else "missing"),
+        )
     comma = _matches(text, ",")
     # A column in which every value has a comma, such as 4,125 and 3,500, holds decimals.
     if with_comma.all() and (comma.all() or not with_point.all()):
         return pc.replace_substring(pc.replace_substring_regex(text, r"[.\pZ]", ""), ",", ".")
     if with_point.all() and not (with_comma.all() and comma.any()):
         return pc.replace_substring_regex(text, r"[,\pZ]", "")
-    raise table.error(
-        int(comma.argmax()),
-        f"the comma in the {what} {text[int(comma.argmax())].as_py()!r} could mark decimals or "
-        "thousands; write all of them with a decimal point and no grouping",
+    raise _two_readings(table, text, comma, "comma", what)
+
+
+def _two_readings(
+    table: Table, text: pa.ChunkedArray, marked: np.ndarray, mark: str, what: str
+) -> InputError:
+    row = int(marked.argmax())
+    return table.error(
+        row,
+        f"the {mark} in the {what} {text[row].as_py()!r} could mark decimals or thousands; write "
+        "all of them with a decimal point (950.0) and no grouping",
     )

@@ -1,19 +1,21 @@
-"""Reading a user's files together, with the checks that only all of them allow."""
+"""Reading the files that belong together: a split, an algorithm's lists, or the items."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from spade_eval.core.ids import positions, union
+from spade_eval.core.ids import refuse_respelt, union
 from spade_eval.core.pairs import Pairs
-from spade_eval.errors import InputError, examples, unknown_name
-from spade_eval.inputs.columns import Layout, simplified
+from spade_eval.core.split import Split, build_split
+from spade_eval.errors import InputError, unknown_name
+from spade_eval.inputs import feedback
+from spade_eval.inputs.columns import ABSENT, Layout, name_it, simplified
 from spade_eval.inputs.features import read_items
 from spade_eval.inputs.table import Request, Source, Table, load_table
+
+PAIR_COLUMNS = Request(("user", "item"), feedback.FEEDBACK_ROLES)
 
 
 def layout_from(settings: Mapping[str, Any]) -> Layout:
@@ -25,47 +27,67 @@ class Inputs:
     layout: Layout
     notes: list[str] = field(default_factory=list)
     _headers: set[str] = field(default_factory=set)
-    _text_ids: dict[str, list[pa.Array]] = field(default_factory=lambda: {"user": [], "item": []})
+    _has_ratings: bool = False
 
     def table(self, source: Source, name: str, request: Request) -> Table:
-        return self._remember(load_table(source, name, request, self.layout))
+        table = load_table(source, name, request, self.layout)
+        self._headers.update(table.header)
+        return table
 
-    def pairs(self, source: Source, name: str) -> Pairs:
-        table = self.table(source, name, Request(("user", "item")))
+    def pairs(self, source: Source, name: str, threshold: float | None = None) -> Pairs:
+        """The positives in one part of a split."""
+        table = feedback.without_negatives(self.table(source, name, PAIR_COLUMNS), name)
+        self._has_ratings |= feedback.graded_role(table) is not None
+        if threshold is None:
+            table = feedback.without_threshold(table, name)
+        else:
+            table = feedback.at_threshold(table, name, threshold)
         self.notes += table.notes
-        if "rating" in map(simplified, table.header):
-            self.notes.append(f"{name}: every row counts as a positive, whatever its rating")
         return table.pairs()
+
+    def split(
+        self, sources: Mapping[str, Source], threshold: float | None
+    ) -> tuple[dict[str, Pairs], Split]:
+        """The pairs of train, test and any history, and the split that they make."""
+        feedback.require_threshold(threshold)
+        given = {p: s for p, s in sources.items() if s is not None or p != "history"}
+        parts = {part: self.pairs(source, part, threshold) for part, source in given.items()}
+        self.check(feedback.FEEDBACK_ROLES)
+        if threshold is not None and not self._has_ratings:
+            raise name_it("a threshold is set, but the split has no rating column", "rating")
+        _refuse_two_spellings(parts)
+        split = build_split(parts["train"], parts.get("history"), parts["test"])
+        self.notes += split.notes
+        return parts, split
 
     def items(self, features: Source | None, titles: Source | None) -> pa.Table | None:
         items, tables = read_items(features, titles, self.layout)
         for table in tables:
-            self.notes += self._remember(table).notes
+            self._headers.update(table.header)
+            self.notes += table.notes
+        self.check(("labels", "title"))
         return items
 
-    def _remember(self, table: Table) -> Table:
-        self._headers.update(table.header)
-        for role, arrays in self._text_ids.items():
-            if table.is_text and role in table.columns:
-                arrays.append(table.columns[role].unique())
-        return table
-
-    def check(self, roles: tuple[str, ...] | None = None) -> None:
-        """Call this when all is read. `roles` narrows which named columns must have appeared."""
-        seen = set(map(simplified, self._headers))
+    def check(self, roles: Sequence[str]) -> None:
+        """A column that the layout names for one of these roles must be in a file read so far."""
+        seen = {ABSENT, *map(simplified, self._headers)}
         for role, name in self.layout.columns.items():
-            if (roles is None or role in roles) and simplified(str(name)) not in seen:
-                raise unknown_name(f"{role} column", str(name), self._headers)
-        for role, arrays in self._text_ids.items():
-            if arrays:
-                _refuse_twins(role, union(*arrays))
+            if role in roles and simplified(name) not in seen:
+                raise unknown_name(f"{role} column", name, self._headers)
 
 
-def _refuse_twins(role: str, ids: pa.Array) -> None:
-    trimmed = pc.utf8_trim_whitespace(ids)
-    twins = np.asarray(pc.not_equal(ids, trimmed)) & (positions(trimmed, ids) >= 0)
-    if twins.any():
-        raise InputError(
-            f"the {role} ids {examples(ids.filter(twins)[:4].to_pylist())} also occur without the "
-            "spaces around them. Remove the spaces or, if these are different ids, use Parquet"
-        )
+def require_rows_in(table: Table) -> Table:
+    if not len(table):
+        raise InputError(f"{table.name} has no rows")
+    return table
+
+
+def _refuse_two_spellings(parts: Mapping[str, Pairs]) -> None:
+    train, test = parts["train"], parts["test"]
+    visible = "history" if "history" in parts else "train"
+    refuse_respelt("user", "test", test.users.ids, visible, parts[visible].users.ids)
+    refuse_respelt("item", "test", test.items.ids, "train", train.items.ids)
+    if "history" in parts:
+        seen = parts["history"].items.ids
+        refuse_respelt("item", "history", seen, "train", train.items.ids)
+        refuse_respelt("item", "test", test.items.ids, "history", union(seen, train.items.ids))

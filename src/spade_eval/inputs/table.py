@@ -2,8 +2,8 @@
 
 import os
 import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from spade_eval.core.ids import Coded, as_text, encode
+from spade_eval.core.ids import Coded, as_text, encode, positions
 from spade_eval.core.pairs import Pairs
-from spade_eval.errors import InputError, counted
+from spade_eval.errors import InputError, counted, examples
 from spade_eval.inputs import delimited
 from spade_eval.inputs.columns import Layout, by_name, by_position, matching
 from spade_eval.limits import MAX_FILE_BYTES, require_rows
@@ -31,8 +31,29 @@ class Table:
     others: list[tuple[str, pa.ChunkedArray]]
     header: list[str]
     locate: Callable[[int], str]
+    titles: dict[str, str]
+    """By role, what the file calls the column."""
+    chosen: Mapping[str, str]
+    """By role, the column that the user asked for."""
     is_text: bool = False
+    has_header: bool = True
     notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def keep(self, rows: np.ndarray, note: str | None = None) -> "Table":
+        """Only the flagged rows. In `note`, {} stands for the count of the others."""
+        dropped, locate = len(rows) - int(rows.sum()), self.locate
+        if not dropped:
+            return self
+        return replace(
+            self,
+            columns={role: column.filter(rows) for role, column in self.columns.items()},
+            others=[(name, column.filter(rows)) for name, column in self.others],
+            locate=lambda row: locate(int(np.flatnonzero(rows)[row])),
+            notes=self.notes + ([note.format(counted(dropped, "row"))] if note else []),
+        )
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.name}, {self.locate(int(row))}: {problem}")
@@ -53,13 +74,22 @@ class Table:
             raise InputError(
                 f"{self.name}: the {role} column holds no usable ids: {error}"
             ) from None
-        blank = np.asarray(pc.equal(pc.utf8_trim_whitespace(coded.ids), ""))
+        trimmed = pc.utf8_trim_whitespace(coded.ids)
+        blank = np.asarray(pc.equal(trimmed, ""))
         if blank.any():
             self.refuse(blank[coded.codes], f"the {role} id is missing")
         if self.is_text:
             broken = np.asarray(pc.match_substring_regex(coded.ids, r"[\r\n]"))
             if broken.any():
                 self.refuse(broken[coded.codes], f"a stray quote joins lines in the {role} id")
+            padded = coded.ids.filter(pc.not_equal(coded.ids, trimmed))
+            twins = padded.filter(positions(pc.utf8_trim_whitespace(padded), coded.ids) >= 0)
+            if len(twins):
+                raise InputError(
+                    f"{self.name}: the {role} ids {examples(twins[:4].to_pylist())} also occur "
+                    "without the spaces around them. Remove the spaces or, if these are different "
+                    "ids, use Parquet"
+                )
         return coded
 
     def pairs(self) -> Pairs:
@@ -71,6 +101,10 @@ class Request:
     required: Sequence[str]
     optional: Sequence[str] = ()
     with_others: bool = False
+
+    def chosen(self, layout: Layout) -> dict[str, str]:
+        roles = (*self.required, *self.optional)
+        return {role: name for role, name in layout.columns.items() if role in roles}
 
     def positions(self, roles: dict[str, int], width: int) -> list[int]:
         return list(range(width)) if self.with_others else sorted(set(roles.values()))
@@ -102,32 +136,43 @@ def load_table(source: Source, name: str, request: Request, layout: Layout) -> T
 
 
 def _assemble(
-    name: str, header: list[str], roles: dict[str, int], read: dict[int, pa.ChunkedArray]
+    name: str,
+    header: list[str],
+    roles: dict[str, int],
+    read: dict[int, pa.ChunkedArray],
+    chosen: Mapping[str, str],
 ) -> Table:
     others = [(header[i], column) for i, column in read.items() if i not in roles.values()]
     columns = {role: read[position] for role, position in roles.items()}
-    return Table(name, columns, others, header, lambda row: f"row {row + 1}")
+    titles = {role: header[position] for role, position in roles.items()}
+    return Table(name, columns, others, header, lambda row: f"row {row + 1}", titles, chosen)
 
 
 def _from_text(path: Path, request: Request, layout: Layout) -> Table:
+    chosen = request.chosen(layout)
+
     def roles_named(cells: list[str]) -> float:
         # Column numbers are for files without a header, where a cell may well hold "1".
-        names = {
-            role: n for role, n in layout.columns.items() if layout.header or not str(n).isdecimal()
-        }
-        found = [bool(matching(cells, role, Layout(names))) for role in request.required]
+        names = {role: n for role, n in chosen.items() if layout.header or not n.isdecimal()}
+        found = [bool(matching(cells, role, names)) for role in request.required]
         return sum(found) / len(found)
 
     file = delimited.inspect(path, layout.encoding, roles_named, not layout.header)
     if file.header:
-        roles = by_name(str(path), file.header, request.required, request.optional, layout)
+        roles = by_name(str(path), file.header, request.required, request.optional, chosen)
     else:
-        roles = by_position(str(path), file.width, request.required, request.optional, layout)
+        roles = by_position(str(path), file.width, request.required, request.optional, chosen)
     wanted = request.positions(roles, file.width)
+    unnamed = [] if file.header else [i for i in range(file.width) if i not in wanted]
+    wanted += unnamed[:1]  # It may mark negatives.
     columns, skipped = delimited.read_columns(file, wanted)
     header = file.header or [str(position + 1) for position in range(file.width)]
-    table = _assemble(str(path), header, roles, dict(zip(wanted, columns, strict=True)))
+    table = _assemble(str(path), header, roles, dict(zip(wanted, columns, strict=True)), chosen)
     table.locate, table.is_text = lambda row: f"line {delimited.line_of(file, row)}", True
+    table.has_header = bool(file.header)
+    if unnamed:
+        ignored = f"column{'s' * (len(unnamed) > 1)} {examples((i + 1 for i in unnamed), 30)}"
+        table.notes.append(f"{path.name}: ignored {ignored} of {file.width}")
     if file.lines_before_data > 1:
         above = counted(file.lines_before_data - 1, "line")
         table.notes.append(f"{path.name}: skipped {above} above the header")
@@ -143,12 +188,13 @@ def _from_parquet(path: Path, request: Request, layout: Layout) -> Table:
         metadata = pq.read_metadata(stream)
         require_rows(str(path), metadata.num_rows)
         header = metadata.schema.to_arrow_schema().names
-        roles = by_name(str(path), header, request.required, request.optional, layout)
+        chosen = request.chosen(layout)
+        roles = by_name(str(path), header, request.required, request.optional, chosen)
         ids = [header[roles[role]] for role in ("user", "item") if role in roles]
         file = pq.ParquetFile(stream, metadata=metadata, read_dictionary=ids, pre_buffer=False)
         wanted = request.positions(roles, len(header))
         read = {i: file.read([header[i]], use_threads=False).column(0) for i in wanted}
-    return _assemble(str(path), header, roles, read)
+    return _assemble(str(path), header, roles, read, chosen)
 
 
 def _from_frame(frame: Any, name: str, request: Request, layout: Layout) -> Table:
@@ -162,9 +208,10 @@ def _from_frame(frame: Any, name: str, request: Request, layout: Layout) -> Tabl
     keys = list(getattr(frame, "column_names", frame.columns))
     header = [str(key) for key in keys]
     require_rows(name, len(frame))
-    roles = by_name(name, header, request.required, request.optional, layout)
+    chosen = request.chosen(layout)
+    roles = by_name(name, header, request.required, request.optional, chosen)
     read = {i: _to_arrow(frame[keys[i]]) for i in request.positions(roles, len(header))}
-    return _assemble(name, header, roles, read)
+    return _assemble(name, header, roles, read, chosen)
 
 
 def _to_arrow(series: Any) -> pa.ChunkedArray:

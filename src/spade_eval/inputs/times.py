@@ -19,12 +19,19 @@ def times(table: Table, time_format: str | None) -> np.ndarray:
     codes, texts = pd.factorize(trimmed_text(column).to_pandas())
     readings = [_seconds(texts, spelling) for spelling in _spellings(texts[0], time_format)]
     complete = [seconds for seconds in readings if not np.isnan(seconds).any()]
-    advice = "Write dates as 2024-12-31, or set `time_format`, such as '%d/%m/%Y'"
     if not complete:
         bad = min((np.isnan(seconds) for seconds in readings), key=np.count_nonzero)
-        table.refuse(bad[codes], f"{texts[bad][0]!r} is not a time like the others. {advice}")
+        table.refuse(
+            bad[codes],
+            f"{texts[bad][0]!r} is not a time like the others. Write dates as 2024-12-31, or set "
+            "`time_format`, such as '%d/%m/%Y'",
+        )
     if (differs := np.ptp(complete, axis=0) > 0).any():
-        table.refuse(differs[codes], f"{texts[differs][0]!r} could be day or month first. {advice}")
+        table.refuse(
+            differs[codes],
+            f"{texts[differs][0]!r} could be day or month first. Write dates as 2024-12-31, or set "
+            "`time_format`, such as '%d/%m/%Y' ('%y' for a year of two digits)",
+        )
     return complete[0][codes]
 
 
@@ -41,4 +48,4 @@ def _spellings(first: str, time_format: str | None) -> list[str]:
 
 def _seconds(texts: pd.Index, spelling: str) -> np.ndarray:
     moments = pd.to_datetime(texts, format=spelling, errors="coerce", utc=True)
-    return np.asarray((moments - pd.Timestamp(0, tz="UTC")).total_seconds())
+    return (moments.tz_localize(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")

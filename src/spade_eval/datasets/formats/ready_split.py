@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from spade_eval.core.split import build_split
 from spade_eval.core.store import pair_tables
 from spade_eval.datasets.formats.log import items
 from spade_eval.datasets.formats.source import Source
@@ -15,10 +14,10 @@ __all__ = ["interactions", "items"]
 
 
 def interactions(source: Source) -> Iterator[pa.Table]:
-    inputs = Inputs(layout_from(source.settings), source.notes)
-    parts = {p: inputs.pairs(source.settings[p], p) for p in PARTS if source.settings[p]}
-    inputs.check(("user", "item"))
-    source.notes.extend(build_split(parts["train"], parts.get("history"), parts["test"]).notes)
+    settings = source.settings
+    inputs = Inputs(layout_from(settings), source.notes)
+    files = {part: settings.get(part) or None for part in PARTS}
+    parts, _ = inputs.split(files, settings.get("threshold"))
     if "history" not in parts:
         parts = with_history(parts["train"], parts["test"])
     for name, pairs in parts.items():

@@ -1,0 +1,155 @@
+"""The order of each user's listed items, from their ranks or scores."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from zlib import crc32
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spade_eval.core.ids import Coded
+from spade_eval.core.split import ENOUGH_TO_COMPARE
+from spade_eval.errors import InputError, counted, examples
+from spade_eval.inputs.columns import name_it
+from spade_eval.inputs.numbers import numbers
+from spade_eval.inputs.table import Table
+
+
+@dataclass(frozen=True)
+class Entries:
+    """The rows of one algorithm's lists, without padding."""
+
+    table: Table
+    users: Coded
+    items: Coded
+    ranks: np.ndarray | None
+    scores: np.ndarray | None
+
+    @cached_property
+    def id_hashes(self) -> tuple[np.ndarray, np.ndarray]:
+        return _checksums(self.users.ids) << np.uint64(32), _checksums(self.items.ids)
+
+    def lists_among(self, rows: np.ndarray) -> int:
+        """How many users the given rows belong to."""
+        return len(np.unique(self.users.codes[rows]))
+
+
+def _checksums(ids: pa.Array) -> np.ndarray:
+    return np.array([crc32(own) for own in ids.cast(pa.binary()).to_pylist()], np.uint64)
+
+
+def ranks_of(table: Table) -> np.ndarray | None:
+    if "rank" not in table.columns:
+        if "score" not in table.columns:
+            raise InputError(
+                f"{table.name}: no rank or score column among {examples(table.header, 12)}. "
+                "Add one, or name it with --rank-column or --score-column"
+            )
+        return None
+    ranks = numbers(table, table.columns["rank"], "rank")
+    if (odd := ranks != np.floor(ranks)).any():
+        row = int(odd.argmax())
+        raise _scores_as_ranks(table, f"{table.locate(row)}: the rank {ranks[row]:g} is not whole")
+    return ranks
+
+
+def _scores_as_ranks(table: Table, sign: str) -> InputError:
+    return name_it(
+        f"{table.name}, {sign}",
+        "score",
+        table.titles["rank"],
+        "If these are scores, best highest, do not name them as the rank, but",
+    )
+
+
+def refuse_swapped_roles(entries: Entries) -> None:
+    """Lists are saved best first, so values that all run the other way have the wrong role."""
+    table, ranks, scores = entries.table, entries.ranks, entries.scores
+    values = scores if ranks is None else ranks
+    if values is None or (scores is not None and (ranks is not None or table.has_header)):
+        return
+    same_user = entries.users.codes[1:] == entries.users.codes[:-1]
+    falls = (same_user & (values[1:] < values[:-1])).any()
+    rises = (same_user & (values[1:] > values[:-1])).any()
+    if ranks is not None and falls and not rises:
+        lowest = ranks[np.append(~same_user, True)]
+        if not np.isin(lowest, (0, 1)).all():
+            raise _scores_as_ranks(table, "the ranks fall down each list, and do not end at 1")
+    from_first_place = ranks is None and rises and not falls and values.min() in (0, 1)
+    if from_first_place and (np.diff(values)[same_user] == 1).all():
+        raise name_it(
+            f"{table.name}: the scores count up by 1 down each list",
+            "rank",
+            table.titles["score"],
+            "If these are ranks, do not name them as the score, but",
+        )
+
+
+def in_order(entries: Entries, rows: np.ndarray) -> np.ndarray:
+    """The given rows with each user's together, best first."""
+    if entries.ranks is not None:
+        key = entries.ranks[rows]
+    else:
+        assert entries.scores is not None
+        key = -entries.scores[rows]
+    users = entries.users.codes[rows]
+    keys = pa.table({"user": users, "key": key})
+    order = np.asarray(pc.sort_indices(keys, [("user", "ascending"), ("key", "ascending")]), int)
+    rows, users, key = rows[order], users[order], key[order]
+    tied = (users[1:] == users[:-1]) & (key[1:] == key[:-1])
+    if not tied.any():
+        return rows
+    if entries.ranks is None:
+        return _with_ties_drawn(entries, rows, tied)
+    clash = tied & (np.diff(entries.items.codes[rows]) != 0)
+    if clash.any():
+        at = int(clash.argmax()) + 1
+        raise entries.table.error(
+            rows[at],
+            f"user {entries.users.ids[users[at]].as_py()!r} has two different items at rank "
+            f"{key[at]:g}. If the file holds several algorithms, name the column that tells them "
+            "apart with --algorithm-column; to rank by score, say --rank-column none",
+        )
+    return rows
+
+
+def _with_ties_drawn(entries: Entries, rows: np.ndarray, tied: np.ndarray) -> np.ndarray:
+    """Ids often follow age or popularity, so a tie goes by a hash of the two ids."""
+    follows = np.append(False, tied)
+    places = np.flatnonzero(follows | np.append(tied, False))
+    own = rows[places]
+    items = entries.items.codes[own]
+    of_users, of_items = entries.id_hashes
+    lots = of_users[entries.users.codes[own]] | of_items[items]
+    # The mixing step of SplitMix64 (Steele, Lea and Flood 2014).
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        lots = (lots ^ (lots >> np.uint64(shift))) * np.uint64(factor)
+    rows[places] = own[np.lexsort((items, lots, np.cumsum(~follows[places])))]
+    return rows
+
+
+def oddities(entries: Entries, rows: np.ndarray) -> dict[str, int]:
+    """Among rows in order, how many lists have gaps in their ranks, or scores that rise or fall."""
+    if entries.ranks is None:
+        return {}
+    users, ranks = entries.users.codes[rows], entries.ranks[rows]
+    same_user = users[1:] == users[:-1]
+    gaps = np.append(ranks[:1] > 1, ranks[1:] > np.where(same_user, ranks[:-1], 0) + 1)
+    found = {"gaps": entries.lists_among(rows[gaps])}
+    if entries.scores is not None:
+        steps = np.diff(entries.scores[rows])
+        found["rising"] = entries.lists_among(rows[1:][same_user & (steps > 0)])
+        found["falling"] = int((same_user & (steps < 0)).any())
+    return found
+
+
+def refuse_reversed_ranks(entries: Entries, found: dict[str, int]) -> None:
+    if found["rising"] >= ENOUGH_TO_COMPARE and not found["falling"]:
+        raise name_it(
+            f"{entries.table.name}: in {counted(found['rising'], 'list')} the lowest score comes "
+            "first, and in none the highest",
+            "rank",
+            "none",
+            "If lower scores are better, say --score-column none. Otherwise drop the order",
+        )
