@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
+from spade_eval import arguments
 from spade_eval.analysis.assessment import Trial, inspect_split, summarise
 from spade_eval.analysis.summary import About
 from spade_eval.core.items import features_of
@@ -11,7 +12,7 @@ from spade_eval.errors import InputError, counted, unknown_name
 from spade_eval.inputs.columns import Layout
 from spade_eval.inputs.loading import Loaded, is_path, load, paths_among
 from spade_eval.inputs.table import Source
-from spade_eval.limits import require_k
+from spade_eval.limits import MAX_K
 from spade_eval.metrics.base import SAME_CATEGORY, Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions
@@ -23,6 +24,7 @@ from spade_eval.provenance import checksums, loaded_versions
 from spade_eval.result import Result
 
 SEED = 0
+MAX_THREADS = 4_096
 PRIMITIVE = "primitive model"
 
 
@@ -42,7 +44,7 @@ def evaluate(
     primitive: str | Source | None = None,
     spade: SpadeOptions | Mapping[str, Any] | None = None,
     shared_scale: bool = False,
-    layout: Layout | None = None,
+    layout: Layout | Mapping[str, Any] | None = None,
     threads: int | None = None,
 ) -> Result:
     """Score ranked lists at every cutoff from 1 to k. Each table is a data frame or a path.
@@ -65,14 +67,16 @@ def evaluate(
 
     Raises InputError for input that would give a wrong or meaningless number.
     """
-    require_k(k)
-    k = int(k)
-    table_k = min(10, k) if table_k is None else table_k
-    if not 1 <= table_k <= k:
-        raise InputError(f"the table's K must be from 1 to {k}, not {table_k}")
-    names = metrics.split(",") if isinstance(metrics, str) else metrics
-    chosen = select_metrics(names or DEFAULT_METRICS)
-    options = spade if isinstance(spade, SpadeOptions) else SpadeOptions(**spade or {})
+    k = arguments.whole("K", k, MAX_K)
+    table_k = min(10, k) if table_k is None else arguments.whole("the table's K", table_k, k)
+    threads = None if threads is None else arguments.whole("threads", threads, MAX_THREADS)
+    threshold = None if threshold is None else arguments.finite("threshold", threshold)
+    arguments.require_flags(drop_seen=drop_seen, shared_scale=shared_scale)
+    arguments.require_tables(recs, train=train, test=test)
+    options, layout = arguments.spade_options(spade), arguments.layout_of(layout)
+    chosen = select_metrics(
+        DEFAULT_METRICS if metrics is None else arguments.names_in("metrics", metrics)
+    )
     is_named = primitive is None or (
         isinstance(primitive, str)
         and (primitive in (*recs, *MODELS, SAME_CATEGORY) or not paths_among(primitive)[0].exists())
