@@ -68,7 +68,7 @@ def test_the_third_claim():
 
 def test_the_fourth_claim():
     stated = PUBLISHED["datasets"]["ml-1m"]["case_studies"]
-    cases = pd.DataFrame(stated).assign(title="T", place=[1, 5], n_held_out=58)
+    cases = pd.DataFrame(stated).assign(title="T", seed=1, place=[1, 5], n_held_out=58)
     tables = cases, cases.assign(place=2), cases.assign(place=9, similarity=0.9), cases[:1]
     verdicts = [claims.case_studies_far(table, stated).verdict for table in tables]
     assert verdicts == ["holds", "holds in part", "fails", "not run"]

@@ -7,18 +7,21 @@ from pathlib import Path
 import pandas as pd
 
 from spade_eval.analysis.plane import Plane
-from spade_eval.report.document import Picture, Table, cells
+from spade_eval.report.document import Picture, Table, cells, listing
 from spade_eval.report.plane_figure import MAX_LABELS, draw_plane
 
 
 def case_study_blocks(
     folder: Path, label: str, cases: pd.DataFrame, planes: Sequence[Plane]
 ) -> list[Table | Picture]:
+    """A picture of each plane, and one table of all the cases, as `study_cases` gave them."""
     if cases.empty:
         return []
+    placed = cases[cases.problem == ""]
     blocks: list[Table | Picture] = []
     for position, plane in enumerate(planes, 1):
-        case = cases[cases.user == plane.user].iloc[0]
+        [item] = plane.points.item[plane.points.marked]
+        case = placed[(placed.user == plane.user) & (placed.item == item)].iloc[0]
         shares = dict(islice(plane.label_shares.items(), MAX_LABELS - 1)) | {
             case.label: case.label_share
         }
@@ -33,9 +36,9 @@ def case_study_blocks(
     rows = [
         cells(
             *(r.user, r.title, f"{r.label} {r.label_share:.1%}", r.seed),
-            *(r.popularity, r.similarity, r.distance, f"{r.place} of {r.n_held_out}"),
+            *(r.popularity, r.similarity, r.distance, f"{r.place:.0f} of {r.n_held_out:.0f}"),
         )
-        for r in cases.sort_values("user", kind="stable").itertuples()
+        for r in placed.sort_values(["user", "item"], kind="stable").itertuples()
     ]
     header = [
         "User",
@@ -47,4 +50,9 @@ def case_study_blocks(
         "Distance",
         "Place by distance",
     ]
-    return [*blocks, Table("The case studies in each seed, on all ratings.", header, rows, 3)]
+    notes = [
+        f"{title} is left out in seed {listing([str(seed) for seed in own.seed])}: {problem}."
+        for (title, problem), own in cases[cases.problem != ""].groupby(["title", "problem"])
+    ]
+    caption = "The case studies in each seed, on all ratings."
+    return [*blocks, Table(caption, header, rows, 3, notes)]

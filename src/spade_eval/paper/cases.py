@@ -2,20 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from spade_eval.analysis.explain import explain_user
 from spade_eval.analysis.plane import Plane
+from spade_eval.core.items import titles_of
 from spade_eval.core.pairs import Pairs
-from spade_eval.core.split import build_split
+from spade_eval.core.split import Split, build_split
 from spade_eval.datasets.protocols import split_users
+from spade_eval.errors import InputError
 from spade_eval.metrics.options import SpadeOptions
 
 COLUMNS = [
     *("user", "item", "title", "label", "label_share", "seed"),
-    *("popularity", "similarity", "distance", "place", "n_held_out"),
+    *("popularity", "similarity", "distance", "place", "n_held_out", "problem"),
 ]
 
 
@@ -26,32 +29,55 @@ def study_cases(
     seeds: Sequence[int],
     options: SpadeOptions,
 ) -> tuple[pd.DataFrame, list[Plane]]:
-    """A row per case and seed, and the first seed's planes. A case not in the data has neither.
+    """A row per case and seed, and each case's first plane. A case not in the data has neither.
 
-    `place` is the item's rank by distance among the user's held-out items.
+    `place` is the item's rank by distance among the user's held-out items. Where the user has
+    no plane, the row has no numbers, and `problem` says why.
     """
     present = [
         case
         for case in cases
         if core.matrix(pa.array([case["user"]]), pa.array([case["item"]])).nnz
     ]
-    rows, planes = [], []
-    for seed in seeds if present else ():
-        held_out = {case["user"]: case["item"] for case in present}
-        split = build_split(**split_users(core, seed, held_out=held_out))
-        for case in present:
-            plane = explain_user(split, case["user"], {}, options, items)
-            points = plane.points.assign(marked=plane.points.item == case["item"])
-            [point], tested = points[points.marked].to_dict("records"), points[points.held_out]
-            rows.append(
-                {**point, **case}
-                | {
-                    "seed": seed,
-                    "label_share": plane.label_shares.get(case["label"], 0.0),
-                    "place": int((tested.distance > point["distance"]).sum()) + 1,
-                    "n_held_out": len(tested),
-                }
-            )
-            if seed == seeds[0]:
-                planes.append(replace(plane, points=points, marked_as="the case study's item"))
-    return pd.DataFrame(rows, columns=COLUMNS), planes
+    rows, planes = [], dict[tuple[str, str], Plane]()
+    for seed in seeds:
+        for held_out in _rounds(present):
+            split = build_split(**split_users(core, seed, held_out=held_out))
+            for case in present:
+                if held_out.get(case["user"]) == case["item"]:
+                    row, plane = _study(split, case, options, items)
+                    rows.append({**row, **case, "seed": seed})
+                    if plane:
+                        planes.setdefault((case["user"], case["item"]), plane)
+    return pd.DataFrame(rows, columns=COLUMNS), list(planes.values())
+
+
+def _rounds(cases: Sequence[Mapping[str, str]]) -> list[dict[str, str]]:
+    """A split holds out one item a user. A second item gets a second split, and moves no other."""
+    rounds: list[dict[str, str]] = []
+    for user, item in dict.fromkeys((case["user"], case["item"]) for case in cases):
+        if all(user in held_out for held_out in rounds):
+            rounds.append({})
+        next(held_out for held_out in rounds if user not in held_out)[user] = item
+    return rounds
+
+
+def _study(
+    split: Split, case: Mapping[str, str], options: SpadeOptions, items: pa.Table | None
+) -> tuple[dict[str, Any], Plane | None]:
+    try:
+        plane = explain_user(split, case["user"], {}, options, items)
+    except InputError as error:
+        return {
+            "title": titles_of(items).get(case["item"], case["item"]),
+            "problem": str(error),
+        }, None
+    points = plane.points.assign(marked=plane.points.item == case["item"])
+    [point], tested = points[points.marked].to_dict("records"), points[points.held_out]
+    row = point | {
+        "label_share": plane.label_shares.get(case["label"], 0.0),
+        "place": int((tested.distance > point["distance"]).sum()) + 1,
+        "n_held_out": len(tested),
+        "problem": "",
+    }
+    return row, replace(plane, points=points, marked_as="the case study's item")

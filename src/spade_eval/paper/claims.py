@@ -104,9 +104,10 @@ def case_studies_far(cases: pd.DataFrame, published: Sequence[Mapping[str, Any]]
     parts = []
     for case in published:
         rows = cases[(cases.user == case["user"]) & (cases.item == case["item"])]
+        rows = rows.dropna(subset="place").drop_duplicates("seed")
         if rows.empty:
             return Verdict(
-                NOT_RUN, f"user {case['user']} with item {case['item']} is not in this run"
+                NOT_RUN, f"user {case['user']} with item {case['item']} has no plane in this run"
             )
         limit = 1 if case["farthest"] else (rows.n_held_out / 10).clip(lower=1)
         far, x, y = int((rows.place <= limit).sum()), rows.popularity.mean(), rows.similarity.mean()
