@@ -10,7 +10,7 @@ from spade_eval.report.sections import findings
 
 PUBLISHED = shipped("published")
 RAW = shipped("sources")["data"]["ml-1m"]["raw_counts"]
-SPADE = {"ease": 0.1012, "itemknn": 0.08, "popularity": 0.05, "random": 0.014}
+SPADE = {"ease": 0.1012, "slim": 0.09, "itemknn": 0.08, "popularity": 0.05, "random": 0.014}
 
 
 def ablation(raw=-0.2, npmi=0.3, front=12):
@@ -20,7 +20,7 @@ def ablation(raw=-0.2, npmi=0.3, front=12):
     )
 
 
-def judged(spade, departed=()):
+def judged(spade, departed=(), models=None):
     table = claims.claims_table(
         PUBLISHED,
         {"ml-1m": comparison({"spade": spade})},
@@ -28,6 +28,7 @@ def judged(spade, departed=()):
         {},
         {"ml-1m": list(departed)},
         {"mind": "licence"},
+        *([{"ml-1m": models}] if models else []),
     )
     return table.set_index(["claim", "dataset"]), claims_section(table, ablation()).findings[0]
 
@@ -43,6 +44,52 @@ def test_the_first_claim_turns_with_the_numbers(itemknn, verdict):
     assert tuple(table.loc[1, "mind"]) == ("not run", "licence")
 
 
+def without(*names):
+    return {name: value for name, value in SPADE.items() if name not in names}
+
+
+KNN = {"class": "ItemKNN", "reranked": False}
+
+
+@pytest.mark.parametrize(
+    ("spade", "models", "verdict"),
+    [
+        (without("itemknn") | {"itemknn_tuned": 0.03}, None, "fails"),
+        (without("ease", "slim", "itemknn") | {"itemknn_tuned": 0.03}, None, "fails"),
+        (SPADE | {"itemknn_tuned": 0.03}, None, "fails"),
+        (without("itemknn") | {"knn": 0.03}, {"knn": KNN}, "fails"),
+        (SPADE | {"knn": 0.03}, {"knn": KNN}, "holds"),
+        (
+            without("itemknn") | {"far": 0.2},
+            {"far": KNN | {"reranked": True}},
+            "holds (without itemknn)",
+        ),
+        (without("random") | {"itemknn": 0.03}, None, "fails"),
+        (without("slim", "popularity"), None, "holds (without slim and popularity)"),
+        (without("random", "popularity"), None, "not run"),
+    ],
+)
+def test_the_first_claim_covers_tuned_models_and_names_missing_ones(spade, models, verdict):
+    table, finding = judged(spade, models=models)
+    assert table.verdict[1, "ml-1m"] == verdict
+    assert finding.endswith(f"Verdict: {verdict} on ml-1m.")
+
+
+def test_the_first_claim_can_be_judged_before_and_after_tuning():
+    result = comparison({"spade": SPADE | {"itemknn_tuned": 0.03}})
+    verdicts = [claims.baselines_at_bottom(result, 10, [m]) for m in ("itemknn", "itemknn_tuned")]
+    assert [one.verdict for one in verdicts] == ["holds", "fails"]
+
+
+def test_a_claim_on_fewer_models_or_metrics_says_what_it_covers():
+    evidence = judged(without("itemknn"))[0].evidence[1, "ml-1m"]
+    assert evidence.endswith("covers only ease and slim against popularity and random")
+    result = comparison({"novelty": {"ease_tuned": 3, "slim": 1, "itemknn": 1, "random": 2}})
+    assert (
+        claims.random_rewarded(result, 10).verdict == "fails (without primitivity and cooccurrence)"
+    )
+
+
 def test_a_departure_withholds_the_verdict_on_a_claim():
     assert judged(SPADE, ["core is 3, not 5"])[0].verdict[1, "ml-1m"] == "no verdict"
 
@@ -53,7 +100,9 @@ def test_a_departure_withholds_the_verdict_on_a_claim():
 )
 def test_the_second_claim(random, verdict):
     metrics = zip(("novelty", "primitivity", "cooccurrence"), random, strict=True)
-    result = comparison({metric: {"ease": 2, "random": value} for metric, value in metrics})
+    result = comparison(
+        {m: {"ease": 2, "slim": 0, "itemknn_tuned": 0, "random": v} for m, v in metrics}
+    )
     assert claims.random_rewarded(result, 10).verdict == verdict
 
 

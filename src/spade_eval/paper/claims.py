@@ -1,13 +1,16 @@
 """The paper's four claims, judged on this run's numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
 from spade_eval.paper.reproduction import NO_VERDICT, NOT_RUN
+from spade_eval.report.document import listing
 
+Models = Mapping[str, Mapping[str, Any]]
 HOLDS, IN_PART, FAILS, UNDECIDED = "holds", "holds in part", "fails", "undecided"
 BASELINES, SERIOUS = ("popularity", "random"), ("ease", "slim", "itemknn")
 CLAIMS = {
@@ -18,6 +21,11 @@ CLAIMS = {
     4: "Two ML-1M users' held-out films, from genres rare in their profiles, lie far from the "
     "front.",
 }
+COVERAGE = (
+    "Claims 1 and 2 are judged on the paper's models and on their tuned forms. Where neither was "
+    "run, a variant of the model stands in, unless it is re-ranked. A verdict that a missing "
+    "model or metric could change says what it is without."
+)
 RULES = {
     1: "It holds if each of EASE, SLIM and ItemKNN is significantly above both baselines, and "
     "fails if one is significantly below either.",
@@ -44,41 +52,82 @@ def _of_parts(parts: Sequence[tuple[bool, str]]) -> Verdict:
     )
 
 
+def _playing(
+    roles: Sequence[str], algorithms: Collection[str], models: Models
+) -> tuple[list[str], list[str]]:
+    """The algorithms that stand for these models of the paper, and the models left with none."""
+    found, lacking = [], []
+    plain = [name for name in algorithms if not models.get(name, {}).get("reranked")]
+    for role in roles:
+        own = [name for name in plain if name.removesuffix("_tuned") == role] or [
+            name for name in plain if models.get(name, {}).get("class", "").lower() == role
+        ]
+        found += own
+        lacking += [] if own else [role]
+    return found, lacking
+
+
+def _without(verdict: str, lacking: list[str]) -> str:
+    return f"{verdict} (without {listing(lacking)})" if lacking else verdict
+
+
 def baselines_at_bottom(
-    comparison: Comparison, k: int, serious: Sequence[str] = SERIOUS
+    comparison: Comparison,
+    k: int,
+    serious: Sequence[str] | None = None,
+    models: Models | None = None,
 ) -> Verdict:
-    values = {a: v for a, v in comparison.values("spade", k).items() if a in (*BASELINES, *serious)}
-    pairs = [(model, baseline) for model in serious if model in values for baseline in BASELINES]
-    if not pairs or not set(BASELINES) <= set(values):
-        return Verdict(NOT_RUN, f"needs SPADE@{k} of both baselines and a serious model")
-    order = f"SPADE@{k}: " + ", ".join(f"{name} {value:.4f}" for name, value in values.items())
+    """Claim 1. `serious` names the very algorithms to judge, in place of those of COVERAGE."""
+    values = comparison.values("spade", k)
+    above, no_model = _playing(SERIOUS, values, models or {})
+    if serious is not None:
+        above = [name for name in serious if name in values]
+    baselines, no_baseline = _playing(BASELINES, values, models or {})
+    pairs = list(product(above, baselines))
+    if not pairs:
+        return Verdict(NOT_RUN, f"needs SPADE@{k} of a baseline and a serious model")
+    order = f"SPADE@{k}: " + ", ".join(
+        f"{name} {value:.4f}" for name, value in values.items() if name in (*above, *baselines)
+    )
     if below := [
         f"{m} is significantly below {b}" for m, b in pairs if comparison.beats(b, m, "spade", k)
     ]:
         return Verdict(FAILS, "; ".join([order, *below]))
-    if level := [
+    level = [
         f"{m} is not significantly above {b}"
         for m, b in pairs
         if not comparison.beats(m, b, "spade", k)
-    ]:
-        return Verdict(UNDECIDED, "; ".join([order, *level]))
-    return Verdict(HOLDS, order)
+    ]
+    lacking = no_model + no_baseline
+    covers = [f"covers only {listing(above)} against {listing(baselines)}"] if lacking else []
+    verdict = _without(UNDECIDED if level else HOLDS, lacking)
+    return Verdict(verdict, "; ".join([order, *level, *covers]))
 
 
-def random_rewarded(comparison: Comparison, k: int) -> Verdict:
-    parts = []
+def random_rewarded(comparison: Comparison, k: int, models: Models | None = None) -> Verdict:
+    """Claim 2, on those of its three metrics that were computed."""
+    parts, lacking, covered = [], [], []
     for metric in ("novelty", "primitivity", "cooccurrence"):
         values = comparison.values(metric, k)
-        serious = [name for name in values if name in SERIOUS]
-        if not serious or "random" not in values:
-            return Verdict(NOT_RUN, f"needs {metric}@{k} of random and a serious model")
-        holds = not any(comparison.beats(name, "random", metric, k) for name in serious)
-        text = (
-            f"{metric}: random {values['random']:.3f}, best serious "
-            f"{serious[0]} {values[serious[0]]:.3f}"
-        )
+        serious, no_model = _playing(SERIOUS, values, models or {})
+        randoms, _ = _playing(["random"], values, models or {})
+        if not serious or not randoms:
+            lacking.append(metric)
+            continue
+        lacking += no_model
+        covered += serious
+        random, best = randoms[0], next(name for name in values if name in serious)
+        holds = not any(comparison.beats(name, random, metric, k) for name in serious)
+        text = f"{metric}: {random} {values[random]:.3f}, best serious {best} {values[best]:.3f}"
         parts.append((holds, text))
-    return _of_parts(parts)
+    if not parts:
+        return Verdict(
+            NOT_RUN, f"needs one of its metrics at K = {k}, of random and a serious model"
+        )
+    verdict, evidence = _of_parts(parts)
+    if lacking:
+        evidence += f"; covers only {listing(list(dict.fromkeys(covered)))}"
+    return Verdict(_without(verdict, list(dict.fromkeys(lacking))), evidence)
 
 
 def normalisation_collapses_front(ablation: pd.DataFrame) -> Verdict:
@@ -133,7 +182,9 @@ def claims_table(
     cases: Mapping[str, pd.DataFrame],
     departed: Mapping[str, list[str]],
     left_out: Mapping[str, str],
+    models: Mapping[str, Models] | None = None,
 ) -> pd.DataFrame:
+    """A row for each claim and data set. Every mapping is by data set."""
     k, rows = published["k"], []
     for dataset in dict.fromkeys([*comparisons, *published["datasets"]]):
         stated = published["datasets"].get(dataset, {}).get("case_studies")
@@ -141,8 +192,9 @@ def claims_table(
             CLAIMS, Verdict(NOT_RUN, left_out.get(dataset, "not in `datasets`"))
         )
         if dataset in comparisons:
-            verdicts[1] = baselines_at_bottom(comparisons[dataset], k)
-            verdicts[2] = random_rewarded(comparisons[dataset], k)
+            settings = (models or {}).get(dataset)
+            verdicts[1] = baselines_at_bottom(comparisons[dataset], k, models=settings)
+            verdicts[2] = random_rewarded(comparisons[dataset], k, settings)
             verdicts[3] = normalisation_collapses_front(ablations[dataset])
             verdicts[4] = Verdict(NOT_RUN, "no `case_studies` are configured")
         if not stated:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from spade_eval.paper.claims import CLAIMS, RULES
+from spade_eval.paper.claims import CLAIMS, COVERAGE, RULES
 from spade_eval.paper.reproduction import AGREES, DIFFERS, FITTED_HERE, NOT_RUN, RULE
 from spade_eval.report.document import Cell, Picture, Section, Table, cells, listing, number
 
@@ -85,9 +85,10 @@ def _reproduction_findings(table: pd.DataFrame, departed: Mapping[str, list[str]
 
 
 def claims_section(claims: pd.DataFrame, ablation: pd.DataFrame) -> Section:
-    blocks: list[str | Table | Picture] = []
+    blocks: list[str | Table | Picture] = [COVERAGE]
     findings = []
-    for claim, rows in claims[~claims.verdict.str.startswith("not ")].groupby("claim"):
+    shown = claims.dataset.isin(ablation.dataset) & (claims.verdict != "not applicable")
+    for claim, rows in claims[shown].groupby("claim"):
         table = [
             cells(r.dataset, Cell(r.verdict, bold=True), r.evidence) for r in rows.itertuples()
         ]
