@@ -5,9 +5,11 @@ from support.official import zipped
 from support.server import checksum, refusing, serving
 
 from spade_eval import InputError
+from spade_eval.datasets import cache
 from spade_eval.datasets.download import Download, fetch
 
 CONTENT = zipped({"folder/a.tsv": b"rows" * 1000})
+OTHER = zipped({"other.tsv": b"other rows"})
 TOKEN = "hf_secret_value"
 
 
@@ -34,7 +36,8 @@ def test_a_download_is_retried_verified_and_not_repeated(tmp_path):
         get(tmp_path, server.url)
         get(tmp_path, server.url)
     assert len(server.requests) == 3
-    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("a.zip", CONTENT)]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".a.zip.json", "a.zip"]
+    assert (tmp_path / "a.zip").read_bytes() == CONTENT
     (tmp_path / "plain").touch()
     assert (tmp_path / "a.zip").stat().st_mode == (tmp_path / "plain").stat().st_mode
 
@@ -67,11 +70,48 @@ def test_a_dead_source_leaves_nothing(tmp_path, answer, options, cause, tries):
     assert (len(server.requests), list(tmp_path.iterdir())) == (tries, [])
 
 
-def test_without_a_checksum_a_cached_file_is_not_trusted(tmp_path):
-    (tmp_path / "a.zip").write_bytes(zipped({"older": b""}))
+@pytest.mark.parametrize("options", [{}, {"checksum": None}])
+@pytest.mark.parametrize("downloaded_before", [False, True])
+def test_a_users_own_file_is_refused_by_name_and_kept(tmp_path, options, downloaded_before):
     with serving({"a.zip": CONTENT}) as server:
-        get(tmp_path, server.url, checksum=None)
+        if downloaded_before:
+            get(tmp_path, server.url, **options)
+        (tmp_path / "a.zip").write_bytes(OTHER)
+        with pytest.raises(InputError, match="did not download it") as error:
+            get(tmp_path, server.url, **options)
+    assert str(tmp_path / "a.zip") in str(error.value)
+    assert ((tmp_path / "a.zip").read_bytes(), len(server.requests)) == (OTHER, downloaded_before)
+
+
+def test_a_users_own_file_that_matches_is_used_and_stays_theirs(tmp_path):
+    (tmp_path / "a.zip").write_bytes(CONTENT)
+    with serving({"a.zip": OTHER}) as server:
+        get(tmp_path, server.url)
+        with pytest.raises(InputError, match="did not download it"):
+            get(tmp_path, server.url, checksum=checksum(OTHER))
+    assert not server.requests
+
+
+def test_our_own_download_gives_way_to_another_checksum(tmp_path):
+    with serving({"a.zip": [CONTENT, OTHER]}) as server:
+        get(tmp_path, server.url)
+        get(tmp_path, server.url, checksum=checksum(OTHER))
+    assert (tmp_path / "a.zip").read_bytes() == OTHER
+
+
+def test_a_download_from_before_there_were_records_is_known_by_its_checksum(tmp_path, monkeypatch):
+    monkeypatch.setitem(cache._UNRECORDED, "a.zip", checksum(OTHER))
+    (tmp_path / "a.zip").write_bytes(OTHER)
+    with serving({"a.zip": CONTENT}) as server:
+        get(tmp_path, server.url)
     assert (tmp_path / "a.zip").read_bytes() == CONTENT
+
+
+def test_without_a_checksum_only_another_address_is_fetched_again(tmp_path):
+    with serving({"a.zip": [CONTENT, OTHER]}) as server:
+        for query, expected in (("id=1", CONTENT), ("id=1", CONTENT), ("id=2", OTHER)):
+            fetch(Download(f"{server.url}/a.zip?{query}"), tmp_path / "a.zip", tmp_path)
+            assert (tmp_path / "a.zip").read_bytes() == expected
 
 
 def test_no_network_points_to_data_dir_and_the_demo(tmp_path):

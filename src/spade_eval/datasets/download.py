@@ -1,8 +1,6 @@
 """Downloads that are kept only once they are verified."""
 
-import hashlib
 import os
-import re
 import shutil
 import sys
 from collections.abc import Mapping
@@ -15,7 +13,7 @@ import pooch
 import requests
 from tqdm import tqdm
 
-from spade_eval.datasets.archives import members
+from spade_eval.datasets.cache import fault_of, is_cached, keep
 from spade_eval.errors import InputError
 from spade_eval.provenance import public_address
 
@@ -108,22 +106,10 @@ class _Progress:
         self.bar.close()
 
 
-def _verify_members(path: Path, download: Download) -> None:
-    if not download.checksum:
-        # Looking through an archive for nothing still shows whether it is one.
-        list(members([path], "(?!)"))
-    for name, checksum in download.members.items():
-        algorithm, _, expected = checksum.rpartition(":")
-        found = [
-            hashlib.new(algorithm or "sha256", member.read()).hexdigest()
-            for member in members([path], re.escape(name))
-        ]
-        if found != [expected.lower()]:
-            raise InputError(f"its {name} {'has the wrong checksum' if found else 'is missing'}")
-
-
 def fetch(download: Download, destination: Path, by_hand: Path) -> None:
     """Put the verified file at `destination`. `by_hand` is where a user could place it instead."""
+    if is_cached(destination, [download.url], download.checksum, download.members):
+        return
     name = destination.name
     # A fixed folder, so that the next attempt clears what a killed one left.
     stage = destination.with_name(f".{name}.partial")
@@ -131,16 +117,15 @@ def fetch(download: Download, destination: Path, by_hand: Path) -> None:
     stage.mkdir(parents=True)
     pooch.get_logger().disabled = True
     try:
-        if destination.exists() and _is_intact(destination, download):
-            return
         fetcher = pooch.Pooch(
             stage, "", {name: download.checksum}, {name: download.url}, retry_if_failed=RETRIES
         )
         fetched = Path(fetcher.fetch(name, downloader=_transfer(download, name)))
-        _verify_members(fetched, download)
+        if fault := fault_of(fetched, download.checksum, download.members):
+            raise _Hopeless(fault)
         # pooch's files are private; take the folder's permissions, which follow the umask.
         fetched.chmod(stage.stat().st_mode & 0o666)
-        fetched.replace(destination)
+        keep(fetched, destination, download.url)
     except (requests.RequestException, ValueError, _Hopeless) as error:
         raise InputError(
             f"could not download {name} from {public_address(download.url)}: "
@@ -149,13 +134,3 @@ def fetch(download: Download, destination: Path, by_hand: Path) -> None:
         ) from None
     finally:
         shutil.rmtree(stage, ignore_errors=True)
-
-
-def _is_intact(path: Path, download: Download) -> bool:
-    if not (download.checksum or download.members):
-        return False  # nothing shows that it came from this address
-    try:
-        _verify_members(path, download)
-    except InputError:
-        return False
-    return pooch.hashes.hash_matches(path, download.checksum)
