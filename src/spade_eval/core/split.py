@@ -41,9 +41,9 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
             raise InputError(f"{name} has no rows")
     visible = train if history is None else history
     users, items = test.users.ids, union(train.items.ids, visible.items.ids, test.items.ids)
-    known = union(users, visible.users.ids)
+    known = users if history is None else union(users, history.users.ids)
     in_train = positions(users, train.users.ids) >= 0
-    if in_train.all():
+    if in_train.any():
         known = union(known, train.users.ids)
     notes: list[str] = []
     split = Split(

@@ -10,16 +10,17 @@ import pyarrow.compute as pc
 from spade_eval.core.items import LABELS, NO_GENRES
 from spade_eval.errors import InputError, counted, examples, unknown_name
 from spade_eval.inputs.columns import ROW_NUMBERS, Layout, name_it, simplified
+from spade_eval.inputs.files import Given
 from spade_eval.inputs.numbers import is_numeric, numbers
-from spade_eval.inputs.table import Request, Source, Table, load_table
+from spade_eval.inputs.table import Request, UserTable, load_table
 
 QUOTED = "'([^']*)'" + '|"([^"]*)"'
 Columns = list[tuple[str, pa.ChunkedArray]]
 
 
-def read_items(
-    features: Source | None, titles: Source | None, layout: Layout
-) -> tuple[pa.Table | None, list[Table]]:
+def describe_items(
+    features: Given | None, titles: Given | None, layout: Layout
+) -> tuple[pa.Table | None, list[UserTable]]:
     """A user's features and titles as one items table, and the tables that were read."""
     parts, read = [], []
     if features is not None:
@@ -37,7 +38,7 @@ def read_items(
     return (pa.concat_tables(parts, promote_options="default") if parts else None), read
 
 
-def _item_ids(table: Table) -> pa.Array:
+def _item_ids(table: UserTable) -> pa.Array:
     items = table.ids("item")
     if not len(items.codes):
         raise InputError(f"{table.name} has no rows")
@@ -52,7 +53,7 @@ def _holds_floats(column: pa.ChunkedArray) -> bool:
     return pa.types.is_floating(getattr(column.type, "value_type", pa.null()))
 
 
-def _features(table: Table, layout: Layout) -> pa.Table:
+def _features(table: UserTable, layout: Layout) -> pa.Table:
     if "embedding" in layout.columns:
         chosen = _chosen_columns(table, layout.columns["embedding"])
         if len(chosen) == 1 and pa.types.is_nested(chosen[0][1].type):
@@ -83,7 +84,7 @@ def _features(table: Table, layout: Layout) -> pa.Table:
     )
 
 
-def _chosen_columns(table: Table, choice: str) -> Columns:
+def _chosen_columns(table: UserTable, choice: str) -> Columns:
     """Names, numbers from 1 and ranges such as 6-24 or 2-, with commas between them."""
     names, others = [], dict(table.others)
     for part in [choice] if choice in others else map(str.strip, choice.split(",")):
@@ -101,11 +102,11 @@ def _chosen_columns(table: Table, choice: str) -> Columns:
     return [(name, others[name]) for name in names]
 
 
-def _stacked(table: Table, columns: Columns) -> np.ndarray:
+def _stacked(table: UserTable, columns: Columns) -> np.ndarray:
     return np.column_stack([numbers(table, own, f"value of {name!r}") for name, own in columns])
 
 
-def _column_vectors(table: Table, columns: Columns) -> pa.Table:
+def _column_vectors(table: UserTable, columns: Columns) -> pa.Table:
     """A year or a price would outweigh real dimensions, so only columns of one kind are taken."""
     names, vectors = [name for name, _ in columns], _stacked(table, columns)
     named_alike = table.has_header and len({_stem(name) for name in names}) == 1
@@ -120,7 +121,7 @@ def _column_vectors(table: Table, columns: Columns) -> pa.Table:
     return _embeddings(table, vectors)
 
 
-def _listed_vectors(table: Table, column: pa.ChunkedArray) -> pa.Table:
+def _listed_vectors(table: UserTable, column: pa.ChunkedArray) -> pa.Table:
     lengths = np.asarray(pc.list_value_length(column).fill_null(0))
     table.refuse(lengths != lengths.max(), f"the embedding is not {lengths.max()} long")
     vectors = np.asarray(pc.list_flatten(column).cast(pa.float64())).reshape(len(column), -1)
@@ -128,7 +129,7 @@ def _listed_vectors(table: Table, column: pa.ChunkedArray) -> pa.Table:
     return _embeddings(table, vectors)
 
 
-def _embeddings(table: Table, vectors: np.ndarray) -> pa.Table:
+def _embeddings(table: UserTable, vectors: np.ndarray) -> pa.Table:
     _, first, same = np.unique(table.ids("item").codes, return_index=True, return_inverse=True)
     table.refuse(
         (vectors != vectors[first[same]]).any(axis=1), "this item already has another embedding"
@@ -142,7 +143,7 @@ def _embeddings(table: Table, vectors: np.ndarray) -> pa.Table:
     )
 
 
-def _labels(table: Table, column: pa.ChunkedArray, layout: Layout) -> pa.Table:
+def _labels(table: UserTable, column: pa.ChunkedArray, layout: Layout) -> pa.Table:
     try:
         cells = column.cast(LABELS if pa.types.is_nested(column.type) else pa.string())
     except pa.ArrowException:
@@ -160,7 +161,7 @@ def _labels(table: Table, column: pa.ChunkedArray, layout: Layout) -> pa.Table:
     return pa.table({"labels": pa.array(labels, LABELS)})
 
 
-def _split(table: Table, text: pa.ChunkedArray, layout: Layout) -> list[list[str]]:
+def _split(table: UserTable, text: pa.ChunkedArray, layout: Layout) -> list[list[str]]:
     if pc.all(pc.match_substring_regex(text, r"(?s)^\s*(\[.*\])?\s*$")).as_py():
         # Lists as pandas writes them to CSV: ['Drama', 'Crime'].
         plain = pc.match_substring_regex(text, rf"^\s*(\[(\s|,|{QUOTED})*\])?\s*$")

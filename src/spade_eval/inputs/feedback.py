@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from spade_eval.errors import InputError, counted
 from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.numbers import NUMBER, numbers, trimmed_text
-from spade_eval.inputs.table import Table
+from spade_eval.inputs.table import UserTable
 
 FEEDBACK_ROLES = ("relevance", "rating")
 YES, NO = "true|t|yes|y|pos|positive|like", "false|f|no|n|neg|negative|dislike"
@@ -22,7 +22,7 @@ def require_threshold(threshold: object) -> None:
         raise InputError(f"the threshold must be a number, not {threshold!r}")
 
 
-def without_negatives(table: Table, name: str) -> Table:
+def without_negatives(table: UserTable, name: str) -> UserTable:
     """Drop the rows whose relevance is 0 or less."""
     _refuse_unnamed_labels(table)
     if "relevance" not in table.columns or not len(table):
@@ -35,7 +35,7 @@ def without_negatives(table: Table, name: str) -> Table:
     return _above_zero(table, name, "relevance")
 
 
-def graded_role(table: Table) -> str | None:
+def graded_role(table: UserTable) -> str | None:
     """The column that a threshold applies to: ratings, or else relevance in grades."""
     if "rating" in table.columns:
         return "rating"
@@ -43,7 +43,7 @@ def graded_role(table: Table) -> str | None:
     return "relevance" if max(grades, default=0) > 1 else None
 
 
-def at_threshold(table: Table, name: str, threshold: float) -> Table:
+def at_threshold(table: UserTable, name: str, threshold: float) -> UserTable:
     if (role := graded_role(table)) is None or not len(table):
         table.notes.append(f"{name}: has no ratings, so the threshold does not apply to it")
         return table
@@ -56,7 +56,7 @@ def at_threshold(table: Table, name: str, threshold: float) -> Table:
     return table.keep(values >= threshold, f"{name}: dropped {{}} rated below {threshold:g}")
 
 
-def without_threshold(table: Table, name: str) -> Table:
+def without_threshold(table: UserTable, name: str) -> UserTable:
     """Any rating above 0 is a positive. One of 0 or less is never taken for one unasked."""
     if "rating" not in table.columns or not len(table):
         return table
@@ -77,7 +77,7 @@ def without_threshold(table: Table, name: str) -> Table:
     return _above_zero(table, name, "rating")
 
 
-def _above_zero(table: Table, name: str, role: str) -> Table:
+def _above_zero(table: UserTable, name: str, role: str) -> UserTable:
     positive = _values(table, role) > 0
     if not positive.any():
         raise name_it(
@@ -98,7 +98,7 @@ def _words_as_digits(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column
 
 
-def _values(table: Table, role: str) -> np.ndarray:
+def _values(table: UserTable, role: str) -> np.ndarray:
     return numbers(table, _words_as_digits(table.columns[role]), role)
 
 
@@ -113,7 +113,7 @@ def _plain_values(column: pa.ChunkedArray) -> np.ndarray:
     return np.unique(text.filter(single).cast(pa.float64()).to_numpy())
 
 
-def _refuse_unnamed_labels(table: Table) -> None:
+def _refuse_unnamed_labels(table: UserTable) -> None:
     if table.has_header or {*FEEDBACK_ROLES} & {*table.columns} or "relevance" in table.chosen:
         return
     for number, column in table.others:

@@ -14,7 +14,7 @@ from spade_eval.inputs import ranking
 from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.numbers import numbers
 from spade_eval.inputs.ranking import Entries
-from spade_eval.inputs.table import Request, Table
+from spade_eval.inputs.table import Request, UserTable
 
 LIST_COLUMNS = Request(("user", "item"), ("rank", "score", "algorithm"))
 PADDING_IDS = ("-1", "-1.0", "[PAD]", "<pad>", "<PAD>")
@@ -31,7 +31,7 @@ NOTES = {
 }
 
 
-def by_algorithm(table: Table) -> dict[str, Table]:
+def by_algorithm(table: UserTable) -> dict[str, UserTable]:
     """The rows of each algorithm in a file that holds several; otherwise nothing."""
     if "algorithm" not in table.columns:
         return {}
@@ -51,7 +51,7 @@ def by_algorithm(table: Table) -> dict[str, Table]:
     return {name: table.keep(names.codes == n) for n, name in enumerate(names.ids.to_pylist())}
 
 
-def align_lists(table: Table, split: Split, k: int) -> Lists:
+def align_lists(table: UserTable, split: Split, k: int) -> Lists:
     """Order each user's rows, drop padding, repeats and history items, and cut at k."""
     entries = _entries(table, split)
     users, items = entries.users, entries.items
@@ -87,7 +87,7 @@ def align_lists(table: Table, split: Split, k: int) -> Lists:
     return Lists(ranked, scores, items.ids.filter(unknown), [*entries.table.notes, *notes])
 
 
-def _entries(table: Table, split: Split) -> Entries:
+def _entries(table: UserTable, split: Split) -> Entries:
     items, scores = table.ids("item"), None
     is_padding = positions(items.ids, pa.array(PADDING_IDS)) >= 0
     is_padding &= positions(items.ids, split.items) < 0

@@ -14,9 +14,9 @@ from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
 from spade_eval.errors import InputError, examples
 from spade_eval.inputs.columns import Layout, as_layout
+from spade_eval.inputs.files import Given
 from spade_eval.inputs.lists import LIST_COLUMNS, align_lists, by_algorithm
 from spade_eval.inputs.reader import Inputs, require_rows_in
-from spade_eval.inputs.table import Source
 from spade_eval.limits import require_k
 
 
@@ -31,16 +31,16 @@ class Loaded:
     paths: list[Path]
 
 
-def is_path(source: Source) -> bool:
+def is_path(source: Given) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def paths_among(*sources: Source) -> list[Path]:
+def paths_among(*sources: Given) -> list[Path]:
     return list(dict.fromkeys(Path(source).expanduser() for source in sources if is_path(source)))
 
 
-def read_lists(
-    inputs: Inputs, source: Source, name: str, split: Split, k: int, only_one: bool = False
+def lists_in(
+    inputs: Inputs, source: Given, name: str, split: Split, k: int, only_one: bool = False
 ) -> dict[str, Lists]:
     """The lists in one file. Of several algorithms, `name` picks its namesake, or else all."""
     table = require_rows_in(inputs.table(source, f"the lists of {name}", LIST_COLUMNS))
@@ -56,9 +56,9 @@ def read_lists(
     return {own: align_lists(rows, split, k) for own, rows in tables.items()}
 
 
-def import_lists(source: Source, name: str, split: Split, k: int, layout: Layout) -> Lists:
+def import_lists(source: Given, name: str, split: Split, k: int, layout: Layout) -> Lists:
     """One algorithm's lists, for a split that was read earlier."""
-    return read_lists(Inputs(layout), source, name, split, k, only_one=True)[name]
+    return lists_in(Inputs(layout), source, name, split, k, only_one=True)[name]
 
 
 def _named_apart(by_file: Mapping[str, Mapping[str, Lists]]) -> dict[str, Lists]:
@@ -73,17 +73,17 @@ def _named_apart(by_file: Mapping[str, Mapping[str, Lists]]) -> dict[str, Lists]
 
 def load(
     *,
-    train: Source,
-    history: Source | None,
-    test: Source,
-    recs: Mapping[str, Source],
+    train: Given,
+    history: Given | None,
+    test: Given,
+    recs: Mapping[str, Given],
     k: int,
-    features: Source | None,
-    titles: Source | None,
+    features: Given | None,
+    titles: Given | None,
     layout: Layout | Mapping[str, Any] | None,
     threshold: float | None = None,
     drop_seen: bool = False,
-    others: Mapping[str, tuple[Source, int]] | None = None,
+    others: Mapping[str, tuple[Given, int]] | None = None,
 ) -> Loaded:
     """`others` names further lists to read, each with the depth to keep."""
     require_k(k)
@@ -96,9 +96,9 @@ def load(
         if not path.exists():
             raise InputError(f"{path} does not exist")
     _, split = inputs.split({"train": train, "history": history, "test": test}, threshold)
-    lists = _named_apart({n: read_lists(inputs, own, n, split, k) for n, own in recs.items()})
+    lists = _named_apart({n: lists_in(inputs, own, n, split, k) for n, own in recs.items()})
     helpers = {
-        name: read_lists(inputs, source, name, split, depth, only_one=True)[name]
+        name: lists_in(inputs, source, name, split, depth, only_one=True)[name]
         for name, (source, depth) in others.items()
     }
     if (items := inputs.items(features, titles)) is not None:

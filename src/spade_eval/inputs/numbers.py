@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spade_eval.errors import InputError
-from spade_eval.inputs.table import Table
+from spade_eval.inputs.table import UserTable
 
 
 def _number(group: str, decimal: str) -> str:
@@ -37,7 +37,7 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
 
 
 def numbers(
-    table: Table, column: pa.ChunkedArray, what: str, minus_infinity: bool = False
+    table: UserTable, column: pa.ChunkedArray, what: str, minus_infinity: bool = False
 ) -> np.ndarray:
     """Finite float64 values, or -inf where allowed. Text may use a decimal comma."""
     if pa.types.is_nested(column.type):
@@ -57,7 +57,7 @@ def numbers(
     return values
 
 
-def _parse(table: Table, text: pa.ChunkedArray, what: str) -> pa.ChunkedArray:
+def _parse(table: UserTable, text: pa.ChunkedArray, what: str) -> pa.ChunkedArray:
     if _matches(text, r"^-?\d+(\.\d+)?([eE][+-]?\d+)?$").all():
         point = np.asarray(pc.match_substring(text, "."))
         # Beside 950, 1.200 may be the greater. Where all have a point, it marks decimals.
@@ -82,7 +82,7 @@ def _parse(table: Table, text: pa.ChunkedArray, what: str) -> pa.ChunkedArray:
 
 
 def _two_readings(
-    table: Table, text: pa.ChunkedArray, marked: np.ndarray, mark: str, what: str
+    table: UserTable, text: pa.ChunkedArray, marked: np.ndarray, mark: str, what: str
 ) -> InputError:
     row = int(marked.argmax())
     return table.error(

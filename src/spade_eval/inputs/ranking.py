@@ -13,14 +13,14 @@ from spade_eval.core.split import ENOUGH_TO_COMPARE
 from spade_eval.errors import InputError, counted, examples
 from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.numbers import numbers
-from spade_eval.inputs.table import Table
+from spade_eval.inputs.table import UserTable
 
 
 @dataclass(frozen=True)
 class Entries:
     """The rows of one algorithm's lists, without padding."""
 
-    table: Table
+    table: UserTable
     users: Coded
     items: Coded
     ranks: np.ndarray | None
@@ -39,7 +39,7 @@ def _checksums(ids: pa.Array) -> np.ndarray:
     return np.array([crc32(own) for own in ids.cast(pa.binary()).to_pylist()], np.uint64)
 
 
-def ranks_of(table: Table) -> np.ndarray | None:
+def ranks_of(table: UserTable) -> np.ndarray | None:
     if "rank" not in table.columns:
         if "score" not in table.columns:
             raise InputError(
@@ -54,7 +54,7 @@ def ranks_of(table: Table) -> np.ndarray | None:
     return ranks
 
 
-def _scores_as_ranks(table: Table, sign: str) -> InputError:
+def _scores_as_ranks(table: UserTable, sign: str) -> InputError:
     return name_it(
         f"{table.name}, {sign}",
         "score",

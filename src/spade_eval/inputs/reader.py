@@ -12,8 +12,9 @@ from spade_eval.core.split import Split, build_split
 from spade_eval.errors import InputError, unknown_name
 from spade_eval.inputs import feedback
 from spade_eval.inputs.columns import ABSENT, Layout, name_it, simplified
-from spade_eval.inputs.features import read_items
-from spade_eval.inputs.table import Request, Source, Table, load_table
+from spade_eval.inputs.features import describe_items
+from spade_eval.inputs.files import Given
+from spade_eval.inputs.table import Request, UserTable, load_table
 
 PAIR_COLUMNS = Request(("user", "item"), feedback.FEEDBACK_ROLES)
 
@@ -29,12 +30,12 @@ class Inputs:
     _headers: set[str] = field(default_factory=set)
     _has_ratings: bool = False
 
-    def table(self, source: Source, name: str, request: Request) -> Table:
+    def table(self, source: Given, name: str, request: Request) -> UserTable:
         table = load_table(source, name, request, self.layout)
         self._headers.update(table.header)
         return table
 
-    def pairs(self, source: Source, name: str, threshold: float | None = None) -> Pairs:
+    def pairs(self, source: Given, name: str, threshold: float | None = None) -> Pairs:
         """The positives in one part of a split."""
         table = feedback.without_negatives(self.table(source, name, PAIR_COLUMNS), name)
         self._has_ratings |= feedback.graded_role(table) is not None
@@ -46,7 +47,7 @@ class Inputs:
         return table.pairs()
 
     def split(
-        self, sources: Mapping[str, Source], threshold: float | None
+        self, sources: Mapping[str, Given], threshold: float | None
     ) -> tuple[dict[str, Pairs], Split]:
         """The pairs of train, test and any history, and the split that they make."""
         feedback.require_threshold(threshold)
@@ -60,8 +61,8 @@ class Inputs:
         self.notes += split.notes
         return parts, split
 
-    def items(self, features: Source | None, titles: Source | None) -> pa.Table | None:
-        items, tables = read_items(features, titles, self.layout)
+    def items(self, features: Given | None, titles: Given | None) -> pa.Table | None:
+        items, tables = describe_items(features, titles, self.layout)
         for table in tables:
             self._headers.update(table.header)
             self.notes += table.notes
@@ -76,7 +77,7 @@ class Inputs:
                 raise unknown_name(f"{role} column", name, self._headers)
 
 
-def require_rows_in(table: Table) -> Table:
+def require_rows_in(table: UserTable) -> UserTable:
     if not len(table):
         raise InputError(f"{table.name} has no rows")
     return table

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,14 +17,12 @@ from spade_eval.core.pairs import Pairs
 from spade_eval.errors import InputError, counted, examples
 from spade_eval.inputs import delimited
 from spade_eval.inputs.columns import Layout, by_name, by_position, matching
+from spade_eval.inputs.files import Given
 from spade_eval.limits import MAX_FILE_BYTES, require_rows
-
-Source: TypeAlias = Any
-"""A path, a pandas or Polars data frame, or an Arrow table."""
 
 
 @dataclass
-class Table:
+class UserTable:
     name: str
     columns: dict[str, pa.ChunkedArray]
     """By role. Columns without a role, if they were asked for, are in `others`."""
@@ -42,7 +40,7 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    def keep(self, rows: np.ndarray, note: str | None = None) -> "Table":
+    def keep(self, rows: np.ndarray, note: str | None = None) -> "UserTable":
         """Only the flagged rows. In `note`, {} stands for the count of the others."""
         dropped, locate = len(rows) - int(rows.sum()), self.locate
         if not dropped:
@@ -110,7 +108,7 @@ class Request:
         return list(range(width)) if self.with_others else sorted(set(roles.values()))
 
 
-def load_table(source: Source, name: str, request: Request, layout: Layout) -> Table:
+def load_table(source: Given, name: str, request: Request, layout: Layout) -> UserTable:
     """Read the requested roles. `name` stands for a data frame in messages."""
     if not isinstance(source, str | os.PathLike):
         return _from_frame(source, name, request, layout)
@@ -141,14 +139,14 @@ def _assemble(
     roles: dict[str, int],
     read: dict[int, pa.ChunkedArray],
     chosen: Mapping[str, str],
-) -> Table:
+) -> UserTable:
     others = [(header[i], column) for i, column in read.items() if i not in roles.values()]
     columns = {role: read[position] for role, position in roles.items()}
     titles = {role: header[position] for role, position in roles.items()}
-    return Table(name, columns, others, header, lambda row: f"row {row + 1}", titles, chosen)
+    return UserTable(name, columns, others, header, lambda row: f"row {row + 1}", titles, chosen)
 
 
-def _from_text(path: Path, request: Request, layout: Layout) -> Table:
+def _from_text(path: Path, request: Request, layout: Layout) -> UserTable:
     chosen = request.chosen(layout)
 
     def roles_named(cells: list[str]) -> float:
@@ -183,7 +181,7 @@ def _from_text(path: Path, request: Request, layout: Layout) -> Table:
     return table
 
 
-def _from_parquet(path: Path, request: Request, layout: Layout) -> Table:
+def _from_parquet(path: Path, request: Request, layout: Layout) -> UserTable:
     with delimited.open_bytes(path) as stream:
         metadata = pq.read_metadata(stream)
         require_rows(str(path), metadata.num_rows)
@@ -197,7 +195,7 @@ def _from_parquet(path: Path, request: Request, layout: Layout) -> Table:
     return _assemble(str(path), header, roles, read, chosen)
 
 
-def _from_frame(frame: Any, name: str, request: Request, layout: Layout) -> Table:
+def _from_frame(frame: Any, name: str, request: Request, layout: Layout) -> UserTable:
     if hasattr(frame, "reset_index"):
         levels = [
             n for n in frame.index.names if n is not None and n not in getattr(frame, "columns", [])

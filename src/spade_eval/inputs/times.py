@@ -8,10 +8,10 @@ import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
 from spade_eval.inputs.numbers import is_numeric, numbers, trimmed_text
-from spade_eval.inputs.table import Table
+from spade_eval.inputs.table import UserTable
 
 
-def times(table: Table, time_format: str | None) -> np.ndarray:
+def times(table: UserTable, time_format: str | None) -> np.ndarray:
     """The time column: numbers as they are, dates as seconds since 1970 in UTC."""
     column = table.columns["time"]
     if not time_format and not pa.types.is_temporal(column.type) and is_numeric(column):
