@@ -10,8 +10,8 @@ from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists
 from spade_eval.errors import InputError, counted, unknown_name
 from spade_eval.inputs.columns import Layout
+from spade_eval.inputs.files import Given as Source
 from spade_eval.inputs.loading import Loaded, is_path, load, paths_among
-from spade_eval.inputs.table import Source
 from spade_eval.limits import MAX_K
 from spade_eval.metrics.base import SAME_CATEGORY, Context
 from spade_eval.metrics.compute import score_lists
