@@ -17,9 +17,8 @@ from spade_eval.metrics.geometry import full_planes
 from spade_eval.models.ease import EASE
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.registry import MODELS
-from spade_eval.studies.audit.measure import cheating_lists, planted_check, score_with_sum
-from spade_eval.studies.audit.section import fools
-from spade_eval.studies.sensitivity.section import order_table
+from spade_eval.studies.audit.measure import cheating_lists, fools, planted_check, score_with_sum
+from spade_eval.studies.sensitivity.measure import order_table
 from spade_eval.studies.tradeoff.measure import choose_strength, score_strengths
 from spade_eval.studies.tuning.measure import tune, validation_context
 

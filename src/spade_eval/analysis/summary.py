@@ -54,3 +54,8 @@ class Summary:
         about = self.about
         settings = {"SPADE options": str(about.options), "Primitive model": about.primitive}
         return settings | ({"Scores": "taken as they are"} if about.shared_scale else {})
+
+    @property
+    def mean_sizes(self) -> pd.DataFrame:
+        """Users, items and interactions after each step, averaged over the seeds."""
+        return self.sizes.groupby("step", sort=False)[["users", "items", "interactions"]].mean()

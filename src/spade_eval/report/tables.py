@@ -107,8 +107,7 @@ def full_table(summary: Summary, best: str = "Bold") -> Table:
 
 
 def sizes_table(summary: Summary) -> Table:
-    mean = summary.sizes.groupby("step", sort=False)[["users", "items", "interactions"]].mean()
-    rows = [cells(step, *(f"{n:,.0f}" for n in row)) for step, row in mean.iterrows()]
+    rows = [cells(step, *(f"{n:,.0f}" for n in row)) for step, row in summary.mean_sizes.iterrows()]
     caption = f"{summary.label}: size after each step (means over seeds)."
     return Table(caption, ["Step", "Users", "Items", "Interactions"], rows)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_matrix
 
+from spade_eval.analysis.comparison import Comparison
 from spade_eval.core.ids import encode
 from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists
@@ -25,6 +26,7 @@ from spade_eval.models.popularity import Popularity
 from spade_eval.models.ranking import top_k
 from spade_eval.parallel import blocks
 
+REFERENCE, HONEST = "ease", ("ease", "popularity", "random")
 PLANTED_DATA = Generator(users=4_000, items=1_000, mean_length=40, discoveries=4)
 
 
@@ -100,3 +102,15 @@ def planted_check(seed: int, k: int, options: SpadeOptions) -> dict[str, Scores]
     primitive = Lists(*popularity.recommend(split.history, k))
     context = Context(split, primitive, features_of(generator.item_table(), split.items), options)
     return score_with_sum(context, {name: Lists(items) for name, items in lists.items()})
+
+
+def fools(comparison: Comparison, cheat: str, metric: str, k: int) -> bool:
+    """Whether a cheat is better than the honest model: significantly, where there is a test."""
+    values = comparison.values(metric, k)
+    if cheat in HONEST or not {cheat, REFERENCE} <= set(values):
+        return False
+    if (comparison.tests.metric == metric).any():
+        return comparison.beats(cheat, REFERENCE, metric, k)
+    return values[cheat] != values[REFERENCE] and list(values).index(cheat) < list(values).index(
+        REFERENCE
+    )

@@ -9,25 +9,14 @@ from spade_eval.analysis.comparison import Comparison
 from spade_eval.report.document import Cell, Picture, Section, Table, cells, listing, number
 from spade_eval.report.markup import write_csv
 from spade_eval.report.style import BLUE, GREY, VERMILLION, drawable, drawing, picture
+from spade_eval.studies.audit.measure import REFERENCE, fools
 
-REFERENCE, HONEST = "ease", ("ease", "popularity", "random")
 DRAWN = ("spade", "spade_sum", "ndcg", "hit_rate")
 PREAMBLE = (
     f"A cheat fools a metric if it is significantly better than {REFERENCE} on it (higher or lower "
     "as the metric asks; for coverage and gini, which have no test, simply better). 'beyond d' is "
     "that model with every item within d of the front withheld."
 )
-
-
-def fools(comparison: Comparison, cheat: str, metric: str, k: int) -> bool:
-    values = comparison.values(metric, k)
-    if cheat in HONEST or not {cheat, REFERENCE} <= set(values):
-        return False
-    if (comparison.tests.metric == metric).any():
-        return comparison.beats(cheat, REFERENCE, metric, k)
-    return values[cheat] != values[REFERENCE] and list(values).index(cheat) < list(values).index(
-        REFERENCE
-    )
 
 
 def _finding(label: str, comparison: Comparison, k: int) -> str:

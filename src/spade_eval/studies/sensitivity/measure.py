@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from spade_eval.core.lists import Lists
@@ -14,6 +15,7 @@ from spade_eval.metrics.options import CHOICES
 from spade_eval.metrics.scores import Scores
 
 COLUMNS = ["factor", "setting", "is_base", "algorithm", "metric", "value"]
+ORDER = ["alpha", "weight", *CHOICES, "sample", "draw", "primitive"]
 Row = tuple[str, str, bool, str, str, float]
 
 
@@ -79,3 +81,53 @@ def agreement(scores: Sequence[Scores], k: int) -> pd.DataFrame:
     by_list = pd.concat(tables).query("ndcg > 0").corr("spearman")
     both = pd.DataFrame({"model_tau": by_model.stack(), "list_rho": by_list.stack()})
     return both.rename_axis(["measure", "other"]).reset_index()
+
+
+def _tau(a: pd.Series, b: pd.Series) -> float:
+    return float(a.corr(b, method="kendall")) if len(a) > 1 else np.nan
+
+
+def order_table(values: pd.DataFrame) -> pd.DataFrame:
+    """Per setting: each model's mean, and Kendall's tau with the base order in the same seed.
+
+    A draw is one seed of the base run, compared with the mean over all seeds.
+    """
+    rows = []
+    for (factor, setting), part in values.groupby(["factor", "setting"], sort=False):
+        wide = part.pivot(index="seed", columns="algorithm", values="value")
+        base = values[(values.factor == factor) & values.is_base]
+        reference = base.pivot(index="seed", columns="algorithm", values="value").reindex_like(wide)
+        taus = pd.Series([_tau(wide.loc[seed], reference.loc[seed]) for seed in wide.index])
+        rows.append(
+            (
+                factor,
+                setting,
+                taus.mean(),
+                taus.min(),
+                *wide.mean().reindex(values.algorithm.unique()),
+            )
+        )
+    base = values[(values.factor == "alpha") & values.is_base]
+    draws = base.pivot(index="seed", columns="algorithm", values="value")[values.algorithm.unique()]
+    for seed, own in draws.iterrows():
+        rows.append(("draw", str(seed), *[_tau(own, draws.mean())] * 2, *own))
+    table = pd.DataFrame(
+        rows, columns=["factor", "setting", "mean tau", "least tau", *draws.columns]
+    )
+    return table.sort_values("factor", key=lambda f: f.map(ORDER.index), kind="stable")
+
+
+def spade_settings(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `order_table` on SPADE. The configured setting stays only once."""
+    return table[table.factor != "primitive"].round(12).drop_duplicates(list(table.columns[4:]))
+
+
+def leaders(table: pd.DataFrame) -> pd.Series:
+    """In how many settings each model has the highest SPADE."""
+    return spade_settings(table).iloc[:, 4:].idxmax(axis=1).value_counts()
+
+
+def mean_agreement(by_seed: pd.DataFrame) -> pd.DataFrame:
+    """Each data set's agreement, averaged over its seeds."""
+    pairs = by_seed.groupby(["dataset", "measure", "other"], sort=False)
+    return pairs[["model_tau", "list_rho"]].mean().reset_index()

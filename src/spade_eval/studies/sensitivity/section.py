@@ -9,6 +9,12 @@ import pandas as pd
 from spade_eval.report.document import Picture, Section, Table, cells, listing
 from spade_eval.report.markup import write_csv
 from spade_eval.report.style import drawable, drawing, panels, picture, styles_of
+from spade_eval.studies.sensitivity.measure import (
+    leaders,
+    mean_agreement,
+    order_table,
+    spade_settings,
+)
 
 FACTORS = {
     "alpha": "Smoothing alpha",
@@ -22,48 +28,11 @@ FACTORS = {
 }
 
 
-def _tau(a: pd.Series, b: pd.Series) -> float:
-    return float(a.corr(b, method="kendall")) if len(a) > 1 else np.nan
-
-
-def order_table(values: pd.DataFrame) -> pd.DataFrame:
-    """Per setting: each model's mean, and Kendall's tau with the base order in the same seed.
-
-    A draw is one seed of the base run, compared with the mean over all seeds.
-    """
-    rows = []
-    for (factor, setting), part in values.groupby(["factor", "setting"], sort=False):
-        wide = part.pivot(index="seed", columns="algorithm", values="value")
-        base = values[(values.factor == factor) & values.is_base]
-        reference = base.pivot(index="seed", columns="algorithm", values="value").reindex_like(wide)
-        taus = pd.Series([_tau(wide.loc[seed], reference.loc[seed]) for seed in wide.index])
-        rows.append(
-            (
-                factor,
-                setting,
-                taus.mean(),
-                taus.min(),
-                *wide.mean().reindex(values.algorithm.unique()),
-            )
-        )
-    base = values[(values.factor == "alpha") & values.is_base]
-    draws = base.pivot(index="seed", columns="algorithm", values="value")[values.algorithm.unique()]
-    for seed, own in draws.iterrows():
-        rows.append(("draw", str(seed), *[_tau(own, draws.mean())] * 2, *own))
-    table = pd.DataFrame(
-        rows, columns=["factor", "setting", "mean tau", "least tau", *draws.columns]
-    )
-    return table.sort_values("factor", key=lambda f: f.map(list(FACTORS).index), kind="stable")
-
-
 def _finding(label: str, table: pd.DataFrame, agreement: pd.DataFrame) -> str:
-    models = list(table.columns[4:])
-    # The configured setting is in every factor, and counts once.
-    spade = table[table.factor != "primitive"].round(12).drop_duplicates(models)
-    leaders = spade[models].idxmax(axis=1).value_counts()
+    spade = spade_settings(table)
     text = f"Sensitivity on {label}: the model with the highest SPADE is "
     text += (
-        listing([f"{name} in {count}" for name, count in leaders.items()])
+        listing([f"{name} in {count}" for name, count in leaders(table).items()])
         + f" of {len(spade)} settings."
     )
     if spade["mean tau"].notna().any():
@@ -140,11 +109,7 @@ def sensitivity_section(
 ) -> Section:
     blocks: list[str | Table | Picture] = []
     findings, tables = [], []
-    agreement = (
-        agreement.groupby(["dataset", "measure", "other"], sort=False)[["model_tau", "list_rho"]]
-        .mean()
-        .reset_index()
-    )
+    agreement = mean_agreement(agreement)
     for dataset, label in labels.items():
         table, own = (
             order_table(values[values.dataset == dataset]),

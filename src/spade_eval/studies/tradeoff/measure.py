@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
+
+from spade_eval.analysis.comparison import Comparison
 from spade_eval.core.lists import Lists
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
@@ -10,6 +13,7 @@ from spade_eval.metrics.scores import Scores
 from spade_eval.models.base import Model
 from spade_eval.models.rerank import Reranker
 
+CHOSEN, PLAIN = "chosen", "0"
 SHOWN = [
     "spade",
     "ndcg",
@@ -35,3 +39,10 @@ def choose_strength(validation: dict[float, Scores], k: int, max_ndcg_loss: floa
     values = {strength: scores.at(k) for strength, scores in validation.items()}
     floor = (1 - max_ndcg_loss) * values[0]["ndcg"]
     return max((s for s in values if values[s]["ndcg"] >= floor), key=lambda s: values[s]["spade"])
+
+
+def relative_changes(comparison: Comparison, k: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Strengths x metrics: the values, and their relative change from strength 0."""
+    columns = {metric: comparison.values(metric, k) for metric in comparison.info}
+    values = pd.DataFrame({m: own for m, own in columns.items() if own}).loc[comparison.algorithms]
+    return values, values / values.loc[PLAIN].where(values.loc[PLAIN] > 0) - 1

@@ -10,15 +10,7 @@ from spade_eval.analysis.comparison import Comparison
 from spade_eval.report.document import Picture, Section, Table, cells, listing
 from spade_eval.report.markup import write_csv
 from spade_eval.report.style import BLUE, drawable, panels, picture, styles_of
-
-CHOSEN, PLAIN = "chosen", "0"
-
-
-def _changes(comparison: Comparison, k: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Strengths x metrics: the values, and their relative change from strength 0."""
-    columns = {metric: comparison.values(metric, k) for metric in comparison.info}
-    values = pd.DataFrame({m: own for m, own in columns.items() if own}).loc[comparison.algorithms]
-    return values, values / values.loc[PLAIN].where(values.loc[PLAIN] > 0) - 1
+from spade_eval.studies.tradeoff.measure import CHOSEN, relative_changes
 
 
 def _label(axes: Any, points: pd.DataFrame) -> None:
@@ -63,7 +55,7 @@ def tradeoff_section(
     blocks: list[str | Table | Picture] = []
     findings, frames = [], []
     for dataset, comparison in comparisons.items():
-        values, changes = _changes(comparison, k)
+        values, changes = relative_changes(comparison, k)
         title = f"{labels[dataset]}: {model} re-ranked, K = {k}"
         blocks.append(_draw(folder / dataset, title, values, changes))
         rows = [cells(strength, *row) for strength, row in values.iterrows()]

@@ -1,6 +1,5 @@
 """The tuning study's section."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,21 +7,11 @@ from typing import Any
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
+from spade_eval.analysis.hyperparameters import choices
 from spade_eval.paper.claims import BASELINES, SERIOUS, baselines_at_bottom
 from spade_eval.report.document import Picture, Section, Table, cells
 from spade_eval.report.markup import write_csv
 from spade_eval.report.style import drawable, panels, picture, styles_of
-
-
-def _choices(records: Sequence[Mapping[str, Any]]) -> str:
-    """What was chosen in how many seeds, naming only what the grid varies."""
-    tried = [entry["model"]["hyperparameters"] for entry in records[0]["tried"]]
-    varied = [key for key in tried[0] if len({one[key] for one in tried}) > 1]
-    chosen = (record["chosen"]["hyperparameters"] for record in records)
-    counts = Counter(", ".join(f"{key}={one[key]}" for key in varied) for one in chosen)
-    return "; ".join(
-        f"{choice} ({count} of {len(records)})" for choice, count in counts.most_common()
-    )
 
 
 def _draw(
@@ -65,7 +54,7 @@ def tuning_section(
     blocks: list[str | Table | Picture] = []
     findings, frames = [], []
     for dataset, comparison in comparisons.items():
-        chosen = {tuned[model]: _choices(own) for model, own in records[dataset].items()}
+        chosen = {tuned[model]: choices(own) for model, own in records[dataset].items()}
         shown = ("spade", "ndcg", "hit_rate")
         rows = [
             cells(

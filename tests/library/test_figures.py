@@ -1,0 +1,141 @@
+"""What each figure plots: the data of its lines, points and bars."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import build, generated
+from support.figures import captured, legend, marked, segments
+from support.results import comparison
+
+from spade_eval import SpadeOptions, evaluate
+from spade_eval.analysis.explain import explain_user
+from spade_eval.core.lists import Lists
+from spade_eval.report.figures import draw_figures
+from spade_eval.report.plane_figure import draw_plane
+from spade_eval.studies.audit.section import audit_section
+from spade_eval.studies.sensitivity.measure import COLUMNS
+from spade_eval.studies.sensitivity.section import sensitivity_section
+from spade_eval.studies.tradeoff.section import tradeoff_section
+from spade_eval.studies.tuning.section import tuning_section
+
+MARKERS = {"ease": "o", "popularity": "D"}
+LABELS = {"d": "Data"}
+
+
+def close(found, expected):
+    np.testing.assert_allclose(np.array(found, float), expected, atol=1e-9)
+
+
+@pytest.fixture(scope="module")
+def result():
+    return evaluate(**generated.frames(), recs=generated.recs(*MARKERS), k=10, table_k=5)
+
+
+@pytest.fixture(scope="module")
+def drawn(result, tmp_path_factory):
+    with captured() as figures:
+        draw_figures(tmp_path_factory.mktemp("figures"), result.summary)
+    return figures
+
+
+def test_each_curve_is_its_metric_against_k_within_its_band(result, drawn):
+    names = {info.title: name for name, info in result.summary.comparison.info.items()}
+    panels = [axes for name, one in drawn.items() if "curves" in name for axes in one.axes]
+    shown = {names[axes.get_title()] for axes in panels}
+    assert shown >= set(result.metrics.metric) - {"spade_unseen_share"}
+    assert list(legend(drawn["curves-spade"]).values()) == list(MARKERS.values())
+    for axes in panels:
+        own = result.metrics[result.metrics.metric == names[axes.get_title()]]
+        for (algorithm, marker), band in zip(MARKERS.items(), axes.collections, strict=True):
+            rows = own[own.algorithm == algorithm]
+            close(marked(axes, marker), rows[["k", "value"]])
+            edges = {y for path in band.get_paths() for y in path.vertices[:, 1]}
+            assert edges == {*rows.ci_low.dropna(), *rows.ci_high.dropna()}
+
+
+def test_the_scatter_plots_hold_values_and_intervals_at_the_tables_k(result, drawn):
+    pairs = [("ndcg", "spade"), ("hit_rate", "hit_distance")]
+    for axes, metrics in zip(drawn["ndcg-vs-spade"].axes, pairs, strict=True):
+        for algorithm, marker in MARKERS.items():
+            x, y = (result.summary.comparison.estimate(algorithm, m, 5) for m in metrics)
+            close(marked(axes, marker), [[x.value, y.value]])
+            assert [[x.low, y.value], [x.high, y.value]] in segments(axes)
+            assert [[x.value, y.low], [x.value, y.high]] in segments(axes)
+
+
+def test_the_breakdown_figure_holds_the_breakdown(result, drawn):
+    table, panels = result.summary.breakdown, iter(drawn["groups"].axes)
+    for by in ("activity", "popularity"):
+        for metric in ("spade", "hit_rate", "hit_distance"):
+            rows = table[(table.by == by) & (table.algorithm == "ease")]
+            groups, values = zip(*marked(next(panels), "o"), strict=True)
+            assert list(groups) == list(rows.group)
+            close(values, rows[metric])
+
+
+def test_the_plane_joins_each_hit_to_the_front(tmp_path):
+    split = build.split(build.EXAMPLE, {"v": "e"}, {"v": "bcf"})
+    plane = explain_user(split, "v", {"m": Lists(np.array([[0, 2, 1]]))}, SpadeOptions())
+    with captured() as figures:
+        draw_plane(tmp_path / "plane", plane, "Data")
+    [axes] = figures["plane"].axes
+    at = plane.points.set_index("item")[["popularity", "similarity"]]
+    close(marked(axes, "."), at)
+    close(marked(axes, "*"), at.loc[["c", "b"]])
+    close(marked(axes, "D"), at.loc[["f"]])
+    close([np.hypot(*np.subtract(*ends)) for ends in segments(axes)], [1 / 2, 1 / 3])
+    assert all(tuple(ends[1]) in marked(axes, "o") for ends in segments(axes))
+
+
+def test_the_sensitivity_figures_hold_means_over_seeds(tmp_path):
+    rows = [
+        ("alpha", setting, setting == "1", name, "spade", value + seed, seed)
+        for seed in (0, 1)
+        for setting, values in {"0": (1, 2), "1": (4, 3)}.items()
+        for name, value in zip(MARKERS, values, strict=True)
+    ]
+    varied = pd.DataFrame(rows, columns=[*COLUMNS, "seed"]).assign(dataset="d")
+    pairs = {"measure": ["spade", "spade", "x", "x"], "other": ["spade", "x", "spade", "x"]}
+    agreement = pd.concat(
+        pd.DataFrame(pairs).assign(dataset="d", model_tau=[1, t, t, 1], list_rho=[1, -t, -t, 1])
+        for t in (0.2, 0.4)
+    )
+    with captured() as figures:
+        sensitivity_section(tmp_path, LABELS, varied, agreement, 10)
+    assert marked(figures["d-factors"].axes[0], "o") == [("0", 1.5), ("1", 4.5)]
+    assert marked(figures["d-factors"].axes[1], "D") == [("0", 3), ("1", 4)]
+    for axes, value in zip(figures["d-agreement"].axes, (0.3, -0.3), strict=True):
+        close(axes.images[0].get_array(), [[1, value], [value, 1]])
+
+
+def test_the_tuning_figure_joins_each_model_to_its_tuned_self(tmp_path):
+    spade = {"ease": 0.1, "ease_tuned": 0.2, "popularity": 0.05, "random": 0.01}
+    ndcg = {"ease": 0.3, "ease_tuned": 0.4, "popularity": 0.15, "random": 0.02}
+    compared = comparison({"spade": spade, "ndcg": ndcg, "hit_rate": ndcg})
+    grid = [{"hyperparameters": {"l2": l2}} for l2 in (1, 2, 3)]
+    records = {"d": {"ease": [{"chosen": grid[2], "tried": [{"model": one} for one in grid]}]}}
+    with captured() as figures:
+        tuning_section(tmp_path, LABELS, {"d": compared}, records, {"ease": "ease_tuned"}, 10)
+    close(marked(figures["d"].axes[0], "o"), [[0.3, 0.1], [0.3, 0.1], [0.4, 0.2]])
+    close(marked(figures["d"].axes[0], "D"), [[0.15, 0.05]])
+
+
+def test_the_audits_bars_are_hatched_where_a_metric_is_fooled(tmp_path):
+    spade, ndcg = {"ease": 0.1, "far": 0.2}, {"ease": 0.3, "far": 0.1}
+    compared = comparison({"spade": spade, "spade_sum": spade, "ndcg": ndcg, "hit_rate": ndcg})
+    with captured() as figures:
+        audit_section(tmp_path, LABELS, {"d": compared}, compared, 10)
+    for axes, values in zip(figures["d"].axes, (spade, spade, ndcg, ndcg), strict=True):
+        close([bar.get_width() for bar in axes.patches], list(values.values()))
+        assert [bool(bar.get_hatch()) for bar in axes.patches] == [False, values is spade]
+
+
+def test_the_tradeoff_figure_holds_the_strengths_and_the_changes(tmp_path):
+    spade, ndcg = {"0": 0.1, "1": 0.2, "chosen": 0.15}, {"0": 0.4, "1": 0.3, "chosen": 0.35}
+    compared = comparison({"spade": spade, "ndcg": ndcg, "hit_rate": ndcg})
+    with captured() as figures:
+        tradeoff_section(tmp_path, LABELS, {"d": compared}, {"d": [1]}, "ease", 10)
+    left, right = figures["d"].axes
+    close(marked(left, "o"), [[0.4, 0.1], [0.3, 0.2]])
+    close(marked(left, "*"), [[0.35, 0.15]])
+    close([line.get_ydata() for line in right.lines[:2]], [[0, 100], [0, -25]])
