@@ -179,6 +179,23 @@ def test_a_new_metric_cannot_take_a_name_or_give_a_wrong_shape(monkeypatch):
         build.score({"v": "a"}, {"v": "a"}, k=3)
 
 
+def test_the_example_in_the_docs_is_right():
+    page = (ROOT / "docs" / "metrics.md").read_text().split("## Notation")[0]
+    rows = [line.strip("| ").split(" | ") for line in page.splitlines() if line.startswith("| ")]
+    train = {user: own.split() for user, own in zip(rows[0][1:], rows[2][1:], strict=True)}
+    items, users = rows[5:10], rows[12:]
+    counts = literal.Counts(train)
+    points, _, distances = literal.plane(counts, "abcdef", "e", SpadeOptions())
+    for item, *printed in items:
+        expected = counts.of(item), counts.of(item, "e"), counts.ppmi(item, "e", 1), *points[item]
+        assert list(map(float, printed)) == pytest.approx([*expected, distances[item]], abs=5e-4)
+    lists, test = ({row[0]: row[column].split() for row in users} for column in (1, 2))
+    result = build.score(test, lists, train, dict.fromkeys(test, "e"), k=3)
+    found = result.per_user.query("k == 3").spade
+    assert list(found) == pytest.approx([float(row[4]) for row in users], abs=5e-4)
+    assert f"= {result.value('m', 'spade'):.3f}." in page
+
+
 def test_the_docs_list_every_metric():
     page = (ROOT / "docs" / "metrics.md").read_text()
     assert [name for name in METRICS if f"| `{name}` |" not in page] == []

@@ -131,9 +131,25 @@ def test_random_is_uniform_and_follows_its_seed():
     assert (first == second).mean() < 0.05
 
 
-def test_als_scores_from_the_history_and_not_from_a_train_user():
-    model = ALS(factors=8).fit(TRAIN)
-    np.testing.assert_allclose(model.score(HISTORY[::-1])[::-1], model.score(HISTORY), atol=1e-9)
+def test_als_converges_to_what_plain_alternating_least_squares_finds():
+    def best_factors(rows, fixed):
+        confidences = np.where(rows > 0, 3, 1)
+        return np.array(
+            [
+                np.linalg.solve(fixed.T * c @ fixed + 2 * np.eye(2), fixed.T @ (c * row))
+                for row, c in zip(rows, confidences, strict=True)
+            ]
+        )
+
+    # Two clear tastes leave one optimum, whatever the start.
+    rng = np.random.default_rng(0)
+    x = (rng.random((40, 12)) < np.kron([[0.8, 0.1], [0.1, 0.6]], np.ones((20, 6)))) * 1.0
+    train, history, items = x[::2], x[1::2], rng.random((12, 2))
+    for _ in range(150):
+        items = best_factors(train.T, best_factors(train, items))
+    model = ALS(factors=2, regularization=2, alpha=3, iterations=150).fit(csr_matrix(train))
+    expected = best_factors(history, items) @ items.T
+    np.testing.assert_allclose(model.score(csr_matrix(history)), expected, atol=1e-4)
 
 
 def test_the_reranker_follows_its_formula():

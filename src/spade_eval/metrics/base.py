@@ -119,12 +119,20 @@ class Scoring:
 
 
 def per_k(values: np.ndarray) -> np.ndarray:
-    """For each K, the sum over the top K divided by K. NaN adds 0."""
+    """For each K, the sum over the top K divided by K. NaN adds 0.
+
+    >>> per_k(np.array([[1, np.nan, 2]])).tolist()
+    [[1.0, 0.5, 1.0]]
+    """
     return np.nancumsum(values, axis=1) / np.arange(1, values.shape[1] + 1)
 
 
 def mean_over_list(values: np.ndarray) -> np.ndarray:
-    """For each K, the mean of the top K's values that are not NaN; NaN if there is none."""
+    """For each K, the mean of the top K's values that are not NaN; NaN if there is none.
+
+    >>> mean_over_list(np.array([[np.nan, 1, 2]])).tolist()
+    [[nan, 1.0, 1.5]]
+    """
     with np.errstate(invalid="ignore"):
         return np.nancumsum(values, axis=1) / np.cumsum(~np.isnan(values), axis=1)
 
@@ -146,7 +154,18 @@ class Metric:
 def metric(
     title: str, family: str, range: str, source: str = "", higher_is_better: bool = True
 ) -> Callable[[Callable[[Scoring], np.ndarray]], Metric]:
-    """Make a function a metric of the same name. Its docstring's first line describes it."""
+    """Make a function a metric of the same name. Its docstring's first line describes it.
+
+    `source` credits the formula, in `spade-eval metrics`. This is 1/K x the number of listed
+    items that only one train user has:
+
+    >>> @metric("Rare share", family="surprise", range="0 to 1")
+    ... def rare_share(scoring):
+    ...     "Share of the top K that one train user has."
+    ...     return per_k(scoring.item_counts == 1)
+    >>> rare_share.name, rare_share.summary
+    ('rare_share', 'Share of the top K that one train user has.')
+    """
 
     def describe(compute: Callable[[Scoring], np.ndarray]) -> Metric:
         summary = (compute.__doc__ or "").strip().split("\n")[0]

@@ -28,7 +28,7 @@ def cooccurrence(scoring: Scoring) -> np.ndarray:
     return mean_over_list((1 - scoring.neighbours.best_npmi) / 2)
 
 
-@metric("Content distance", "surprise", "0 to 1", source="Kaminskas and Bridge")
+@metric("Content distance", "surprise", "0 to 1", source="after Kaminskas and Bridge")
 def content_distance(scoring: Scoring) -> np.ndarray:
     """Feature distance from the nearest history item; needs features."""
     return mean_over_list(1 - scoring.content.best_cosine)

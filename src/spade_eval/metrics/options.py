@@ -15,6 +15,18 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class SpadeOptions:
+    """How an item's distance from a user's front is measured. The defaults are SPADE's definition.
+
+        PPMI_ij = max(0, log2((n_ij + alpha) / (n_i n_j / N + alpha)))
+        distance = sqrt(2 (1 - weight) dx^2 + 2 weight dy^2)
+
+    Of N users, n_i have item i and n_ij have both i and j. dx is the gap in popularity to the
+    nearest point of the front, and dy the gap in similarity, which is PPMI summed over the history.
+
+    >>> print(SpadeOptions(alpha=2))
+    alpha=2, similarity=ppmi, statistics=train, aggregate=mean, weight=0.5
+    """
+
     alpha: float = 1.0
     """Smoothing of PPMI."""
     similarity: Literal["ppmi", "npmi"] = "ppmi"

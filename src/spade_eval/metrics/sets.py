@@ -27,9 +27,15 @@ def set_report(
 ) -> dict[str, float | int | str]:
     """Compare a recommended set with a baseline's and with the relevant items.
 
-    `serendipity` (also `estimate`) is the share of the recommended ids that are relevant and not
-    in the baseline. Order and repeats are ignored, and 0/0 is 0. The universe defaults to the
-    union of the three; an id outside a given one is an error.
+        serendipity = estimate = |(recommended - baseline) & relevant| / |recommended|
+        unexpectedness = |recommended - baseline| / |recommended|
+
+    Order and repeats are ignored, and 0/0 is 0. The universe defaults to the union of the three;
+    an id outside a given one is an error. Here the baseline lacks 2, 3 and 4, and 3 is relevant:
+
+    >>> report = set_report(recommended=[1, 2, 3, 4], baseline=[1, 9], relevant=[1, 3, 5])
+    >>> report["unexpectedness"], report["serendipity"]
+    (0.75, 0.25)
     """
     rs, pm = _ids(recommended, "recommended"), _ids(baseline, "baseline")
     rel = _ids(relevant, "relevant")

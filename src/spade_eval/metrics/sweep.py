@@ -22,7 +22,7 @@ TILE = 64
 ROUNDS = 16
 
 
-class Counts(NamedTuple):
+class Arranged(NamedTuple):
     """Train, arranged for the kernel. Only items in some history matter as sources."""
 
     users_of_target: Rows
@@ -70,7 +70,7 @@ def sweep(
     order = np.argsort(-item_counts, kind="stable")
     # Sources are numbered by popularity too, which keeps the busy rows of a tile together.
     sources = order[column_counts(history)[order] > 0]
-    counts = Counts(
+    train = Arranged(
         rows_of(counted.T.tocsr()[order]),
         rows_of(counted[:, sources]),
         item_counts[order].astype(np.float64),
@@ -87,7 +87,7 @@ def sweep(
     sums = np.zeros((threads, n_users if moments else 0, 3))
     lowest, highest = np.full(n_users, np.inf), np.full(n_users, -np.inf)
     inputs = (
-        counts,
+        train,
         rows_of(history[:, sources].sorted_indices()),
         rows_of(history.T.tocsr()[order]),
         rows_of(probes_of),
@@ -125,7 +125,7 @@ def sweep(
 
 @kernel
 def _visit(
-    counts: Counts,
+    train: Arranged,
     history: Rows,
     owners: Rows,
     probes: Rows,
@@ -137,15 +137,15 @@ def _visit(
 ) -> np.ndarray:
     """Update the outputs for some tiles, and return records as rows of (user, place, value)."""
     starts, sources = history
-    n_users, n_sources = len(starts) - 1, len(counts.source_counts)
+    n_users, n_sources = len(starts) - 1, len(train.source_counts)
     tile, filled = np.zeros((n_sources, TILE)), np.zeros(n_sources, np.bool_)
     scratch = np.zeros(n_sources, np.int32)
     y = np.zeros(TILE)
     records = [0.0 for _ in range(0)]
     for first in tile_starts:
-        width = min(TILE, len(counts.target_counts) - first)
+        width = min(TILE, len(train.target_counts) - first)
         for lane in range(width):
-            _fill_lane(counts, first + lane, lane, scratch, tile, filled)
+            _fill_lane(train, first + lane, lane, scratch, tile, filled)
         # Per user, one bit per lane: which items are in their history, and which are probed.
         owned, asked = (
             _lane_bits(owners, first, width, n_users),
@@ -187,7 +187,7 @@ def _visit(
                 for lane in range(width):
                     total += y[lane]
                     squares += y[lane] ** 2
-                    products += y[lane] * counts.target_counts[first + lane]
+                    products += y[lane] * train.target_counts[first + lane]
                 moments[user, 0] += total
                 moments[user, 1] += squares
                 moments[user, 2] += products
@@ -211,7 +211,7 @@ def _lane_bits(users_of: Rows, first: int, width: int, n_users: int) -> np.ndarr
 
 @helper
 def _fill_lane(
-    counts: Counts,
+    train: Arranged,
     target: int,
     lane: int,
     scratch: np.ndarray,
@@ -219,8 +219,8 @@ def _fill_lane(
     filled: np.ndarray,
 ) -> None:
     """Write the target item's positive association with each source into one lane."""
-    user_starts, users = counts.users_of_target
-    source_starts, sources = counts.sources_of_user
+    user_starts, users = train.users_of_target
+    source_starts, sources = train.sources_of_user
     its_users = users[user_starts[target] : user_starts[target + 1]]
     increments = np.int64(0)
     for user in its_users:
@@ -228,8 +228,8 @@ def _fill_lane(
         increments += np.int64(end) - np.int64(begin)
         for at in range(begin, end):
             scratch[sources[at]] += 1
-    n, n_target, source_counts = counts.n_users, counts.target_counts[target], counts.source_counts
-    alpha, normalised = counts.alpha, counts.normalised
+    n, n_target, source_counts = train.n_users, train.target_counts[target], train.source_counts
+    alpha, normalised = train.alpha, train.normalised
 
     def emit(source: int) -> None:
         together = float(scratch[source])

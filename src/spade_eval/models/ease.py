@@ -21,6 +21,12 @@ class EASE(Model):
 
     With fewer users than items, the smaller matrix M = (XX' + l2 I)^-1 is inverted instead.
     By the Woodbury identity, B_ij = C_ij / (1 - C_jj) for C = X'MX, which is never formed.
+
+    Two users have item 0, and one of them has item 1 too. With l2 = 1, B_01 is 1 / (2 + 1):
+
+    >>> model = EASE(l2=1).fit(csr_matrix([[1, 1], [1, 0]]))
+    >>> model.score(csr_matrix([[1, 0]])).round(3).tolist()
+    [[0.0, 0.333]]
     """
 
     l2: float = 1000.0

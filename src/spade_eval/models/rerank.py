@@ -22,6 +22,16 @@ class Reranker(Model):
 
     The mean is over the candidates seen in train. Scores of 0 or less, and the scores of a user
     without a plane, stay as they are. Only train and the history are used.
+
+    For a user who has item 3, items 0 and 2 are the front. Item 1 lies off it, at three times the
+    mean distance, so its score of 2 becomes 2 x (1 + 0.5 x 3):
+
+    >>> from spade_eval.models.popularity import Popularity
+    >>> train = csr_matrix([[1, 1, 0, 0], [1, 1, 0, 0], [1, 0, 0, 0], [0, 0, 1, 1]])
+    >>> model = Reranker(Popularity(), strength=0.5).fit(train)
+    >>> items, scores = model.recommend(csr_matrix([[0, 0, 0, 1]]), k=3)
+    >>> items.tolist(), scores.tolist()
+    ([[1, 0, 2]], [[5.0, 3.0, 1.0]])
     """
 
     base: Model
