@@ -6,6 +6,8 @@ from statistics import fmean
 
 import numpy as np
 
+from spade_eval import SpadeOptions
+
 
 class Counts:
     def __init__(self, by_user):
@@ -57,6 +59,30 @@ def plane(counts, catalogue, history, options):
 
     distances = {i: min(dist(stretched(p), stretched(q)) for q in front) for i, p in points.items()}
     return points, front, distances
+
+
+def swapped_spade(counts, catalogue, history, hits, order):
+    """`spade_swapped` by user, given each user's hits and the random order of all of them."""
+
+    def similarity(item, own):
+        return round(sum(counts.ppmi(item, j, 1) for j in own if j != item), 11)
+
+    def span(own):
+        values = [similarity(item, own) for item in catalogue if item not in own]
+        return min(values), max(values)
+
+    circle = [user for user in order if len(set(span(history[user]))) == 2]
+    values, top = dict.fromkeys(order, np.nan), max(map(counts.of, catalogue))
+    for user, lender in zip(circle, circle[1:] + circle[:1], strict=True):
+        if user != lender:
+            low, high = span(history[lender])
+            _, front, _ = plane(counts, catalogue, history[lender], SpadeOptions())
+            points = [
+                (counts.of(i) / top, (similarity(i, history[lender]) - low) / (high - low))
+                for i in hits[user]
+            ]
+            values[user] = fmean([min(dist(p, q) for q in front) for p in points] or [0])
+    return values
 
 
 def _mean(values):

@@ -15,7 +15,9 @@ from spade_eval.metrics.content import Content, compare_content
 from spade_eval.metrics.geometry import locate
 from spade_eval.metrics.neighbours import Neighbours, find_neighbours
 from spade_eval.metrics.options import SpadeOptions
+from spade_eval.metrics.swapped import Swapped, swapped_distance
 
+PlaneChoice = SpadeOptions | Swapped
 SAME_CATEGORY: Literal["category"] = "category"
 
 
@@ -32,17 +34,23 @@ class Context:
     features: Features | None = None
     options: SpadeOptions = field(default_factory=SpadeOptions)
     shared_scale: bool = False
-    distances: dict[SpadeOptions, np.ndarray] = field(default_factory=dict)
+    distances: dict[PlaneChoice, np.ndarray] = field(default_factory=dict)
     """The test items' distances from the front, filled when first needed."""
+    seed: int = 0
+    """Of the order in which spade_swapped hands planes on."""
 
-    def distance(self, options: SpadeOptions) -> np.ndarray:
-        if options not in self.distances:
-            self.distances[options] = locate(self.split, options).distance
-        return self.distances[options]
+    def distance(self, plane: PlaneChoice) -> np.ndarray:
+        if plane not in self.distances:
+            self.distances[plane] = (
+                swapped_distance(self.split, plane.seed, self.has_plane(SpadeOptions()))
+                if isinstance(plane, Swapped)
+                else locate(self.split, plane).distance
+            )
+        return self.distances[plane]
 
-    def has_plane(self, options: SpadeOptions) -> np.ndarray:
+    def has_plane(self, plane: PlaneChoice) -> np.ndarray:
         """For each user, whether SPADE is defined."""
-        return np.isfinite(self.distance(options)[self.split.test.indptr[:-1]])
+        return np.isfinite(self.distance(plane)[self.split.test.indptr[:-1]])
 
 
 @dataclass

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from spade_eval.core.lists import entry_of
 from spade_eval.core.pairs import column_counts, row_numbers
 from spade_eval.core.split import Split
 from spade_eval.jit import kernel
@@ -60,10 +61,22 @@ def locate(split: Split, options: SpadeOptions, pairs: csr_matrix | None = None)
     counted, pairs = counted_on(split, options), split.test if pairs is None else pairs
     swept = sweep(counted, split.history, pairs, options)
     popularity, users = popularity_axis(counted), row_numbers(pairs)
-    x, y = popularity[pairs.indices], _scaled(swept, users, swept.probed)
+    # Only on a swapped plane can a test item be in the history. It is not its own evidence.
+    inside = entry_of(split.history, users, pairs.indices) >= 0
+    raw = swept.probed - inside * _with_itself(counted, options)[pairs.indices]
+    x, y = popularity[pairs.indices], _scaled(swept, users, raw)
     starts = pairs.indptr.astype(np.int64)
     distance = _distances(fronts_of(swept, popularity), starts, x, y, float(options.weight))
     return Geometry(x, y, np.where(has_plane(swept)[users], distance, np.nan))
+
+
+def _with_itself(counted: csr_matrix, options: SpadeOptions) -> np.ndarray:
+    """Each item's association with itself."""
+    counts, n = column_counts(counted).astype(np.float64), counted.shape[0]
+    if options.similarity == "npmi":
+        return np.sign(counts)
+    alpha, some = options.alpha, np.maximum(counts, 1)
+    return np.sign(counts) * np.log2((some + alpha) * n / (some * some + alpha * n))
 
 
 def full_planes(counted: csr_matrix, history: csr_matrix, options: SpadeOptions) -> Planes:

@@ -26,8 +26,8 @@ def _collect(modules: Iterable[str]) -> dict[str, Metric]:
 
 
 METRICS = _collect(MODULES)
-# spade_fitted depends on who else is tested, so it is given only on request.
-DEFAULT_METRICS = tuple(name for name in METRICS if name != "spade_fitted")
+# These two depend on who else is tested, so they are given only on request.
+DEFAULT_METRICS = tuple(name for name in METRICS if name not in ("spade_fitted", "spade_swapped"))
 
 
 def select_metrics(names: Iterable[str]) -> list[str]:

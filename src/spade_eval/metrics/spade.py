@@ -4,6 +4,7 @@ import numpy as np
 
 from spade_eval.metrics.base import NotComputed, Scoring, mean_over_list, metric
 from spade_eval.metrics.options import FITTED, SpadeOptions
+from spade_eval.metrics.swapped import Swapped
 
 PAPER = "Vente et al., arXiv 2609.31164"
 
@@ -43,6 +44,16 @@ def hit_distance(scoring: Scoring) -> np.ndarray:
 def spade_fitted(scoring: Scoring) -> np.ndarray:
     """A variant fitted to the paper's numbers: counted on test histories, summed over hits."""
     return _combine(scoring, _hit_distances(scoring, FITTED), FITTED)
+
+
+@metric("SPADE (swapped control)", "spade", "0 and up")
+def spade_swapped(scoring: Scoring) -> np.ndarray:
+    """A control, not SPADE: the user's hits, measured on another user's plane."""
+    plane = Swapped(scoring.context.seed)
+    if not (has_plane := scoring.context.has_plane(plane)).any():
+        raise NotComputed("it needs two users with a plane")
+    distances = np.append(scoring.context.distance(plane), np.nan)[scoring.test_entry]
+    return np.where(has_plane[:, None], np.nan_to_num(mean_over_list(distances)), np.nan)
 
 
 @metric("Unseen share of SPADE", "spade", "0 to 1", higher_is_better=False)
