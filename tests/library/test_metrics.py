@@ -86,6 +86,10 @@ def test_the_share_of_spade_from_unseen_items():
     result = build.score({"v": "bz"}, {"v": "bz"}, history={"v": "e"}, k=2)
     assert result.value("m", "spade") == pytest.approx((1 / 3 + 1) / 2)
     assert result.value("m", "spade_unseen_share") == pytest.approx(3 / 4)
+    # One train user is enough for an item to be seen.
+    train = build.EXAMPLE | {"u9": "az"}
+    result = build.score({"v": "bz"}, {"v": "bz"}, train, history={"v": "e"}, k=2)
+    assert result.value("m", "spade_unseen_share") == 0 < result.value("m", "spade")
 
 
 def test_sum_and_the_fitted_variant_on_request():

@@ -112,6 +112,13 @@ def test_userknn_with_every_neighbour_equals_the_cosine_sum():
     np.testing.assert_allclose(UserKNN(150).fit(TRAIN).score(HISTORY), expected, atol=1e-5)
 
 
+def test_userknn_keeps_the_nearest_users_only():
+    cosines = cosine_similarity(HISTORY.astype(float), TRAIN.astype(float)).round(9)
+    np.put_along_axis(cosines, np.argsort(-cosines, kind="stable")[:, 7:], 0, axis=1)
+    found = UserKNN(7).fit(TRAIN).score(HISTORY)
+    np.testing.assert_allclose(found, cosines @ TRAIN.toarray(), atol=1e-7)
+
+
 @pytest.mark.parametrize("model", [SLIM(), ItemKNN(), UserKNN()])
 def test_no_evidence_gives_a_short_list(model):
     train = csr_matrix([[1, 1, 0, 0], [1, 1, 0, 0], [0, 0, 1, 1]])
