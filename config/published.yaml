@@ -25,7 +25,7 @@ datasets:
       spade: { ease: "0.406", popularity: "0.016", random: "0.008" }
       primitivity: { random: "5.496" }
   mind:
-    data: { threshold: null, max_users: 10000 }
+    data: { threshold: null, max_users: 10000, impressions: shown }
     cells:
       spade: { ease: "0.234", popularity: "0.037", random: "0.0037" }
       primitivity: { random: "5.499" }

@@ -1,5 +1,6 @@
 # Where the paper's data sets come from. Override any value under the same keys in your config.
-# raw_counts are those of the official files; other files get no verdict against the paper.
+# raw_counts holds those counts of the official files that are confirmed. Files that differ from
+# them get no verdict against the paper.
 data:
   citeulike:
     title: CiteULike
@@ -23,7 +24,7 @@ data:
     title: MIND
     format: mind
     license: Microsoft Research License Terms, non-commercial, at https://msnews.github.io
-    raw_counts: { users: 94057, items: 52884, interactions: 2356550 }
+    raw_counts: { users: 94057 }
     files:
       MINDsmall_train.zip:
         url: https://huggingface.co/datasets/Recommenders/MIND/resolve/2115068f457b577f93a268fffe22373e45727d89/MINDsmall_train.zip
@@ -52,7 +53,7 @@ data:
   ml-20m:
     title: ML-20M
     format: movielens-csv
-    raw_counts: { users: 138493, items: 26744, interactions: 20000263 }
+    raw_counts: { users: 138493, interactions: 20000263 }
     files:
       ml-20m.zip:
         url: https://files.grouplens.org/datasets/movielens/ml-20m.zip

@@ -15,8 +15,8 @@ MOVIES, TITLES = official.netflix_movies(), official.netflix_titles()
 PAIRS = set(zip(LOG.user, LOG.item, strict=True))
 
 
-def read(name, folder, files):
-    reader, source = import_module(FORMATS[name]), Source(place(folder, files))
+def read(name, folder, files, **settings):
+    reader, source = import_module(FORMATS[name]), Source(place(folder, files), settings)
     items = reader.items(source)
     return pa.concat_tables(not_empty(reader.interactions(source), source)).to_pandas(), items
 
@@ -66,7 +66,7 @@ def test_citeulike(tmp_path):
     }
 
 
-def test_mind_takes_history_and_clicks_from_train_and_dev(tmp_path):
+def test_mind_takes_history_and_impressions_from_train_and_dev(tmp_path):
     log, items = read("mind", tmp_path, DOWNLOADS["mind"])
     assert set(zip(log.user, log.item, strict=True)) == {(f"U{u}", f"N{i}") for u, i in PAIRS}
     assert items.to_pylist()[0] == {
@@ -74,6 +74,28 @@ def test_mind_takes_history_and_clicks_from_train_and_dev(tmp_path):
         "title": '"The Silent Orbit',
         "labels": ["Space", "Space/sub"],
     }
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, "U1:N1 U1:N2 U1:N3 U1:N4 U2:N3"),
+        ({"impressions": "shown"}, "U1:N1 U1:N2 U1:N3 U1:N4 U2:N3"),
+        ({"impressions": "clicked"}, "U1:N1 U1:N2 U1:N3"),
+    ],
+)
+def test_mind_counts_all_that_is_shown_unless_asked_for_clicks(tmp_path, settings, expected):
+    files = {
+        "train/behaviors.tsv": b"1\tU2\tt\t\tN3-0\n2\tU1\tt\tN1 N1\tN3-0 N2-1\n",
+        "dev/behaviors.tsv": b"1\tU1\tt\tN1 N1\tN4-0 N3-1\r\n",
+    }
+    log, _ = read("mind", tmp_path, files, **settings)
+    assert sorted(log.user + ":" + log.item) == expected.split()
+
+
+def test_mind_refuses_an_unknown_setting(tmp_path):
+    with pytest.raises(InputError, match="did you mean 'clicked'"):
+        read("mind", tmp_path, DOWNLOADS["mind"], impressions="clicks")
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ from spade_eval.datasets.prepare import prepare
 from spade_eval.workflow.sources import placed_files
 
 
-def read(name, folder, log):
-    reader, source = import_module(FORMATS[name]), Source(placed_files(folder))
+def read(name, folder, log, **settings):
+    reader, source = import_module(FORMATS[name]), Source(placed_files(folder), settings)
     write_tables(log, reader.interactions(source))
     return titles_of(reader.items(source))
 
@@ -33,7 +33,7 @@ def read(name, folder, log):
             {"raw": (6040, 3706, 1000209), "5-core": (6034, 3125, 574376)},
         ),
         ("movielens-dat", "data/ml-1m", None, {"5-core": (6040, 3416, 999611)}),
-        ("mind", "samples/mind", None, {"raw": (4637, 17628, 144455)}),
+        ("mind", "samples/mind", None, {"raw": (4637, 22592, 324790)}),
         ("movielens-csv", "samples/ml-latest-small", 4, {"raw": (610, 9724, 100836)}),
     ],
 )
@@ -41,6 +41,11 @@ def test_counts(real_data, tmp_path, name, folder, threshold, counts):
     assert read(name, real_data / folder, tmp_path / "log")
     sizes = prepare(tmp_path / "log", threshold).sizes
     assert {step: tuple(sizes[step].values()) for step in counts} == counts
+
+
+def test_mind_with_clicks_alone(real_data, tmp_path):
+    read("mind", real_data / "samples" / "mind", tmp_path / "log", impressions="clicked")
+    assert tuple(prepare(tmp_path / "log").sizes["raw"].values()) == (4637, 17628, 144455)
 
 
 def test_netflix(real_data, tmp_path):

@@ -87,13 +87,12 @@ def netflix_archive():
 
 
 def mind_members(half):
-    """Users are divided between train and dev. Each one's last item is a click."""
+    """Users are divided between train and dev. Each clicks one item, and passes over another."""
     behaviors = []
     for user, own in LOG[LOG.user % 2 == half].groupby("user").item:
-        *history, clicked = (f"N{item}" for item in own)
-        behaviors.append(
-            f"{user}\tU{user}\t11/12/2019 2:14:46 PM\t{' '.join(history)}\tN999-0 {clicked}-1"
-        )
+        *earlier, clicked = (f"N{item}" for item in own)
+        history, shown = " ".join(earlier[1:]), "".join(f"{item}-0 " for item in earlier[:1])
+        behaviors.append(f"{user}\tU{user}\t11/12/2019 2:14:46 PM\t{history}\t{shown}{clicked}-1")
     news = (
         f'N{i["item"]}\t{i["labels"][0]}\tsub\t"{i["title"]}\tabstract\turl\t[]\t[]' for i in ITEMS
     )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spade_eval.analysis.summary import Summary
+from spade_eval.datasets.official import is_official
 
 COLUMNS = ["dataset", "algorithm", "metric", "published", "value", "ci_low", "ci_high", "verdict"]
 AGREES, DIFFERS, NOT_RUN, NO_VERDICT = "agrees", "differs", "not run", "no verdict"
@@ -40,8 +41,9 @@ def departures(
         for key, value in wanted.items()
         if actual.get(key) != value
     ]
-    raw = summary.sizes[summary.sizes.step == "raw"][["users", "items", "interactions"]]
-    if raw.to_dict("records")[:1] != [used["data"]["raw_counts"]]:
+    data, sizes = used["data"], summary.sizes.to_dict("records")
+    raw = next((row for row in sizes if row["step"] == "raw"), {})
+    if not is_official(raw, data.get("raw_counts"), data.get("verified", False)):
         found.append("the data differ from the official files")
     return found
 
