@@ -17,6 +17,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         name = self.path.partition("?")[0].lstrip("/")
         self.server.requests.append((name, self.headers.get("Authorization")))
+        self.server.ranges.append(self.headers.get("Range"))
         answer = self.server.answers.get(name, 404)
         if isinstance(answer, list):
             answer = answer.pop(0)
@@ -39,11 +40,29 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def ranged(content, stop_after=None, etag=None, if_range=True):
+    """An answer that honours Range, and breaks off after `stop_after` bytes."""
+
+    def answer(handler):
+        start = int(handler.headers.get("Range", "bytes=0-")[6:-1])
+        if if_range and handler.headers.get("If-Range", etag) != etag:
+            start = 0
+        if start >= len(content):
+            return handler.reply(416, b"")
+        headers = {"ETag": etag} if etag else {}
+        if start:
+            headers["Content-Range"] = f"bytes {start}-{len(content) - 1}/{len(content)}"
+        rest = content[start:]
+        return handler.reply(206 if start else 200, rest[:stop_after], len(rest), **headers)
+
+    return answer
+
+
 @contextmanager
 def serving(answers):
     """An answer is bytes, a status, a function of the handler, or a list of these in turn."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.answers, server.requests = answers, []
+        server.answers, server.requests, server.ranges = answers, [], []
         server.host = f"127.0.0.1:{server.server_port}"
         server.url = f"http://{server.host}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
