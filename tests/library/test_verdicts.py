@@ -5,7 +5,7 @@ from support.results import comparison, summary
 
 from spade_eval.paper import claims
 from spade_eval.paper.reproduction import departures, reproduction_table, tolerance
-from spade_eval.paper.sections import claims_section, reproduction_section
+from spade_eval.paper.sections import claims_section
 from spade_eval.report.sections import findings
 
 PUBLISHED = shipped("published")
@@ -30,17 +30,18 @@ def judged(spade, departed=(), models=None):
         {"mind": "licence"},
         *([{"ml-1m": models}] if models else []),
     )
-    return table.set_index(["claim", "dataset"]), claims_section(table, ablation()).findings[0]
+    [row] = claims_section(table, ablation(), ["ml-1m"]).blocks[1].rows
+    return table.set_index(["claim", "dataset"]), row[1].text
 
 
 @pytest.mark.parametrize(
     ("itemknn", "verdict"), [(0.08, "holds"), (0.0501, "undecided"), (0.03, "fails")]
 )
 def test_the_first_claim_turns_with_the_numbers(itemknn, verdict):
-    table, finding = judged(SPADE | {"itemknn": itemknn})
+    table, reported = judged(SPADE | {"itemknn": itemknn})
     assert table.verdict[1, "ml-1m"] == verdict
     assert f"itemknn {itemknn:.4f}" in table.evidence[1, "ml-1m"]
-    assert finding.endswith(f"Verdict: {verdict} on ml-1m.")
+    assert reported == verdict
     assert tuple(table.loc[1, "mind"]) == ("not run", "licence")
 
 
@@ -70,9 +71,9 @@ KNN = {"class": "ItemKNN", "reranked": False}
     ],
 )
 def test_the_first_claim_covers_tuned_models_and_names_missing_ones(spade, models, verdict):
-    table, finding = judged(spade, models=models)
+    table, reported = judged(spade, models=models)
     assert table.verdict[1, "ml-1m"] == verdict
-    assert finding.endswith(f"Verdict: {verdict} on ml-1m.")
+    assert reported == verdict
 
 
 def test_the_first_claim_can_be_judged_before_and_after_tuning():
@@ -135,12 +136,11 @@ def test_every_published_cell_gets_a_verdict():
     summaries = {"ml-1m": summary("ml-1m", {"spade": SPADE, "spade_fitted": SPADE})}
     table = reproduction_table(PUBLISHED, summaries, {"ml-1m": []})
     verdicts = table.set_index(["dataset", "metric", "algorithm"]).verdict.to_dict()
-    assert len(table) == 2 * 15 + 5 + 4
+    assert len(table) == 3 * (15 + 5) + 5 + 5 + 3
     assert verdicts["ml-1m", "spade", "ease"] == "agrees"
     assert verdicts["ml-1m", "spade", "popularity"] == "differs"
     assert verdicts["ml-1m", "spade_fitted", "ease"] == "agrees (fitted to this data set)"
     assert verdicts["netflix", "spade", "ease"] == verdicts["ml-1m", "ndcg", "ease"] == "not run"
-    assert "2 of 3 SPADE cells agree" in reproduction_section(table, PUBLISHED, {}).findings[0]
     departed = reproduction_table(PUBLISHED, summaries, {"ml-1m": ["why"]})
     assert set(departed.verdict) == {"no verdict", "not run"}
 
@@ -153,6 +153,7 @@ def test_every_published_cell_gets_a_verdict():
         ({"models": {"ease": {"l2": 5}}}, ["ease.l2 is 5.0, not 1000"]),
         ({"models": {"ease": {"rerank": 1}}}, ["ease.reranked is True, not False"]),
         ({"data": {"ml-1m": {"threshold": None}}}, ["threshold is None, not 4"]),
+        ({"tuning": {"metric": "recall"}, "algorithms": ["ease", "ease_tuned"]}, []),
         ({"primitive": "userknn"}, ["primitive is userknn, not popularity"]),
     ],
 )

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
-from spade_eval.paper.reproduction import NO_VERDICT, NOT_RUN
+from spade_eval.paper.reproduction import DEFINED, NO_VERDICT, NOT_RUN, READINGS
 from spade_eval.report.document import listing
 
 Models = Mapping[str, Mapping[str, Any]]
 HOLDS, IN_PART, FAILS, UNDECIDED = "holds", "holds in part", "fails", "undecided"
+NOT_APPLICABLE = "not applicable"
 BASELINES, SERIOUS = ("popularity", "random"), ("ease", "slim", "itemknn")
 CLAIMS = {
     1: "Random and Popularity are at the bottom of SPADE.",
@@ -28,7 +29,8 @@ COVERAGE = (
 )
 RULES = {
     1: "It holds if each of EASE, SLIM and ItemKNN is significantly above both baselines, and "
-    "fails if one is significantly below either.",
+    "fails if one is significantly below either. A row that names spade_fitted (a fitted variant) "
+    "or spade_swapped (a control) judges the claim on that metric, which is not SPADE.",
     2: "It holds for a metric (Novelty, Primitivity, co-occurrence) if no serious model is "
     "significantly above Random.",
     3: "Its parts are the signs of the two mean per-user correlations, and an NPMI front at most "
@@ -76,9 +78,10 @@ def baselines_at_bottom(
     k: int,
     serious: Sequence[str] | None = None,
     models: Models | None = None,
+    reading: str = DEFINED,
 ) -> Verdict:
     """Claim 1. `serious` names the very algorithms to judge, in place of those of COVERAGE."""
-    values = comparison.values("spade", k)
+    values = comparison.values(reading, k)
     above, no_model = _playing(SERIOUS, values, models or {})
     if serious is not None:
         above = [name for name in serious if name in values]
@@ -86,17 +89,17 @@ def baselines_at_bottom(
     pairs = list(product(above, baselines))
     if not pairs:
         return Verdict(NOT_RUN, f"needs SPADE@{k} of a baseline and a serious model")
-    order = f"SPADE@{k}: " + ", ".join(
+    order = f"{'SPADE' if reading == DEFINED else reading}@{k}: " + ", ".join(
         f"{name} {value:.4f}" for name, value in values.items() if name in (*above, *baselines)
     )
     if below := [
-        f"{m} is significantly below {b}" for m, b in pairs if comparison.beats(b, m, "spade", k)
+        f"{m} is significantly below {b}" for m, b in pairs if comparison.beats(b, m, reading, k)
     ]:
         return Verdict(FAILS, "; ".join([order, *below]))
     level = [
         f"{m} is not significantly above {b}"
         for m, b in pairs
-        if not comparison.beats(m, b, "spade", k)
+        if not comparison.beats(m, b, reading, k)
     ]
     lacking = no_model + no_baseline
     covers = [f"covers only {listing(above)} against {listing(baselines)}"] if lacking else []
@@ -175,6 +178,11 @@ def case_studies_far(cases: pd.DataFrame, published: Sequence[Mapping[str, Any]]
     return _of_parts(parts)
 
 
+def under_reading(dataset: str, reading: str) -> str:
+    """The `dataset` of a claim's row. Only SPADE as defined has the plain name."""
+    return dataset if reading == DEFINED else f"{dataset} ({reading})"
+
+
 def claims_table(
     published: Mapping[str, Any],
     comparisons: Mapping[str, Comparison],
@@ -184,27 +192,37 @@ def claims_table(
     left_out: Mapping[str, str],
     models: Mapping[str, Models] | None = None,
 ) -> pd.DataFrame:
-    """A row for each claim and data set. Every mapping is by data set."""
+    """A row for each claim and data set, and for claim 1 under each other reading that was run.
+
+    Every mapping but `published` is by data set.
+    """
     k, rows = published["k"], []
-    for dataset in dict.fromkeys([*comparisons, *published["datasets"]]):
+    for dataset in dict.fromkeys([*comparisons, *published["datasets"], *left_out]):
         stated = published["datasets"].get(dataset, {}).get("case_studies")
-        verdicts = dict.fromkeys(
-            CLAIMS, Verdict(NOT_RUN, left_out.get(dataset, "not in `datasets`"))
-        )
-        if dataset in comparisons:
+        absent = Verdict(NOT_RUN, left_out.get(dataset, "not in `datasets`"))
+        verdicts = {(number, DEFINED): absent for number in CLAIMS}
+        if comparison := comparisons.get(dataset):
             settings = (models or {}).get(dataset)
-            verdicts[1] = baselines_at_bottom(comparisons[dataset], k, models=settings)
-            verdicts[2] = random_rewarded(comparisons[dataset], k, settings)
-            verdicts[3] = normalisation_collapses_front(ablations[dataset])
-            verdicts[4] = Verdict(NOT_RUN, "no `case_studies` are configured")
+            for reading in READINGS:
+                if reading == DEFINED or comparison.values(reading, k):
+                    verdicts[1, reading] = baselines_at_bottom(
+                        comparison, k, None, settings, reading
+                    )
+            verdicts[2, DEFINED] = random_rewarded(comparison, k, settings)
+            verdicts[3, DEFINED] = (
+                normalisation_collapses_front(ablations[dataset])
+                if dataset in ablations
+                else Verdict(NOT_RUN, "the ablation was not run")
+            )
+            verdicts[4, DEFINED] = Verdict(NOT_RUN, "no `case_studies` were run")
         if not stated:
-            verdicts[4] = Verdict("not applicable", "the case studies are on ML-1M")
-        elif dataset in cases:
-            verdicts[4] = case_studies_far(cases[dataset], stated)
-        for number, (verdict, evidence) in verdicts.items():
-            if departed.get(dataset) and not verdict.startswith("not "):
+            verdicts[4, DEFINED] = Verdict(NOT_APPLICABLE, "the case studies are on ML-1M")
+        elif comparison and dataset in cases:
+            verdicts[4, DEFINED] = case_studies_far(cases[dataset], stated)
+        for (number, reading), (verdict, evidence) in verdicts.items():
+            if departed.get(dataset) and verdict not in (NOT_RUN, NOT_APPLICABLE):
                 reasons = "; ".join(departed[dataset])
                 verdict, evidence = NO_VERDICT, f"not the paper's setting ({reasons}). {evidence}"
-            rows.append((number, dataset, verdict, evidence))
+            rows.append((number, under_reading(dataset, reading), verdict, evidence))
     table = pd.DataFrame(rows, columns=["claim", "dataset", "verdict", "evidence"])
     return table.sort_values("claim", kind="stable").reset_index(drop=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,11 @@ from spade_eval.datasets.official import is_official
 
 COLUMNS = ["dataset", "algorithm", "metric", "published", "value", "ci_low", "ci_high", "verdict"]
 AGREES, DIFFERS, NOT_RUN, NO_VERDICT = "agrees", "differs", "not run", "no verdict"
-FITTED_HERE = " (fitted to this data set)"
+FITTED_HERE, FOUND_HERE = " (fitted to this data set)", " (control, found on this data set)"
+DEFINED, FITTED, SWAPPED = "spade", "spade_fitted", "spade_swapped"
+READINGS = (DEFINED, FITTED, SWAPPED)
+"""The metrics that are set beside each published SPADE value."""
+EASE, TUNED_EASE = "ease", "ease_tuned"
 RULE = (
     "A cell agrees if our mean over S seeds is within 2 s sqrt(1 + 1/S) of the published value, "
     "plus half a unit of its last printed digit. s is how much one split's value varies: the "
@@ -20,59 +25,87 @@ RULE = (
 )
 
 
+def _differences(prefix: str, actual: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    return [
+        f"{prefix}{key} is {actual.get(key)}, not {value}"
+        for key, value in wanted.items()
+        if actual.get(key) != value
+    ]
+
+
 def departures(
     summary: Summary, used: Mapping[str, Any], published: Mapping[str, Any]
 ) -> list[str]:
     """How a run differs from the paper's protocol or data. `used` holds its resolved settings."""
-    protocol = published["protocol"]
-    sections = [
-        ("", used, {"primitive": protocol["primitive"]}),
-        ("", used["data"], protocol["data"] | published["datasets"][summary.name]["data"]),
-        ("spade.", used["spade"], protocol["spade"]),
-        *(
-            (f"{name}.", used["models"][name], wanted | {"reranked": False})
-            for name, wanted in protocol["models"].items()
-            if name in used["models"]
-        ),
-    ]
+    protocol, data = published["protocol"], used["data"]
     found = [
-        f"{prefix}{key} is {actual.get(key)}, not {value}"
-        for prefix, actual, wanted in sections
-        for key, value in wanted.items()
-        if actual.get(key) != value
+        *_differences("", used, {"primitive": protocol["primitive"]}),
+        *_differences("", data, protocol["data"] | published["datasets"][summary.name]["data"]),
+        *_differences("spade.", used["spade"], protocol["spade"]),
     ]
-    data, sizes = used["data"], summary.sizes.to_dict("records")
-    raw = next((row for row in sizes if row["step"] == "raw"), {})
+    for name, wanted in protocol["models"].items():
+        if name in used["models"]:
+            found += _differences(f"{name}.", used["models"][name], wanted | {"reranked": False})
+    raw: Any = next((row for row in summary.sizes.to_dict("records") if row["step"] == "raw"), {})
     if not is_official(raw, data.get("raw_counts"), data.get("verified", False)):
         found.append("the data differ from the official files")
     return found
 
 
+def tuning_departures(used: Mapping[str, Any], published: Mapping[str, Any]) -> list[str]:
+    """How the tuning of EASE differs from the fixed one. This costs only its own rows."""
+    if TUNED_EASE not in used["models"]:
+        return []
+    actual = used["models"][TUNED_EASE]
+    grid = {key: sorted(values) for key, values in actual.get("grid", {}).items()}
+    wanted = published["protocol"][TUNED_EASE] | {"reranked": False}
+    return _differences(f"{TUNED_EASE}.", {**actual, "grid": grid}, wanted)
+
+
+def rounding(published: str) -> float:
+    """Half a unit of the last printed digit."""
+    return 0.5 * 10.0 ** int(Decimal(published).as_tuple().exponent)
+
+
 def tolerance(published: str, seeds: pd.DataFrame) -> float:
-    rounding = 0.5 * 10.0 ** int(Decimal(published).as_tuple().exponent)
+    """How far our mean may lie from a published value, by RULE."""
     spread = np.nanmax([0, np.sqrt((seeds.standard_error**2).mean()), seeds.value.std()])
-    return rounding + 2 * spread * np.sqrt(1 + 1 / len(seeds))
+    return rounding(published) + 2 * spread * np.sqrt(1 + 1 / len(seeds))
 
 
 def _cells(published: Mapping[str, Any]) -> Iterator[tuple[str, str, str, str]]:
     for dataset, entry in published["datasets"].items():
         for metric, cells in entry["cells"].items():
-            for ours in ("spade", "spade_fitted") if metric == "spade" else (metric,):
-                yield from ((dataset, algorithm, ours, text) for algorithm, text in cells.items())
+            readings = READINGS if metric == DEFINED else (metric,)
+            for ours, (model, text) in product(readings, cells.items()):
+                for algorithm in (EASE, TUNED_EASE) if model == EASE else (model,):
+                    yield dataset, algorithm, ours, text
+
+
+def _reservation(published: Mapping[str, Any], dataset: str, metric: str) -> str:
+    """Marks a cell that we looked at in making a choice, so that it cannot test that choice."""
+    if dataset in published["fitted_on"] and metric in (FITTED, SWAPPED):
+        return FITTED_HERE if metric == FITTED else FOUND_HERE
+    return FITTED_HERE if metric in published["datasets"][dataset].get("fitted_to", ()) else ""
 
 
 def reproduction_table(
     published: Mapping[str, Any],
     summaries: Mapping[str, Summary],
     departed: Mapping[str, list[str]],
+    retuned: Mapping[str, list[str]] | None = None,
 ) -> pd.DataFrame:
+    """A row for each published cell and each way to read it.
+
+    `departed` and `retuned` hold each data set's `departures` and `tuning_departures`.
+    """
     k, rows = published["k"], []
     for dataset, algorithm, metric, text in _cells(published):
         comparison = summaries[dataset].comparison if dataset in summaries else None
         estimate = comparison.estimate(algorithm, metric, k) if comparison else None
-        if not comparison or not estimate:
+        if not comparison or not estimate or np.isnan(estimate.value):
             verdict = NOT_RUN
-        elif departed[dataset]:
+        elif departed[dataset] or (algorithm == TUNED_EASE and (retuned or {}).get(dataset)):
             verdict = NO_VERDICT
         elif metric in published["not_comparable"]:
             verdict = "not comparable"
@@ -82,8 +115,11 @@ def reproduction_table(
                 (seeds.algorithm == algorithm) & (seeds.metric == metric) & (seeds.k == k)
             ]
             close = abs(estimate.value - float(text)) <= tolerance(text, seeds)
-            verdict = AGREES if close else DIFFERS
-            if metric == "spade_fitted" and dataset in published["fitted_on"]:
-                verdict += FITTED_HERE
+            verdict = (AGREES if close else DIFFERS) + _reservation(published, dataset, metric)
         rows.append((dataset, algorithm, metric, text, *(estimate or [np.nan] * 3), verdict))
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def judged(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a `reproduction_table` that have a verdict."""
+    return table[table.verdict.str.startswith((AGREES, DIFFERS))]

@@ -1,108 +1,106 @@
 """The report's sections on what reproduces."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import pandas as pd
 
-from spade_eval.paper.claims import CLAIMS, COVERAGE, RULES
-from spade_eval.paper.reproduction import AGREES, DIFFERS, FITTED_HERE, NOT_RUN, RULE
-from spade_eval.report.document import Cell, Picture, Section, Table, cells, listing, number
+from spade_eval.paper import nearest
+from spade_eval.paper.claims import CLAIMS, COVERAGE, NOT_APPLICABLE, RULES, under_reading
+from spade_eval.paper.nearest import nearest_sentence, titles
+from spade_eval.paper.reproduction import (
+    AGREES,
+    DEFINED,
+    NOT_RUN,
+    RULE,
+    SWAPPED,
+    TUNED_EASE,
+    judged,
+)
+from spade_eval.report.document import Cell, Picture, Section, Table, cells, number
+
+Blocks = list[str | Table | Picture]
 
 
-def reproduction_section(
-    table: pd.DataFrame, published: Mapping[str, Any], departed: Mapping[str, list[str]]
-) -> Section:
-    fitted_on = listing(published["fitted_on"])
-    fitted = (
-        "spade_fitted departs from the stated definition in two ways: it counts popularity and "
-        "co-occurrence on the test users' histories, and it sums over hits where SPADE averages. "
-        f"It was chosen by looking at the published values for {fitted_on}, so agreement there "
-        "confirms nothing, and only the other data sets can test it."
+def lead_findings(
+    table: pd.DataFrame, claims: pd.DataFrame, published: Mapping[str, Any], ran: Collection[str]
+) -> list[str]:
+    """Which reading lies nearest, and how SPADE as defined fares. `ran` names the data sets."""
+    if not (names := [name for name in published["datasets"] if name in ran]):
+        return []
+    first = claims[claims.claim == 1].set_index("dataset").verdict
+
+    def verdicts(reading: str) -> str:
+        found: dict[str, list[str]] = {}
+        for name in names:
+            if verdict := first.get(under_reading(name, reading)):
+                found.setdefault(verdict, []).append(name)
+        return ", ".join(f"'{v}' on {titles(published, own)}" for v, own in found.items())
+
+    rows = judged(table[table.metric == DEFINED])
+    # A published value comes back if either form of EASE agrees with it.
+    by_cell = [rows.dataset, rows.algorithm.replace(TUNED_EASE, "ease")]
+    agree = rows.verdict.str.startswith(AGREES).groupby(by_cell).any()
+    count = f"{agree.sum()} of {len(agree)} published values come back, and " if len(agree) else ""
+    second = (
+        f"With SPADE as defined, {count}the verdict on the paper's claim that Random and "
+        f"Popularity score lowest is {verdicts(DEFINED)}"
+    )
+    control = f"; under the control it is {verdicts(SWAPPED)}" if verdicts(SWAPPED) else ""
+    return [nearest_sentence(table, published), f"{second}{control}."]
+
+
+def cells_section(table: pd.DataFrame, published: Mapping[str, Any]) -> Section:
+    """Every published cell that was run, with its verdict."""
+    readings = (
+        "spade is the stated definition. spade_fitted departs from it in two ways: it counts "
+        "popularity and co-occurrence on the test users' histories, and it sums over hits where "
+        "SPADE averages. spade_swapped is a control that measures each user's hits on another "
+        "user's plane. Both were chosen by looking at the published values for "
+        f"{titles(published, published['fitted_on'])}, so agreement there confirms nothing, and "
+        "only the other data sets can test them."
+    )
+    caveat = (
+        "The paper is known here from summaries, without its equations or code, so a difference "
+        "may lie in them or in our reading of them."
     )
     rows = [
         cells(
-            *(
-                r.dataset,
-                r.algorithm,
-                r.metric,
-                Cell(r.verdict, bold=r.verdict == AGREES),
-                r.published,
-            ),
+            *(titles(published, [r.dataset]), r.algorithm, r.metric),
+            *(Cell(r.verdict, bold=r.verdict == AGREES), r.published),
             Cell(number(r.value), detail=f"{number(r.ci_low)} to {number(r.ci_high)}"),
         )
         for r in table[table.verdict != NOT_RUN].itertuples()
     ]
     header = ["Data set", "Model", "Metric", "Verdict", "Published", "This run"]
-    caption = f"Published cells at K = {published['k']}, beside this run's value and 95% interval."
-    blocks: list[str | Table | Picture] = [RULE, fitted]
-    if rows:
-        blocks.append(Table(caption, header, rows, 4))
-        blocks.append(
-            "The paper is known here from a summary, without its "
-            "equations or code, so a difference "
-            "may lie in that summary or in this reading of it."
-        )
-    return Section("Published values", blocks, _reproduction_findings(table, departed))
-
-
-def _reproduction_findings(table: pd.DataFrame, departed: Mapping[str, list[str]]) -> list[str]:
-    judged = table[table.verdict.str.startswith((AGREES, DIFFERS))]
-    kinds = {
-        "SPADE cells agree with SPADE as defined": judged.metric == "spade",
-        "agree with spade_fitted, a variant fitted to the paper's numbers": judged.metric
-        == "spade_fitted",
-        "cells of other metrics agree": ~judged.metric.str.startswith("spade"),
-    }
-    counts = [
-        f"{judged[rows].verdict.str.startswith(AGREES).sum()} of {rows.sum()} {words}"
-        for words, rows in kinds.items()
-        if rows.any()
+    caption = f"Published cells at K = {published['k']}, beside this run's value."
+    notes = [
+        entry["note"]
+        for name, entry in published["datasets"].items()
+        if "note" in entry and (table.verdict[table.dataset == name] != NOT_RUN).any()
     ]
-    findings = [f"Of the published values, {'; '.join(counts)}."] if counts else []
-    if fitted := int((judged.verdict == AGREES + FITTED_HERE).sum()):
-        findings[0] += (
-            f" {fitted} of the spade_fitted agreements are on data that it was fitted to."
-        )
-    ease = judged[(judged.metric == "spade") & (judged.algorithm == "ease") & (judged.value > 0)]
-    ratios = [
-        f"{float(r.published) / r.value:.1f} times ours on {r.dataset}" for r in ease.itertuples()
-    ]
-    if ratios:
-        findings.append(f"The published SPADE of EASE is {listing(ratios)}.")
-    findings += [
-        f"{dataset} gets no verdict against the paper: {'; '.join(reasons)}."
-        for dataset, reasons in departed.items()
-        if reasons
-    ]
-    if absent := [
-        name
-        for name, rows in table.groupby("dataset", sort=False)
-        if (rows.verdict == NOT_RUN).all()
-    ]:
-        findings.append(f"Not run, and so not compared with the paper: {listing(absent)}.")
-    return findings
+    blocks: Blocks = [readings, RULE, nearest.RULE, caveat]
+    blocks.append(Table(caption, header, rows, 4, notes) if rows else "None of them was run.")
+    return Section("All published cells", blocks)
 
 
-def claims_section(claims: pd.DataFrame, ablation: pd.DataFrame) -> Section:
-    blocks: list[str | Table | Picture] = [COVERAGE]
-    findings = []
-    shown = claims.dataset.isin(ablation.dataset) & (claims.verdict != "not applicable")
+def claims_section(claims: pd.DataFrame, ablation: pd.DataFrame, ran: Collection[str]) -> Section:
+    """Each claim on the data sets in `ran`, even where it could not be judged."""
+    blocks: Blocks = [COVERAGE]
+    shown = claims.dataset.str.split().str[0].isin(list(ran)) & (claims.verdict != NOT_APPLICABLE)
     for claim, rows in claims[shown].groupby("claim"):
         table = [
             cells(r.dataset, Cell(r.verdict, bold=True), r.evidence) for r in rows.itertuples()
         ]
         caption = f"Claim {claim}: {CLAIMS[claim]}"
         blocks.append(Table(caption, ["Data set", "Verdict", "Evidence"], table, 3, [RULES[claim]]))
-        verdicts = [
-            f"{v} on {listing(list(own.dataset))}" for v, own in rows.groupby("verdict", sort=False)
+    if len(ablation):
+        by_kind = ablation.groupby(["dataset", "similarity"], sort=False)
+        table = [
+            cells(r.dataset, r.similarity, f"{r.correlation:+.3f}", f"{r.front_size:.1f}")
+            for r in by_kind[["correlation", "front_size"]].mean().reset_index().itertuples()
         ]
-        findings.append(f"{caption} Verdict: {'; '.join(verdicts)}.")
-    mean = ablation.groupby(["dataset", "similarity"], sort=False).mean().reset_index()
-    table = [
-        cells(r.dataset, r.similarity, f"{r.correlation:+.3f}", f"{r.front_size:.1f}")
-        for r in mean.itertuples()
-    ]
-    header = ["Data set", "Similarity", "Correlation with popularity", "Points on the front"]
-    blocks.append(Table("The similarity ablation: means over users and seeds.", header, table, 2))
-    return Section("The paper's claims", blocks, findings)
+        header = ["Data set", "Similarity", "Correlation with popularity", "Points on the front"]
+        caption = "The similarity ablation: means over users and seeds."
+        blocks.append(Table(caption, header, table, 2))
+    return Section("The paper's claims", blocks)

@@ -1,0 +1,165 @@
+"""The paper's own table, and its figure: published, as defined, and swapped."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FormatStrFormatter, NullFormatter
+
+from spade_eval.paper.nearest import titles
+from spade_eval.paper.reproduction import DEFINED, EASE, NO_VERDICT, NOT_RUN, SWAPPED, TUNED_EASE
+from spade_eval.report.document import Cell, Picture, Table, cells, number
+from spade_eval.report.style import FIXED, drawing, picture
+
+PUBLISHED = "published"
+SHOWN = {DEFINED: "as defined", SWAPPED: "swapped (control)"}
+MODELS = {EASE: "EASE", TUNED_EASE: "Tuned EASE", "popularity": "Popularity", "random": "Random"}
+COLUMNS = {
+    **{(algorithm, DEFINED): name for algorithm, name in MODELS.items()},
+    ("random", "primitivity"): "Random Primitivity",
+}
+COLOURS = {name: colour for name, (colour, _) in FIXED.items()} | {TUNED_EASE: "#56B4E9"}
+MARKERS = "os^Dv"
+CONTROL = (
+    "Swapped is a control, not SPADE: each user's hits are measured on another user's plane. We "
+    "have not seen the authors' code, and do not claim that it does this, or that the paper is "
+    "wrong."
+)
+
+
+def _lines(table: pd.DataFrame) -> list[tuple[str, str, list[Any]]]:
+    """Data set, kind of line, and for each column its row of `table`, or None for a gap."""
+    rows = {(r.dataset, r.algorithm, r.metric): r for r in table.itertuples()}
+    lines = []
+    for dataset in table.dataset.unique():
+        # The paper has one EASE, and the control changes no metric but SPADE.
+        stated = [None if a == TUNED_EASE else rows.get((dataset, a, m)) for a, m in COLUMNS]
+        defined = [rows.get((dataset, *column)) for column in COLUMNS]
+        swapped = [rows.get((dataset, a, SWAPPED)) if m == DEFINED else None for a, m in COLUMNS]
+        kinds = zip((PUBLISHED, *SHOWN.values()), (stated, defined, swapped), strict=True)
+        lines += [(dataset, kind, own) for kind, own in kinds]
+    return lines
+
+
+def headline_frame(table: pd.DataFrame) -> pd.DataFrame:
+    """The paper's table as numbers, from a `reproduction_table`."""
+    rows = [
+        [
+            dataset,
+            kind,
+            *(r and (float(r.published) if kind == PUBLISHED else r.value) for r in own),
+            " ".join(
+                "_".join(column)
+                for column, r in zip(COLUMNS, own, strict=True)
+                if r and kind != PUBLISHED and r.verdict == NO_VERDICT
+            ),
+        ]
+        for dataset, kind, own in _lines(table)
+    ]
+    return pd.DataFrame(rows, columns=["dataset", "reading", *map("_".join, COLUMNS), "no_verdict"])
+
+
+def headline_table(
+    table: pd.DataFrame, published: Mapping[str, Any], withheld: Mapping[str, list[str]]
+) -> Table:
+    """The paper's table for print. `withheld` says why a data set's cells have no verdict."""
+
+    def cell(row: Any, kind: str) -> Cell:
+        if row is None or kind == PUBLISHED:
+            return Cell(row.published if row else "")
+        if row.verdict == NOT_RUN:
+            return Cell(NOT_RUN)
+        return Cell(number(row.value), mark="x" if row.verdict == NO_VERDICT else "")
+
+    ran = set(table.dataset[table.verdict != NOT_RUN])
+    rows = [
+        cells(
+            titles(published, [name] if kind == PUBLISHED else []),
+            kind,
+            *(cell(r, kind) for r in own),
+        )
+        for name, kind, own in _lines(table)
+        if kind == PUBLISHED or name in ran
+    ]
+    notes = [CONTROL, "It is not known whether the paper tuned EASE, so both forms are given."]
+    notes += [
+        f"On {titles(published, [name])}, values marked x get no verdict: {'; '.join(reasons)}."
+        for name, reasons in withheld.items()
+        if reasons and name in ran
+    ]
+    if absent := titles(published, set(table.dataset) - ran):
+        notes.append(f"This run has no values for {absent}.")
+    caption = (
+        f"SPADE of each model, and Random's Primitivity, at K = {published['k']}: the paper's "
+        "values, and this run's means over seeds."
+    )
+    return Table(caption, ["Data set", "Values", *COLUMNS.values()], rows, 2, notes)
+
+
+def plot_agreement(figure: Figure, table: pd.DataFrame, published: Mapping[str, Any]) -> None:
+    """A panel for each shown reading, with a point for each SPADE cell that is above 0."""
+    stated = table[table.metric.isin(SHOWN)]
+    rows = stated[stated.value > 0]
+    values = [*stated.published.astype(float), *rows.value]
+    limits = min(values) / 1.8, max(values) * 1.8
+    markers = dict(zip(published["datasets"], MARKERS, strict=False))
+    panels = {DEFINED: "SPADE as defined", SWAPPED: "Control: another user's plane"}
+    for position, (reading, title) in enumerate(panels.items()):
+        axes = figure.add_axes((0.085 + 0.385 * position, 0.14, 0.33, 0.77))
+        axes.plot(limits, limits, color="#999999", linewidth=0.8, label="diagonal")
+        for r in (own := rows[rows.metric == reading]).itertuples():
+            x, colour = float(r.published), COLOURS[r.algorithm]
+            axes.vlines(x, max(r.ci_low, limits[0]), r.ci_high, color=colour, linewidth=1)
+            axes.plot(
+                x,
+                r.value,
+                markers[r.dataset],
+                color=colour,
+                markersize=6,
+                markerfacecolor="white" if r.verdict == NO_VERDICT else colour,
+                label=f"{r.dataset} {r.algorithm}",
+            )
+        if own.empty:
+            axes.text(0.3, 0.75, NOT_RUN, ha="center", transform=axes.transAxes)
+        axes.set(xscale="log", yscale="log", xlim=limits, ylim=limits, aspect="equal")
+        axes.set(title=title, xlabel="Published SPADE", ylabel="" if position else "This run")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
+    keys: dict[str, dict[str, Any]] = {
+        **{
+            MODELS[a]: {"color": COLOURS[a], "linewidth": 5}
+            for a in MODELS
+            if a in set(rows.algorithm)
+        },
+        **{
+            titles(published, [name]): {"color": "black", "marker": markers[name], "linewidth": 0}
+            for name in rows.dataset.unique()
+        },
+    }
+    if np.any(rows.verdict == NO_VERDICT):
+        keys["Hollow: no verdict"] = {
+            "color": "black",
+            "marker": "o",
+            "linewidth": 0,
+            "fillstyle": "none",
+        }
+    if keys:
+        handles = [Line2D([], [], **style) for style in keys.values()]
+        figure.legend(handles, list(keys), loc="center left", bbox_to_anchor=(0.805, 0.52))
+
+
+def draw_agreement(path: Path, table: pd.DataFrame, published: Mapping[str, Any]) -> Picture:
+    """Save the figure of published against ours as PNG and PDF."""
+    with drawing(path, 8.4, 3.6) as figure:
+        plot_agreement(figure, table, published)
+    caption = (
+        "Published SPADE against this run's, on log axes. A point on the diagonal matches the "
+        "paper. Bars are 95% intervals. The right panel shows a control, not SPADE."
+    )
+    if np.any(table.value[table.metric.isin(SHOWN)] == 0):
+        caption += " Values of 0 cannot be drawn on these axes."
+    return picture(path, caption)

@@ -1,0 +1,101 @@
+"""Which reading of SPADE lies nearest to the published values."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from spade_eval.paper.reproduction import (
+    DEFINED,
+    EASE,
+    FITTED,
+    READINGS,
+    SWAPPED,
+    TUNED_EASE,
+    judged,
+    rounding,
+)
+from spade_eval.report.document import listing
+
+NAMES = {
+    DEFINED: "SPADE as defined",
+    FITTED: "a variant fitted to the paper's numbers (spade_fitted)",
+    SWAPPED: "a control that measures hits on another user's plane (spade_swapped)",
+}
+SHORT_NAMES = {DEFINED: NAMES[DEFINED], SWAPPED: "the control"}
+CLOSE = 1.5
+RULE = (
+    "How far a reading lies from the published values is the geometric mean, over the SPADE cells "
+    "that have a verdict, of the larger value divided by the smaller. Each reading takes tuned or "
+    f"untuned EASE, whichever is nearer. A factor of at most {CLOSE} is called close."
+)
+
+
+class Gap(NamedTuple):
+    factor: float
+    with_tuned_ease: bool
+
+
+def gaps(table: pd.DataFrame) -> dict[str, Gap]:
+    """Each reading's distance by RULE, nearest first, from rows of a `reproduction_table`."""
+    rows = judged(table[table.metric.isin(READINGS)])
+    # A value of 0 has no ratio; it counts as the largest value that the paper would print as 0.
+    ours = np.maximum(rows.value, rows.published.map(rounding).astype(float))
+    rows = rows.assign(
+        gap=np.abs(np.log(ours / rows.published.astype(float))),
+        model=rows.algorithm.replace(TUNED_EASE, EASE),
+    )
+    options = {
+        (reading, tuned): own[own.algorithm != (EASE if tuned else TUNED_EASE)]
+        .set_index(["dataset", "model"])
+        .gap
+        for reading, own in rows.groupby("metric")
+        for tuned in (False, True)
+    }
+    if not options:
+        return {}
+    # Readings are compared on the same cells, so that none gains by lacking a hard one.
+    cells = pd.concat(options, axis=1)
+    means = cells.loc[:, cells.count() == cells.count().max()].dropna().mean().dropna()
+    found: dict[str, Gap] = {}
+    for (reading, tuned), mean in means.sort_values(kind="stable").items():
+        found.setdefault(reading, Gap(float(np.exp(mean)), bool(tuned)))
+    return found
+
+
+def titles(published: Mapping[str, Any], names: Any) -> str:
+    """The paper's data sets among `names`, as running text."""
+    return listing([e["title"] for name, e in published["datasets"].items() if name in list(names)])
+
+
+def _verdict(found: Mapping[str, Gap]) -> str:
+    (reading, gap), *rest = found.items()
+    how = f"a factor of {gap.factor:.2f} apart{' with tuned EASE' if gap.with_tuned_ease else ''}"
+    beside = [f"{other.factor:.2f} for {SHORT_NAMES[r]}" for r, other in rest if r in SHORT_NAMES]
+    how += f", against {listing(beside)}" if beside else ""
+    how += "" if SWAPPED in found else " (the control was not run throughout)"
+    if gap.factor > CLOSE:
+        return f"are close to no reading, and nearest to {NAMES[reading]}, {how}"
+    return f"lie nearest to {NAMES[reading]}, {how}"
+
+
+def nearest_sentence(table: pd.DataFrame, published: Mapping[str, Any]) -> str:
+    """One sentence, apart for the data sets on which the readings were found and the others."""
+    found_on = published["fitted_on"]
+    groups = {
+        "where the readings were found": found_on,
+        "the test of those readings": [n for n in published["datasets"] if n not in found_on],
+    }
+    clauses, subject = [], "the published SPADE values"
+    for role, names in groups.items():
+        rows = judged(table[table.dataset.isin(names) & table.metric.isin(READINGS)])
+        if found := gaps(rows):
+            clauses.append(
+                f"on {titles(published, rows.dataset)}, {role}, {subject} {_verdict(found)}"
+            )
+            subject = "they"
+        else:
+            clauses.append(f"on {titles(published, names)}, {role}, this run gives no verdict")
+    sentence = "; ".join(clauses)
+    return f"{sentence[0].upper()}{sentence[1:]}."
