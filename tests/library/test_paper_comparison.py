@@ -83,12 +83,12 @@ def test_a_value_of_zero_is_far_but_not_infinitely():
     [
         (
             {},
-            f"lie nearest to {CONTROL}, a factor of 1.00 apart with tuned EASE, "
+            f"lie nearest to {CONTROL}, on average a factor of 1.00 apart with tuned EASE, "
             "against 4.00 for SPADE as defined.",
         ),
         (
             {"spade": 0.8, "spade_swapped": 0.2},
-            "lie nearest to SPADE as defined, a factor of 1.25 apart with tuned EASE, "
+            "lie nearest to SPADE as defined, on average a factor of 1.25 apart with tuned EASE, "
             "against 5.00 for the control.",
         ),
         (
@@ -164,6 +164,7 @@ def test_the_papers_table(mixed):
     assert "impressions is clicked, not shown" in " ".join(table.notes)
     assert reason == "Netflix is missing: no network"
     assert "0 of 6 published values come back" in lead.findings[1]
+    assert "is undecided (without slim and itemknn) on ML-1M; under the" in lead.findings[1]
     assert [len(section.findings) for section in (lead, *details)] == [2, 0, 0]
     frame = pd.read_csv(folder / "t" / "paper_table.csv", index_col=["dataset", "reading"])
     assert frame.ease_spade["citeulike"].tolist() == pytest.approx([0.406, 0.0406, 0.203])

@@ -109,7 +109,7 @@ def plot_agreement(figure: Figure, table: pd.DataFrame, published: Mapping[str, 
     markers = dict(zip(published["datasets"], MARKERS, strict=False))
     panels = {DEFINED: "SPADE as defined", SWAPPED: "Control: another user's plane"}
     for position, (reading, title) in enumerate(panels.items()):
-        axes = figure.add_axes((0.085 + 0.385 * position, 0.14, 0.33, 0.77))
+        axes = figure.add_axes((0.085 + 0.37 * position, 0.14, 0.33, 0.77))
         axes.plot(limits, limits, color="#999999", linewidth=0.8, label="diagonal")
         for r in (own := rows[rows.metric == reading]).itertuples():
             x, colour = float(r.published), COLOURS[r.algorithm]
@@ -127,6 +127,7 @@ def plot_agreement(figure: Figure, table: pd.DataFrame, published: Mapping[str, 
             axes.text(0.3, 0.75, NOT_RUN, ha="center", transform=axes.transAxes)
         axes.set(xscale="log", yscale="log", xlim=limits, ylim=limits, aspect="equal")
         axes.set(title=title, xlabel="Published SPADE", ylabel="" if position else "This run")
+        axes.tick_params(labelleft=not position)
         for axis in (axes.xaxis, axes.yaxis):
             axis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
     keys: dict[str, dict[str, Any]] = {

@@ -71,7 +71,8 @@ def titles(published: Mapping[str, Any], names: Any) -> str:
 
 def _verdict(found: Mapping[str, Gap]) -> str:
     (reading, gap), *rest = found.items()
-    how = f"a factor of {gap.factor:.2f} apart{' with tuned EASE' if gap.with_tuned_ease else ''}"
+    how = f"on average a factor of {gap.factor:.2f} apart"
+    how += " with tuned EASE" if gap.with_tuned_ease else ""
     beside = [f"{other.factor:.2f} for {SHORT_NAMES[r]}" for r, other in rest if r in SHORT_NAMES]
     how += f", against {listing(beside)}" if beside else ""
     how += "" if SWAPPED in found else " (the control was not run throughout)"

@@ -6,20 +6,33 @@ from typing import Any
 import pandas as pd
 
 from spade_eval.paper import nearest
-from spade_eval.paper.claims import CLAIMS, COVERAGE, NOT_APPLICABLE, RULES, under_reading
+from spade_eval.paper.claims import (
+    CLAIMS,
+    COVERAGE,
+    NOT_APPLICABLE,
+    RULES,
+    UNDECIDED,
+    under_reading,
+)
 from spade_eval.paper.nearest import nearest_sentence, titles
 from spade_eval.paper.reproduction import (
     AGREES,
     DEFINED,
+    NO_VERDICT,
     NOT_RUN,
     RULE,
     SWAPPED,
     TUNED_EASE,
     judged,
 )
-from spade_eval.report.document import Cell, Picture, Section, Table, cells, number
+from spade_eval.report.document import Cell, Picture, Section, Table, cells, listing, number
 
 Blocks = list[str | Table | Picture]
+
+
+def _as_verb(verdict: str) -> str:
+    other = {NOT_RUN: "was not tested", NO_VERDICT: "gets no verdict"}
+    return other.get(verdict, verdict.replace(UNDECIDED, f"is {UNDECIDED}"))
 
 
 def lead_findings(
@@ -35,7 +48,7 @@ def lead_findings(
         for name in names:
             if verdict := first.get(under_reading(name, reading)):
                 found.setdefault(verdict, []).append(name)
-        return ", ".join(f"'{v}' on {titles(published, own)}" for v, own in found.items())
+        return listing([f"{_as_verb(v)} on {titles(published, own)}" for v, own in found.items()])
 
     rows = judged(table[table.metric == DEFINED])
     # A published value comes back if either form of EASE agrees with it.
@@ -43,10 +56,10 @@ def lead_findings(
     agree = rows.verdict.str.startswith(AGREES).groupby(by_cell).any()
     count = f"{agree.sum()} of {len(agree)} published values come back, and " if len(agree) else ""
     second = (
-        f"With SPADE as defined, {count}the verdict on the paper's claim that Random and "
-        f"Popularity score lowest is {verdicts(DEFINED)}"
+        f"With SPADE as defined, {count}the paper's claim that Random and "
+        f"Popularity score lowest {verdicts(DEFINED)}"
     )
-    control = f"; under the control it is {verdicts(SWAPPED)}" if verdicts(SWAPPED) else ""
+    control = f"; under the control it {verdicts(SWAPPED)}" if verdicts(SWAPPED) else ""
     return [nearest_sentence(table, published), f"{second}{control}."]
 
 
