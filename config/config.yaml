@@ -38,7 +38,7 @@ max_threads: 8
 # max_users: the paper's cap; null uses all users.
 data:
   citeulike: { core: 5 }
-  mind: { core: 5, max_users: 10000 }
+  mind: { core: 5, max_users: 10000, impressions: shown } # or clicked, the sound choice for new work
   ml-1m:
     threshold: 4
     core: 5

@@ -1,14 +1,16 @@
 from itertools import chain
 
 from spade_eval.core.store import pair_tables, read_details, write_tables
-from spade_eval.datasets.prepare import WHOLE, compare_with_official, prepare
+from spade_eval.datasets.official import compare_with_official
+from spade_eval.datasets.prepare import WHOLE, prepare
 from spade_eval.workflow.job import Job
 
 
 def main(job: Job) -> list[str]:
     core = prepare(job.input.interactions, **job.params.settings)
     about = read_details(job.input.interactions) | {"sizes": core.sizes}
-    about["notes"] += core.notes + compare_with_official(core.sizes, job.params.raw_counts)
+    about["notes"] += core.notes
+    about["notes"] += compare_with_official(core.sizes, job.params.raw_counts, job.params.verified)
     tables = chain.from_iterable(
         pair_tables(pairs) if name == WHOLE else pair_tables(pairs, part=name)
         for name, pairs in core.parts.items()

@@ -19,8 +19,11 @@ rule splits:
 
 rule download:
     input:
-        # A file is verified again whenever it is to be read again.
-        clock=clock("read"),
+        clock=lambda w: (
+            CLOCK
+            if Path(CONFIG.cache_dir, w.dataset, w.file) in PLAN.outdated_downloads
+            else ancient(CLOCK)
+        ),
     output:
         # update() keeps Snakemake from deleting a good copy before the job starts.
         update(Path(CONFIG.cache_dir, "{dataset}", "{file}")),
@@ -97,6 +100,7 @@ use rule job as filter with:
     params:
         settings=lambda w: PLAN.filtering(w.dataset),
         raw_counts=lambda w: PLAN.data(w.dataset).model_dump()["raw_counts"],
+        verified=lambda w: PLAN.is_verified(w.dataset),
         code=code("data/filter"),
     message:
         "Filtering {wildcards.dataset}"

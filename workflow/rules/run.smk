@@ -74,6 +74,7 @@ if workflow.is_main_process:
     declared = [path for own in jobs for path in (*own.output, *own.log)]
     try:
         LEDGER.open(written_names(CONFIG, declared), PLAN.own_paths())
+        PLAN.outdated_downloads
     except InputError as error:
         sys.exit(f"Error: {error}")
     if os.getenv(closing.COMPACT):

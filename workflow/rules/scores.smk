@@ -46,7 +46,7 @@ use rule job as score with:
 use rule job as inspect_seed with:
     input:
         **CONTEXT,
-        lists=each(LISTS, algorithm=CONFIG.algorithms),
+        lists=lambda w: expand(LISTS, algorithm=PLAN.algorithms(w.dataset), **w),
         clock=clock("inspect_seed"),
     output:
         inspection=SEED / "inspection.zip",
@@ -56,7 +56,7 @@ use rule job as inspect_seed with:
     resources:
         **sized.needs(sized.of_rows),
     params:
-        algorithms=CONFIG.algorithms,
+        algorithms=lambda w: PLAN.algorithms(w.dataset),
         options=PLAN.options(),
         primitive=CONFIG.primitive,
         scores_primitive=CONFIG.primitive in CONFIG.algorithms,
@@ -69,7 +69,9 @@ use rule job as inspect_seed with:
 # Means, intervals and paired tests over all seeds.
 use rule job as summarise with:
     input:
-        scores=each(SCORES, algorithm=CONFIG.algorithms, seed=CONFIG.seeds),
+        scores=lambda w: expand(
+            SCORES, algorithm=PLAN.algorithms(w.dataset), seed=CONFIG.seeds, **w
+        ),
         item_table=rules.read_items.output.table,
         splits=each(SPLIT["about"], seed=CONFIG.seeds),
         inspections=each(rules.inspect_seed.output.inspection, seed=CONFIG.seeds),
@@ -81,7 +83,7 @@ use rule job as summarise with:
     resources:
         **sized.needs(sized.of_rows),
     params:
-        algorithms=CONFIG.algorithms,
+        algorithms=lambda w: PLAN.algorithms(w.dataset),
         seeds=CONFIG.seeds,
         label=lambda w: PLAN.label(w.dataset),
         options=PLAN.options(),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,11 @@ def _at(*place: str) -> Iterator[None]:
         raise InputError(f"in the config, {'.'.join(place)}: {error}") from None
 
 
+@cache
+def shipped(name: str) -> dict[str, Any]:
+    return yaml.safe_load((PROJECT / "config" / f"{name}.yaml").read_bytes())
+
+
 def _merged(base: Any, changes: Any) -> Any:
     if not (isinstance(base, Mapping) and isinstance(changes, Mapping)):
         return changes
@@ -47,11 +53,8 @@ def load_config(given: Mapping[str, Any]) -> Config:
 
     Not merged by `configfile:`, which Snakemake skips when the workflow is a module of another.
     """
-    sources, defaults = (
-        yaml.safe_load((PROJECT / "config" / name).read_bytes())
-        for name in ("sources.yaml", "config.yaml")
-    )
-    raw = _merged(_merged(sources, defaults), given)
+    sources = shipped("sources")
+    raw = _merged(_merged(sources, shipped("config")), given)
     if is_null(raw.get("datasets")) and isinstance(raw["data"], Mapping):
         own = [name for name in raw["data"] if name not in sources["data"]]
         raw["datasets"] = own or list(sources["data"])

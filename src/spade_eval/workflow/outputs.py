@@ -15,9 +15,11 @@ TABLES = (
     *("notes.csv", "settings.json", "table.md", "table.tex", "all_metrics.md", "all_metrics.tex"),
 )
 PAPER_TABLES = ("reproduction.csv", "claims.csv", "ablation.csv", "findings.txt")
+PAPER_TABLES += tuple(f"paper_table.{kind}" for kind in ("csv", "md", "tex"))
 _FAMILIES = ("spade", "accuracy", "serendipity", "surprise", "spread")
 _FIGURES = ("ndcg-vs-spade", "groups", "plane", "case-study-[0-9]", "case-study-[0-9][0-9]")
 _PICTURES = (
+    "figures/published-vs-ours",
     *(f"figures/{{dataset}}/{name}" for name in (*_FIGURES, *(f"curves-{f}" for f in _FAMILIES))),
     *(f"studies/{study}/{{dataset}}" for study in ("audit", "tradeoff", "tuning")),
     *(f"studies/sensitivity/{{dataset}}-{name}" for name in ("factors", "agreement")),

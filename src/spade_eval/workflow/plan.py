@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
+from os.path import lexists
 from pathlib import Path
 from typing import Any
 
+from spade_eval.datasets.cache import address_key, is_cached
 from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.errors import InputError
 from spade_eval.inputs.columns import Layout
@@ -15,8 +17,9 @@ from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS, select_metrics
 from spade_eval.provenance import public_address
 from spade_eval.workflow import algorithms
 from spade_eval.workflow.code import code
+from spade_eval.workflow.config import shipped
 from spade_eval.workflow.resources import Load
-from spade_eval.workflow.schema import Config, Data
+from spade_eval.workflow.schema import SPLITTING_KEYS, Config, Data, Remote
 from spade_eval.workflow.sources import (
     ITEM_FILE_KEYS,
     LOG_FILE_KEYS,
@@ -107,7 +110,30 @@ class Plan:
             raise InputError(f"{dataset} is downloaded only with accept_licenses: [{dataset}]")
         # Snakemake stores params, so a signed address reaches the job through the config instead.
         source = data.files[file]
-        return source.model_dump(exclude_none=True) | {"url": public_address(source.url)}
+        return source.model_dump(exclude_none=True) | {
+            "url": [*map(public_address, source.addresses)]
+        }
+
+    @cached_property
+    def outdated_downloads(self) -> list[Path]:
+        """Our earlier downloads that are no longer the wanted files. Any other file is refused."""
+        paths = (path for name in self.datasets for path in self.downloads(name) if lexists(path))
+        sources = {path: self.data(path.parent.name).files[path.name] for path in paths}
+        return [
+            path
+            for path, one in sources.items()
+            if not is_cached(path, one.addresses, one.checksum, one.members or {})
+        ]
+
+    def is_papers(self, dataset: str) -> bool:
+        return dataset in shipped("sources")["data"]
+
+    def is_verified(self, dataset: str) -> bool:
+        """Whether the files are downloaded under the checksums that we ship."""
+        official = shipped("sources")["data"].get(dataset, {}).get("files", {})
+        wanted = {name: (f.get("checksum"), f.get("members")) for name, f in official.items()}
+        given = {name: (f.checksum, f.members) for name, f in self.data(dataset).files.items()}
+        return bool(self.downloads(dataset)) and given == wanted
 
     def reader(self, dataset: str) -> str:
         return FORMATS[str(self.data(dataset).format)]
@@ -122,8 +148,11 @@ class Plan:
         if data.format == "log" and not items:
             settings["needs_rating"] = data.threshold is not None
             settings["needs_time"] = data.split == "time"
-        verified = (data.files[path.name] for path in self.downloads(dataset))
-        return settings | {"checksums": [(file.checksum, file.members) for file in verified]}
+        if data.format == "mind" and not items:
+            settings["impressions"] = data.impressions
+        sources = (data.files[path.name] for path in self.downloads(dataset))
+        known_by = [s.checksum or s.members or [*map(address_key, s.addresses)] for s in sources]
+        return settings | {"downloads": known_by}
 
     def reading_load(self, wildcards: Any, inputs: Any) -> Load:
         """Published formats are streamed; a user's own log is held whole."""
@@ -146,6 +175,14 @@ class Plan:
         return settings | {"sample_share": float(dataset.partition(SAMPLE)[2] or 1)}
 
     # Algorithms
+
+    def algorithms(self, dataset: str) -> list[str]:
+        """The paper may have tuned EASE, so its data sets are compared with that too."""
+        names, tuned = self.config.algorithms, f"ease{algorithms.TUNED}"
+        adds = (
+            self.is_papers(dataset) and "ease" in names and "ease" in algorithms.grids(self.config)
+        )
+        return list(dict.fromkeys([*names, *[tuned] * adds]))
 
     def model(self, algorithm: str) -> dict[str, Any]:
         return algorithms.model_spec(self.config, algorithm)
@@ -174,7 +211,7 @@ class Plan:
     # Scores
 
     def metrics(self, dataset: str) -> list[str]:
-        """SPADE is always there. Its fitted variant has no meaning on a user's own data."""
+        """SPADE is always there. The paper's other readings have no meaning on a user's own data."""
         default = DEFAULT_METRICS if self.is_own(dataset) else METRICS
         return select_metrics(["spade", *(self.config.metrics or default)])
 
@@ -192,31 +229,18 @@ class Plan:
 
     def used(self, dataset: str) -> dict[str, Any]:
         """The settings that the comparison with the paper checks against its protocol."""
-        specs = {
-            name: self.model(name)
-            for name in self.config.algorithms
-            if name not in self.config.lists
-        }
-        models = {
-            name: spec["hyperparameters"]
-            | {"class": spec["path"].partition(":")[2], "reranked": "wrapper" in spec}
-            for name, spec in specs.items()
-        }
-        for name in specs:
-            if algorithms.tuned_from(self.config, name):
-                models[name] = {"hyperparameters": "chosen per seed: <dataset>/seed-<s>/tuning/"}
-        keys = {
-            "threshold",
-            "core",
-            "max_users",
-            "split",
-            "train_share",
-            "history_share",
-            "raw_counts",
-        }
+        models = {}
+        for name in (name for name in self.algorithms(dataset) if name not in self.config.lists):
+            spec, base = self.model(name), algorithms.tuned_from(self.config, name)
+            tuning = self.config.tuning
+            own = {"grid": tuning.grids[base], "metric": tuning.metric} if base else {}
+            kind = {"class": spec["path"].partition(":")[2], "reranked": "wrapper" in spec}
+            models[name] = (own or spec["hyperparameters"]) | kind
+        keys = {*SPLITTING_KEYS, "max_users", "impressions", "raw_counts"}
+        data = self.data(dataset).model_dump(include=keys)
         return {
             "models": models,
-            "data": self.data(dataset).model_dump(include=keys),
+            "data": data | {"verified": self.is_verified(dataset)},
             "spade": self.options(),
             "primitive": self.config.primitive,
         }
@@ -229,6 +253,6 @@ class Plan:
             if data["format"] not in OWN_FORMATS:
                 shown["data"][name] = {k: v for k, v in data.items() if k not in LAYOUT_KEYS}
             for file in data["files"].values():
-                file["url"] = public_address(file["url"])
+                file["url"] = [*map(public_address, Remote(**file).addresses)]
         shown["models"] = self.used(self.datasets[0])["models"]
         return shown

@@ -41,6 +41,7 @@ Folder = Annotated[str, Field(pattern=r"^[^{}]+$")]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Count = Annotated[int, Field(ge=1)]
 NotNegative = Annotated[float, Field(ge=0)]
+Address = Annotated[str, Field(pattern=r"^https?://[^/@]+/")]
 Checksum = Annotated[str, Field(pattern=r"^((sha256|sha1|md5):)?[0-9a-fA-F]+$")]
 
 
@@ -76,18 +77,24 @@ class Closed(BaseModel):
         return {key: None if is_null(value) else value for key, value in given.items()}
 
 
-class File(Closed):
-    url: str = Field(pattern=r"^https?://[^/@]+/", description="Without a user name or password.")
+class Remote(Closed):
+    url: Address | Annotated[list[Address], Field(min_length=1)] = Field(
+        description="Without a user name or password. Several are tried in order."
+    )
     checksum: Checksum | None = None
     members: dict[str, Checksum] | None = Field(None, description="Checksums of files inside it.")
     token_env: str | None = Field(None, description="The variable that holds a bearer token.")
     token_host: str | None = Field(None, description="The only host that is sent the token.")
 
+    @property
+    def addresses(self) -> list[str]:
+        return [self.url] if isinstance(self.url, str) else self.url
 
-class Counts(Closed):
-    users: Count
-    items: Count
-    interactions: Count
+
+class RawCounts(Closed):
+    users: Count | None = None
+    items: Count | None = None
+    interactions: Count | None = None
 
 
 class CaseStudy(Closed):
@@ -101,9 +108,9 @@ class Data(Closed):
 
     title: str | None = None
     format: str | None = None
-    files: dict[Name, File] = {}
+    files: dict[Name, Remote] = {}
     license: str | None = Field(None, description="Terms to accept before a download.")
-    raw_counts: Counts | None = None
+    raw_counts: RawCounts | None = None
     generator: Annotated[Generator | None, _keys_of(Generator)] = None
     path: str | None = None
     train: str | None = None
@@ -116,6 +123,7 @@ class Data(Closed):
     encoding: str = "utf-8"
     time_format: str | None = None
     label_separator: str | None = None
+    impressions: Literal["shown", "clicked"] = "shown"
     threshold: float | None = None
     core: Count = 5
     max_users: Count | None = None
@@ -164,6 +172,8 @@ class Data(Closed):
                 unused["train_share"] = "`cutoff` decides"
         else:
             unused["cutoff"] = "it needs `split: time`"
+        if self.format != "mind":
+            unused["impressions"] = "only MIND has them"
         if self.format != "log":
             unused |= dict.fromkeys(("features", "titles"), "this format brings its own")
         return unused
