@@ -10,7 +10,17 @@ from spade_eval.workflow.code import PACKAGE, imports_of
 LAYERS = [
     *("errors", "memory", "limits", "atomic", "parallel", "jit", "provenance", "plugins"),
     *("outputs", "core", "inputs", "datasets", "metrics", "models", "analysis", "report"),
-    *("paper", "studies", "result", "evaluation", "workflow", "cli", "__init__", "__main__"),
+    *(
+        "paper",
+        "studies",
+        "arguments",
+        "result",
+        "evaluation",
+        "workflow",
+        "cli",
+        "__init__",
+        "__main__",
+    ),
 ]
 
 

@@ -167,9 +167,13 @@ def test_departures_from_the_protocol(changes, expected):
 
 
 def test_the_defaults_are_the_protocol_but_other_files_are_not():
+    downloaded = plan()
     for name in PUBLISHED["datasets"]:
-        found = departures(summary(name, {"spade": SPADE}), plan().used(name), PUBLISHED)
+        files = shipped("sources")["data"][name]["files"]
+        mirrored = plan(data={name: {"files": {file: {"checksum": "00"} for file in files}}})
+        found = departures(summary(name, {"spade": SPADE}), mirrored.used(name), PUBLISHED)
         assert found == ["the data differ from the official files"]
+        assert departures(summary(name, {"spade": SPADE}), downloaded.used(name), PUBLISHED) == []
 
 
 def test_findings_follow_the_numbers():

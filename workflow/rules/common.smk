@@ -28,7 +28,7 @@ if " " in sys.executable and Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
 
 try:
-    CONFIG = load_config(config)
+    CONFIG = load_config(config, workflow.configfiles)
     PLAN = Plan(CONFIG)
 except InputError as error:
     sys.exit(f"Error: {error}")
@@ -118,11 +118,14 @@ wildcard_constraints:
     file=r"[^/]+",
 
 
+# Each stage's rules derive from this one. `clock` and the params say when a job must run again.
 rule job:
     log:
         LOGS / "job.log",
     conda:
         "../../envs/compute.yaml"
+    params:
+        code="the script to run, and a digest of its code",
     run:
         for command in run_job(input, output, params, wildcards, threads, log):
             shell("{command}")

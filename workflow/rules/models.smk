@@ -12,12 +12,15 @@ use rule job as fit with:
         SEED_LOGS / "fit-{algorithm}.log",
     wildcard_constraints:
         algorithm=one_of(algorithms.fitted_names(CONFIG)),
+    conda:
+        lambda w: PLAN.environment(w.algorithm)
     threads: THREADS
     resources:
         **sized.needs(sized.of_fit),
     params:
         model=lambda w: PLAN.model(w.algorithm),
         k=CONFIG.max_k,
+        files=lambda w: PLAN.model_files(w.algorithm),
         code=lambda w: PLAN.model_code("models/fit", w.algorithm),
     message:
         "Fitting {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
@@ -33,6 +36,8 @@ use rule job as tune with:
         choice=SEED / "tuning" / "{model}.json",
     log:
         SEED_LOGS / "tune-{model}.log",
+    conda:
+        lambda w: PLAN.environment(w.model)
     threads: THREADS
     resources:
         **sized.needs(sized.of_fit, repeats=10),
@@ -40,7 +45,8 @@ use rule job as tune with:
         grid=lambda w: algorithms.grid_specs(CONFIG, w.model),
         judge=PLAN.judge(),
         k=CONFIG.table_k,
-        code=lambda w: PLAN.model_code("models/tune", w.model),
+        files=lambda w: PLAN.model_files(*PLAN.tuning_fits(w.model)),
+        code=lambda w: PLAN.model_code("models/tune", *PLAN.tuning_fits(w.model)),
     message:
         "Tuning {wildcards.model} on {wildcards.dataset}, seed {wildcards.seed}"
 

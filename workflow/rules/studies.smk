@@ -133,6 +133,8 @@ use rule job as tradeoff_measure with:
         measured=SEED / "studies" / "tradeoff.zip",
     log:
         SEED_LOGS / "tradeoff.log",
+    conda:
+        PLAN.environment(CONFIG.tradeoff.model)
     threads: THREADS
     resources:
         **sized.needs(sized.of_fit, repeats=5),
@@ -141,6 +143,7 @@ use rule job as tradeoff_measure with:
         model=PLAN.model(CONFIG.tradeoff.model),
         strengths=CONFIG.tradeoff.strengths,
         max_ndcg_loss=CONFIG.tradeoff.max_ndcg_loss,
+        files=PLAN.model_files(CONFIG.tradeoff.model),
         code=PLAN.model_code("studies/tradeoff", CONFIG.tradeoff.model),
     message:
         "Re-ranking on {wildcards.dataset}, seed {wildcards.seed}"

@@ -1,10 +1,11 @@
 """The interface of every model."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from typing import ClassVar, Self
 
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, issparse
 from threadpoolctl import threadpool_limits
 
 from spade_eval.core.lists import Lists
@@ -14,12 +15,24 @@ from spade_eval.errors import InputError
 from spade_eval.limits import require_k
 from spade_eval.models.ranking import top_k
 from spade_eval.parallel import BLOCK_CELLS, map_blocks
+from spade_eval.plugins import place_of
 
 
 class Model(ABC):
     """A dataclass of hyperparameters with `learn` and `score`.
 
     Masking, ranking, ties, blocks and threads are handled here, alike for all models.
+
+    >>> class Rarest(Model):
+    ...     def learn(self, train):
+    ...         self.counts = train.getnnz(axis=0)
+    ...
+    ...     def score(self, history):
+    ...         return np.tile(-self.counts, (history.shape[0], 1))
+    >>> train, history = csr_matrix([[1, 1, 1], [1, 1, 0], [1, 0, 0]]), csr_matrix([[0, 0, 1]])
+    >>> items, scores = Rarest().fit(train).recommend(history, 2)
+    >>> items.tolist()
+    [[1, 0]]
     """
 
     positive_only: ClassVar[bool] = False
@@ -36,7 +49,14 @@ class Model(ABC):
 
     def score_rows(self, history: csr_matrix, rows: slice) -> np.ndarray:
         """Override this where a score depends on the user's row number."""
-        return self.score(history[rows])
+        scores = self.score(block := history[rows])
+        scores = scores.toarray() if issparse(scores) else np.asarray(scores)  # type: ignore[attr-defined]
+        if scores.shape != block.shape or scores.dtype.kind not in "biuf":
+            raise InputError(
+                f"{place_of(type(self))}: `score` must give numbers of shape {block.shape}, "
+                f"users x items, and gave {scores.dtype} of shape {scores.shape}"
+            )
+        return scores
 
     def cells_per_user(self) -> int:
         """How many numbers `score` holds for one user; it sets the size of a block."""
@@ -58,7 +78,10 @@ class Model(ABC):
 
         def rank(rows: slice) -> None:
             block = self.score_rows(history, rows)
-            items[rows], scores[rows] = top_k(block, history[rows], k, self.positive_only)
+            try:
+                items[rows], scores[rows] = top_k(block, history[rows], k, self.positive_only)
+            except InputError as error:
+                raise InputError(f"{place_of(type(self))}: {error}") from None
 
         with threadpool_limits(1):
             size = BLOCK_CELLS // max(self.cells_per_user(), 1)
@@ -73,6 +96,43 @@ class Model(ABC):
 
     def lists_for(self, split: Split, k: int) -> Lists:
         return Lists(*self.fit(split.train).recommend(split.history, k))
+
+
+class Ranker(Model):
+    """A model that gives ranked lists in place of scores."""
+
+    positive_only = True
+    _depth = 300  # for re-ranking, which asks for scores
+
+    @abstractmethod
+    def rank(self, history: csr_matrix, k: int) -> Iterable[Sequence[int]]:
+        """For each row of `history`, about k column numbers, best first. -1 is padding.
+
+        History items and repeats are removed, so give more than k where you leave those in.
+        """
+
+    def score(self, history: csr_matrix) -> np.ndarray:
+        scores = np.zeros(history.shape)
+        lists = [np.asarray(one).ravel() for one in self.rank(history, self._depth)]
+        if len(lists) != len(scores) or not all(map(self._is_valid, lists)):
+            raise InputError(
+                f"{place_of(type(self))}: `rank` must give a list for each of {len(scores)} users, "
+                f"of whole numbers below {self.n_items}"
+            )
+        for row, items in zip(scores, lists, strict=True):
+            listed = items[items >= 0].astype(int)
+            np.maximum.at(row, listed, np.arange(1, len(listed) + 1) ** -0.5)
+        return scores
+
+    def _is_valid(self, items: np.ndarray) -> bool:
+        return not len(items) or (items.dtype.kind in "iu" and items.max() < self.n_items)
+
+    def recommend(self, history: csr_matrix, k: int) -> tuple[np.ndarray, np.ndarray]:
+        self._depth = k
+        return super().recommend(history, k)
+
+    def lists_for(self, split: Split, k: int) -> Lists:
+        return Lists(super().lists_for(split, k).items)
 
 
 def require_positive(**values: float) -> None:

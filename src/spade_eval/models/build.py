@@ -1,11 +1,13 @@
 """Making a model from plain settings."""
 
+import inspect
 from collections.abc import Mapping
-from dataclasses import fields
-from pkgutil import resolve_name
+from contextlib import suppress
 from typing import Any
 
+from spade_eval.errors import InputError, unknown_name
 from spade_eval.models.base import Model
+from spade_eval.plugins import load, place_of
 
 
 def build_model(
@@ -13,12 +15,39 @@ def build_model(
     path: str,
     hyperparameters: Mapping[str, Any] | None = None,
     wrapper: Mapping[str, Any] | None = None,
+    folder: str | None = None,
 ) -> Model:
-    """Make the model at `module:Class`. One with a `seed` field gets the run's seed.
+    """Make the model at `module:Class`. One that takes a `seed` gets the run's seed.
 
     `wrapper` holds the `path` of a function that takes the model, and its other `arguments`.
     """
-    cls = resolve_name(path)
-    seeded = {"seed": seed} if any(field.name == "seed" for field in fields(cls)) else {}
-    model = cls(**seeded, **(hyperparameters or {}))
-    return resolve_name(wrapper["path"])(model, **wrapper["arguments"]) if wrapper else model
+    cls = load(path, folder)
+    if not (isinstance(cls, type) and issubclass(cls, Model)):
+        raise InputError(f"{place_of(cls)} must be a subclass of spade_eval.models.base.Model")
+    if inspect.isabstract(cls):
+        raise InputError(f"{place_of(cls)} lacks {' and '.join(sorted(cls.__abstractmethods__))}")
+    taken = inspect.signature(cls).parameters
+    given = ({"seed": seed} if "seed" in taken else {}) | dict(hyperparameters or {})
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken.values())
+    for key, value in given.items():
+        if key not in taken and not takes_any:
+            raise unknown_name(f"hyperparameter of {place_of(cls)}:", key, taken)
+        given[key] = _typed(value, taken.get(key))
+    try:
+        inspect.signature(cls).bind(**given)
+    except TypeError as error:
+        raise InputError(f"{place_of(cls)}: {error}") from None
+    model = cls(**given)
+    return load(wrapper["path"])(model, **wrapper["arguments"]) if wrapper else model
+
+
+def _typed(value: object, parameter: inspect.Parameter | None) -> object:
+    """YAML reads 1e-3 as text, and --config passes every nested value as text."""
+    if isinstance(value, str) and parameter:
+        kinds = parameter.annotation, type(parameter.default)
+        if bool in kinds or "bool" in kinds:
+            return value.lower() == "true"
+        if {int, float, "int", "float"} & set(kinds):
+            with suppress(ValueError):
+                return int(value) if value.lstrip("-").isdecimal() else float(value)
+    return value

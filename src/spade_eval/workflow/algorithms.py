@@ -3,12 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import asdict, fields
 from itertools import product
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from pydantic import TypeAdapter
 
+from spade_eval.errors import InputError
 from spade_eval.models.registry import MODELS
+from spade_eval.plugins import is_reference
+from spade_eval.workflow.code import imports_of
+from spade_eval.workflow.plugin_files import folder_of, source_files
 from spade_eval.workflow.schema import Config, NotNegative, is_null, refuse_unknown
 
 TUNED = "_tuned"
@@ -28,21 +33,39 @@ def tuned_from(config: Config, name: str) -> str | None:
     return base if base != name and base in grids(config) else None
 
 
+def _settings(config: Config, name: str) -> dict[str, Any]:
+    """A variant starts from the settings of the model that it names, but for its `rerank`."""
+    given = {"model": name, **(config.models.get(name) or {})}
+    kind = given["model"]
+    base = {"model": kind, **(config.models.get(str(kind)) or {}), "rerank": None}
+    return given if kind == name else base | given | {"model": base["model"]}
+
+
+def environment_of(config: Config, name: str) -> str | None:
+    """The conda environment file that a model names, if any."""
+    if file := _settings(config, tuned_from(config, name) or name).get("conda"):
+        places = [Path(folder, str(file)).expanduser() for folder in config.folders]
+        if not (found := [path for path in places if path.is_file()]):
+            raise InputError(f"the conda environment file {file} does not exist")
+        return str(found[0])
+    return None
+
+
 def model_spec(config: Config, name: str, **overrides: object) -> dict[str, Any]:
-    """Arguments for `build_model`, checked and with every hyperparameter spelt out."""
-    name = tuned_from(config, name) or name
-    given = {**(config.models.get(name) or {}), **overrides}
-    kind, strength = given.pop("model", name), given.pop("rerank", None)
-    refuse_unknown([kind], MODELS, "model")
-    # A variant starts from the settings of the model that it names.
-    inherited = {
-        k: v for k, v in (config.models.get(kind) or {}).items() if k not in ("model", "rerank")
-    }
-    cls = resolve_name(MODELS[kind])
-    keys = [field.name for field in fields(cls) if field.name != "seed"]
-    refuse_unknown(given, [*keys, "model", "rerank"])
-    model = TypeAdapter(cls).validate_python(inherited | given)
-    spec = {"path": MODELS[kind], "hyperparameters": {key: getattr(model, key) for key in keys}}
+    """Arguments for `build_model`. A built-in model's are checked, and all spelt out."""
+    given = _settings(config, tuned_from(config, name) or name) | overrides
+    kind, strength, _ = given.pop("model"), given.pop("rerank", None), given.pop("conda", None)
+    if is_reference(kind):
+        spec = {"path": kind, "hyperparameters": given, "folder": folder_of(kind, config.folders)}
+        if not (environment_of(config, name) or source_files(kind, spec["folder"])):
+            raise InputError(f"the module of {kind} is neither beside the config nor installed")
+    else:
+        refuse_unknown([kind], MODELS, "model")
+        cls = resolve_name(MODELS[kind])
+        keys = [field.name for field in fields(cls) if field.name != "seed"]
+        refuse_unknown(given, [*keys, "model", "rerank", "conda"])
+        model = TypeAdapter(cls).validate_python(given)
+        spec = {"path": MODELS[kind], "hyperparameters": {key: getattr(model, key) for key in keys}}
     if is_null(strength):
         return spec
     arguments = {
@@ -61,5 +84,16 @@ def grid_specs(config: Config, name: str) -> list[dict[str, Any]]:
     return [own, *(point for point in points if point != own)]
 
 
-def modules_of(spec: Mapping[str, Any]) -> list[str]:
-    return [part["path"].partition(":")[0] for part in (spec, spec.get("wrapper")) if part]
+def plugin_files(config: Config, name: str) -> list[str]:
+    """A plug-in model's source and environment files."""
+    spec, environment = model_spec(config, name), environment_of(config, name)
+    sources = source_files(spec["path"], spec["folder"]) if "folder" in spec else []
+    return [*map(str, sources), *filter(None, [environment])]
+
+
+def modules_of(config: Config, name: str) -> list[str]:
+    """The modules that building this model loads, by name or through a plug-in."""
+    spec = model_spec(config, name)
+    sources = (Path(file) for file in plugin_files(config, name) if file.endswith(".py"))
+    named = [part["path"].partition(":")[0] for part in (spec, spec.get("wrapper")) if part]
+    return [*named, *(module for path in sources for module in imports_of(path))]

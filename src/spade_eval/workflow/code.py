@@ -22,18 +22,19 @@ def _parsed(path: Path) -> list[ast.AST]:
 
 
 @cache
-def imports_of(path: Path) -> frozenset[str]:
+def imports_of(path: Path, package: str = "") -> frozenset[str]:
     """Imported modules, and library modules that a registry names as text."""
-    return frozenset(_imports(_parsed(path)))
+    return frozenset(_imports(_parsed(path), package))
 
 
-def _imports(nodes: Iterable[ast.AST]) -> Iterator[str]:
+def _imports(nodes: Iterable[ast.AST], package: str) -> Iterator[str]:
     for node in nodes:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-            yield node.module
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            above = package.rsplit(".", node.level - 1)[0] if node.level else ""
+            yield (module := ".".join(filter(None, [above, node.module])))
+            yield from (f"{module}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Constant) and re.fullmatch(
             r"spade_eval(\.\w+)+", str(node.value)
         ):

@@ -1,6 +1,7 @@
 """Checking the whole config before any job runs."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,7 @@ from spade_eval.datasets.protocols import PARTS
 from spade_eval.errors import InputError
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import METRICS, select_metrics
-from spade_eval.workflow.algorithms import fitted_names, grid_specs, grids, model_spec, tuned_from
+from spade_eval.workflow.algorithms import fitted_names, grid_specs, grids, plugin_files, tuned_from
 from spade_eval.workflow.code import PROJECT
 from spade_eval.workflow.schema import Config, is_null, refuse_unknown
 from spade_eval.workflow.sources import OWN_FILE_KEYS
@@ -48,7 +49,7 @@ def _merged(base: Any, changes: Any) -> Any:
     return {**base, **{key: _merged(base.get(key), value) for key, value in changes.items()}}
 
 
-def load_config(given: Mapping[str, Any]) -> Config:
+def load_config(given: Mapping[str, Any], files: Iterable[Path] = ()) -> Config:
     """The shipped defaults with the user's changes, checked.
 
     Not merged by `configfile:`, which Snakemake skips when the workflow is a module of another.
@@ -60,6 +61,7 @@ def load_config(given: Mapping[str, Any]) -> Config:
         raw["datasets"] = own or list(sources["data"])
     with _at():
         config = Config.model_validate(raw)
+    config.folders[:0] = [os.path.relpath(Path(file).parent) for file in files][::-1]
     config.datasets = list(dict.fromkeys(config.datasets))
     config.algorithms = list(dict.fromkeys(config.algorithms))
     config.seeds = sorted(set(config.seeds))
@@ -67,7 +69,7 @@ def load_config(given: Mapping[str, Any]) -> Config:
     _check_names(config)
     for name in config.models:
         with _at("models", name):
-            model_spec(config, name)
+            plugin_files(config, name)
     for name in grids(config):
         with _at("tuning", "grids", name):
             grid_specs(config, name)

@@ -18,6 +18,7 @@ from spade_eval.atomic import write_text
 from spade_eval.errors import InputError
 from spade_eval.outputs.records import Record, sha256, writing
 from spade_eval.parallel import limit_threads
+from spade_eval.plugins import blame
 
 T = TypeVar("T")
 FAILED = "Error"
@@ -72,9 +73,10 @@ def logged(work: Callable[[], Iterable[str] | None], about: str, log: Path) -> b
     try:
         notes = work()
     except (InputError, OSError, MemoryError) as error:
-        say(log, f"{FAILED} ({about}): {str(error) or 'out of memory'}")
+        say(log, f"{FAILED} ({about}): {blame(error) or str(error) or 'out of memory'}")
     except Exception as error:
-        say(log, f"{FAILED} ({about}): an unexpected {error!r}\n{traceback.format_exc()}")
+        cause = blame(error) or f"an unexpected {error!r}"
+        say(log, f"{FAILED} ({about}): {cause}\n{traceback.format_exc()}")
     else:
         for note in notes or ():
             say(log, f"Note ({about}): {note}")

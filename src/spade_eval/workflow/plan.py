@@ -16,7 +16,7 @@ from spade_eval.metrics.options import FITTED
 from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS, select_metrics
 from spade_eval.provenance import public_address
 from spade_eval.workflow import algorithms
-from spade_eval.workflow.code import code
+from spade_eval.workflow.code import PROJECT, code
 from spade_eval.workflow.config import shipped
 from spade_eval.workflow.resources import Load
 from spade_eval.workflow.schema import SPLITTING_KEYS, Config, Data, Remote
@@ -187,8 +187,17 @@ class Plan:
     def model(self, algorithm: str) -> dict[str, Any]:
         return algorithms.model_spec(self.config, algorithm)
 
-    def model_code(self, script: str, algorithm: str) -> str:
-        return code(script, *algorithms.modules_of(self.model(algorithm)))
+    def model_code(self, script: str, *names: str) -> str:
+        return code(
+            script, *(m for name in names for m in algorithms.modules_of(self.config, name))
+        )
+
+    def model_files(self, *names: str) -> list[str]:
+        return [file for name in names for file in algorithms.plugin_files(self.config, name)]
+
+    def environment(self, algorithm: str) -> str:
+        own = algorithms.environment_of(self.config, algorithm)
+        return str(Path(own or PROJECT / "envs" / "compute.yaml").resolve())
 
     def outside_lists(self, dataset: str, seed: str, algorithm: str) -> str:
         name = self.config.lists[algorithm].replace("{dataset}", dataset).replace("{seed}", seed)
@@ -208,10 +217,14 @@ class Plan:
             "primitive": None if family in ("spade", "accuracy", "spread") else primitive,
         }
 
+    def tuning_fits(self, model: str) -> list[str]:
+        """The model, and the primitive one if tuning reads its lists."""
+        return [model, *[self.config.primitive] * isinstance(self.judge()["primitive"], dict)]
+
     # Scores
 
     def metrics(self, dataset: str) -> list[str]:
-        """SPADE is always there. The paper's other readings have no meaning on a user's own data."""
+        """SPADE is always there. On a user's own data, its other readings come on request."""
         default = DEFAULT_METRICS if self.is_own(dataset) else METRICS
         return select_metrics(["spade", *(self.config.metrics or default)])
 

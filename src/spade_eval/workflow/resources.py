@@ -13,6 +13,8 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from spade_eval.models.registry import MODELS
+
 BASE_MB, BASE_MINUTES = 1_000, 10
 ROWS_PER_THREAD = 1_000_000
 
@@ -55,7 +57,7 @@ def of_rows(_: Any, inputs: Any) -> Load:
 
 def of_fit(wildcards: Any, inputs: Any) -> Load:
     """EASE's float64 inverse is the largest thing that any model holds; SLIM's counts come next."""
-    if wildcards.get("algorithm") in ("popularity", "random", "itemknn", "userknn", "als"):
+    if wildcards.get("algorithm") in set(MODELS) - {"ease", "slim"}:
         return Load(_rows(inputs))
     users, items = _size(inputs, "train", "users"), _size(inputs, "train", "items")
     side = min(users, items)

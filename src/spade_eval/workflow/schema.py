@@ -11,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     WithJsonSchema,
     field_validator,
     model_validator,
@@ -221,7 +222,7 @@ class Config(Closed):
     max_threads: Count = Field(description="The most threads that one job asks for.")
     data: dict[Name, Data]
     models: dict[Name, dict[str, Any] | None] = Field(
-        description="Hyperparameters, `model` and `rerank`."
+        description="Hyperparameters, `model`, `rerank` and `conda`."
     )
     lists: dict[Name, Annotated[str, Field(min_length=1)]] = Field(
         description="Files of outside lists."
@@ -231,6 +232,12 @@ class Config(Closed):
     audit: Audit
     tradeoff: Tradeoff
     tuning: Tuning
+    _folders: list[str] = PrivateAttr(["."])
+
+    @property
+    def folders(self) -> list[str]:
+        """Where plug-ins are looked for: beside the config files, then in the current folder."""
+        return self._folders
 
 
 def json_schema() -> dict[str, Any]:

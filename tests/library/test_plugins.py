@@ -1,0 +1,86 @@
+import runpy
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_matrix
+from support.build import random_matrix
+from support.project import ROOT
+
+from spade_eval import InputError
+from spade_eval.models.base import Ranker
+from spade_eval.models.build import build_model
+from spade_eval.plugins import blame
+from spade_eval.workflow.plugin_files import source_files
+
+TRAIN, HISTORY = random_matrix(30, 12, 0.3), random_matrix(5, 12, 0.3, seed=1)
+HEAD = "import numpy as np\nfrom spade_eval.models.base import Model, Ranker\n\nclass Mine"
+LEARN = "    def learn(self, train): pass\n"
+
+
+def test_rp3beta_equals_its_walk_written_out():
+    x = TRAIN.toarray().astype(float)
+    users, items = x.sum(axis=1), x.sum(axis=0)
+    expected = np.zeros(HISTORY.shape)
+    for row, source in zip(*HISTORY.nonzero(), strict=True):
+        for user in np.flatnonzero(x[:, source]):
+            for target in np.flatnonzero(x[user]):
+                expected[row, target] += (items[source] * users[user]) ** -0.8 / items[
+                    target
+                ] ** 0.3
+    model = runpy.run_path(ROOT / "examples" / "rp3beta.py")["RP3beta"](0.8, 0.3)
+    np.testing.assert_allclose(model.fit(TRAIN).score(HISTORY), expected)
+
+
+def test_ranked_lists_lose_history_repeats_and_padding():
+    class Fixed(Ranker):
+        def learn(self, train):
+            pass
+
+        def rank(self, history, k):
+            return [[3, 0, 3, 1, 2], [2, -1], []]
+
+    history = csr_matrix([[1, 0, 0, 0], [0] * 4, [0] * 4])
+    items, _ = Fixed().fit(csr_matrix((1, 4))).recommend(history, 2)
+    assert items.tolist() == [[3, 1], [2, -1], [-1, -1]]
+
+
+@pytest.mark.parametrize(
+    ("source", "settings", "message"),
+    [
+        (": pass", {}, r"Mine \(.*, line 4\) must be a subclass"),
+        ("(Model):\n" + LEARN, {}, "line 4.* lacks score"),
+        ("(Model):\n    import missing_package", {}, r"line 5, in Mine: .*missing_package"),
+        ("s: pass", {}, "'Mine'; did you mean 'Mines'"),
+        (f"(Model):\n{LEARN}    def score(self, h): pass", {"power": 2}, "of Mine .*'power'"),
+        (f"(Model):\n{LEARN}    def score(self, h): return [1]", {}, r"line 4.*shape \(5, 12\)"),
+        (f"(Model):\n{LEARN}    def score(self, h): return h * np.nan", {}, "line 4.*NaN"),
+        (f"(Model):\n{LEARN}    def score(self, h): return 1 / 0", {}, "line 6, in score: Zero"),
+        (f"(Ranker):\n{LEARN}    def rank(self, h, k): return [[12]] * 5", {}, "below 12"),
+    ],
+)
+def test_a_mistake_points_into_the_plug_in(tmp_path, monkeypatch, source, settings, message):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / f"{tmp_path.name}.py").write_text(HEAD + source)
+
+    def use():
+        try:
+            build_model(0, f"{tmp_path.name}:Mine", settings).fit(TRAIN).recommend(HISTORY, 2)
+        except ZeroDivisionError as error:
+            raise InputError(blame(error)) from None
+
+    with pytest.raises(InputError, match=message):
+        use()
+
+
+def test_a_plug_ins_files_are_those_that_it_imports_from_beside_it(tmp_path):
+    files = {
+        "lab/__init__.py": "",
+        "lab/models.py": "import numpy, shared\nfrom .layers import dense",
+        "lab/layers.py": "from . import maths",
+        "lab/maths.py": "",
+        "shared.py": "",
+    }
+    (tmp_path / "lab").mkdir()
+    for name, source in (files | {"lab/unused.py": "", "other.py": ""}).items():
+        (tmp_path / name).write_text(source)
+    assert source_files("lab.models:M", str(tmp_path)) == sorted(tmp_path / name for name in files)
