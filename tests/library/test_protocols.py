@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from support.build import as_sets, pairs
 
 from spade_eval import InputError
+from spade_eval.core.store import pair_tables, write_tables
 from spade_eval.datasets.filters import draw_users, k_core
 from spade_eval.datasets.generator import Generator
+from spade_eval.datasets.prepare import prepare, read_parts, split_for_seed
 from spade_eval.datasets.protocols import cutoff_time, split_by_time, split_users
 
 LOG = {f"u{n}": [f"i{item}" for item in range(n % 12 + 1)] for n in range(103)}
@@ -91,6 +93,34 @@ def test_cutoffs():
     assert cutoff_time(seconds, None, 0.8) == 1.6e9 + 8
     assert cutoff_time(seconds, "2021-01-01", 0.8) == 1_609_459_200
     assert cutoff_time(seconds * 1000, "2021-01-01", 0.8) == 1_609_459_200_000
+    assert cutoff_time(seconds, 20210101, 0.8) == 1_609_459_200
+
+
+def test_leave_last_out(tmp_path):
+    rows = [
+        *[("u", "a", 5, 1), ("u", "b", 5, 2), ("u", "a", 5, 3), ("u", "c", 1, 4)],
+        *[("v", "a", 5, 1), ("v", "b", 5, 7), ("v", "c", 5, 7), ("w", "a", 5, 9)],
+    ]
+
+    def splits(rows):
+        columns = dict(
+            zip(("user", "item", "rating", "time"), zip(*rows, strict=True), strict=True)
+        )
+        write_tables(tmp_path / "log", [pa.table(columns)])
+        core = prepare(tmp_path / "log", threshold=4, core=1, last_out=True)
+        assert "1 user with several latest items; the seed draws one" in core.notes
+        stored = (t for name, own in core.parts.items() for t in pair_tables(own, part=name))
+        write_tables(tmp_path / "core", stored)
+        drawn = (split_for_seed(read_parts(tmp_path / "core"), seed)[0] for seed in range(12))
+        return [{name: as_sets(part) for name, part in parts.items()} for parts in drawn]
+
+    found = splits(rows)
+    assert found == splits(rows[::-1])
+    assert {item for parts in found for item in parts["test"]["v"]} == set("bc")
+    for parts in found:
+        history = {"u": {"a"}, "v": set("abc") - parts["test"]["v"]}
+        assert (parts["test"]["u"], len(parts["test"]["v"])) == ({"b"}, 1)
+        assert (parts["history"], parts["train"]) == (history, history | {"w": {"a"}})
 
 
 def test_generated_data_are_seeded_long_tailed_and_clustered():

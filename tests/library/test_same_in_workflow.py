@@ -28,6 +28,7 @@ CASES = {
         {"columns": {"item": "film"}},
     ),
     "several algorithms": ({"recs.csv": "model,user,item,score\nm,u1,b,1\nn,u1,c,1\n"}, {}),
+    "seen pairs": ({"test.csv": FILES["test.csv"] + "u1,a\nu3,a\n"}, {"drop_seen": True}),
     "error: a leak": ({"test.csv": "user,item\nu1,a\n"}, {}),
     "error: two spellings": ({"recs.csv": "user,item,rank\nu1,B,1\n"}, {}),
     "error: a slip": ({}, {"columns": {"rank": "rankk"}}),

@@ -1,15 +1,17 @@
 """Each kind of input, in the forms in which people save it."""
 
+import bz2
 import gzip
+import lzma
 
 import pandas as pd
 import pytest
 from support import build
 
 from spade_eval import InputError, Layout, evaluate, limits
-from spade_eval.inputs import table as table_module
 from spade_eval.inputs.numbers import numbers
-from spade_eval.inputs.table import Request, load_table
+from spade_eval.inputs.opening import load_table
+from spade_eval.inputs.table import Request
 from spade_eval.inputs.times import times
 
 TABLES = {
@@ -46,6 +48,9 @@ FORMS = {
     "no last line break": lambda table: csv(table).rstrip(),
     "padded": lambda table: csv(table, sep="|").replace(b"|", b" | "),
     "gzip": lambda table: gzip.compress(csv(table)),
+    "bz2": lambda table: bz2.compress(csv(table)),
+    "xz": lambda table: lzma.compress(csv(table)),
+    "two colons": lambda table: csv(table, sep="\t").replace(b"\t", b"::"),
     "parquet": lambda table: table.to_parquet(),
     "gzipped parquet": lambda table: gzip.compress(table.to_parquet()),
     "upper case": lambda table: csv(table.rename(columns=str.upper)),
@@ -137,7 +142,7 @@ GOOD = "user,item,note\n" + "u,a,x\n" * 1000
         (gzip.compress(GOOD.encode() * 50)[:-20], "cannot be read"),
         (build.frame({"u": "a"}).to_parquet()[:-20], "cannot be read"),
         ("user,user_id,item\n1,2,3\n", "could each be the user column"),
-        (b"PK\x03\x04", "workbook"),
+        (b"\xd0\xcf\x11\xe0", "workbook"),
         ("\n", "is empty"),
         ("user,thing\n1,2\n", "no item column among 'user', 'thing'"),
     ],
@@ -160,7 +165,7 @@ def test_ids_that_differ_by_spaces_alone_are_ambiguous(tmp_path):
 
 def test_sizes_past_the_limits_are_refused(tmp_path, monkeypatch):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(table_module.MAX_FILE_BYTES + 1)
+        file.truncate(limits.MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="larger than 20 GB"):
         load_table(tmp_path / "huge.csv", "train", Request(("user",)), Layout())
     monkeypatch.setattr(limits, "MAX_ROWS", 999)
@@ -199,6 +204,11 @@ def test_bad_numbers(tmp_path, values, message):
         ["01.02.2024 00:00", "29.02.2024 00:00"],
         ["2024/02/01", "2024/02/29"],
         ["1 Feb 2024", "29 Feb 2024"],
+        ["20240201", "20240229"],
+        ["20240201000000", "20240229000000"],
+        ["2/1/24", "2/29/24"],
+        ["1/2/24 0:00", "29/2/24 0:00"],
+        ["1-Feb-24", "29-Feb-24"],
     ],
 )
 def test_date_spellings(tmp_path, values):
@@ -249,6 +259,9 @@ def content_distance(features, **layout):
         {"item": list("be"), "tags": [["x", "y", None], ["x"]]},
         {"item": list("be"), "tags": ["['x', \"y's, z\"]", "['x']"]},
         {"item": list("be"), "tags": ["['x' 'y']", "['x']"]},
+        {"item": list("be"), "tags": ["[3, 8]", "[3]"]},
+        {"item": list("be"), "tags": ["[Film Noir, War]", "[Film Noir]"]},
+        {"item": list("be"), "features": ["[0.5, 0.5]", "[2.0, 0.0]"]},
         {"index": [0, 50], "item": list("be"), "x": [1, 1], "y": [1, 0]},
         {"item": list("beb"), "embedding": [[2.0, 2.0], [0.5, 0.0], [2.0, 2.0]]},
     ],
@@ -267,7 +280,7 @@ def test_labels_and_embeddings_in_their_usual_shapes(features):
         ({"item": ["b"], "year": [1999], "price": [20]}, "'price' are not named alike"),
         ({"item": ["b"], "d1": [0.5], "d2": [1], "category": ["x"]}, "both labels and an"),
         ({"item": ["b"], "genres": [[{"id": 1}]]}, "labels must be text"),
-        ({"item": ["b"], "genres": ["[{'id': 1}]"]}, "no list of quoted labels"),
+        ({"item": ["b"], "genres": ["[{'id': 1}]"]}, "no plain list"),
         (
             {"item": list("be"), "embedding": [[1.0, 2.0], [1.0]]},
             "row 2: the embedding is not 2 long",

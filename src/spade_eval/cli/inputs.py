@@ -4,14 +4,17 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from spade_eval.errors import InputError
+from spade_eval.errors import InputError, unknown_name
 from spade_eval.inputs.columns import NAMES, Layout
+from spade_eval.inputs.files import FILE_FORMATS, FILE_KEYS, QUOTINGS, File
 
 ROLES = [role for role in NAMES if role != "time"]
+FILE_FLAGS = ("train", "history", "test", "features", "titles")
+TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def add_input_flags(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("inputs (CSV, TSV or Parquet, gzipped or not)").add_argument
+    add = parser.add_argument_group("inputs (CSV, Parquet, JSON, xlsx, TREC and more)").add_argument
     add("--train", required=True, metavar="FILE", help="user and item")
     add(
         "--history",
@@ -35,6 +38,11 @@ def add_input_flags(parser: ArgumentParser) -> None:
         metavar="RATING",
         help="the lowest rating that counts, if the split has ratings (default: any above 0)",
     )
+    add(
+        "--drop-seen",
+        action="store_true",
+        help="drop and count test pairs that the user already had (default: an error)",
+    )
 
     add = parser.add_argument_group(
         "file layout, where the usual names do not hold; a column may be `none`"
@@ -48,6 +56,17 @@ def add_input_flags(parser: ArgumentParser) -> None:
     )
     add("--encoding", default="utf-8", help="default: %(default)s")
     add("--label-separator", metavar="TEXT", help="between labels in one cell (default: |)")
+    add(
+        "--read",
+        action="append",
+        nargs="+",
+        default=[],
+        metavar=("FILE", "KEY=VALUE"),
+        help="settings for one file, which is named by its flag (titles), its name in --recs or "
+        "its path, as in --read titles item=id encoding=latin-1. A key is a column's role, or "
+        f"format ({', '.join(FILE_FORMATS)}), header, encoding, separator, quoting "
+        f"({', '.join(QUOTINGS)}), item_separator, label_separator, ordered or sheet",
+    )
 
 
 def given_inputs(arguments: Namespace) -> dict[str, Any]:
@@ -59,12 +78,45 @@ def given_inputs(arguments: Namespace) -> dict[str, Any]:
         arguments.encoding,
         label_separator=arguments.label_separator,
     )
-    files = {n: getattr(arguments, n) for n in ("train", "history", "test", "features", "titles")}
-    return files | {
-        "recs": _named(arguments.recs),
-        "layout": layout,
-        "threshold": arguments.threshold,
-    }
+    files = {flag: getattr(arguments, flag) for flag in FILE_FLAGS}
+    recs: dict[str, Any] = _named(arguments.recs)
+    _attach_settings(files, recs, arguments.read)
+    options = {"threshold": arguments.threshold, "drop_seen": arguments.drop_seen}
+    return files | {"recs": recs, "layout": layout} | options
+
+
+def _attach_settings(files: dict[str, Any], recs: dict[str, Any], reads: list[list[str]]) -> None:
+    """Replace each path that --read names by a File."""
+    unmatched, known = {target for target, *_ in reads}, set()
+    for group, flag in ((files, None), (recs, "recs")):
+        for name, path in group.items():
+            if path is None:
+                continue
+            names = {name, flag or name, path, Path(path).name}
+            known |= names
+            unmatched -= names
+            if words := [word for target, *own in reads if target in names for word in own]:
+                group[name] = _file(path, words)
+    if unmatched:
+        raise unknown_name("file after --read", min(unmatched), known)
+
+
+def _file(path: str, words: list[str]) -> File:
+    settings: dict[str, Any] = {"columns": {}}
+    for word in words:
+        key, has_value, value = word.partition("=")
+        key = key.lower().replace("-", "_").removesuffix("_column")
+        if key not in (valid := {*FILE_KEYS, *ROLES} - {"columns", "time_format"}):
+            raise unknown_name("setting after --read", key, valid)
+        if not has_value:
+            raise InputError(f"--read takes settings as KEY=VALUE, and {word!r} has no value")
+        if key in ROLES:
+            settings["columns"][key] = value
+        else:
+            settings[key] = (
+                TRUTH.get(value.lower(), value) if key in ("header", "ordered") else value
+            )
+    return File(path, **settings)
 
 
 def _named(entries: list[str]) -> dict[str, str]:

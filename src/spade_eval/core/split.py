@@ -85,7 +85,9 @@ def _refuse_leak(split: Split, seen: csr_matrix, part: str) -> None:
         items = split.items.take(leaked.indices[:4]).to_pylist()
         raise InputError(
             f"test leaks into {part}: {counted(leaked.nnz, '(user, item) pair')} in both, such as "
-            f"{examples(zip(users, items, strict=True))}. Remove them from test"
+            f"{examples(zip(users, items, strict=True))}. Mend the split or, if users can "
+            "take an item again, drop these pairs with --drop-seen (`drop_seen` in a config or in "
+            "Python)"
         )
 
 

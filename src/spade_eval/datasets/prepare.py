@@ -11,7 +11,16 @@ from spade_eval.atomic import PathLike
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.store import read_pairs, read_table
 from spade_eval.datasets.filters import draw_users, k_core
-from spade_eval.datasets.protocols import PARTS, Parts, cutoff_time, split_by_time, split_users
+from spade_eval.datasets.protocols import (
+    CANDIDATES,
+    PARTS,
+    Parts,
+    cutoff_time,
+    latest_items,
+    leave_last_out,
+    split_by_time,
+    split_users,
+)
 from spade_eval.errors import InputError, counted
 
 Sizes = dict[str, dict[str, int]]
@@ -21,7 +30,7 @@ WHOLE = "all"
 @dataclass(frozen=True)
 class Core:
     parts: Parts
-    """train, history and test where these do not depend on a seed; otherwise WHOLE."""
+    """PARTS where no seed changes them, CANDIDATES for leave-last-out, and otherwise WHOLE."""
     sizes: Sizes
     notes: list[str]
 
@@ -37,7 +46,8 @@ def read_parts(path: PathLike) -> Parts:
     if "part" not in pq.read_schema(path).names:
         return {WHOLE: pairs}
     part = read_table(path, ["part"])["part"]
-    return {name: pairs.select(np.asarray(pc.equal(part, name))) for name in PARTS}
+    names = CANDIDATES if part[0].as_py() in CANDIDATES else PARTS
+    return {name: pairs.select(np.asarray(pc.equal(part, name))) for name in names}
 
 
 def prepare(
@@ -47,6 +57,7 @@ def prepare(
     by_time: bool = False,
     cutoff: float | str | None = None,
     train_share: float = 0.8,
+    last_out: bool = False,
 ) -> Core:
     parts = read_parts(log)
     if WHOLE not in parts:
@@ -66,6 +77,14 @@ def prepare(
         pairs = pairs.select(liked)
     distinct = pairs.distinct()
     sizes["threshold"] = distinct.size()
+    if last_out:
+        kept = k_core(distinct, core)
+        parts = latest_items(kept, pairs, _column(log, "time", "leave-last-out").to_numpy()[liked])
+        if tied := int((np.bincount(parts["latest"].users.codes) > 1).sum()):
+            notes.append(f"{counted(tied, 'user')} with several latest items; the seed draws one")
+        if single := len(kept.users.ids) - len(parts["latest"].users.ids):
+            notes.append(f"{counted(single, 'user')} with one item kept in train, and not tested")
+        return Core(parts, sizes | {f"{core}-core": kept.size()}, notes)
     if not by_time:
         del pairs
         kept = k_core(distinct, core)
@@ -96,6 +115,8 @@ def split_for_seed(
         whole: Pairs = drawn[WHOLE]
         sizes["user draw"] = whole.size()
         drawn = split_users(whole, seed, train_share, history_share)
+    elif "latest" in drawn:
+        drawn = leave_last_out(drawn["earlier"], drawn["latest"], seed)
     return drawn, sizes | {name: drawn[name].size() for name in PARTS}
 
 

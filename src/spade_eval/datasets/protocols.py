@@ -6,12 +6,14 @@ from fractions import Fraction
 
 import numpy as np
 
-from spade_eval.core.ids import positions
+from spade_eval.core.ids import positions, union
 from spade_eval.core.pairs import Pairs, pairs_of
 from spade_eval.datasets.filters import k_core
 from spade_eval.errors import InputError
+from spade_eval.inputs.times import compact_dates
 
 PARTS = ("train", "history", "test")
+CANDIDATES = ("earlier", "latest")
 Parts = dict[str, Pairs]
 
 
@@ -66,7 +68,9 @@ def cutoff_time(times: np.ndarray, cutoff: float | str | None, train_share: floa
     if cutoff is None:
         return float(np.quantile(times, train_share, method="higher"))
     if not isinstance(cutoff, str):
-        return cutoff
+        as_date = compact_dates(np.array([cutoff]))
+        is_inside = times.min() <= cutoff <= times.max()
+        return cutoff if is_inside or as_date is None else float(as_date[0])
     moment = datetime.fromisoformat(cutoff)
     ticks_per_second = 1
     while times.max() / ticks_per_second > 1e11:  # past the year 5000: milliseconds or finer
@@ -89,6 +93,39 @@ def split_by_time(pairs: Pairs, times: np.ndarray, cutoff: float, core: int) -> 
     if not new.nnz:
         raise InputError("no train user has a new item after the cutoff. Change `cutoff`")
     return with_history(train, pairs_of(new, *axes).select(np.ones(new.nnz, bool)))
+
+
+def latest_items(core: Pairs, log: Pairs, times: np.ndarray) -> Parts:
+    """Part a core into each user's latest items, which tie, and their earlier ones.
+
+    A pair dates from its first row in `log`. A user's only item is never held out.
+    """
+    users, items = log.users.within(core.users.ids), log.items.within(core.items.ids)
+    inside = (users >= 0) & (items >= 0)
+    keys = users[inside].astype(np.int64) * len(core.items.ids) + items[inside]
+    core = core.distinct()
+    own_keys = core.users.codes.astype(np.int64) * len(core.items.ids) + core.items.codes
+    first, last = np.full(len(core), np.inf), np.full(len(core.users.ids), -np.inf)
+    np.minimum.at(first, np.searchsorted(own_keys, keys), times[inside].astype(float))
+    np.maximum.at(last, core.users.codes, first)
+    latest = (first == last[core.users.codes]) & (np.bincount(core.users.codes) > 1)[
+        core.users.codes
+    ]
+    if not latest.any():
+        raise InputError("no user has two items, so none can be left out")
+    return {"earlier": core.select(~latest), "latest": core.select(latest)}
+
+
+def leave_last_out(earlier: Pairs, latest: Pairs, seed: int) -> Parts:
+    """Hold out one of each user's latest items; the rest are train and their history."""
+    latest = latest.distinct()
+    counts = np.bincount(latest.users.codes)
+    drawn = np.zeros(len(latest), bool)
+    drawn[np.cumsum(counts) - counts + np.random.default_rng([seed, 3]).integers(counts)] = True
+    rest = latest.select(~drawn)
+    axes = union(earlier.users.ids, rest.users.ids), union(earlier.items.ids, rest.items.ids)
+    train = pairs_of(earlier.matrix(*axes) + rest.matrix(*axes), *axes)
+    return with_history(train, latest.select(drawn))
 
 
 def with_history(train: Pairs, test: Pairs) -> Parts:

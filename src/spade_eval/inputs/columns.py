@@ -10,10 +10,11 @@ from spade_eval.errors import InputError, examples, unknown_name
 
 # Per role, groups of names. A group counts only when no name of an earlier one is there.
 NAMES = {
-    "user": ("user userid uid", "users customerid customer visitorid"),
+    "user": ("user userid uid", "users customerid customer visitorid", "qid queryid"),
     "item": (
         "item itemid iid movieid",
         "items movie productid product articleid newsid trackid bookid",
+        "itemids recommendations recs sku asin docid",
     ),
     "rank": ("rank", "ranks position"),
     "score": ("score", "scores prediction pred"),
@@ -24,6 +25,7 @@ NAMES = {
     "title": ("title", "name movietitle"),
     "labels": ("labels label genres genre tags tag categories category", "class feature features"),
     "embedding": (),
+    "group": ("group", "groups segment cohort"),
 }
 ABSENT = "none"
 """In place of a column's name: no column plays this role."""

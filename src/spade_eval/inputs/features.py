@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 from spade_eval.core.items import LABELS, NO_GENRES
 from spade_eval.errors import InputError, counted, examples, unknown_name
 from spade_eval.inputs.columns import ROW_NUMBERS, Layout, name_it, simplified
-from spade_eval.inputs.files import Given
+from spade_eval.inputs.files import Given, as_file
+from spade_eval.inputs.nested import is_bracketed, unbracketed
 from spade_eval.inputs.numbers import is_numeric, numbers
-from spade_eval.inputs.table import Request, UserTable, load_table
+from spade_eval.inputs.opening import load_table
+from spade_eval.inputs.table import Request, UserTable
 
-QUOTED = "'([^']*)'" + '|"([^"]*)"'
 Columns = list[tuple[str, pa.ChunkedArray]]
 
 
@@ -24,11 +25,12 @@ def describe_items(
     """A user's features and titles as one items table, and the tables that were read."""
     parts, read = [], []
     if features is not None:
-        roles = ("title",) if "embedding" in layout.columns else ("labels", "title")
+        own = as_file(features).layout(layout)
+        roles = ("title",) if "embedding" in own.columns else ("labels", "title")
         request = Request(("item",), roles, with_others=True)
         read.append(table := load_table(features, "features", request, layout))
         ids = _item_ids(table)
-        parts.append(_features(table, layout).append_column("item", ids))
+        parts.append(_features(table, own).append_column("item", ids))
     if titles is not None:
         read.append(load_table(titles, "titles", Request(("item", "title")), layout))
     if read and "title" in (table := read[-1]).columns:
@@ -53,7 +55,24 @@ def _holds_floats(column: pa.ChunkedArray) -> bool:
     return pa.types.is_floating(getattr(column.type, "value_type", pa.null()))
 
 
+def _vectors_parsed(table: UserTable, column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Text such as [0.5, 1.0] is an embedding, where [3, 8] is two labels."""
+    if column.type not in (pa.string(), pa.large_string()) or not is_bracketed(column):
+        return column
+    only_numbers = pc.all(pc.match_substring_regex(column, r"^[\[\]\d\s.,eE+-]*$")).as_py()
+    if not (only_numbers and pc.any(pc.match_substring(column, ".")).as_py()):
+        return column
+    try:
+        return pa.chunked_array([unbracketed(table, column)]).cast(pa.list_(pa.float64()))
+    except pa.ArrowInvalid:
+        return column
+
+
 def _features(table: UserTable, layout: Layout) -> pa.Table:
+    table.columns = {
+        r: _vectors_parsed(table, c) if r == "labels" else c for r, c in table.columns.items()
+    }
+    table.others = [(name, _vectors_parsed(table, own)) for name, own in table.others]
     if "embedding" in layout.columns:
         chosen = _chosen_columns(table, layout.columns["embedding"])
         if len(chosen) == 1 and pa.types.is_nested(chosen[0][1].type):
@@ -162,11 +181,8 @@ def _labels(table: UserTable, column: pa.ChunkedArray, layout: Layout) -> pa.Tab
 
 
 def _split(table: UserTable, text: pa.ChunkedArray, layout: Layout) -> list[list[str]]:
-    if pc.all(pc.match_substring_regex(text, r"(?s)^\s*(\[.*\])?\s*$")).as_py():
-        # Lists as pandas writes them to CSV: ['Drama', 'Crime'].
-        plain = pc.match_substring_regex(text, rf"^\s*(\[(\s|,|{QUOTED})*\])?\s*$")
-        table.refuse(pc.invert(plain), "this is no list of quoted labels; write them as a|b")
-        return [["".join(pair) for pair in re.findall(QUOTED, cell)] for cell in text.to_pylist()]
+    if is_bracketed(text):
+        return unbracketed(table, text)
     separator = layout.label_separator
     if not separator:
         separator = " " if any(name.endswith(":token_seq") for name in table.header) else "|"

@@ -39,8 +39,9 @@ def graded_role(table: UserTable) -> str | None:
     """The column that a threshold applies to: ratings, or else relevance in grades."""
     if "rating" in table.columns:
         return "rating"
-    grades = _plain_values(table.columns["relevance"]) if "relevance" in table.columns else []
-    return "relevance" if max(grades, default=0) > 1 else None
+    if "relevance" in table.columns and (_plain_values(table.columns["relevance"]) > 1).any():
+        return "relevance"
+    return None
 
 
 def at_threshold(table: UserTable, name: str, threshold: float) -> UserTable:

@@ -53,6 +53,7 @@ def by_algorithm(table: UserTable) -> dict[str, UserTable]:
 
 def align_lists(table: UserTable, split: Split, k: int) -> Lists:
     """Order each user's rows, drop padding, repeats and history items, and cut at k."""
+    _refuse_unnumbered_users(table, split)
     entries = _entries(table, split)
     users, items = entries.users, entries.items
     user_rows, columns = positions(users.ids, split.users), positions(items.ids, split.items).copy()
@@ -85,6 +86,18 @@ def align_lists(table: UserTable, split: Split, k: int) -> Lists:
         )
     notes = [note.format(counted(found[n], noun)) for n, (note, noun) in NOTES.items() if found[n]]
     return Lists(ranked, scores, items.ids.filter(unknown), [*entries.table.notes, *notes])
+
+
+def _refuse_unnumbered_users(table: UserTable, split: Split) -> None:
+    if table.numbered_rows is None:
+        return
+    numbered = pa.array(np.arange(table.numbered_rows)).cast(pa.string())
+    if (outside := positions(split.users, numbered) < 0).any():
+        raise InputError(
+            f"{table.name} has {counted(table.numbered_rows, 'row')}, which stand for the users "
+            f"from 0, but test has {examples(split.users.filter(outside)[:4].to_pylist())}. Say "
+            "whose rows they are: spade_eval.File(lists, users=ids)"
+        )
 
 
 def _entries(table: UserTable, split: Split) -> Entries:

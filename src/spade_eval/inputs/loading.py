@@ -1,23 +1,36 @@
 """A user's split, lists and item descriptions, read and checked together."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from spade_eval.core.items import require_known_items
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
 from spade_eval.errors import InputError, examples
-from spade_eval.inputs.columns import Layout, as_layout
-from spade_eval.inputs.files import Given
+from spade_eval.inputs.columns import Layout, as_layout, matching
+from spade_eval.inputs.files import Given, as_file, files_behind, is_path, paths_among
+from spade_eval.inputs.groups import GROUP_COLUMNS, flag_groups
 from spade_eval.inputs.lists import LIST_COLUMNS, align_lists, by_algorithm
 from spade_eval.inputs.reader import Inputs, require_rows_in
+from spade_eval.inputs.table import Request
 from spade_eval.limits import require_k
+
+__all__ = [
+    "Loaded",
+    "files_behind",
+    "import_groups",
+    "import_lists",
+    "is_path",
+    "load",
+    "log_roles",
+    "paths_among",
+]
 
 
 @dataclass(frozen=True)
@@ -29,14 +42,9 @@ class Loaded:
     """Lists that serve the scoring, such as the primitive model's, and are not scored."""
     notes: list[str]
     paths: list[Path]
-
-
-def is_path(source: Given) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
-def paths_among(*sources: Given) -> list[Path]:
-    return list(dict.fromkeys(Path(source).expanduser() for source in sources if is_path(source)))
+    """The files that were read."""
+    groups: dict[str, np.ndarray] | None = None
+    """For each group of users, flags over `split.users`."""
 
 
 def lists_in(
@@ -61,6 +69,24 @@ def import_lists(source: Given, name: str, split: Split, k: int, layout: Layout)
     return lists_in(Inputs(layout), source, name, split, k, only_one=True)[name]
 
 
+def import_groups(
+    source: Given, split: Split, layout: Layout, notes: list[str] | None = None
+) -> dict[str, np.ndarray]:
+    """For each group that holds a test user, flags over `split.users`. Adds to `notes`."""
+    groups, found = flag_groups(Inputs(layout).table(source, "groups", GROUP_COLUMNS), split)
+    if notes is not None:
+        notes += found
+    return groups
+
+
+def log_roles(source: Given, layout: Layout | None = None) -> set[str]:
+    """Which of "rating" and "time" a log has a column for, judged by its header."""
+    request = Request(("user", "item"), header_only=True)
+    header = Inputs(as_layout(layout)).table(source, "the log", request).header
+    chosen = as_file(source).layout(as_layout(layout)).columns
+    return {role for role in ("rating", "time") if matching(header, role, chosen)}
+
+
 def _named_apart(by_file: Mapping[str, Mapping[str, Lists]]) -> dict[str, Lists]:
     """An algorithm that several files hold is told apart by the name given to its file."""
     uses = Counter(name for found in by_file.values() for name in found)
@@ -83,6 +109,7 @@ def load(
     layout: Layout | Mapping[str, Any] | None,
     threshold: float | None = None,
     drop_seen: bool = False,
+    groups: Given | None = None,
     others: Mapping[str, tuple[Given, int]] | None = None,
 ) -> Loaded:
     """`others` names further lists to read, each with the depth to keep."""
@@ -91,11 +118,12 @@ def load(
         raise InputError("recs must map at least one name to its lists, as in {'mine': frame}")
     inputs, others = Inputs(as_layout(layout)), others or {}
     helping = (source for source, _ in others.values())
-    paths = paths_among(train, history, test, *recs.values(), features, titles, *helping)
+    paths = paths_among(train, history, test, *recs.values(), features, titles, groups, *helping)
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist")
-    _, split = inputs.split({"train": train, "history": history, "test": test}, threshold)
+    parts = {"train": train, "history": history, "test": test}
+    split = inputs.split(parts, threshold, drop_seen)[1]
     lists = _named_apart({n: lists_in(inputs, own, n, split, k) for n, own in recs.items()})
     helpers = {
         name: lists_in(inputs, source, name, split, depth, only_one=True)[name]
@@ -104,4 +132,5 @@ def load(
     if (items := inputs.items(features, titles)) is not None:
         require_known_items(items, split.items)
     inputs.check(("user", "item"))
-    return Loaded(split, lists, items, helpers, inputs.notes, paths)
+    flags = None if groups is None else import_groups(groups, split, inputs.layout, inputs.notes)
+    return Loaded(split, lists, items, helpers, inputs.notes, files_behind(*paths), flags)

@@ -45,9 +45,10 @@ def numbers(
     masked = None
     if not (pa.types.is_primitive(column.type) and is_numeric(column)):
         text = trimmed_text(column)
-        if minus_infinity and (masked := _matches(text, r"(?i)^-(inf|infinity|∞)$")).any():
+        if minus_infinity and (flags := _matches(text, r"(?i)^-(inf|infinity|∞)$")).any():
+            masked = flags
             # Stand in with another row's value, which leaves the column's spelling as it is.
-            text = pc.if_else(masked, "0" if masked.all() else text[int(masked.argmin())], text)
+            text = pc.if_else(masked, "0" if flags.all() else text[int(flags.argmin())], text)
         column = _parse(table, text, what)
     values: np.ndarray = column.cast(pa.float64(), safe=False).to_numpy()
     if masked is not None:

@@ -12,6 +12,7 @@ from spade_eval.core.ids import Coded
 from spade_eval.core.split import ENOUGH_TO_COMPARE
 from spade_eval.errors import InputError, counted, examples
 from spade_eval.inputs.columns import name_it
+from spade_eval.inputs.files import set_it
 from spade_eval.inputs.numbers import numbers
 from spade_eval.inputs.table import UserTable
 
@@ -42,9 +43,13 @@ def _checksums(ids: pa.Array) -> np.ndarray:
 def ranks_of(table: UserTable) -> np.ndarray | None:
     if "rank" not in table.columns:
         if "score" not in table.columns:
-            raise InputError(
-                f"{table.name}: no rank or score column among {examples(table.header, 12)}. "
-                "Add one, or name it with --rank-column or --score-column"
+            raise set_it(
+                f"{table.name}: no rank or score column among {examples(table.header, 12)}. Name "
+                "it with --rank-column or --score-column or, if each user's rows are best first, "
+                "say so",
+                table.name,
+                "ordered",
+                "true",
             )
         return None
     ranks = numbers(table, table.columns["rank"], "rank")

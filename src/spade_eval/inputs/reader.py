@@ -5,16 +5,19 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 import pyarrow as pa
+from scipy.sparse import issparse
 
 from spade_eval.core.ids import refuse_respelt, union
+from spade_eval.core.lists import entry_of
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import Split, build_split
-from spade_eval.errors import InputError, unknown_name
+from spade_eval.errors import InputError, counted, unknown_name
 from spade_eval.inputs import feedback
 from spade_eval.inputs.columns import ABSENT, Layout, name_it, simplified
 from spade_eval.inputs.features import describe_items
-from spade_eval.inputs.files import Given
-from spade_eval.inputs.table import Request, UserTable, load_table
+from spade_eval.inputs.files import File, Given
+from spade_eval.inputs.opening import load_table
+from spade_eval.inputs.table import Request, UserTable
 
 PAIR_COLUMNS = Request(("user", "item"), feedback.FEEDBACK_ROLES)
 
@@ -47,19 +50,37 @@ class Inputs:
         return table.pairs()
 
     def split(
-        self, sources: Mapping[str, Given], threshold: float | None
+        self, sources: Mapping[str, Given], threshold: float | None, drop_seen: bool = False
     ) -> tuple[dict[str, Pairs], Split]:
         """The pairs of train, test and any history, and the split that they make."""
         feedback.require_threshold(threshold)
         given = {p: s for p, s in sources.items() if s is not None or p != "history"}
+        given["train"] = _with_its_own_users(given)
         parts = {part: self.pairs(source, part, threshold) for part, source in given.items()}
         self.check(feedback.FEEDBACK_ROLES)
         if threshold is not None and not self._has_ratings:
             raise name_it("a threshold is set, but the split has no rating column", "rating")
         _refuse_two_spellings(parts)
+        if drop_seen:
+            parts["test"] = self._unseen(parts)
         split = build_split(parts["train"], parts.get("history"), parts["test"])
         self.notes += split.notes
         return parts, split
+
+    def _unseen(self, parts: Mapping[str, Pairs]) -> Pairs:
+        test = parts["test"]
+        axes = test.users.ids, test.items.ids
+        had = parts["train"].matrix(*axes)
+        if "history" in parts:
+            had += parts["history"].matrix(*axes)
+        seen = entry_of(had, test.users.codes, test.items.codes) >= 0
+        if not seen.any():
+            return test
+        if seen.all():
+            raise InputError("every test pair is one that the user already had; none is left")
+        dropped = counted(len(test.select(seen).distinct()), "pair")
+        self.notes.append(f"test: dropped {dropped} that the user already had")
+        return test.select(~seen)
 
     def items(self, features: Given | None, titles: Given | None) -> pa.Table | None:
         items, tables = describe_items(features, titles, self.layout)
@@ -81,6 +102,16 @@ def require_rows_in(table: UserTable) -> UserTable:
     if not len(table):
         raise InputError(f"{table.name} has no rows")
     return table
+
+
+def _with_its_own_users(given: Mapping[str, Given]) -> Given:
+    """Beside a history matrix of another height, the rows of train are other people."""
+    train, history = given["train"], given.get("history")
+    if history is None or not (issparse(train) and issparse(history)):
+        return train
+    if train.shape[0] == history.shape[0] or train.shape[1] != history.shape[1]:
+        return train
+    return File(train, users=[f"train row {row}" for row in range(train.shape[0])])
 
 
 def _refuse_two_spellings(parts: Mapping[str, Pairs]) -> None:

@@ -1,6 +1,9 @@
 """Times as people write them, refused where they could mean two things."""
 
 import warnings
+from contextlib import suppress
+from datetime import datetime
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,12 +13,31 @@ from pandas.tseries.api import guess_datetime_format
 from spade_eval.inputs.numbers import is_numeric, numbers, trimmed_text
 from spade_eval.inputs.table import UserTable
 
+SHORT_YEARS = [
+    *(mark.join(order) for mark in "/.-" for order in (("%m", "%d", "%y"), ("%d", "%m", "%y"))),
+    *("%y-%m-%d", "%d-%b-%y", "%d %b %y"),
+]
+CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+
+
+def compact_dates(values: np.ndarray) -> np.ndarray | None:
+    """Seconds since 1970, if every number is a date such as 20240105 or 20240105231500."""
+    for scale, spelling in ((1, "%Y%m%d"), (10**6, "%Y%m%d%H%M%S")):
+        if values.min() >= 19000101 * scale and values.max() < 21000101 * scale:
+            distinct, codes = np.unique(values, return_inverse=True)
+            seconds = _seconds(pd.Index(distinct.astype(np.int64).astype(str)), spelling)
+            if not np.isnan(seconds).any() and not (distinct % 1).any():
+                return seconds[codes]
+    return None
+
 
 def times(table: UserTable, time_format: str | None) -> np.ndarray:
     """The time column: numbers as they are, dates as seconds since 1970 in UTC."""
     column = table.columns["time"]
     if not time_format and not pa.types.is_temporal(column.type) and is_numeric(column):
-        return numbers(table, column, "time")
+        values = numbers(table, column, "time")
+        dates = compact_dates(values)
+        return values if dates is None else dates
     codes, texts = pd.factorize(trimmed_text(column).to_pandas())
     readings = [_seconds(texts, spelling) for spelling in _spellings(texts[0], time_format)]
     complete = [seconds for seconds in readings if not np.isnan(seconds).any()]
@@ -42,6 +64,10 @@ def _spellings(first: str, time_format: str | None) -> list[str]:
         guesses = [guess_datetime_format(first, dayfirst=order) for order in (False, True)]
     # Nobody writes year, day, month.
     plausible = [g for g in guesses if g and not (g.startswith("%Y") and g[3:5] == "%d")]
+    for date, clock in product(SHORT_YEARS, CLOCKS):
+        with suppress(ValueError):
+            datetime.strptime(first, date + clock)
+            plausible.append(date + clock)
     # "May" is both a short and a full name.
     return ["ISO8601", *plausible, *(g.replace("%B", "%b") for g in plausible if "%B" in g)]
 

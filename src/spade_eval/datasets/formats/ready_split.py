@@ -17,7 +17,7 @@ def interactions(source: Source) -> Iterator[pa.Table]:
     settings = source.settings
     inputs = Inputs(layout_from(settings), source.notes)
     files = {part: settings.get(part) or None for part in PARTS}
-    parts, _ = inputs.split(files, settings.get("threshold"))
+    parts, _ = inputs.split(files, settings.get("threshold"), settings.get("drop_seen", False))
     if "history" not in parts:
         parts = with_history(parts["train"], parts["test"])
     for name, pairs in parts.items():

@@ -1,0 +1,42 @@
+"""Groups of users that a user wants results for."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from spade_eval.core.ids import positions, refuse_respelt
+from spade_eval.core.split import Split
+from spade_eval.errors import InputError, counted, examples
+from spade_eval.inputs.nested import is_list
+from spade_eval.inputs.table import Request, UserTable
+
+GROUP_COLUMNS = Request(("user", "group"))
+MAX_GROUPS = 200
+
+
+def flag_groups(table: UserTable, split: Split) -> tuple[dict[str, np.ndarray], list[str]]:
+    """For each group with a test user, flags over the test users; and notes."""
+    if is_list((cells := table.columns["group"]).type):
+        lengths = np.asarray(pc.list_value_length(cells).fill_null(0))
+        table = table.take(np.repeat(np.arange(len(cells)), lengths), ["user"])
+        table.columns["group"] = pc.list_flatten(cells)
+    table = table.keep(~table.blank("group"))
+    users, groups = table.ids("user"), table.ids("group")
+    refuse_respelt("user", "test", split.users, table.name, users.ids)
+    if (positions(users.ids, split.users) < 0).all():
+        raise InputError(
+            f"{table.name} puts no test user in a group: it has "
+            f"{examples(users.ids[:4].to_pylist()) or 'no user'}; test has "
+            f"{examples(split.users[:4].to_pylist())}"
+        )
+    rows = users.within(split.users)
+    groups, rows = groups.select(rows >= 0), rows[rows >= 0]
+    if len(groups.ids) > MAX_GROUPS:
+        raise InputError(
+            f"{table.name} has {len(groups.ids):,} groups, and the limit is {MAX_GROUPS}. "
+            "Put the users in fewer, larger groups"
+        )
+    flags = np.zeros((len(groups.ids), len(split.users)), bool)
+    flags[groups.codes, rows] = True
+    left_out = int((~flags.any(axis=0)).sum())
+    notes = [f"{counted(left_out, 'test user')} in no group"] if left_out else []
+    return dict(zip(groups.ids.to_pylist(), flags, strict=True)), [*table.notes, *notes]
