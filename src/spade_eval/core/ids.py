@@ -43,6 +43,8 @@ def encode(column: pa.ChunkedArray) -> Coded:
         return Coded(np.empty(0, np.int32), pa.array([], pa.string()))
     if isinstance(column.type, pa.UuidType) or pa.types.is_string_view(column.type):
         column = pa.chunked_array([as_text(chunk) for chunk in column.chunks])
+    if pa.types.is_integer(column.type) and (coded := _encode_dense(column)):
+        return coded
     is_coded = pa.types.is_dictionary(column.type)
     column = column.unify_dictionaries() if is_coded else column.dictionary_encode()
     texts = as_text(column.chunks[-1].dictionary)
@@ -54,12 +56,35 @@ def encode(column: pa.ChunkedArray) -> Coded:
     return coded.select(np.ones(len(codes), bool)) if is_coded else coded
 
 
+def _encode_dense(column: pa.ChunkedArray) -> Coded | None:
+    """Integers in a narrow range need no hashing: a table with a place for each will do."""
+    low, high = (bound.as_py() for bound in pc.min_max(column).values())
+    if column.null_count or low < 0 or high > 2 * len(column):
+        return None
+    numbers, used = column.to_numpy(), np.zeros(high + 1, bool)
+    used[numbers] = True
+    distinct = np.flatnonzero(used)
+    texts = as_text(pa.array(distinct))
+    order = pc.sort_indices(texts)
+    renumber = np.zeros(high + 1, np.int32)
+    renumber[distinct[order.to_numpy()]] = np.arange(len(distinct))
+    return Coded(renumber[numbers], texts.take(order))
+
+
 def union(*id_arrays: pa.Array) -> pa.Array:
     # Arrow sorts UTF-8 bytes, which is code-point order.
+    if all(own.equals(id_arrays[0]) for own in id_arrays) and _is_sorted(id_arrays[0]):
+        return id_arrays[0]
     return pa.concat_arrays(id_arrays).unique().sort()
 
 
+def _is_sorted(ids: pa.Array) -> bool:
+    return len(ids) > 1 and bool(pc.all(pc.less(ids[:-1], ids[1:])).as_py())
+
+
 def positions(ids: pa.Array, among: pa.Array) -> np.ndarray:
+    if ids.equals(among) and _is_sorted(ids):
+        return np.arange(len(ids), dtype=np.int32)
     found: np.ndarray = pc.index_in(ids, value_set=among).fill_null(-1).to_numpy()
     return found
 

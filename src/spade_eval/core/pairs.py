@@ -52,7 +52,11 @@ def row_numbers(matrix: csr_matrix) -> np.ndarray:
 
 
 def column_counts(matrix: csr_matrix) -> np.ndarray:
-    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+    counts = np.zeros(matrix.shape[1], np.int64)
+    # In pieces, because bincount first copies its input as int64.
+    for start in range(0, matrix.nnz, 1 << 22):
+        counts += np.bincount(matrix.indices[start : start + (1 << 22)], minlength=len(counts))
+    return counts
 
 
 def pairs_of(matrix: csr_matrix, users: pa.Array, items: pa.Array) -> Pairs:

@@ -42,22 +42,24 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
     visible = train if history is None else history
     users, items = test.users.ids, union(train.items.ids, visible.items.ids, test.items.ids)
     known = users if history is None else union(users, history.users.ids)
-    in_train = positions(users, train.users.ids) >= 0
-    if in_train.any():
+    rows_in_train = positions(users, train.users.ids)
+    if (rows_in_train >= 0).any():
         known = union(known, train.users.ids)
     notes: list[str] = []
+    matrix = train.matrix(train.users.ids, items)
+    own_rows = _rows_of(matrix, rows_in_train)
     split = Split(
         users,
         items,
-        train.matrix(train.users.ids, items),
-        visible.matrix(users, items),
+        matrix,
+        own_rows if history is None else history.matrix(users, items),
         test.matrix(users, items),
         known,
         notes,
     )
     _refuse_leak(split, split.history, "train" if history is None else "history")
-    if history is not None and in_train.any():
-        _refuse_leak(split, train.matrix(users, items), "train")
+    if history is not None:
+        _refuse_leak(split, own_rows, "train")
     _refuse_unrelated(split, train, visible)
 
     repeats = {"train": len(train) - split.train.nnz, "test": len(test) - split.test.nnz}
@@ -76,6 +78,15 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
             "spade_unseen_share is the part of SPADE that comes from such hits"
         )
     return split
+
+
+def _rows_of(matrix: csr_matrix, rows: np.ndarray) -> csr_matrix:
+    """The given rows, with an empty one for each -1."""
+    if np.array_equal(rows, np.arange(matrix.shape[0])):
+        return matrix
+    found = matrix[rows[rows >= 0]]
+    starts = found.indptr[np.append(0, np.cumsum(rows >= 0))]
+    return csr_matrix((found.data, found.indices, starts), shape=(len(rows), matrix.shape[1]))
 
 
 def _refuse_leak(split: Split, seen: csr_matrix, part: str) -> None:

@@ -5,9 +5,10 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import Coded, positions, refuse_respelt
-from spade_eval.core.lists import Lists, entry_of
+from spade_eval.core.lists import Lists
 from spade_eval.core.split import ENOUGH_TO_COMPARE, Split
 from spade_eval.errors import InputError, counted, examples
 from spade_eval.inputs import ranking
@@ -65,16 +66,17 @@ def align_lists(table: UserTable, split: Split, k: int) -> Lists:
     ranked = np.full((len(split.users), k), -1, np.int32)
     scores = None if entries.scores is None else np.full(ranked.shape, -np.inf)
     found = Counter(untested=int((user_rows < 0).sum()))
-    rows = ranking.in_order(entries, np.arange(len(users.codes)))
-    found.update(ranking.oddities(entries, rows))
-    rows = _without_repeats(entries, rows[user_rows[users.codes[rows]] >= 0], found)
-    seen = entry_of(split.history, user_rows[users.codes[rows]], columns[items.codes[rows]]) >= 0
-    found["seen"] += int(seen.sum())
-    rows, places = _top(entries, rows[~seen], k, found)
-    cells = user_rows[users.codes[rows]], places
-    ranked[cells] = columns[items.codes[rows]]
-    if scores is not None and entries.scores is not None:
-        scores[cells] = entries.scores[rows]
+    for block in ranking.user_blocks(users):
+        rows = ranking.in_order(entries, block)
+        found.update(ranking.oddities(entries, rows))
+        rows = _without_repeats(entries, rows[user_rows[users.codes[rows]] >= 0], found)
+        seen = _is_in(split.history, user_rows[users.codes[rows]], columns[items.codes[rows]])
+        found["seen"] += int(seen.sum())
+        rows, places = _top(entries, rows[~seen], k, found)
+        cells = user_rows[users.codes[rows]].astype(np.intp) * k + places
+        ranked.ravel()[cells] = columns[items.codes[rows]]
+        if scores is not None and entries.scores is not None:
+            scores.ravel()[cells] = entries.scores[rows]
 
     ranking.refuse_reversed_ranks(entries, found)
     if found["rescored"] >= max(ENOUGH_TO_COMPARE, len(users.ids) / 2):
@@ -120,12 +122,21 @@ def _entries(table: UserTable, split: Split) -> Entries:
 def _without_repeats(entries: Entries, rows: np.ndarray, found: Counter[str]) -> np.ndarray:
     pairs = entries.users.codes[rows].astype(np.int64) * len(entries.items.ids)
     pairs += entries.items.codes[rows]
+    if np.diff(np.sort(pairs)).all():
+        return rows
     _, first, same = np.unique(pairs, return_index=True, return_inverse=True)
     found["repeats"] += len(rows) - len(first)
     if entries.ranks is None and entries.scores is not None:
         scores = entries.scores[rows]
         found["rescored"] += entries.lists_among(rows[scores != scores[first[same]]])
     return rows[np.sort(first)]
+
+
+def _is_in(matrix: csr_matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    if not len(rows):
+        return np.zeros(0, bool)
+    inside = columns < matrix.shape[1]
+    return inside & (np.asarray(matrix[rows, columns * inside]).ravel() != 0)
 
 
 def _top(

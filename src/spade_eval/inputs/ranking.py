@@ -1,12 +1,14 @@
 """The order of each user's listed items, from their ranks or scores."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import Coded
 from spade_eval.core.split import ENOUGH_TO_COMPARE
@@ -15,6 +17,8 @@ from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.files import set_it
 from spade_eval.inputs.numbers import numbers
 from spade_eval.inputs.table import UserTable
+
+BLOCK_ROWS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,10 @@ def ranks_of(table: UserTable) -> np.ndarray | None:
                 "true",
             )
         return None
-    ranks = numbers(table, table.columns["rank"], "rank")
+    column = table.columns["rank"]
+    if pa.types.is_signed_integer(column.type) and not column.null_count:
+        return column.to_numpy()
+    ranks = numbers(table, column, "rank")
     if (odd := ranks != np.floor(ranks)).any():
         row = int(odd.argmax())
         raise _scores_as_ranks(table, f"{table.locate(row)}: the rank {ranks[row]:g} is not whole")
@@ -91,27 +98,48 @@ def refuse_swapped_roles(entries: Entries) -> None:
         )
 
 
+def user_blocks(users: Coded) -> Iterator[np.ndarray]:
+    """The row numbers with each user's together, in blocks that keep the work within the cache."""
+    n_rows, order = len(users.codes), None
+    starts = np.append(0, np.flatnonzero(users.codes[1:] != users.codes[:-1]) + 1)
+    if len(starts) > len(users.ids):
+        # Building a sparse matrix is a counting sort.
+        cells = users.codes, np.arange(n_rows, dtype=np.int32)
+        grouped = csr_matrix((np.ones(n_rows, bool), cells))
+        order, starts = grouped.indices, grouped.indptr[:-1]
+    edges = starts[np.diff(starts // BLOCK_ROWS, prepend=-1) > 0]
+    for start, end in pairwise([*edges, n_rows]):
+        yield np.arange(start, end) if order is None else order[start:end].astype(np.intp)
+
+
 def in_order(entries: Entries, rows: np.ndarray) -> np.ndarray:
-    """The given rows with each user's together, best first."""
+    """One of the `user_blocks`, with each user's rows best first."""
     if entries.ranks is not None:
         key = entries.ranks[rows]
     else:
         assert entries.scores is not None
         key = -entries.scores[rows]
     users = entries.users.codes[rows]
-    keys = pa.table({"user": users, "key": key})
-    order = np.asarray(pc.sort_indices(keys, [("user", "ascending"), ("key", "ascending")]), int)
-    rows, users, key = rows[order], users[order], key[order]
-    tied = (users[1:] == users[:-1]) & (key[1:] == key[:-1])
+    same_user = users[1:] == users[:-1]
+    if (same_user & (key[1:] < key[:-1])).any():
+        order = np.argsort(key)
+        # A block has few enough users for 16 bits, and those NumPy sorts by radix.
+        owners = np.append(0, np.cumsum(~same_user)).astype(np.uint16)
+        order = order[np.argsort(owners[order], kind="stable")]
+        rows, key = rows[order], key[order]
+    tied = same_user & (key[1:] == key[:-1])
     if not tied.any():
         return rows
     if entries.ranks is None:
         return _with_ties_drawn(entries, rows, tied)
+    if entries.scores is not None:
+        # Of an item's rows at one rank, the one with the highest score stands.
+        rows = rows[np.lexsort((-entries.scores[rows], np.cumsum(np.append(True, ~tied))))]
     clash = tied & (np.diff(entries.items.codes[rows]) != 0)
     if clash.any():
-        at = int(clash.argmax()) + 1
+        at = int(clash.argmax())
         raise entries.table.error(
-            rows[at],
+            rows[at : at + 2].max(),
             f"user {entries.users.ids[users[at]].as_py()!r} has two different items at rank "
             f"{key[at]:g}. If the file holds several algorithms, name the column that tells them "
             "apart with --algorithm-column; to rank by score, say --rank-column none",

@@ -75,7 +75,8 @@ class UserTable:
 
     def ids(self, role: str) -> Coded:
         column = self.columns[role]
-        self.refuse(pc.is_null(column, nan_is_null=True), f"the {role} id is missing")
+        if column.null_count or not pa.types.is_integer(column.type):
+            self.refuse(pc.is_null(column, nan_is_null=True), f"the {role} id is missing")
         try:
             coded = encode(column)
         except (pa.ArrowException, InputError, OverflowError) as error:
