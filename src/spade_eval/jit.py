@@ -1,5 +1,6 @@
 """Numba kernels that are compiled once per user, not once per job."""
 
+import hashlib
 import os
 import threading
 from collections.abc import Callable
@@ -42,6 +43,9 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     @cache
     def compiled(types: tuple[Any, ...]) -> Callable[P, R]:
         folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("spade-eval") / "numba")
+        # Numba unpickles an index before it checks its age, and fails on a type that is gone.
+        source = Path(function.__code__.co_filename).read_bytes()
+        folder /= hashlib.sha256(source).hexdigest()[:16]
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
         if not os.access(folder, os.W_OK):
