@@ -5,8 +5,10 @@ import multiprocessing
 import shlex
 import signal
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from multiprocessing.connection import wait
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,6 +21,8 @@ from spade_eval.workflow.ledger import Ledger
 
 Order = dict[str, Any]
 _PYTHON = sys.executable  # before the Snakefile quotes it for the shell
+# Starting a process polls the others. Of two threads that read one exit status, one would get 255.
+_reaping = threading.Lock()
 
 
 def order_for(ledger: Ledger, threads: int, log: object, **named: Mapping[str, Any]) -> Order:
@@ -44,8 +48,11 @@ def fork(order: Order) -> bool:
     if can_fork:
         context.set_forkserver_preload(["spade_eval.workflow.preload"])
     process = context.Process(target=job.run_and_exit, args=[order])
-    process.start()
-    process.join()
+    with _reaping:
+        process.start()
+    wait([process.sentinel])
+    with _reaping:
+        process.join()
     if process.exitcode < 0 and process.exitcode != -signal.SIGINT:
         about = ", ".join([Path(order["script"]).stem, *order["wildcards"].values()])
         cause = f"ended by {signal.Signals(-process.exitcode).name}, perhaps for lack of memory"
