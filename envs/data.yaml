@@ -8,6 +8,7 @@ dependencies:
   - scipy=1.17.1
   - pandas=3.0.6
   - pyarrow=25.0.0
+  - openpyxl=3.1.5
   - psutil=7.2.2
   - threadpoolctl=3.7.0
   - tqdm=4.70.1

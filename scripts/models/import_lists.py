@@ -10,10 +10,13 @@ from spade_eval.workflow.origins import refuse_earlier_split
 
 
 def main(job: Job) -> None:
-    path, folder = Path(job.params.source), Path(job.input.train).parent
+    path, folder = Path(job.params.source["path"]).expanduser(), Path(job.input.train).parent
     if not path.exists():
         raise InputError(f"{path} does not exist. Make it from the split in {folder}")
-    split, files, name = read_split(vars(job.input)), checksums([path]), job.wildcards.algorithm
-    lists = import_lists(path, name, split, job.params.k, layout_from(job.params.layout))
+    split, name = read_split(vars(job.input)), job.wildcards.algorithm
+    files = checksums(list(map(Path, job.params.files)))
+    lists = import_lists(
+        job.params.source, name, split, job.params.k, layout_from(job.params.layout)
+    )
     refuse_earlier_split(folder / "lists" / f"{name}.origins.json", path, files, split)
     write_lists(job.output.lists, lists, split, inputs=files)

@@ -152,6 +152,41 @@ def test_tuning_sees_the_features_and_the_configured_primitive_model(project):
     assert itself == 0 < other
 
 
+def test_leave_last_out_on_a_file_with_settings_of_its_own(project):
+    LOG.to_csv(project.folder / "u.data", sep="\t", header=False, index=False)
+    file = {"path": "u.data", "header": False, "columns": {"rating": 3, "time": 4}}
+    project.run(
+        "splits",
+        datasets=["last"],
+        data={"last": {"path": file, "split": "leave-last-out", "core": 1}},
+    )
+    tested = exported(project, "last")["test"].merge(LOG)
+    assert len(tested) == (LOG.groupby("user").size() > 1).sum()
+    assert (tested.time == tested.user.map(LOG.groupby("user").time.max())).all()
+
+
+def test_the_exported_validation_split_divides_train(project):
+    inner = pd.concat(map(pd.read_parquet, project.results.glob("shop/seed-2/validation/*")))
+    assert as_set(inner) == as_set(pd.read_parquet(project.results / "shop/seed-2/train.parquet"))
+
+
+def test_a_log_runs_without_a_config_and_the_printed_one_means_the_same(tmp_path):
+    official.LOG.to_csv(tmp_path / "My ratings.csv", index=False)
+
+    def run(*words):
+        quick = ["--config", "seeds=1", "algorithms=ease", "metrics=spade"]
+        command = [sys.executable, "-m", "spade_eval", "run", *words, *quick]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    first = run("--data", "My ratings.csv", "--threshold", "3")
+    assert first.stderr.splitlines()[-1] == "The report is results/report.html"
+    assert len(first.stderr.splitlines()) < 30
+    (tmp_path / "spade-eval.yml").write_text(first.stdout.split("\n\n")[1])
+    assert "Nothing to be done" in run().stderr
+
+
 def test_lists_made_for_an_earlier_split_of_the_same_users_are_refused(project):
     changed = {"shop": SHOP | {"history_share": 0.5}}
     output = project.run("results/shop/seed-1/lists/mine.parquet", data=changed, fails=True)

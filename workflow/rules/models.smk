@@ -1,5 +1,7 @@
 # A split -> one top-K list per test user, from a model or from a user's file.
 
+from spade_eval.inputs.files import files_behind
+
 
 use rule job as fit with:
     input:
@@ -67,7 +69,7 @@ use rule job as import_lists with:
         **sized.needs(sized.of_scores(CONFIG.max_k)),
     params:
         source=lambda w: PLAN.outside_lists(**w),
-        files=lambda w: [PLAN.outside_lists(**w)],
+        files=lambda w: list(map(str, files_behind(PLAN.outside_lists(**w)))),
         layout=lambda w: PLAN.layout(w.dataset),
         k=CONFIG.max_k,
         code=code("models/import_lists"),

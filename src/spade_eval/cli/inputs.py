@@ -69,6 +69,13 @@ def add_input_flags(parser: ArgumentParser) -> None:
     )
 
 
+def add_log_flags(parser: ArgumentParser) -> None:
+    """For `run`, in place of a config."""
+    parser.add_argument("--data", metavar="FILE", help="a log with the usual column names")
+    parser.add_argument("--threshold", type=float, help="its lowest rating that counts")
+    parser.add_argument("--features", metavar="FILE", help="its items' labels or embedding")
+
+
 def given_inputs(arguments: Namespace) -> dict[str, Any]:
     """Keyword arguments for `evaluate` and for `load`."""
     columns = {role: name for role in ROLES if (name := getattr(arguments, f"{role}_column"))}

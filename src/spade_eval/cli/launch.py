@@ -1,17 +1,21 @@
 """The commands run, demo and init: the workflow from an installed package, in any folder."""
 
 import os
+import re
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from itertools import takewhile
 from pathlib import Path
 
 import yaml
 
+from spade_eval.atomic import write_text
+from spade_eval.cli.inputs import add_log_flags
 from spade_eval.errors import InputError
 from spade_eval.parallel import thread_count
 from spade_eval.workflow.closing import COMPACT
 from spade_eval.workflow.code import PROJECT
+from spade_eval.workflow.ledger import STATE
 
 LOCAL_CONFIGS = (Path("spade-eval.yaml"), Path("spade-eval.yml"))
 CONFIG_FLAGS = ("--configfile", "--configfiles")
@@ -60,7 +64,35 @@ def _start(words: list[str], first_config: Path | None) -> None:
     os.execv(command[0], command)
 
 
+def _config_for(log: Namespace) -> str:
+    """The config that runs one log with the usual column names."""
+    # These are slow to import, and needed only here.
+    from spade_eval.inputs.loading import log_roles
+    from spade_eval.workflow.config import OUTPUT_FOLDERS, shipped
+
+    name = re.sub(r"[^A-Za-z0-9]+", "-", Path(log.data).name.split(".")[0]).strip("-")[:50]
+    taken = (*OUTPUT_FOLDERS, *shipped("sources")["data"], "")
+    given = {"path": log.data, "threshold": log.threshold, "features": log.features}
+    settings = {key: value for key, value in given.items() if value is not None}
+    text = yaml.safe_dump({"data": {f"my-{name}" if name in taken else name: settings}})
+    roles = log_roles(log.data)
+    if "rating" in roles and log.threshold is None:
+        text += "    # threshold: 4  # the lowest rating that counts; now every row does\n"
+    if "time" in roles:
+        text += "    # split: time  # or leave-last-out; now a fifth of the users are held out\n"
+    return text
+
+
 def run(arguments: Namespace) -> None:
+    parser = ArgumentParser("spade-eval run", add_help=False, allow_abbrev=False)
+    add_log_flags(parser)
+    log, words = parser.parse_known_args(arguments.snakemake)
+    if log.data:
+        write_text(path := STATE / "spade-eval.yaml", text := _config_for(log))
+        print(f"Using this config. To change it, save it as {LOCAL_CONFIGS[0]}.\n\n{text}")
+        _start(words, path)
+    if log.threshold is not None or log.features:
+        raise InputError("--threshold and --features go with --data; a config has keys for them")
     local = [path for path in LOCAL_CONFIGS if path.is_file()]
     if len(local) > 1:
         raise InputError(f"there are both {local[0]} and {local[1]}; keep one of them")

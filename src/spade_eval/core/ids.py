@@ -27,13 +27,17 @@ class Coded:
         return Coded((np.cumsum(used, dtype=np.int32) - 1)[codes], self.ids.filter(used))
 
 
+def _is_uuid(kind: pa.DataType) -> bool:
+    return getattr(kind, "extension_name", "") == "arrow.uuid"
+
+
 def as_text(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):
         numbers = values.to_numpy(zero_copy_only=False)
         if (np.abs(numbers) >= 2 ** (np.finfo(numbers.dtype).nmant + 1)).any():
             raise InputError("ids this large lose digits as floats; store them as text or integers")
         return pa.array([str(int(n)) if n == int(n) else str(n) for n in numbers], pa.string())
-    if isinstance(values.type, pa.UuidType):
+    if _is_uuid(values.type):
         return pa.array([str(value) for value in values.to_pylist()], pa.string())
     return values.cast(pa.string())
 
@@ -41,7 +45,7 @@ def as_text(values: pa.Array) -> pa.Array:
 def encode(column: pa.ChunkedArray) -> Coded:
     if len(column) == 0:
         return Coded(np.empty(0, np.int32), pa.array([], pa.string()))
-    if isinstance(column.type, pa.UuidType) or pa.types.is_string_view(column.type):
+    if _is_uuid(column.type) or pa.types.is_string_view(column.type):
         column = pa.chunked_array([as_text(chunk) for chunk in column.chunks])
     if pa.types.is_integer(column.type) and (coded := _encode_dense(column)):
         return coded

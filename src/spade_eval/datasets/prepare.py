@@ -118,15 +118,3 @@ def split_for_seed(
     elif "latest" in drawn:
         drawn = leave_last_out(drawn["earlier"], drawn["latest"], seed)
     return drawn, sizes | {name: drawn[name].size() for name in PARTS}
-
-
-def compare_with_official(sizes: Sizes, official: dict[str, int] | None) -> list[str]:
-    if official is None or sizes["raw"] == official:
-        return []
-    found, wanted = (
-        ", ".join(f"{n:,} {what}" for what, n in s.items()) for s in (sizes["raw"], official)
-    )
-    return [
-        f"the files differ from the official ones ({found}; expected {wanted}), "
-        "so there is no verdict against the paper"
-    ]

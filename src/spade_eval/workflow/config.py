@@ -94,8 +94,8 @@ def _keep_inputs_apart(config: Config) -> None:
             raise InputError(
                 f"in the config, {inside[0]} would be written, but {placed} is input only"
             )
-        own = [name for key in OWN_FILE_KEYS if (name := getattr(data, key))]
-        own += [pattern.replace("{dataset}", dataset) for pattern in config.lists.values()]
+        own = [file.path for key in (*OWN_FILE_KEYS, "groups") if (file := getattr(data, key))]
+        own += [file.path.replace("{dataset}", dataset) for file in config.lists.values()]
         for name in own:
             path = Path(name).expanduser().resolve()
             # Another data set's exported split is the workflow's own work.

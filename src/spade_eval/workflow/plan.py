@@ -11,6 +11,7 @@ from spade_eval.datasets.cache import address_key, is_cached
 from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.errors import InputError
 from spade_eval.inputs.columns import Layout
+from spade_eval.inputs.files import files_behind
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.options import FITTED
 from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS, select_metrics
@@ -30,7 +31,10 @@ from spade_eval.workflow.sources import (
 SAMPLE = "/sample-"
 """`ml-1m/sample-0.5` is ml-1m with half of its users; it goes through the same rules."""
 LAYOUT_KEYS = tuple(field.name for field in fields(Layout))
-LOG_ROLES, ITEM_ROLES = ("user", "item", "rating", "time"), ("item", "labels", "title")
+LOG_ROLES, ITEM_ROLES = (
+    ("user", "item", "rating", "relevance", "time"),
+    ("item", "labels", "embedding", "title"),
+)
 OWN_FORMATS = ("log", "split")
 
 
@@ -81,7 +85,7 @@ class Plan:
     def local_files(self, dataset: str, keys: Sequence[str] = OWN_FILE_KEYS) -> list[Path]:
         data = self.data(dataset)
         if self.is_own(dataset):
-            return [Path(path).expanduser() for key in keys if (path := getattr(data, key))]
+            return files_behind(*data.model_dump(include=set(keys)).values())
         return [] if data.generator else placed_files(self.placed_folder(dataset))
 
     def own_paths(self) -> list[Path]:
@@ -147,7 +151,9 @@ class Plan:
         settings["columns"] = {role: name for role, name in data.columns.items() if role in roles}
         if data.format == "log" and not items:
             settings["needs_rating"] = data.threshold is not None
-            settings["needs_time"] = data.split == "time"
+            settings["needs_time"] = data.split != "users"
+        if data.format == "split" and not items:
+            settings |= {"threshold": data.threshold, "drop_seen": data.drop_seen}
         if data.format == "mind" and not items:
             settings["impressions"] = data.impressions
         sources = (data.files[path.name] for path in self.downloads(dataset))
@@ -163,10 +169,11 @@ class Plan:
 
     def filtering(self, dataset: str) -> dict[str, Any]:
         data = self.data(dataset)
-        by_time = {"by_time": True, "cutoff": data.cutoff, "train_share": data.train_share}
-        return {"threshold": data.threshold, "core": data.core} | (
-            by_time if data.split == "time" else {}
-        )
+        by_protocol = {
+            "time": {"by_time": True, "cutoff": data.cutoff, "train_share": data.train_share},
+            "leave-last-out": {"last_out": True},
+        }
+        return {"threshold": data.threshold, "core": data.core, **by_protocol.get(data.split, {})}
 
     def splitting(self, dataset: str) -> dict[str, Any]:
         settings = self.data(dataset).model_dump(
@@ -199,9 +206,10 @@ class Plan:
         own = algorithms.environment_of(self.config, algorithm)
         return str(Path(own or PROJECT / "envs" / "compute.yaml").resolve())
 
-    def outside_lists(self, dataset: str, seed: str, algorithm: str) -> str:
-        name = self.config.lists[algorithm].replace("{dataset}", dataset).replace("{seed}", seed)
-        return str(Path(name).expanduser())
+    def outside_lists(self, dataset: str, seed: str, algorithm: str) -> dict[str, Any]:
+        file = self.config.lists[algorithm]
+        path = file.path.replace("{dataset}", dataset).replace("{seed}", seed)
+        return file.model_dump() | {"path": path}
 
     def layout(self, dataset: str) -> dict[str, Any]:
         return self.data(dataset).model_dump(include=set(LAYOUT_KEYS))
@@ -249,7 +257,7 @@ class Plan:
             own = {"grid": tuning.grids[base], "metric": tuning.metric} if base else {}
             kind = {"class": spec["path"].partition(":")[2], "reranked": "wrapper" in spec}
             models[name] = (own or spec["hyperparameters"]) | kind
-        keys = {*SPLITTING_KEYS, "max_users", "impressions", "raw_counts"}
+        keys = {*SPLITTING_KEYS, "threshold", "max_users", "impressions", "raw_counts"}
         data = self.data(dataset).model_dump(include=keys)
         return {
             "models": models,

@@ -21,11 +21,12 @@ from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.datasets.generator import Generator
 from spade_eval.errors import InputError, unknown_name
 from spade_eval.inputs.columns import NAMES
+from spade_eval.inputs.files import as_file
 from spade_eval.limits import MAX_K
 from spade_eval.metrics.options import SpadeOptions
 
 T = TypeVar("T")
-SPLITTING_KEYS = ("threshold", "core", "split", "train_share", "history_share", "cutoff")
+SPLITTING_KEYS = ("core", "split", "train_share", "history_share", "cutoff")
 
 
 def _as_list(value: object) -> object:
@@ -98,6 +99,38 @@ class RawCounts(Closed):
     interactions: Count | None = None
 
 
+Columns = dict[str, str | int | list[str | int] | None]
+
+
+class OwnFile(Closed):
+    """A user's file with settings of its own. docs/files.md describes each key."""
+
+    path: str = Field(min_length=1)
+    format: str | None = None
+    columns: Columns | None = None
+    header: bool | None = None
+    encoding: str | None = None
+    time_format: str | None = None
+    label_separator: str | None = None
+    separator: str | None = None
+    quoting: str | None = None
+    item_separator: str | None = None
+    ordered: bool | None = None
+    sheet: str | None = None
+
+    @model_validator(mode="after")
+    def _check_settings(self) -> Self:
+        as_file(self.model_dump())
+        return self
+
+
+def _as_own_file(value: object) -> object:
+    return {"path": value} if isinstance(value, str | int) else value
+
+
+Input = Annotated[OwnFile, BeforeValidator(_as_own_file)]
+
+
 class CaseStudy(Closed):
     user: str
     item: str
@@ -113,22 +146,24 @@ class Data(Closed):
     license: str | None = Field(None, description="Terms to accept before a download.")
     raw_counts: RawCounts | None = None
     generator: Annotated[Generator | None, _keys_of(Generator)] = None
-    path: str | None = None
-    train: str | None = None
-    history: str | None = None
-    test: str | None = None
-    features: str | None = None
-    titles: str | None = None
-    columns: dict[str, str] = {}
+    path: Input | None = None
+    train: Input | None = None
+    history: Input | None = None
+    test: Input | None = None
+    features: Input | None = None
+    titles: Input | None = None
+    groups: Input | None = None
+    columns: Columns = {}
     header: bool = True
     encoding: str = "utf-8"
     time_format: str | None = None
     label_separator: str | None = None
     impressions: Literal["shown", "clicked"] = "shown"
     threshold: float | None = None
+    drop_seen: bool = False
     core: Count = 5
     max_users: Count | None = None
-    split: Literal["users", "time"] = "users"
+    split: Literal["users", "time", "leave-last-out"] = "users"
     train_share: Share = 0.8
     history_share: Share = 0.8
     cutoff: float | str | None = Field(None, union_mode="left_to_right")
@@ -164,9 +199,15 @@ class Data(Closed):
     def _unused(self) -> dict[str, str]:
         if self.format == "split":
             return dict.fromkeys(
-                (*SPLITTING_KEYS, "case_studies"), "a ready-made split is used as it is"
+                (*SPLITTING_KEYS, "case_studies", "impressions"),
+                "a ready-made split is used as it is",
             )
         unused = dict.fromkeys(("history", "test"), "it needs `train`")
+        unused["drop_seen"] = "our own splits test on new items only"
+        if self.split == "leave-last-out":
+            unused |= dict.fromkeys(
+                ("train_share", "history_share"), "each user's last item is held out"
+            )
         if self.split == "time":
             unused["history_share"] = "the split is by time"
             if self.cutoff is not None:
@@ -224,9 +265,7 @@ class Config(Closed):
     models: dict[Name, dict[str, Any] | None] = Field(
         description="Hyperparameters, `model`, `rerank` and `conda`."
     )
-    lists: dict[Name, Annotated[str, Field(min_length=1)]] = Field(
-        description="Files of outside lists."
-    )
+    lists: dict[Name, Input] = Field(description="Files of outside lists.")
     studies: Many[Literal["sensitivity", "audit", "tradeoff", "tuning"]]
     sensitivity: Sensitivity
     audit: Audit
@@ -244,8 +283,9 @@ def json_schema() -> dict[str, Any]:
     """For editors. A user's file is merged into the defaults, so it may leave out any key."""
     schema = Config.model_json_schema()
     for part in (schema, *schema["$defs"].values()):
-        if part["title"] != CaseStudy.__name__:
+        if part["title"] not in ("CaseStudy", "OwnFile"):
             part.pop("required", None)
+    schema["$defs"]["OwnFile"]["type"] = ["string", "object"]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
