@@ -1,7 +1,7 @@
 """The arguments of `evaluate`, checked before any file is read."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, fields
 from numbers import Real
 from typing import Any
@@ -98,3 +98,21 @@ def require_tables(recs: object, **needed: object) -> None:
     for name, source in needed.items():
         if source is None:
             raise wrong(name, "a data frame or a path", source)
+
+
+def tolerances_in(value: object, metrics: Iterable[str]) -> dict[str, float]:
+    """By metric, a share from 0 to below 1."""
+    given = settings_in("tolerance", {} if value is None else value, metrics)
+    for metric, share in given.items():
+        if not 0 <= finite(f"the tolerance of {metric}", share) < 1:
+            raise wrong(f"the tolerance of {metric}", "a share below 1, as in 0.05", share)
+    return {metric: float(share) for metric, share in given.items()}
+
+
+def models_in(name: str, value: object, models: Collection[str]) -> list[str]:
+    """None, or some of the built-in models."""
+    is_empty = value is None or (isinstance(value, list | tuple) and not value)
+    names = [] if is_empty else names_in(name, value)
+    if unknown := set(names) - set(models):
+        raise unknown_name("model", min(unknown), models)
+    return names

@@ -1,31 +1,31 @@
 """Scoring anyone's recommendations, with the code that the workflow uses."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
 from spade_eval import arguments
 from spade_eval.analysis.assessment import Trial, inspect_split, summarise
-from spade_eval.analysis.summary import About
+from spade_eval.analysis.curve import DEPTH, reference_depth
+from spade_eval.analysis.gate import GATED, gate_table
+from spade_eval.analysis.summary import About, display_name
 from spade_eval.core.items import features_of
-from spade_eval.core.lists import Lists
 from spade_eval.errors import InputError, counted, unknown_name
 from spade_eval.inputs.columns import Layout
+from spade_eval.inputs.loading import load
 from spade_eval.inputs.files import Given as Source
-from spade_eval.inputs.loading import Loaded, is_path, load, paths_among
 from spade_eval.limits import MAX_K
-from spade_eval.metrics.base import SAME_CATEGORY, Context
+from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import DEFAULT_METRICS, select_metrics
-from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS
 from spade_eval.parallel import limit_threads, progress
 from spade_eval.provenance import checksums, loaded_versions
 from spade_eval.result import Result
+from spade_eval.yardsticks import PRIMITIVE, REFERENCE, SEED, Yardsticks, is_name
 
-SEED = 0
 MAX_THREADS = 4_096
-PRIMITIVE = "primitive model"
 
 
 def evaluate(
@@ -46,6 +46,13 @@ def evaluate(
     shared_scale: bool = False,
     layout: Layout | Mapping[str, Any] | None = None,
     threads: int | None = None,
+    reference: str | Source | None = None,
+    baselines: Sequence[str] | None = None,
+    groups: Source | None = None,
+    gate: str | None = None,
+    tolerance: Mapping[str, float] | None = None,
+    lift: bool = True,
+    checks: bool = True,
 ) -> Result:
     """Score ranked lists at every cutoff from 1 to k. Each table is a data frame or a path.
 
@@ -55,7 +62,7 @@ def evaluate(
     threshold: the lowest rating that counts, where the split still carries ratings.
     drop_seen: drop and count test pairs that the user already had, which are otherwise an error.
     table_k: the cutoff of the printed table and the report; 10, or k if that is smaller.
-    metrics: names from `spade-eval metrics`; by default all but spade_fitted.
+    metrics: names from `spade-eval metrics`; by default all but spade_fitted and spade_swapped.
     features: item and labels, or item and an embedding. titles: item and title.
     primitive: what counts as expected: a name in `recs`, a built-in model, "category", or lists.
         By default the built-in popularity model, whatever `recs` holds.
@@ -64,77 +71,112 @@ def evaluate(
         serendipity_gain does not divide them by each list's top score.
     layout: column names, encoding and the like, where the usual ones do not hold.
     threads: all cores by default.
+    reference: what draws the curve for the lift: a built-in model, a name in `recs`, or lists,
+        10 times as deep as `table_k`. By default EASE, unless the data are large.
+    baselines: built-in models to add as rows, such as ["ease", "popularity"].
+    groups: user and group columns, for the main metrics by segment or week.
+    gate: the lists that all others must not be significantly worse than; see `Result.passed`.
+    tolerance: the loss that the gate allows, as a share by metric, such as {"ndcg": 0.02}.
+    lift, checks: False leaves out the lift, or the search for signs of a broken experiment.
 
     Raises InputError for input that would give a wrong or meaningless number.
+
+    >>> import pandas as pd
+    >>> train = pd.DataFrame({"user": list("uuvvww"), "item": list("abbcad")})
+    >>> test = pd.DataFrame({"user": ["u"], "item": ["c"]})
+    >>> mine = pd.DataFrame({"user": ["u", "u"], "item": ["d", "c"], "rank": [1, 2]})
+    >>> evaluate(train=train, test=test, recs={"mine": mine}, k=2).value("mine", "mrr")
+    0.5
     """
     k = arguments.whole("K", k, MAX_K)
     table_k = min(10, k) if table_k is None else arguments.whole("the table's K", table_k, k)
     threads = None if threads is None else arguments.whole("threads", threads, MAX_THREADS)
     threshold = None if threshold is None else arguments.finite("threshold", threshold)
-    arguments.require_flags(drop_seen=drop_seen, shared_scale=shared_scale)
+    arguments.require_flags(
+        drop_seen=drop_seen, shared_scale=shared_scale, lift=lift, checks=checks
+    )
     arguments.require_tables(recs, train=train, test=test)
     options, layout = arguments.spade_options(spade), arguments.layout_of(layout)
-    chosen = select_metrics(
-        DEFAULT_METRICS if metrics is None else arguments.names_in("metrics", metrics)
-    )
-    is_named = primitive is None or (
-        isinstance(primitive, str)
-        and (primitive in (*recs, *MODELS, SAME_CATEGORY) or not paths_among(primitive)[0].exists())
-    )
+    models = arguments.models_in("baselines", baselines, MODELS)
+    tolerances = arguments.tolerances_in(tolerance, GATED)
+    if not isinstance(gate, str) and (gate is not None or tolerances):
+        raise arguments.wrong("gate", "the name of the lists to compare with", gate)
+    asked = DEFAULT_METRICS if metrics is None else arguments.names_in("metrics", metrics)
+    chosen = select_metrics([*asked, *(() if gate is None else GATED)])
+    lift, depth = lift and "spade" in chosen, reference_depth(table_k) or 0
+    if reference is not None and not (lift and depth):
+        raise InputError(
+            "a reference serves the lift, which must be on, with spade among the metrics and a "
+            f"table's K of at most {MAX_K // DEPTH}"
+        )
+    helping = {PRIMITIVE: (primitive, k), REFERENCE: (reference, depth)}
+    others = {role: one for role, one in helping.items() if not is_name(one[0], list(recs))}
+    may_be_in_recs = reference is not None and REFERENCE not in others
     with limit_threads(threads):
         loaded = load(
             train=train,
             history=history,
             test=test,
             recs=recs,
-            k=k,
+            k=max(k, depth) if may_be_in_recs else k,
             features=features,
             titles=titles,
             layout=layout,
             threshold=threshold,
             drop_seen=drop_seen,
-            others={} if is_named else {PRIMITIVE: (primitive, k)},
+            others=others,
+            groups=groups,
         )
-        split, lists = loaded.split, loaded.lists
-        baseline, baseline_name = _primitive(primitive, loaded, k, shared_scale)
+        split, yardsticks = loaded.split, Yardsticks(loaded, k)
+        added = yardsticks.baseline_names(models)
+        candidates = _candidates(gate, list(loaded.lists), list(added))
+        expected, primitive_name = yardsticks.primitive(primitive, chosen, shared_scale)
         context = Context(
-            split, baseline, features_of(loaded.items, split.items), options, shared_scale
+            split, expected, features_of(loaded.items, split.items), options, shared_scale
+        )
+        deep, described = yardsticks.reference(reference, context, table_k) if lift else (None, "")
+        lists = {name: one.top(k) for name, one in loaded.lists.items()}
+        lists |= {name: yardsticks.built_in(model, k) for name, model in added.items()}
+        inspection = inspect_split(
+            context,
+            lists,
+            table_k,
+            SEED,
+            loaded.items,
+            metrics=chosen,
+            reference=deep,
+            groups=loaded.groups,
+            checks=checks,
+            fitted=added,
         )
         scores = {
             name: score_lists(context, lists[name], chosen) for name in progress(lists, "scoring")
         }
-        inspection = (
-            inspect_split(context, lists, table_k, SEED, loaded.items)
-            if "spade" in chosen
-            else None
-        )
         repairs = [f"{name}: {note}" for name, own in loaded.others.items() for note in own.notes]
+        shown = [display_name(name) for name in lists]
         about = About(
             "scores",
             counted(len(split.users), "test user"),
             table_k,
             options,
-            baseline_name,
+            primitive_name,
             shared_scale,
             checksums(loaded.paths),
             loaded_versions(),
+            names={name: name for name in lists if shown.count(display_name(name)) > 1},
+            reference=described if deep else "",
+            no_lift="" if deep else described,
         )
         summary = summarise(about, [Trial(SEED, scores, inspection, [*loaded.notes, *repairs])])
+    if gate is not None:
+        summary = replace(summary, gate=gate_table(scores, gate, candidates, table_k, tolerances))
     return Result(summary, scores, [path.resolve() for path in loaded.paths])
 
 
-def _primitive(
-    primitive: str | Source, loaded: Loaded, k: int, shared_scale: bool
-) -> tuple[Lists | Literal["category"], str]:
-    if PRIMITIVE in loaded.others:
-        return loaded.others[PRIMITIVE], str(primitive) if is_path(primitive) else "the given lists"
-    if primitive in loaded.lists:
-        return loaded.lists[primitive], f"the given lists of {primitive}"
-    if (name := (primitive or "popularity").lower()) == SAME_CATEGORY:
-        return SAME_CATEGORY, name
-    if name not in MODELS:
-        valid = {*loaded.lists, *MODELS, SAME_CATEGORY}
-        raise unknown_name("primitive model or file", primitive, valid)
-    if shared_scale:
-        raise InputError(f"{name}'s scores are on a scale of their own; give primitive lists")
-    return build_model(SEED, MODELS[name]).lists_for(loaded.split, k), name
+def _candidates(gate: str | None, given: list[str], baselines: list[str]) -> list[str]:
+    """The lists that the gate judges. Nobody is about to release a baseline that we added."""
+    if gate is not None and gate not in (*given, *baselines):
+        raise unknown_name("lists for the gate", gate, [*given, *baselines])
+    if not (candidates := [name for name in given if name != gate]):
+        raise InputError(f"the gate needs other lists to compare with {gate!r}")
+    return candidates

@@ -1,8 +1,10 @@
 """What `evaluate` returns."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -15,10 +17,20 @@ from spade_eval.metrics.scores import Scores
 from spade_eval.outputs.records import refuse_foreign, writing
 from spade_eval.report.document import Table
 from spade_eval.report.figures import FIGURE_FILES, draw_figures
-from spade_eval.report.html import page, table_html
-from spade_eval.report.markup import plain_text
-from spade_eval.report.sections import dataset_section, provenance_section
-from spade_eval.report.tables import TABLE_FILES, full_table, notes_frame, write_tables_of
+from spade_eval.report.findings import findings
+from spade_eval.report.html import notebook_html
+from spade_eval.report.markup import paragraph, plain_text
+from spade_eval.report.sections import provenance_section, report_page
+from spade_eval.report.tables import (
+    CONTROLS,
+    LIFT,
+    TABLE_FILES,
+    full_table,
+    gate_table,
+    notes_of,
+    segments_table,
+    write_tables_of,
+)
 
 SCORE_FILES = (*TABLE_FILES, "per_user.parquet", "report.html")
 SCORE_FILES += tuple(f"figures/{name}" for name in FIGURE_FILES)
@@ -49,10 +61,71 @@ class Result:
     @property
     def notes(self) -> list[str]:
         """What was dropped, repaired or not computed."""
-        return list(notes_frame(self.summary).note)
+        return notes_of(self.summary)
+
+    @property
+    def lift(self) -> pd.DataFrame:
+        """algorithm, ndcg, spade, reference_spade, spade_lift, ci_low, ci_high, verdict."""
+        return self.summary.lift
+
+    @property
+    def segments(self) -> pd.DataFrame:
+        """group, algorithm, metric, value, ci_low, ci_high, n_users; empty without `groups`."""
+        return self.summary.segments
+
+    @property
+    def gate(self) -> pd.DataFrame:
+        """A row for each of the gate's tests; empty without `gate`."""
+        return self.summary.gate
+
+    @property
+    def passed(self) -> bool:
+        """Whether no lists are significantly worse than those that `gate` named."""
+        if self.gate.empty:
+            raise InputError("there is no gate to pass; name the lists to beat with gate=NAME")
+        return bool(self.gate.passed.all())
+
+    @property
+    def warnings(self) -> list[str]:
+        """Signs of a broken or misleading experiment. Read these first."""
+        return self.summary.warnings
+
+    @property
+    def findings(self) -> list[str]:
+        """What to conclude, in at most five plain statements."""
+        return findings(self.summary)
+
+    def to_json(self) -> str:
+        """The results at the table's K, with the warnings and the gate's verdict."""
+
+        def records(frame: pd.DataFrame) -> Any:
+            return json.loads(frame.to_json(orient="records", double_precision=15))
+
+        summary = self.summary
+        gate = None if self.gate.empty else {"passed": self.passed, "tests": records(self.gate)}
+        content = {
+            "k": summary.k,
+            "warnings": self.warnings,
+            "findings": self.findings,
+            "gate": gate,
+            "lift": records(self.lift),
+            "metrics": records(self.metrics[self.metrics.k == summary.k]),
+            "checks": records(summary.checks.baselines),
+            "segments": records(self.segments),
+            "notes": self.notes + [CONTROLS[m] for m in summary.comparison.info if m in CONTROLS],
+            "settings": summary.settings,
+        }
+        return json.dumps(content, indent=2)
 
     def value(self, algorithm: str, metric: str, k: int | None = None) -> float:
+        """One metric's value, by default at the table's K."""
         k = k or self.summary.k
+        if (
+            metric == LIFT
+            and k == self.summary.k
+            and algorithm in list(self.lift.get("algorithm", []))
+        ):
+            return float(self.lift.set_index("algorithm").spade_lift[algorithm])
         if estimate := self.summary.comparison.estimate(algorithm, metric, k):
             return estimate.value
         reason = self.summary.comparison.not_computed.get(metric, {}).get(algorithm)
@@ -69,16 +142,11 @@ class Result:
         with writing(target, "score", superseded=SCORE_FILES) as stage:
             write_tables_of(stage, [summary], named=False)
             write_tables(stage / "per_user.parquet", self._per_user_tables(), summary.settings)
-            sections = [
-                dataset_section(summary, draw_figures(stage / "figures", summary)),
-                provenance_section([summary], summary.settings),
-            ]
-            notes = [
-                "The notes below say how the input was read, and what was dropped or repaired."
-            ]
+            pictures = draw_figures(stage / "figures", summary)
+            provenance = provenance_section([summary], summary.settings)
             write_text(
                 stage / "report.html",
-                page("Serendipity report", sections, notes * bool(summary.notes)),
+                report_page("Serendipity report", [summary], [pictures], folded=[provenance]),
             )
         return target / "report.html"
 
@@ -102,7 +170,14 @@ class Result:
         return table
 
     def __repr__(self) -> str:
-        return plain_text(self._table("A star"))
+        tables = [self._table("A star")]
+        tables += [] if self.segments.empty else [segments_table(self.summary)]
+        tables += [] if self.gate.empty else [gate_table(self.summary)]
+        warnings = (paragraph(f"Warning: {text}") for text in self.warnings)
+        # A long table scrolls the first lines away.
+        reminder = ["- Read the warnings above before you use these numbers."] * bool(self.warnings)
+        found = [*(paragraph(f"- {text}") for text in self.findings), *reminder]
+        return "\n\n".join([*warnings, *map(plain_text, tables), "\n".join(found)])
 
     def _repr_html_(self) -> str:
-        return table_html(self._table("Bold"))
+        return notebook_html(self.warnings, self._table("Bold"), self.findings)

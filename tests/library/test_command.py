@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from support import build
-from support.results import comparison, summary
+from support.results import summary
 
 from spade_eval.cli.launch import snakemake_command
 from spade_eval.cli.main import main
@@ -127,11 +127,12 @@ def test_the_latex_compiles(scored):
     assert done.returncode == 0, done.stdout[-1500:]
 
 
-def test_tables_mark_the_best_and_the_significant_differences():
-    means = {"spade": {"x": 0.3, "y": 0.2999, "z": 0.1}}
-    marks = [value_cell(comparison(means), name, "spade", 10) for name in "xyz"]
-    assert [(cell.bold, cell.mark) for cell in marks] == [(True, "c"), (False, "c"), (False, "")]
-    assert "| x (a) | **0.3000**<sup>c</sup> |" in markdown([paper_table(summary("D", means))])
+def test_tables_mark_only_what_the_tests_support():
+    level = summary("D", {"spade": {"x": 0.3, "y": 0.2999, "z": 0.1}})
+    marks = [value_cell(level, name, "spade") for name in "xyz"]
+    assert [(cell.bold, cell.mark) for cell in marks] == [(False, "c"), (False, "c"), (False, "")]
+    ahead = summary("D", {"spade": {"ease": 0.3, "y": 0.2}})
+    assert "| EASE (a) | **0.3000**<sup>b</sup> |" in markdown([paper_table(ahead)])
 
 
 def contents(folder):

@@ -28,7 +28,7 @@ def words(tmp_path, monkeypatch):
     ("command", "names"),
     [
         (["score"], ["notes.csv", "table.tex", "report.html", "figures/groups.png"]),
-        (["score"], ["settings.json", "per_user.parquet"]),
+        (["score"], ["settings.json", "per_user.parquet", "lift.csv", "figures/segments.pdf"]),
         (["explain", "--user", "u6"], ["plane.png", "explain.csv"]),
     ],
 )
@@ -52,8 +52,10 @@ def test_a_rerun_removes_our_old_files_and_keeps_added_ones(words, tmp_path, wit
         path.write_text("mine")
     if not with_records:
         shutil.rmtree(tmp_path / "out" / RECORDS)
-        for path in (tmp_path / "out").rglob("lift.*"):
-            path.unlink()
+        # The release that kept no records wrote none of these.
+        for stem in ("lift", "reference_curve", "checks", "plane"):
+            for path in list((tmp_path / "out").rglob(f"{stem}.*")):
+                path.unlink()
     assert main(["score", *words, "--metrics", "recall", "--out", "out"]) == 0
     assert [path.read_text() for path in added] == ["mine", "mine"]
     assert not (tmp_path / "out" / "figures" / "curves-spade.png").exists()

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import pandas as pd
 import pyarrow as pa
 
 from spade_eval.core.ids import encode
@@ -42,3 +43,9 @@ def frame_of(ranked):
 
 def recs(*models, k=10):
     return {model: frame_of(lists(model, k)) for model in models}
+
+
+def halves():
+    """The test users in two groups."""
+    users = split().users.to_pylist()
+    return pd.DataFrame({"user": users, "group": ["odd" if int(u) % 2 else "even" for u in users]})

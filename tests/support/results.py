@@ -16,20 +16,23 @@ def scores(users, **per_user):
     return Scores(pa.array([f"{user:05}" for user in users]), k, info, values, {}, {}, [])
 
 
-def comparison(means, noise=0.01, users=400):
-    """From {metric: {algorithm: mean}}: the same noisy values at K = 1..10."""
+def noisy_scores(means, noise=0.01, users=400, k=10):
+    """From {metric: {algorithm: mean}}: each algorithm's scores, the same at every K."""
     rng = np.random.default_rng(0)
 
     def around(mean):
         spread = rng.normal(0, noise, (users, 1))
-        return np.tile(mean + spread - spread.mean(), 10)
+        return np.tile(mean + spread - spread.mean(), k)
 
     algorithms = next(iter(means.values()))
-    runs = {
-        a: [scores(range(users), **{m: around(own[a]) for m, own in means.items()})]
+    return {
+        a: scores(range(users), **{m: around(own[a]) for m, own in means.items()})
         for a in algorithms
     }
-    return compare(runs, [1])
+
+
+def comparison(means, **options):
+    return compare({name: [own] for name, own in noisy_scores(means, **options).items()}, [1])
 
 
 def summary(name, means, raw=None, **options):

@@ -1,16 +1,15 @@
 """Where a model's SPADE comes from: which users, which items, which hits."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from spade_eval.analysis.hits import find_hits, values_of
 from spade_eval.core.lists import Lists
 from spade_eval.core.pairs import row_numbers
 from spade_eval.core.split import Split
-from spade_eval.metrics.base import Context, Scoring
-from spade_eval.metrics.compute import score_lists
+from spade_eval.metrics.base import Context
 
 FACTORS = ["spade", "hit_rate", "hit_distance", "ndcg"]
 TOP_HITS = 5
@@ -44,28 +43,21 @@ def _groups(split: Split) -> Iterator[tuple[str, str, np.ndarray]]:
 
 def break_down(context: Context, lists: Mapping[str, Lists], k: int, seed: int) -> pd.DataFrame:
     """SPADE and its factors when only one group's test pairs count, over users with a plane."""
-    split, options = context.split, context.options
-    ranked = {name: one.items[:, :k] for name, one in lists.items()}
-    ranked[PERFECT] = perfect_lists(split, k, seed).items
-    rows = []
+    split, has_distance = context.split, np.isfinite(context.distance(context.options))
+    every = {**lists, PERFECT: perfect_lists(split, k, seed)}
+    hits = {name: find_hits(split, one, k) for name, one in every.items()}
+    rows, owners = [], row_numbers(split.test)
     for by, group, members in _groups(split):
-        pairs = members & np.isfinite(context.distance(options))
-        test = split.test.copy()
-        test.data *= pairs
-        test.eliminate_zeros()
-        if not len(users := np.flatnonzero(np.diff(test.indptr))):
+        pairs = members & has_distance
+        relevant = np.bincount(owners[pairs], minlength=len(split.users))
+        if not (users := relevant > 0).any():
             continue
-        part = replace(
-            split, users=split.users.take(users), history=split.history[users], test=test[users]
-        )
-        within = Context(
-            part, options=options, distances={options: context.distance(options)[pairs]}
-        )
-        for name, items in ranked.items():
-            values = score_lists(within, Lists(items[users]), FACTORS).at(k)
-            rows.append(
-                {"by": by, "group": group, "algorithm": name, "n_users": len(users)} | values
-            )
+        for name, own in hits.items():
+            values = values_of(context, own.select(pairs[own.entries]), k, relevant=relevant)
+            means = {metric: column[users].mean() for metric, column in values.items()}
+            means["hit_distance"] = means["spade"] / (means["hit_rate"] or np.nan)
+            labels = {"by": by, "group": group, "algorithm": name, "n_users": int(users.sum())}
+            rows.append(labels | means)
     return pd.DataFrame(rows).reindex(columns=["by", "group", "algorithm", *FACTORS, "n_users"])
 
 
@@ -75,9 +67,9 @@ def farthest_hits(
     split, distance = context.split, context.distance(context.options)
     rows = []
     for name, one in lists.items():
-        entries = Scoring(context, Lists(one.items[:, :k])).test_entry
-        users, places = np.nonzero((entries >= 0) & context.has_plane(context.options)[:, None])
-        far = distance[entries[users, places]]
+        hits = find_hits(split, one, k)
+        hits = hits.select(np.isfinite(distance[hits.entries]))
+        users, places, far = hits.users, hits.places, distance[hits.entries]
         for hit in np.argsort(-far.round(12), kind="stable")[:TOP_HITS]:
             position = one.items[users[hit], places[hit]]
             item = split.items[position].as_py()

@@ -1,5 +1,6 @@
 """Algorithms side by side: values, intervals and paired tests."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -60,3 +61,9 @@ class Comparison:
         """Whether `algorithm` is significantly better, after Holm's correction."""
         pair = (algorithm, other) if self.info[metric].higher_is_better else (other, algorithm)
         return (*pair, metric, k) in self._significantly_above
+
+    def winner(self, metric: str, k: int, without: Collection[str] = ()) -> str | None:
+        """The algorithm that is significantly better than every other, if there is one."""
+        names = [name for name in self.values(metric, k) if name not in without]
+        beats_all = all(self.beats(names[0], other, metric, k) for other in names[1:])
+        return names[0] if len(names) > 1 and beats_all else None

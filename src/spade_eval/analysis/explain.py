@@ -7,14 +7,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from spade_eval.analysis.hits import find_hits
 from spade_eval.analysis.plane import RANK_PREFIX, Plane
 from spade_eval.core.items import titles_of
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
 from spade_eval.errors import InputError, examples
-from spade_eval.metrics.base import Context, Scoring
+from spade_eval.metrics.base import Context
 from spade_eval.metrics.geometry import SAME, counted_on, full_planes
 from spade_eval.metrics.options import SpadeOptions
+
+EXAMPLES_TRIED, FRONT_POINTS = 20, 4
 
 
 def explain_user(
@@ -76,7 +79,11 @@ def label_shares(items: pa.Table | None, profile: list[str]) -> dict[str, float]
 
 
 def example_user(context: Context, lists: Lists) -> str:
-    """The user whose hits lie farthest from the front in total."""
-    distances = np.append(context.distance(context.options), 0)[Scoring(context, lists).test_entry]
-    totals = np.where(context.has_plane(context.options), distances.sum(axis=1).round(12), -1)
-    return context.split.users[totals.argmax()].as_py()
+    """A user whose hits lie far from the front in total, and whose front shows as a line."""
+    split, options = context.split, context.options
+    hits, has_plane = find_hits(split, lists, lists.items.shape[1]), context.has_plane(options)
+    totals = np.bincount(hits.users, context.distance(options)[hits.entries], len(has_plane))
+    order = np.argsort(np.where(has_plane, -totals.round(12), 1), kind="stable")
+    rows = order[: np.clip((totals > 0).sum(), 1, EXAMPLES_TRIED)]
+    fronts = full_planes(counted_on(split, options), split.history[rows], options).fronts
+    return split.users[rows[(np.diff(fronts.starts) >= FRONT_POINTS).argmax()]].as_py()

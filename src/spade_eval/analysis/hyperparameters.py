@@ -1,19 +1,75 @@
-"""What tuning chose."""
+"""The settings that each model ran with, and what tuning chose."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
 Records = Sequence[Mapping[str, Any]]
 """One model's tuning in each seed: the `chosen` model, and all that were `tried`."""
+EDGE = "at the grid's edge"
+
+
+def _grid(records: Records) -> dict[str, list[Any]]:
+    """The values tried, for each hyperparameter that has several."""
+    tried = [entry["model"]["hyperparameters"] for entry in records[0]["tried"]]
+    values = {key: list(dict.fromkeys(one[key] for one in tried)) for key in tried[0]}
+    return {
+        key: sorted(own) if _are_numbers(own) else own
+        for key, own in values.items()
+        if len(own) > 1
+    }
+
+
+def _are_numbers(values: Sequence[Any]) -> bool:
+    return all(type(value) in (int, float) for value in values)
+
+
+def _at_edge(value: Any, tried: Sequence[Any]) -> bool:
+    return bool(tried) and _are_numbers(tried) and value in (tried[0], tried[-1])
+
+
+def _text(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def choices(records: Records) -> str:
     """What was chosen in how many seeds, naming only what the grid varies."""
-    tried = [entry["model"]["hyperparameters"] for entry in records[0]["tried"]]
-    varied = [key for key in tried[0] if len({one[key] for one in tried}) > 1]
-    chosen = (record["chosen"]["hyperparameters"] for record in records)
-    counts = Counter(", ".join(f"{key}={one[key]}" for key in varied) for one in chosen)
+    grid = _grid(records)
+    counts = Counter(
+        ", ".join(
+            f"{key}={_text(one[key])}" + f" [{EDGE}]" * _at_edge(one[key], tried)
+            for key, tried in grid.items()
+        )
+        for one in (record["chosen"]["hyperparameters"] for record in records)
+    )
     return "; ".join(
         f"{choice} ({count} of {len(records)})" for choice, count in counts.most_common()
     )
+
+
+def hyperparameter_table(
+    fixed: Mapping[str, Mapping[str, Any]], tuned: Mapping[str, Records], n_seeds: int
+) -> pd.DataFrame:
+    """A row for each value that a model ran with. `tried` is empty where it was not tuned."""
+    rows = []
+    for name in dict.fromkeys([*fixed, *tuned]):
+        grid = _grid(tuned[name]) if name in tuned else {}
+        chosen = [record["chosen"]["hyperparameters"] for record in tuned.get(name, [])]
+        by_seed = chosen or [fixed[name]] * n_seeds
+        for key in by_seed[0]:
+            tried = grid.get(key, [])
+            rows += [
+                (
+                    name,
+                    key,
+                    _text(value),
+                    seeds,
+                    ", ".join(map(_text, tried)),
+                    _at_edge(value, tried),
+                )
+                for value, seeds in Counter(one[key] for one in by_seed).most_common()
+            ]
+    columns = ["algorithm", "hyperparameter", "value", "n_seeds", "tried", "at_edge"]
+    return pd.DataFrame(rows, columns=columns)

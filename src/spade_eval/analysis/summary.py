@@ -1,12 +1,30 @@
 """All that tables, figures and the report say about one data set."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
 from spade_eval.analysis.plane import Plane
 from spade_eval.metrics.options import SpadeOptions
+
+ABOVE, ON, BELOW = "above", "on", "below"
+"""Where a model lies against the reference curve."""
+_NAMES = ("EASE", "SLIM", "ItemKNN", "UserKNN", "ALS", "Popularity", "Random")
+
+
+def display_name(algorithm: str) -> str:
+    """A built-in model's name as papers spell it. Any other name stays as it is.
+
+    >>> [display_name(name) for name in ("ease", "itemknn_tuned", "my_model")]
+    ['EASE', 'Tuned ItemKNN', 'my_model']
+    """
+    for name in _NAMES:
+        for ending, shown in (("", ""), ("_tuned", "Tuned "), (" (built in)", "Built-in ")):
+            if algorithm == name.lower() + ending:
+                return shown + name
+    return algorithm
 
 
 @dataclass(frozen=True)
@@ -23,6 +41,35 @@ class About:
     inputs: dict[str, str] = field(default_factory=dict)
     """The checksum of each input file."""
     versions: dict[str, str] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
+    """Display names by algorithm, where `display_name` will not do."""
+    reference: str = "ease"
+    """What drew the reference curve: an algorithm, or a description."""
+    no_lift: str = ""
+    """Why there is no reference, though the lift was not turned off."""
+    hyperparameters: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By algorithm, for the models that were fitted as configured."""
+    tuning: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """By algorithm, each seed's record of what was `chosen` and `tried`."""
+
+    def name_of(self, algorithm: str) -> str:
+        """The name to show to a reader."""
+        return self.names.get(algorithm) or display_name(algorithm)
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What Popularity and Random reach on the split, and what casts doubt on the results."""
+
+    baselines: pd.DataFrame = field(default_factory=pd.DataFrame)
+    suspects: dict[str, str] = field(default_factory=dict)
+    """Why an algorithm's lists look broken. It is never called the best."""
+    unseparated: str = ""
+    """Says so where no accurate model has significantly more SPADE than the baselines."""
+    spade_warning: str = ""
+    """The same with its cause, where the data speak against such a lead."""
+    level_with_popularity: list[str] = field(default_factory=list)
+    """Models with significantly more NDCG than Popularity, but not significantly more SPADE."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +82,14 @@ class Summary:
     top_hits: pd.DataFrame = field(default_factory=pd.DataFrame)
     plane: Plane | None = None
     """One user's plane in the first seed, as an example."""
+    lift: pd.DataFrame = field(default_factory=pd.DataFrame)
+    curve: pd.DataFrame = field(default_factory=pd.DataFrame)
+    checks: Checks = field(default_factory=Checks)
+    segments: pd.DataFrame = field(default_factory=pd.DataFrame)
+    gate: pd.DataFrame = field(default_factory=pd.DataFrame)
+    hyperparameters: pd.DataFrame = field(default_factory=pd.DataFrame)
+    meanings: dict[str, str] = field(default_factory=dict)
+    """A sentence on each metric."""
 
     @property
     def name(self) -> str:
@@ -53,9 +108,30 @@ class Summary:
         """What is printed beside the results."""
         about = self.about
         settings = {"SPADE options": str(about.options), "Primitive model": about.primitive}
+        if not self.lift.empty:
+            settings["Reference of the lift"] = about.name_of(about.reference)
         return settings | ({"Scores": "taken as they are"} if about.shared_scale else {})
 
     @property
     def mean_sizes(self) -> pd.DataFrame:
         """Users, items and interactions after each step, averaged over the seeds."""
         return self.sizes.groupby("step", sort=False)[["users", "items", "interactions"]].mean()
+
+    @property
+    def n_seeds(self) -> int:
+        return int(self.comparison.seeds.seed.nunique())
+
+    @property
+    def warnings(self) -> list[str]:
+        """What the checks found, each with its likely cause."""
+        suspects = [
+            f"The results of {self.about.name_of(name)} are in doubt. {sign}"
+            for name, sign in self.checks.suspects.items()
+        ]
+        return suspects + ([self.checks.spade_warning] if self.checks.spade_warning else [])
+
+    def winner(self, metric: str) -> str | None:
+        """The algorithm that the tests put above all others, unless a check casts doubt on it."""
+        if self.checks.unseparated and self.comparison.info[metric].family == "spade":
+            return None
+        return self.comparison.winner(metric, self.k, self.checks.suspects)

@@ -38,6 +38,40 @@ def _add_inputs(parser: argparse.ArgumentParser, k: int) -> None:
     add("--weight", type=float, help="share of the similarity axis (default: 0.5)")
 
 
+def _share(text: str) -> float:
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share, as in 0.05 or 5%") from None
+
+
+def _add_conclusions(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("what to conclude").add_argument
+    add(
+        "--reference",
+        metavar="NAME",
+        help="what draws the curve for the lift: a model, a name from --recs or a list file, 10 "
+        "times as deep as the table's K (default: ease, unless the data are large)",
+    )
+    add("--baselines", metavar="A,B", help="built-in models to add as rows, as in ease,popularity")
+    add("--groups", metavar="FILE", help="user and group: the main metrics by segment or week")
+    add("--no-lift", dest="lift", action="store_false", help="fit no reference")
+    add("--no-checks", dest="checks", action="store_false", help="look for no broken experiment")
+    add(
+        "--gate",
+        metavar="NAME",
+        help="exit with status 3 if other lists are significantly worse in SPADE or NDCG",
+    )
+    for metric in ("spade", "ndcg"):
+        add(
+            f"--{metric}-tolerance",
+            type=_share,
+            metavar="SHARE",
+            help=f"the loss of {metric.upper()} that the gate allows, as in 5%% (default: 0)",
+        )
+    add("--json", action="store_true", help="print the results as JSON")
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="spade-eval", description="Measure serendipity in recommender systems."
@@ -55,7 +89,9 @@ def build_parser() -> argparse.ArgumentParser:
     score.add_argument(
         "--table-k", type=_positive, metavar="K", help="cutoff of the printed table (default: 10)"
     )
-    score.add_argument("--metrics", metavar="A,B", help="default: all but spade_fitted")
+    score.add_argument(
+        "--metrics", metavar="A,B", help="default: all but spade_fitted and spade_swapped"
+    )
     score.add_argument(
         "--primitive",
         metavar="NAME",
@@ -65,6 +101,7 @@ def build_parser() -> argparse.ArgumentParser:
     score.add_argument(
         "--shared-scale", action="store_true", help="scores share a scale with the primitive's"
     )
+    _add_conclusions(score)
     explain = command("explain", "scoring:explain", "draw one user's plane, and list their items")
     _add_inputs(explain, k=10)
     explain.add_argument("--user", required=True, metavar="ID")

@@ -1,5 +1,6 @@
 """The commands score, explain and metrics."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
@@ -7,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from spade_eval.analysis.explain import explain_user
+from spade_eval.analysis.gate import GATED
 from spade_eval.analysis.plane import RANK_PREFIX, Plane
 from spade_eval.atomic import write_text
 from spade_eval.cli.inputs import given_inputs
-from spade_eval.errors import counted
+from spade_eval.errors import InputError, counted
 from spade_eval.evaluation import evaluate
 from spade_eval.inputs.loading import load, paths_among
 from spade_eval.metrics.options import SpadeOptions
@@ -19,12 +21,17 @@ from spade_eval.outputs.records import refuse_foreign, writing
 from spade_eval.parallel import limit_threads
 from spade_eval.report.document import Section, Table, cells, number
 from spade_eval.report.html import page
-from spade_eval.report.markup import plain_text, write_csv
+from spade_eval.report.markup import paragraph, plain_text, write_csv
 from spade_eval.report.plane_figure import draw_plane
 from spade_eval.report.tables import plane_rows, plane_table
 from spade_eval.result import SCORE_FILES
 
 EXPLAIN_FILES = ("explain.html", "explain.csv", "plane.png", "plane.pdf")
+PASSED_ON = (
+    *("k", "table_k", "metrics", "primitive", "shared_scale", "threads"),
+    *("reference", "baselines", "groups", "gate", "lift", "checks"),
+)
+GATE_FAILED = 3
 
 
 def _options(arguments: Namespace) -> SpadeOptions:
@@ -39,15 +46,23 @@ def _checked_out(arguments: Namespace, given: dict[str, Any], names: Sequence[st
     return out
 
 
-def score(arguments: Namespace) -> None:
+def score(arguments: Namespace) -> int:
     given = given_inputs(arguments)
     out = _checked_out(arguments, given, SCORE_FILES)
-    shared = ("k", "table_k", "metrics", "primitive", "shared_scale", "threads")
-    result = evaluate(
-        **given, **{name: getattr(arguments, name) for name in shared}, spade=_options(arguments)
-    )
-    report = result.save(out)
-    print(f"{result}\n\nWrote {report}, metrics.csv, per_user.parquet and more.")
+    shares = {metric: getattr(arguments, f"{metric}_tolerance") for metric in GATED}
+    given |= {name: getattr(arguments, name) for name in PASSED_ON}
+    given["tolerance"] = {metric: share for metric, share in shares.items() if share is not None}
+    if given["tolerance"] and arguments.gate is None:
+        raise InputError("a tolerance needs --gate NAME")
+    result = evaluate(**given, spade=_options(arguments))
+    wrote = f"Wrote {result.save(out)}, metrics.csv, per_user.parquet and more."
+    if arguments.json:
+        print(result.to_json())
+        warnings = (paragraph(f"Warning: {text}") for text in result.warnings)
+        print(*warnings, wrote, sep="\n", file=sys.stderr)
+    else:
+        print(f"{result}\n\n{wrote}")
+    return 0 if arguments.gate is None or result.passed else GATE_FAILED
 
 
 def _user_scores(plane: Plane, names: list[str], options: SpadeOptions, k: int) -> Iterator[str]:

@@ -15,7 +15,9 @@ class Cell:
     mark: str = ""
     """A superscript."""
     detail: str = ""
-    """A second line, where there is room for one."""
+    """An interval, on a second line."""
+    meaning: str = ""
+    """What a name stands for, on a page."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Table:
     text_columns: int = 1
     """How many columns, from the left, hold words; the others hold numbers."""
     notes: list[str] = field(default_factory=list)
+    label: str = ""
+    """For references in LaTeX."""
+    meanings: list[str] = field(default_factory=list)
+    """What each column stands for, on a page."""
 
 
 @dataclass(frozen=True)
@@ -35,12 +41,17 @@ class Picture:
     caption: str
 
 
+Block = str | Table | Picture
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: list[str | Table | Picture]
+    blocks: list[Block]
     findings: list[str] = field(default_factory=list)
-    """Sentences for the top of the report."""
+    """What it shows, in sentences."""
+    side_by_side: bool = False
+    """Whether a picture and a table share a row on a wide screen."""
 
 
 def number(value: float) -> str:
@@ -71,7 +82,7 @@ def write_section(folder: PathLike, section: Section) -> None:
 
 def read_section(folder: PathLike) -> Section:
     stored = json.loads(Path(folder, "section.json").read_text(encoding="utf-8"))
-    blocks: list[str | Table | Picture] = []
+    blocks: list[Block] = []
     for block in stored["blocks"]:
         if isinstance(block, str):
             blocks.append(block)
@@ -81,4 +92,4 @@ def read_section(folder: PathLike) -> Section:
             blocks.append(
                 Table(**block | {"rows": [[Cell(**c) for c in row] for row in block["rows"]]})
             )
-    return Section(stored["title"], blocks, stored["findings"])
+    return Section(**stored | {"blocks": blocks})

@@ -1,5 +1,7 @@
 """The figures about one data set."""
 
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,10 @@ from matplotlib.ticker import MaxNLocator
 
 from spade_eval.analysis.summary import Summary
 from spade_eval.report.document import Picture
+from spade_eval.report.lift_figure import draw_lift
+from spade_eval.report.plane_figure import draw_plane
 from spade_eval.report.style import drawable, panels, picture, styles_of
+from spade_eval.report.tables import CONTROLS, LIFT, SHORT_METRICS, title_of
 
 FAMILIES = {
     "spade": "SPADE, beside accuracy",
@@ -17,15 +22,20 @@ FAMILIES = {
     "surprise": "metrics that ignore relevance",
     "spread": "diversity and coverage",
 }
+MAX_SEGMENTS = 60
 FIGURE_FILES = tuple(
     f"{name}.{kind}"
-    for name in ("ndcg-vs-spade", "groups", *(f"curves-{family}" for family in FAMILIES))
+    for name in (
+        *("lift", "plane", "segments", "ndcg-vs-spade", "groups"),
+        *(f"curves-{family}" for family in FAMILIES),
+    )
     for kind in ("png", "pdf")
 )
 """What `draw_figures` can write. A folder is checked for these names before any work."""
 
 
 def draw_figures(folder: Path, summary: Summary) -> list[Picture]:
+    """Write all of a data set's figures as PNG and PDF."""
     comparison = summary.comparison
     values = comparison.metrics.groupby("metric").value
     families: dict[str, list[str]] = {}
@@ -42,7 +52,22 @@ def draw_figures(folder: Path, summary: Summary) -> list[Picture]:
             _factors(folder / "ndcg-vs-spade", summary),
             _groups(folder / "groups", summary),
         ]
-    return pictures
+    if not summary.segments.empty:
+        pictures.append(_segments(folder / "segments", summary))
+    if summary.plane is not None:
+        first = summary.about.name_of(comparison.algorithms[0])
+        about = f", whose hits in the top {summary.k} of {first} are among the farthest"
+        plane = replace(summary.plane, marked_as=f"hits of {first}")
+        pictures.append(draw_plane(folder / "plane", plane, f"Example from {summary.label}", about))
+    return pictures if summary.lift.empty else [draw_lift(folder / "lift", summary), *pictures]
+
+
+def _panels(
+    path: Path, summary: Summary, subject: str, count: int, per_row: int = 3
+) -> AbstractContextManager[list[Any]]:
+    styles = styles_of(summary.comparison.algorithms)
+    legend = {summary.about.name_of(name): style for name, style in styles.items()}
+    return panels(path, _title(summary, subject), count, legend, per_row)
 
 
 def _title(summary: Summary, subject: str) -> str:
@@ -53,7 +78,7 @@ def _curves(path: Path, summary: Summary, family: str, metrics: list[str]) -> Pi
     comparison, subject = summary.comparison, FAMILIES.get(family, family)
     styles = styles_of(comparison.algorithms)
     curves = comparison.metrics.groupby(["metric", "algorithm"])
-    with panels(path, _title(summary, subject), len(metrics), styles) as grid:
+    with _panels(path, summary, subject, len(metrics)) as grid:
         for axes, metric in zip(grid, metrics, strict=True):
             for algorithm, style in styles.items():
                 if (metric, algorithm) in curves.groups:
@@ -65,10 +90,10 @@ def _curves(path: Path, summary: Summary, family: str, metrics: list[str]) -> Pi
             axes.xaxis.set_major_locator(
                 MaxNLocator(4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
             )
-            axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     return picture(
         path,
-        f"{summary.label}: {subject}, against K. Bands are 95% bootstrap intervals over users.",
+        f"{summary.label}: {subject}, against K. Bands are 95% bootstrap intervals over users."
+        + "".join(f" {CONTROLS[metric]}" for metric in metrics if metric in CONTROLS),
     )
 
 
@@ -93,7 +118,7 @@ def _scatter(axes: Any, summary: Summary, across: str, up: str) -> None:
 
 def _factors(path: Path, summary: Summary) -> Picture:
     styles = styles_of(summary.comparison.algorithms)
-    with panels(path, _title(summary, f"K = {summary.k}"), 2, styles) as (left, right):
+    with _panels(path, summary, f"K = {summary.k}", 2) as (left, right):
         _scatter(left, summary, "ndcg", "spade")
         _scatter(right, summary, "hit_rate", "hit_distance")
         left.set_title("NDCG against SPADE")
@@ -114,7 +139,7 @@ def _groups(path: Path, summary: Summary) -> Picture:
     shown = [
         (by, m) for by in ("activity", "popularity") for m in ("spade", "hit_rate", "hit_distance")
     ]
-    with panels(path, _title(summary, f"by group, K = {summary.k}"), len(shown), styles) as grid:
+    with _panels(path, summary, f"by activity and popularity, K = {summary.k}", len(shown)) as grid:
         for axes, (by, metric) in zip(grid, shown, strict=True):
             part = summary.breakdown[summary.breakdown.by == by]
             for algorithm, style in styles.items():
@@ -126,3 +151,27 @@ def _groups(path: Path, summary: Summary) -> Picture:
     return picture(
         path, f"{summary.label}: SPADE and its factors by user activity and item popularity."
     )
+
+
+def _segments(path: Path, summary: Summary) -> Picture:
+    table, styles = summary.segments, styles_of(summary.comparison.algorithms)
+    every = list(table.group.unique())
+    places = {group: place for place, group in enumerate(every[:MAX_SEGMENTS])}
+    metrics = [metric for metric in SHORT_METRICS if (table.metric == metric).any()]
+    named = list(places.items())[:: -(-len(places) // 12)]
+    labels = [drawable(group, f"group {place + 1}", 12) for group, place in named]
+    with _panels(path, summary, f"by group, K = {summary.k}", len(metrics)) as grid:
+        for axes, metric in zip(grid, metrics, strict=True):
+            for number, (algorithm, style) in enumerate(styles.items()):
+                own = table[(table.metric == metric) & (table.algorithm == algorithm)]
+                own = own[own.group.isin(places)]
+                x = own.group.map(places) + 0.5 * ((number + 0.5) / len(styles) - 0.5)
+                axes.vlines(x, own.ci_low, own.ci_high, color=style["color"], linewidth=1)
+                axes.plot(x, own.value, linestyle="none", **style)
+            if metric == LIFT:
+                axes.axhline(1, color="k", linewidth=0.6)
+            axes.set(title=title_of(summary, metric), xlim=(-0.5, len(places) - 0.5))
+            axes.set_xticks([place for _, place in named], labels, rotation=30, ha="right", size=7)
+            axes.set_ylim(bottom=0)
+    some = f"the first {len(places)} of {len(every):,} groups" if every[len(places) :] else "group"
+    return picture(path, f"{summary.label}: the main metrics by {some}. Bars are 95% intervals.")

@@ -1,7 +1,7 @@
 """A table as Markdown, LaTeX, terminal text or CSV. Users' text stays text in each."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from textwrap import fill
 
 import pandas as pd
@@ -61,22 +61,39 @@ def latex(tables: Sequence[Table]) -> str:
         text = rf"\textbf{{{_latex(one.text)}}}" if one.bold else _latex(one.text)
         return text + (rf"\textsuperscript{{{one.mark}}}" if one.mark else "")
 
+    def rows(table: Table) -> Iterator[str]:
+        for row in table.rows:
+            yield "{}" + " & ".join(map(cell, row)) + r" \\"
+            if any(one.detail for one in row):
+                ends = (_latex(one.detail).replace(" to ", ", ") for one in row)
+                small = (rf"{{\tiny [{text}]}}" if text else "" for text in ends)
+                yield r"\noalign{\vskip -2pt}" + " & ".join(small) + r" \\"
+
     lines = [r"% Needs \usepackage{booktabs}"]
     for table in tables:
+        has_intervals = any(one.detail for row in table.rows for one in row)
+        caption = [table.caption, *["Brackets hold 95% intervals."] * has_intervals, *table.notes]
+        label = re.sub(r"[^A-Za-z0-9:.-]+", "-", table.label)
         lines += [
             r"\begin{table*}",
             r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{_latex(' '.join([table.caption, *table.notes]))}}}",
+            rf"\caption{{{_latex(' '.join(caption))}}}",
+            *([rf"\label{{{label}}}"] if label else []),
             rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
             r"\toprule",
             " & ".join(map(_latex, table.header)) + r" \\",
             r"\midrule",
-            *("{}" + " & ".join(map(cell, row)) + r" \\" for row in table.rows),
+            *rows(table),
             r"\bottomrule",
             r"\end{tabular}",
             r"\end{table*}",
         ]
     return "\n".join(lines) + "\n"
+
+
+def paragraph(text: str) -> str:
+    """Text for the terminal, with its further lines indented."""
+    return fill(printable(text), 100, subsequent_indent="  ", break_on_hyphens=False)
 
 
 def plain_text(table: Table) -> str:
@@ -89,7 +106,7 @@ def plain_text(table: Table) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    notes = [fill(printable(note), 100, subsequent_indent="  ") for note in table.notes]
+    notes = map(paragraph, table.notes)
     return "\n".join([fill(printable(table.caption), 100), "", *lines, "", *notes]).rstrip()
 
 

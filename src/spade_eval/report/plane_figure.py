@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from spade_eval.analysis.plane import Plane
 from spade_eval.report.document import Picture
@@ -13,6 +14,8 @@ from spade_eval.report.style import BLUE, ORANGE, VERMILLION, drawable, drawing,
 
 MAX_TITLES = 10
 MAX_LABELS = 5
+ROOM = 0.034
+"""What a number needs on each side, in the units of the axes."""
 
 
 def draw_plane(path: Path, plane: Plane, label: str, about: str = "") -> Picture:
@@ -55,7 +58,7 @@ def draw_plane(path: Path, plane: Plane, label: str, about: str = "") -> Picture
         axes.plot(
             marked.popularity, marked.similarity, "*", color=VERMILLION, markersize=11, label=name
         )
-        _number(axes, marked.head(MAX_TITLES))
+        _number(axes, points, marked)
         title = f"{drawable(label, '', 40)}: user {drawable(plane.user, '(see caption)', 24)}"
         axes.set(xlabel="Popularity", ylabel="Similarity to the history", title=title)
         axes.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), aspect="equal")
@@ -69,22 +72,28 @@ def draw_plane(path: Path, plane: Plane, label: str, about: str = "") -> Picture
     return picture(path, caption)
 
 
-def _number(axes: Any, marked: pd.DataFrame) -> None:
-    """Put each number on the side of its star that is clearest of other stars and numbers."""
+def _number(axes: Any, points: pd.DataFrame, marked: pd.DataFrame) -> None:
+    """Put each number on the nearest spot that is clear of points, lines and other numbers."""
     stars = marked[["popularity", "similarity"]].to_numpy()
-    around = 0.035 * np.array([(-1, -1), (1, -1), (-1, 1), (1, 1), (0, -1.3), (-1.3, 0)])
-    taken = stars
-    for number, star in enumerate(stars, 1):
-        room = np.linalg.norm((star + around)[:, None] - taken, axis=2).min(axis=1)
-        spot = star + around[room.round(3).argmax()]
-        taken = np.vstack([taken, spot])
-        axes.text(*spot, str(number), ha="center", va="center", fontweight="bold")
+    lines = np.linspace(stars, marked[["front_popularity", "front_similarity"]].to_numpy(), 40)
+    taken = np.vstack([points[["popularity", "similarity"]], lines.reshape(-1, 2)])
+    # The last column lies outside the plane, so there is always room.
+    spots = np.mgrid[-0.02:1.045:0.01, -0.02:1.045:0.01].reshape(2, -1).T
+    free = spots[KDTree(taken).query(spots, p=np.inf)[0] > ROOM]
+    leader = {"arrowstyle": "-", "linewidth": 0.5, "color": "#444444", "shrinkA": 0, "shrinkB": 4}
+    for number, star in enumerate(stars[:MAX_TITLES], 1):
+        spot = free[np.linalg.norm(free - star, axis=1).argmin()]
+        free = free[np.abs(free - spot).max(axis=1) > 1.5 * ROOM]
+        axes.annotate(
+            str(number), star, spot, ha="center", va="center", weight="bold", arrowprops=leader
+        )
 
 
 def _side_text(plane: Plane, marked: pd.DataFrame) -> list[str]:
     lines = ["Distance from the front" if len(marked) else "No hits"]
     for number, hit in enumerate(marked.head(MAX_TITLES).itertuples(), 1):
-        name = drawable(hit.title, drawable(f"item {hit.item}", "(see table)"))
+        by_id = drawable(f"item {hit.item}", "(see table)")
+        name = by_id if hit.title == hit.item else drawable(hit.title, by_id)
         lines.append(f"{number}.  {hit.distance:.3f}  {name}")
     if len(marked) > MAX_TITLES:
         lines.append(f"and {len(marked) - MAX_TITLES} nearer ones")

@@ -1,83 +1,111 @@
-"""The report's sections on one data set. Every finding is worded from the numbers."""
+"""The report: what is open on its first screen, and what is folded."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from spade_eval.analysis.summary import Summary
+from spade_eval.errors import counted
 from spade_eval.report import tables
-from spade_eval.report.document import Picture, Section, Table, cells, listing, number
+from spade_eval.report.document import Block, Picture, Section, Table, cells
+from spade_eval.report.findings import findings, top_findings, warnings_of
+from spade_eval.report.html import page
+
+WHAT_SPADE_IS = (
+    "SPADE places every item that a user could be shown by how popular it is and how similar it is "
+    "to their history; the items that no other beats on both form the front of obvious "
+    "recommendations. A user's SPADE is the mean distance from that front of their hits, the "
+    "recommended items that they went on to choose, and 0 without a hit. Any model can raise its "
+    "SPADE by withholding obvious items, so the lift divides it by what a reference model gets "
+    "that way at the same accuracy."
+)
 
 
-def findings(summary: Summary) -> list[str]:
-    comparison, k = summary.comparison, summary.k
-    metric = "spade" if "spade" in comparison.info else next(iter(comparison.info))
-    if not (values := comparison.values(metric, k)):
-        return []
-    best, *others = values
-    title = f"{comparison.info[metric].title}@{k}"
-    cell = tables.value_cell(comparison, best, metric, k)
-    value = cell.text + (f" (95% interval {cell.detail})" if cell.detail else "")
-    if others and values[best] == values[others[-1]]:
-        return [f"{summary.label}: all models have the same {title}, {cell.text}."]
-    text = (
-        f"{summary.label}: {best} has {'the best' if others else 'a'} "
-        f"{title}{',' if others else ' of'} {value}"
+def report_page(
+    title: str,
+    summaries: Sequence[Summary],
+    illustrations: Sequence[Sequence[Block]],
+    *,
+    lead: Section | None = None,
+    folded: Sequence[Section] = (),
+    warnings: Sequence[str] = (),
+) -> str:
+    """The whole report on one or several data sets, as HTML.
+
+    illustrations: for each summary, what `draw_figures` returned, and any further blocks.
+    lead: opens the page, and its findings come first.
+    folded: further sections, which show their findings when they are opened.
+    warnings: about the run as a whole.
+    """
+    shown, details = [lead] if lead else [], []
+    explanation: list[Block] = []
+    for summary, blocks in zip(summaries, illustrations, strict=True):
+        drawn: dict[str, list[Block]] = {}
+        for block in blocks:
+            stem = Path(block.path).stem if isinstance(block, Picture) else ""
+            drawn.setdefault(_PLACES.get(stem.partition("-")[0], "cases"), []).append(block)
+        overview = [*drawn.get("lift", []), tables.short_table(summary)]
+        shown.append(Section(summary.label, overview, side_by_side="lift" in drawn))
+        if "spade" in summary.comparison.info and not explanation:
+            explanation = [WHAT_SPADE_IS, *drawn.pop("plane", [])]
+        own = _details(summary, drawn)
+        if len(summaries) > 1 or lead:
+            own[0] = replace(own[0], findings=findings(summary))
+            own = [replace(one, title=f"{summary.label}: {one.title.lower()}") for one in own]
+        details += own
+    shown += [Section("What SPADE measures", explanation)] if explanation else []
+    return page(
+        title,
+        shown,
+        [*details, *folded],
+        warnings_of(summaries, warnings),
+        top_findings(summaries, lead),
     )
-    if metric == "spade":
-        ndcg, rate = (comparison.values(name, k)[best] for name in ("ndcg", "hit_rate"))
-        text += f", at NDCG {number(ndcg)} and hit rate {number(rate)}"
-    sentences = [text + "."]
-    if others and cell.detail:
-        level = [other for other in others if not comparison.beats(best, other, metric, k)]
-        sentences.append(
-            f"It is not significantly better than {listing(level)}."
-            if level
-            else "It is significantly better than every other model."
-        )
-    if others and metric == "spade":
-        sentences += _why(summary, best, others[0])
-    return [" ".join(sentences)]
 
 
-def _why(summary: Summary, best: str, second: str) -> list[str]:
-    comparison, k = summary.comparison, summary.k
-    rate, far = comparison.values("hit_rate", k), comparison.values("hit_distance", k)
-    sentences = []
-    if far.get(second) and far.get(best):
-        sentences.append(
-            f"Against {second}, it has {rate[best] / rate[second]:.2f} times the hit rate and "
-            f"{far[best] / far[second]:.2f} times the hit distance."
-        )
-    accuracy = comparison.values("ndcg", k)
-    if accuracy[best] < accuracy[leader := next(iter(accuracy))]:
-        sentences.append(f"The most accurate model is {leader} (NDCG {number(accuracy[leader])}).")
-    if unseen := comparison.values("spade_unseen_share", k).get(best):
-        sentences.append(f"Items unseen in train give {unseen:.0%} of {best}'s SPADE.")
-    return sentences
+# From the first word of a figure's file name to its place on the page.
+_PLACES = {
+    "lift": "lift",
+    "plane": "plane",
+    "segments": "segments",
+    "curves": "curves",
+    "ndcg": "sources",
+    "groups": "sources",
+}
 
 
-def dataset_section(summary: Summary, illustrations: Sequence[str | Table | Picture]) -> Section:
-    blocks: list[str | Table | Picture] = [tables.paper_table(summary), tables.full_table(summary)]
+def _details(summary: Summary, drawn: Mapping[str, list[Block]]) -> list[Section]:
+    parts: dict[str, list[Block]] = {
+        "All metrics and tests": [tables.paper_table(summary), tables.full_table(summary)]
+    }
+    if not summary.gate.empty:
+        parts["The gate"] = [tables.gate_table(summary)]
+    if not summary.segments.empty:
+        parts["By group"] = [*drawn.get("segments", []), tables.segments_table(summary)]
+    parts["Every cutoff"] = drawn.get("curves", [])
     if not summary.breakdown.empty:
-        blocks.append(tables.factor_table(summary))
-    blocks += illustrations
-    if not summary.breakdown.empty:
-        blocks += [tables.factor_table(summary, by) for by in tables.GROUPS]
-    if not summary.top_hits.empty:
-        blocks.append(tables.top_hits_table(summary))
-    if not summary.sizes.empty:
-        blocks.append(tables.sizes_table(summary))
+        parts["Where the score comes from"] = [
+            *drawn.get("sources", []),
+            *(tables.factor_table(summary, by) for by in ("all", *tables.GROUPS)),
+        ]
+    examples = [] if summary.top_hits.empty else [tables.top_hits_table(summary)]
+    plane = [] if summary.plane is None else [tables.plane_table(summary.plane, 10)]
+    parts["Examples"] = [*examples, *drawn.get("plane", []), *plane, *drawn.get("cases", [])]
+    if not summary.hyperparameters.empty:
+        parts["Hyperparameters"] = [tables.hyperparameter_table(summary)]
+    data: list[Block] = [] if summary.sizes.empty else [tables.sizes_table(summary)]
     if summary.notes:
         rows = [cells(note) for note in summary.notes]
-        blocks.append(
-            Table("How the input was read, and what was dropped or repaired.", ["Note"], rows)
-        )
-    return Section(summary.label, blocks, findings(summary))
+        data.append(Table("What was dropped or repaired.", ["Note"], rows))
+    count = f" ({counted(len(summary.notes), 'note')})" if summary.notes else ""
+    parts[f"How the data were read{count}"] = data
+    return [Section(title, blocks) for title, blocks in parts.items() if blocks]
 
 
 def provenance_section(summaries: Sequence[Summary], settings: Mapping[str, object]) -> Section:
     inputs = [cells(*entry) for summary in summaries for entry in summary.about.inputs.items()]
     versions = sorted({entry for summary in summaries for entry in summary.about.versions.items()})
-    blocks: list[str | Table | Picture] = [
+    blocks: list[Block] = [
         Table("Resolved settings.", ["Key", "Value"], [cells(*e) for e in _flat(settings)], 2),
         Table(
             "Packages that computed the results.",

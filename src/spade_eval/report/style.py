@@ -5,11 +5,14 @@ from contextlib import contextmanager
 from functools import cache
 from itertools import cycle
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from fontTools.ttLib import TTFont
 from matplotlib import font_manager, rc_context
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from spade_eval.report.document import Picture
 from spade_eval.report.markup import printable
@@ -27,8 +30,8 @@ FIXED = {
 }
 OTHER_COLOURS = ("#332288", "#44AA99", "#AA4499", "#999933", "#882255", "#88CCEE", "#000000")
 OTHER_MARKERS = ("h", "<", ">", "p", "*", "d")
+FONT = "DejaVu Sans Plain"
 SETTINGS: Any = {
-    "font.family": "DejaVu Sans",
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.titley": 1.0,  # a fixed place spares measuring every tick label
@@ -49,6 +52,25 @@ def styles_of(algorithms: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 
 @cache
+def _install_font() -> TemporaryDirectory[str]:
+    """DejaVu Sans without its layout tables, which take a quarter of each figure's time to embed.
+
+    The cache keeps the folder until the process ends.
+    """
+    folder = TemporaryDirectory()
+    for weight in ("normal", "bold"):
+        path = f"{folder.name}/{weight}.ttf"
+        source = font_manager.findfont(f"DejaVu Sans:weight={weight}")
+        with TTFont(str(source), recalcTimestamp=False) as font:
+            for table in {"GPOS", "GSUB", "GDEF", "MATH"} & set(font.keys()):
+                del font[table]
+            font.save(path)
+        entry = font_manager.FontEntry(path, name=FONT, weight=weight, size="scalable")
+        font_manager.fontManager.ttflist.append(entry)
+    return folder
+
+
+@cache
 def _glyphs() -> frozenset[int]:
     return frozenset(font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_charmap())
 
@@ -63,13 +85,14 @@ def drawable(text: str, otherwise: str, width: int = 44) -> str:
 
 
 @contextmanager
-def drawing(path: Path, width: float, height: float) -> Iterator[Figure]:
+def drawing(path: Path, width: float, height: float, dpi: int = 130) -> Iterator[Figure]:
     """Yield a figure, and save it at `path` as PNG and PDF."""
-    with rc_context(SETTINGS):
+    _install_font()
+    with rc_context(SETTINGS | {"font.family": FONT}):
         figure = Figure(figsize=(width, height))
         yield figure
         path.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(f"{path}.png", dpi=130)
+        figure.savefig(f"{path}.png", dpi=dpi)
         figure.savefig(f"{path}.pdf", dpi=200, metadata={"CreationDate": None})
 
 
@@ -89,7 +112,11 @@ def panels(
             0.8 / width, 0.55 / height, 1 - 0.2 / width, 1 - top / height, 0.32, 0.45
         )
         figure.suptitle(title, y=1 - 0.08 / height, fontsize=11)
-        yield [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
+        grid = [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
+        for axes in grid:
+            # Ticks take most of the time to draw.
+            axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        yield grid
         if legend:
             handles = [Line2D([], [], **style) for style in legend.values()]
             anchor = 0.5, 1 - 0.25 / height

@@ -1,27 +1,51 @@
 """The tables about one data set."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from string import ascii_lowercase
 
 import pandas as pd
 
-from spade_eval.analysis.comparison import SIGNIFICANCE, Comparison
+from spade_eval.analysis.comparison import SIGNIFICANCE
+from spade_eval.analysis.hyperparameters import EDGE
 from spade_eval.analysis.plane import RANK_PREFIX, Plane
-from spade_eval.analysis.summary import Summary
+from spade_eval.analysis.summary import Summary, display_name
 from spade_eval.atomic import write_json, write_text
+from spade_eval.errors import counted
 from spade_eval.report.document import Cell, Table, cells, listing, number
 from spade_eval.report.markup import latex, markdown, write_csv
 
-PAPER_METRICS = ("spade", "ndcg", "hit_rate", "novelty", "primitivity", "cooccurrence")
 TABLE_FILES = (
     *(f"{name}.csv" for name in ("metrics", "tests", "breakdown", "top_hits", "notes")),
+    *(f"{name}.csv" for name in ("lift", "reference_curve", "checks", "segments", "gate")),
     *(f"{name}.{kind}" for name in ("table", "all_metrics") for kind in ("md", "tex")),
     "settings.json",
 )
 """What `write_tables_of` can write. A folder is checked for these names before any work."""
-WORKFLOW_TABLE_FILES = (*TABLE_FILES, "seeds.csv", "sizes.csv")
-SHORT_TITLES = {"cooccurrence": "Co-occurrence"}
+WORKFLOW_TABLE_FILES = (
+    *TABLE_FILES,
+    "seeds.csv",
+    "sizes.csv",
+    *(f"hyperparameters.{kind}" for kind in ("csv", "md", "tex")),
+)
+LIFT = "spade_lift"
+PAPER_METRICS = ("spade", "ndcg", "hit_rate", "novelty", "primitivity", "cooccurrence")
+SHORT_TITLES = {"cooccurrence": "Co-occurrence", LIFT: "Lift"}
+MAIN_TITLES = {"ndcg": "NDCG", "hit_rate": "Hit rate"}
+SHORT_METRICS = ("spade", LIFT, "ndcg", "hit_rate", "serendipity")
+SHORT_MEANINGS = {
+    "spade": "how far the hits are from the obvious",
+    LIFT: "SPADE divided by the curve's",
+    "ndcg": "accuracy of the ranking",
+    "hit_rate": "share of users with a hit",
+    "serendipity": "hits that are not expected",
+}
+CONTROLS = {
+    "spade_fitted": "spade_fitted is a variant fitted to the paper's numbers, "
+    "not SPADE as defined.",
+    "spade_swapped": "spade_swapped is a control, not SPADE: each user has another user's plane.",
+}
 GROUPS = {
     "activity": "by thirds of users, from short to long histories",
     "popularity": "when only the test items from the tail, middle or head count (each a third of "
@@ -33,29 +57,56 @@ def _letter(position: int) -> str:
     return ascii_lowercase[position % 26] + "'" * (position // 26)
 
 
-def _lettered(comparison: Comparison) -> list[str]:
-    if len(comparison.algorithms) == 1:
-        return comparison.algorithms
-    return [f"{name} ({_letter(i)})" for i, name in enumerate(comparison.algorithms)]
+def _lettered(summary: Summary) -> list[str]:
+    names = [summary.about.name_of(name) for name in summary.comparison.algorithms]
+    return [f"{name} ({_letter(i)})" for i, name in enumerate(names)] if names[1:] else names
 
 
-def value_cell(comparison: Comparison, algorithm: str, metric: str, k: int) -> Cell:
+def title_of(summary: Summary, metric: str) -> str:
+    """A metric's name in a header or on an axis."""
+    info = summary.comparison.info.get(metric)
+    return SHORT_TITLES.get(metric) or (info.title if info else MAIN_TITLES[metric])
+
+
+def estimate_cell(metric: str, value: float, low: float, high: float) -> Cell:
+    """A value over its interval."""
+    text = "{:.2f}".format if metric == LIFT and pd.notna(value) else number
+    return Cell(text(value), detail="" if pd.isna(low) else f"{text(low)} to {text(high)}")
+
+
+def value_cell(summary: Summary, algorithm: str, metric: str) -> Cell:
+    """The value at the table's K, marked as far as the tests and the checks support it."""
+    comparison, k = summary.comparison, summary.k
+    in_doubt = algorithm in summary.checks.suspects
+    if metric == LIFT:
+        row = summary.lift.set_index("algorithm").loc[algorithm]
+        cell = estimate_cell(metric, row.spade_lift, row.ci_low, row.ci_high)
+        verdict = "in doubt" if in_doubt else row.verdict
+        return replace(cell, text=f"{cell.text} {verdict}".strip())
     if not (estimate := comparison.estimate(algorithm, metric, k)):
         return Cell("n/a")
-    values = list(comparison.values(metric, k).values())
     beaten = [
-        i
+        _letter(i)
         for i, other in enumerate(comparison.algorithms)
-        if comparison.beats(algorithm, other, metric, k)
+        if not in_doubt and comparison.beats(algorithm, other, metric, k)
     ]
-    return Cell(
-        number(estimate.value),
-        bold=estimate.value == values[0] != values[-1],
-        mark="".join(map(_letter, beaten)),
-        detail=""
-        if pd.isna(estimate.low)
-        else f"{number(estimate.low)} to {number(estimate.high)}",
-    )
+    cell = estimate_cell(metric, *estimate)
+    return replace(cell, bold=algorithm == summary.winner(metric), mark="".join(beaten))
+
+
+def _present(summary: Summary, metrics: Sequence[str]) -> list[str]:
+    available = [*summary.comparison.info, *([] if summary.lift.empty else [LIFT])]
+    return [metric for metric in metrics if metric in available] or available
+
+
+def _scope(summary: Summary) -> str:
+    seeds = summary.n_seeds
+    return f"K = {summary.k}, " + ("one split" if seeds == 1 else f"mean of {seeds} seeds")
+
+
+def _set_aside(summary: Summary) -> list[str]:
+    names = [summary.about.name_of(name) for name in summary.checks.suspects]
+    return [f"In doubt, and left out of the ranking: {listing(names)}."] if names else []
 
 
 def _legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> list[str]:
@@ -63,9 +114,11 @@ def _legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> lis
     if len(summary.comparison.algorithms) > 1:
         notes.insert(
             0,
-            f"{best} is best. Letters name the models that a value is significantly better than "
-            f"(paired t-test, Holm's correction, p < {SIGNIFICANCE}).",
+            f"{best} marks a model that is significantly better than every other, and letters "
+            f"name those that it is significantly better than (paired t-test, Holm's correction, "
+            f"p < {SIGNIFICANCE}).",
         )
+    notes += _set_aside(summary) + [CONTROLS[metric] for metric in metrics if metric in CONTROLS]
     by_reason: dict[str, list[str]] = {}
     for metric in metrics:
         reasons = summary.comparison.not_computed.get(metric, {})
@@ -78,32 +131,120 @@ def _legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> lis
     ]
 
 
-def paper_table(summary: Summary) -> Table:
-    comparison, k = summary.comparison, summary.k
-    metrics = [metric for metric in PAPER_METRICS if metric in comparison.info] or list(
-        comparison.info
-    )
+def short_table(summary: Summary) -> Table:
+    """The few numbers beside the curve."""
+    metrics, algorithms = _present(summary, SHORT_METRICS), summary.comparison.algorithms
     rows = [
-        [Cell(name), *(value_cell(comparison, algorithm, metric, k) for metric in metrics)]
-        for name, algorithm in zip(_lettered(comparison), comparison.algorithms, strict=True)
+        cells(
+            summary.about.name_of(name),
+            *(replace(value_cell(summary, name, metric), mark="") for metric in metrics),
+        )
+        for name in algorithms
     ]
-    header = ["Model", *(SHORT_TITLES.get(m, comparison.info[m].title) for m in metrics)]
-    return Table(f"{summary.label}, K = {k}.", header, rows, notes=_legend(summary, metrics))
+    notes = ["Bold is significantly better than every other model."] if algorithms[1:] else []
+    notes += _set_aside(summary)
+    if not (baselines := summary.checks.baselines).empty:
+        own = baselines[~baselines.algorithm.isin(algorithms) & (baselines.metric != "hit_rate")]
+        for name, part in own.groupby("algorithm"):
+            values = [f"{title_of(summary, r.metric)} {number(r.value)}" for r in part.itertuples()]
+            notes.append(f"{display_name(name)} has {listing(values)}.")
+    if summary.notes:
+        notes.append(f"The details hold {counted(len(summary.notes), 'note')} on the data.")
+    return Table(
+        f"{_scope(summary)}.",
+        ["Model", *(title_of(summary, metric) for metric in metrics)],
+        rows,
+        notes=[" ".join(notes)] if notes else [],
+        meanings=["", *((summary.meanings | SHORT_MEANINGS).get(m, "") for m in metrics)],
+    )
+
+
+def paper_table(summary: Summary) -> Table:
+    """The paper's columns, and the lift."""
+    metrics = _present(summary, (*PAPER_METRICS, LIFT))
+    rows = [
+        [Cell(name), *(value_cell(summary, algorithm, metric) for metric in metrics)]
+        for name, algorithm in zip(_lettered(summary), summary.comparison.algorithms, strict=True)
+    ]
+    return Table(
+        f"{summary.label}, {_scope(summary)}.",
+        ["Model", *(title_of(summary, metric) for metric in metrics)],
+        rows,
+        notes=_legend(summary, metrics),
+        label=f"tab:spade-{summary.name}",
+    )
 
 
 def full_table(summary: Summary, best: str = "Bold") -> Table:
-    comparison, k = summary.comparison, summary.k
+    """A row for every metric."""
+    comparison, meanings = summary.comparison, SHORT_MEANINGS | summary.meanings
+    meanings[LIFT] = "SPADE over what the reference gets for free at the same NDCG."
+    metrics = _present(summary, list(dict.fromkeys(["spade", LIFT, *comparison.info])))
     rows = [
-        [Cell(metric), *(value_cell(comparison, a, metric, k) for a in comparison.algorithms)]
-        for metric in comparison.info
+        [
+            Cell(metric, meaning=meanings.get(metric, "")),
+            *(value_cell(summary, name, metric) for name in comparison.algorithms),
+        ]
+        for metric in metrics
     ]
-    notes = _legend(summary, list(comparison.info), best)
-    if "spade_fitted" in comparison.info:
-        notes.append(
-            "spade_fitted is a variant fitted to the paper's numbers, not SPADE as defined."
+    return Table(
+        f"{summary.label}, all metrics at {_scope(summary)}.",
+        ["Metric", *_lettered(summary)],
+        rows,
+        notes=_legend(summary, metrics, best),
+        label=f"tab:spade-{summary.name}-all",
+    )
+
+
+def segments_table(summary: Summary) -> Table:
+    """The main metrics for each of the user's groups."""
+    metrics = [metric for metric in SHORT_METRICS if (summary.segments.metric == metric).any()]
+    rows = []
+    for (group, name), part in summary.segments.groupby(["group", "algorithm"], sort=False):
+        found = {
+            r.metric: estimate_cell(r.metric, r.value, r.ci_low, r.ci_high)
+            for r in part.itertuples()
+        }
+        values = (found.get(metric, "n/a") for metric in metrics)
+        rows.append(cells(group, summary.about.name_of(name), f"{part.n_users.max():,}", *values))
+    header = ["Group", "Model", "Users", *(title_of(summary, metric) for metric in metrics)]
+    return Table(f"By group, {_scope(summary)}.", header, rows, 2)
+
+
+def gate_table(summary: Summary) -> Table:
+    """Each of the gate's tests."""
+    name_of = summary.about.name_of
+    rows = [
+        cells(
+            *(name_of(r.algorithm), title_of(summary, r.metric), "pass" if r.passed else "fail"),
+            *(r.value, r.baseline_value, f"{100 * r.tolerance:g}%", f"{r.p_value:.2g}"),
         )
-    caption = f"{summary.label}, all metrics at K = {k}."
-    return Table(caption, ["Metric", *_lettered(comparison)], rows, notes=notes)
+        for r in summary.gate.itertuples()
+    ]
+    baseline = name_of(summary.gate.baseline.iloc[0])
+    header = ["Model", "Metric", "Verdict", "Value", baseline, "Tolerance", "p"]
+    return Table(f"The gate against {baseline}, K = {summary.k}.", header, rows, 3)
+
+
+def hyperparameter_table(summary: Summary) -> Table:
+    """What each model ran with."""
+    rows = [
+        cells(
+            *(summary.about.name_of(r.algorithm), r.hyperparameter, r.tried or "not tuned"),
+            Cell(r.value, mark="e" if r.at_edge else ""),
+            f"{r.n_seeds} of {summary.n_seeds}",
+        )
+        for r in summary.hyperparameters.itertuples()
+    ]
+    edge = f"An e marks a choice {EDGE}: a wider grid may do better."
+    return Table(
+        f"{summary.label}: hyperparameters.",
+        ["Model", "Hyperparameter", "Tried", "Value", "Seeds"],
+        rows,
+        3,
+        [edge] if summary.hyperparameters.at_edge.any() else [],
+        f"tab:spade-{summary.name}-hyperparameters",
+    )
 
 
 def sizes_table(summary: Summary) -> Table:
@@ -114,6 +255,7 @@ def sizes_table(summary: Summary) -> Table:
 
 def factor_table(summary: Summary, by: str = "all") -> Table:
     part = summary.breakdown[summary.breakdown.by == by]
+    part = part.assign(algorithm=part.algorithm.map(summary.about.name_of))
     named = ["algorithm"] if by == "all" else ["group", "algorithm"]
     rows = [
         cells(*row)
@@ -138,7 +280,9 @@ def factor_table(summary: Summary, by: str = "all") -> Table:
 def top_hits_table(summary: Summary) -> Table:
     hits = summary.top_hits
     rows = [
-        cells(r.algorithm, r.title, r.user, r.rank, r.train_users, r.distance)
+        cells(
+            summary.about.name_of(r.algorithm), r.title, r.user, r.rank, r.train_users, r.distance
+        )
         for algorithm in summary.comparison.algorithms
         for r in hits[hits.algorithm == algorithm].itertuples()
     ]
@@ -176,33 +320,63 @@ def plane_table(plane: Plane, limit: int | None = None) -> Table:
     return Table(caption, header, rows, 3, [f"Marked and first: {plane.marked_as}."])
 
 
-def notes_frame(summary: Summary) -> pd.DataFrame:
+def notes_of(summary: Summary) -> list[str]:
+    """What was dropped, repaired or not computed."""
     skipped = [
         f"{algorithm}: {metric} was not computed, as {reason}"
         for metric, reasons in summary.comparison.not_computed.items()
         for algorithm, reason in reasons.items()
     ]
-    return pd.DataFrame({"note": [*summary.notes, *skipped]}, dtype=str)
+    if summary.about.no_lift:
+        skipped.append(f"spade_lift was not computed, as {summary.about.no_lift}")
+    return [*summary.notes, *skipped]
+
+
+def _frames(summary: Summary) -> dict[str, pd.DataFrame]:
+    comparison = summary.comparison
+    notes = [*(f"Warning: {text}" for text in summary.warnings), *notes_of(summary)]
+    notes += [CONTROLS[metric] for metric in comparison.info if metric in CONTROLS]
+    frames = {
+        "metrics": comparison.metrics,
+        "tests": comparison.tests,
+        "seeds": comparison.seeds,
+        "notes": pd.DataFrame({"note": notes}, dtype=str),
+        "sizes": summary.sizes,
+        "breakdown": summary.breakdown,
+        "top_hits": summary.top_hits,
+        "lift": summary.lift,
+        "reference_curve": summary.curve,
+        "checks": summary.checks.baselines,
+        "segments": summary.segments,
+        "gate": summary.gate,
+    }
+    if not summary.hyperparameters.empty:
+        frames["hyperparameters"] = summary.hyperparameters
+    return {name: frame for name, frame in frames.items() if len(frame.columns)}
 
 
 def write_tables_of(
     folder: Path, summaries: Sequence[Summary], run_notes: Sequence[str] = (), named: bool = True
 ) -> None:
-    """The CSV, Markdown and LaTeX tables. `named` adds a dataset column."""
+    """`named` adds a dataset column, and the files that only the workflow writes."""
+    allowed = WORKFLOW_TABLE_FILES if named else TABLE_FILES
     frames: dict[str, list[pd.DataFrame]] = {}
+    tables: dict[str, list[Table]] = {}
     for summary in summaries:
-        own = vars(summary.comparison) | vars(summary) | {"notes": notes_frame(summary)}
-        for name, frame in own.items():
-            if isinstance(frame, pd.DataFrame) and len(frame.columns):
-                labelled = frame.assign(dataset=summary.name)[["dataset", *frame.columns]]
-                frames.setdefault(name, []).append(labelled if named else frame)
+        for name, frame in _frames(summary).items():
+            labelled = frame.assign(dataset=summary.name)[["dataset", *frame.columns]]
+            frames.setdefault(name, []).append(labelled if named else frame)
+        for name, table in (("table", paper_table(summary)), ("all_metrics", full_table(summary))):
+            table.notes.extend(f"Warning: {text}" for text in summary.warnings)
+            table.notes.extend(run_notes if summary is summaries[-1] else ())
+            tables.setdefault(name, []).append(table)
+        if named and not summary.hyperparameters.empty:
+            tables.setdefault("hyperparameters", []).append(hyperparameter_table(summary))
     frames["notes"] += [pd.DataFrame({"note": [note]}) for note in run_notes]
     for name, parts in frames.items():
-        if named or name != "seeds":
+        if f"{name}.csv" in allowed:
             write_csv(folder / f"{name}.csv", pd.concat(parts))
     write_json(folder / "settings.json", summaries[0].settings)
-    for name, build in (("table", paper_table), ("all_metrics", full_table)):
-        tables = [build(summary) for summary in summaries]
-        tables[-1].notes.extend(run_notes)
-        write_text(folder / f"{name}.md", markdown(tables))
-        write_text(folder / f"{name}.tex", latex(tables))
+    for name, own in tables.items():
+        write_text(folder / f"{name}.md", markdown(own))
+        write_text(folder / f"{name}.tex", latex(own))

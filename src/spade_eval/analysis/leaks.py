@@ -1,0 +1,74 @@
+"""Signs that lists were made with knowledge of the test items."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from spade_eval.analysis.hits import candidates_of, find_hits
+from spade_eval.core.lists import Lists, entry_of
+from spade_eval.core.split import Split
+from spade_eval.models.userknn import UserKNN
+
+PROBED_USERS, OBVIOUS_ITEMS, ENOUGH_HELD_OUT = 1_000, 10, 20
+# Among sampled candidates, an item that is not held out can be listed only if it was drawn.
+SAMPLED_RECALL, SAMPLED_RATIO = 0.4, 5
+
+
+def find_leaks(split: Split, lists: Mapping[str, Lists]) -> dict[str, str]:
+    """For each model that shows a sign, the evidence and its likely cause."""
+    leaks, accurate = {}, {}
+    for name, one in lists.items():
+        found = np.bincount(find_hits(split, one, one.items.shape[1]).users, None, len(split.users))
+        if sign := _only_test_pairs(split, one, found):
+            leaks[name] = sign
+        elif (found > 0).sum() >= max(ENOUGH_HELD_OUT, SAMPLED_RECALL / 2 * _served(one).sum()):
+            accurate[name] = one
+    return leaks | (_sampled_candidates(split, accurate) if accurate else {})
+
+
+def _served(lists: Lists) -> np.ndarray:
+    return lists.items[:, 0] >= 0
+
+
+def _only_test_pairs(split: Split, lists: Lists, found: np.ndarray) -> str:
+    lengths, depth = (lists.items >= 0).sum(axis=1), lists.items.shape[1]
+    relevant, served = np.diff(split.test.indptr), _served(lists)
+    telling = served & (relevant < candidates_of(split))
+    cause = (
+        "It looks as if only the test pairs were scored, which makes any scores look accurate. "
+        "Rank all items for each user."
+    )
+    if (
+        depth > 1
+        and lengths[telling].sum() > 3
+        and found[telling].sum() >= 0.99 * lengths[telling].sum()
+    ):
+        return f"Its lists hold next to nothing but test items. {cause}"
+    # Test rows that are no positives, such as low ratings, are misses. The lists still end early.
+    ended = telling & (lengths < np.minimum(depth, candidates_of(split)))
+    complete = (found == relevant)[ended]
+    if len(complete) >= ENOUGH_HELD_OUT and complete.mean() >= 0.95:
+        return f"Its lists end early, and yet hold all of a user's test items. {cause}"
+    return ""
+
+
+def _sampled_candidates(split: Split, lists: Mapping[str, Lists]) -> dict[str, str]:
+    """An honest model lists obvious items whether they are held out or not: it cannot know."""
+    rows = np.sort(np.random.default_rng(0).permutation(len(split.users))[:PROBED_USERS])
+    obvious, _ = UserKNN().fit(split.train).recommend(split.history[rows], OBVIOUS_ITEMS)
+    held_out = entry_of(split.test, rows[:, None], obvious) >= 0
+    leaks = {}
+    for name, one in lists.items():
+        counted = (obvious >= 0) & _served(one)[rows, None]
+        listed = (obvious[:, :, None] == one.items[rows][:, None, :]).any(axis=2)
+        hits, others = listed[counted & held_out], listed[counted & ~held_out]
+        if min(len(hits), len(others)) < ENOUGH_HELD_OUT:
+            continue
+        if hits.mean() >= max(SAMPLED_RECALL, SAMPLED_RATIO * others.mean()):
+            leaks[name] = (
+                f"Of the items that similar users suggest, it lists {hits.mean():.0%} of those "
+                f"that are test items and {others.mean():.0%} of the others. It looks as if each "
+                "user's test items were ranked among a sample of candidates, or leaked into the "
+                "model, which inflates every metric that counts hits. Rank all items for each user."
+            )
+    return leaks

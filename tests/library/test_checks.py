@@ -1,0 +1,119 @@
+"""Broken experiments get a warning, and sound ones do not."""
+
+from itertools import permutations
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from support import build, generated
+
+from spade_eval import SpadeOptions, evaluate
+from spade_eval.analysis.checks import run_checks
+from spade_eval.analysis.hits import expected_at_random, find_hits, values_of
+from spade_eval.analysis.resampling import BASELINES, MODELS, add_up, resample
+from spade_eval.analysis.summary import About
+from spade_eval.core.lists import Lists
+from spade_eval.metrics.base import Context
+from spade_eval.metrics.compute import score_lists
+from spade_eval.models.ranking import top_k
+
+METRICS = ["spade", "ndcg", "hit_rate"]
+SPLIT = generated.split()
+
+
+def checked(**extra):
+    recs = generated.recs("ease", "popularity", "random") | extra
+    return evaluate(**generated.frames(), recs=recs, k=10, metrics=METRICS, lift=False)
+
+
+def among(candidates, k=10):
+    """Popularity's lists, when it ranks only some items for each user."""
+    scores = np.where(candidates, SPLIT.item_counts, -np.inf)
+    return generated.frame_of(Lists(top_k(scores, SPLIT.history, k)[0]))
+
+
+def sampled(negatives):
+    lots = np.random.default_rng(0).random(SPLIT.test.shape) - SPLIT.test.toarray()
+    return lots < negatives / len(SPLIT.items)
+
+
+def shifted():
+    lists = generated.recs("ease")["ease"]
+    return lists.assign(item=(lists.item.astype(int) - 3).astype(str))
+
+
+@pytest.mark.parametrize(
+    ("broken", "cause"),
+    [
+        (lambda: among(sampled(0)), "only the test pairs were scored"),
+        (lambda: among(sampled(2)), "only the test pairs were scored"),
+        (lambda: among(sampled(30)), "among a sample of candidates"),
+        (shifted, "internal indices"),
+    ],
+)
+def test_broken_lists_are_named_and_never_the_best(broken, cause):
+    result = checked(mine=broken())
+    assert list(result.summary.checks.suspects) == ["mine"]
+    assert "mine" in result.warnings[0] and cause in result.warnings[0]
+    assert repr(result).startswith("Warning: ")
+    assert result.summary.winner("ndcg") == "ease"
+    assert "mine" not in " ".join(result.findings)
+
+
+def test_two_users_are_enough_to_see_that_only_test_pairs_were_scored():
+    test, history = {"v": "bc", "w": "cd"}, {"v": "e", "w": "a"}
+    assert "only the test pairs" in build.score(test, test, history=history).warnings[0]
+    assert not build.score(test, {"v": "ba", "w": "cd"}, history=history).warnings
+
+
+def test_honest_models_are_not_suspected_and_the_baselines_stay_out_of_the_metrics():
+    result = checked(**generated.recs("userknn"), short=generated.recs("ease", k=2)["ease"])
+    assert not result.summary.checks.suspects
+    own = result.summary.checks.baselines.query("algorithm == 'popularity'")
+    assert list(own.value) == pytest.approx([result.value("popularity", m) for m in own.metric])
+    alone = build.score({"v": "bc"}, {"v": "acb"}, history={"v": "e"})
+    assert set(alone.metrics.algorithm) == {"m"}
+
+
+@pytest.mark.parametrize(
+    ("spade", "warns", "separates", "level"),
+    [
+        ({"a": 0.06, "b": 0.01}, False, True, ["b"]),
+        ({"a": 0.031}, True, False, []),
+        ({"a": 0.035, "b": 0.01}, True, False, []),
+        ({"a": 0.035}, False, False, []),
+    ],
+)
+def test_whether_spade_separates_the_baselines(spade, warns, separates, level):
+    rng, n = np.random.default_rng(0), 400
+
+    def around(ndcg, spade):
+        noise = rng.normal(0, 0.06, n)
+        return {"ndcg": np.full(n, ndcg), "spade": spade + noise - noise.mean()}
+
+    measured = [(MODELS, name, around(0.3, value)) for name, value in spade.items()]
+    measured += [(BASELINES, "popularity", around(0.1, 0.03)), (BASELINES, "random", around(0, 0))]
+    totals = add_up(pa.array(map(str, range(n))), np.ones(n), measured, [np.arange(n)])
+    checks = run_checks(About("d", "D", 10), totals, resample(totals), {}, {})
+    found = bool(checks.spade_warning), not checks.unseparated, checks.level_with_popularity
+    assert found == (warns, separates, level)
+
+
+@pytest.mark.parametrize("aggregate", ["mean", "sum"])
+@pytest.mark.parametrize("k", [1, 3, 7])
+def test_random_is_the_mean_over_every_possible_list(aggregate, k):
+    split = build.split(build.EXAMPLE, {"v": "e"}, {"v": "bc"})
+    context = Context(split, options=SpadeOptions(aggregate=aggregate))
+    every = [
+        score_lists(context, Lists(np.array([[*order, -1, -1]])), METRICS).at(k)
+        for order in permutations([0, 1, 2, 3, 5])
+    ]
+    for metric, [value] in expected_at_random(context, k).items():
+        assert value == pytest.approx(np.mean([one[metric] for one in every]))
+
+
+def test_values_from_hits_are_the_metrics():
+    context, lists = Context(SPLIT), generated.lists("ease")
+    scores = score_lists(context, lists, METRICS).per_user
+    for metric, values in values_of(context, find_hits(SPLIT, lists, 4), 4).items():
+        np.testing.assert_allclose(values, scores[metric][:, 3])

@@ -1,0 +1,110 @@
+"""What the report says, and where."""
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from support.results import summary
+
+from spade_eval.analysis.hyperparameters import choices, hyperparameter_table
+from spade_eval.analysis.summary import Checks
+from spade_eval.report.document import Cell, Section, Table, read_section, write_section
+from spade_eval.report.findings import closing_lines, findings
+from spade_eval.report.markup import latex
+from spade_eval.report.sections import report_page
+from spade_eval.report.tables import (
+    WORKFLOW_TABLE_FILES,
+    full_table,
+    paper_table,
+    short_table,
+    write_tables_of,
+)
+
+NDCG = {"ease": 0.3, "mine": 0.2}
+
+
+def judged(name="D", verdict="above", mine=0.2):
+    spade = {"ease": 0.1, "mine": mine}
+    lift = pd.DataFrame({"algorithm": list(NDCG), "ndcg": list(NDCG.values())}).assign(
+        spade_lift=[1, 1.5], ci_low=[1, 1.4], ci_high=[1, 1.6], verdict=["on", verdict]
+    )
+    plain = summary(name, {"spade": spade, "ndcg": NDCG})
+    return replace(plain, lift=lift, curve=pd.DataFrame({"ndcg": [0.1, 0.3]}))
+
+
+def test_the_first_finding_answers_by_the_lift_and_not_by_raw_spade():
+    first, second, third = findings(judged())
+    assert first.startswith("mine (lift 1.50) is above the curve: more serendipitous than EASE")
+    assert "mine has the best raw spade@10, 0.2000, significantly ahead of EASE" in second
+    assert third.startswith("EASE has the best")
+    small = replace(judged(), lift=judged().lift.assign(spade_lift=[1, 1.05]))
+    assert "re-ranking alone" in findings(small)[0] and "re-ranking" not in first
+    first, second, _ = findings(judged(verdict="on"))
+    assert first.startswith("No model is shown to be more serendipitous than EASE")
+    assert second.endswith("It is less accurate, though, and not above the curve.")
+
+
+def test_no_winner_is_named_without_a_test_or_against_a_check():
+    assert findings(judged(mine=0.1001))[1].startswith("No model leads in spade@10")
+    for checks in (Checks(suspects={"mine": "Leak."}), Checks(unseparated="Level.")):
+        doubted = replace(judged(), checks=checks)
+        assert not any("best raw" in text for text in findings(doubted))
+        assert not any(row[1].bold for row in short_table(doubted).rows)
+
+
+@pytest.mark.parametrize("n_datasets", [1, 2, 5, 7])
+def test_the_first_screen_has_warnings_and_at_most_five_findings_on_all_data_sets(n_datasets):
+    summaries = [judged(f"Set{number}") for number in range(n_datasets)]
+    summaries[-1] = replace(summaries[-1], checks=Checks(suspects={"ease": "A leak."}))
+    lead, study = Section("Paper", ["Table"], ["One.", "Two."]), Section("Study", [], ["Three."])
+    options = {"lead": lead, "warnings": ["MIND is missing."]}
+    page = report_page("T", summaries, [[]] * n_datasets, folded=[study], **options)
+    top, rest = page.split("<h2>Paper</h2>")
+    shown = re.findall(r"<li>(.*)</li>", top)
+    assert shown[:2] == ["One.", "Two."] and len(shown) <= 5
+    assert all(one.label in " ".join(shown) for one in summaries)
+    assert top.index("MIND is missing.") < top.index("A leak.") < top.index("<li>")
+    assert re.search(r"<summary>Study</summary>\s*<ul>\s*<li>Three\.", rest)
+    closing = " ".join(closing_lines(summaries, **options).split())
+    assert all(text in closing for text in ("Warning: MIND is missing.", "A leak.", *shown))
+
+
+def test_latex_has_names_intervals_the_seeds_and_a_label():
+    one = judged("my_data")
+    text = latex([paper_table(replace(one, about=replace(one.about, names={"mine": "Ours"})))])
+    for part in ("EASE (a)", "Ours (b)", "[1.40, 1.60]", "one split", r"\label{tab:spade-my-data}"):
+        assert part in text
+
+
+@pytest.mark.parametrize(
+    ("metric", "label"), [("spade_swapped", "a control, not SPADE"), ("spade_fitted", "fitted")]
+)
+def test_variants_of_spade_are_labelled_and_give_no_finding(metric, label):
+    one = summary("D", {metric: NDCG, "ndcg": NDCG})
+    assert any(label in note and metric in note for note in full_table(one).notes)
+    assert metric not in " ".join(findings(one))
+
+
+def test_a_choice_at_the_edge_of_its_grid_is_marked(tmp_path):
+    grid = [{"hyperparameters": {"l2": l2, "fixed": 1}} for l2 in (100, 10, 1000)]
+    records = [{"chosen": grid[i], "tried": [{"model": one} for one in grid]} for i in (0, 1, 1)]
+    assert choices(records) == "l2=10 [at the grid's edge] (2 of 3); l2=100 (1 of 3)"
+    table = hyperparameter_table({"ease": {"l2": 5.0}}, {"ease_tuned": records}, 3)
+    assert table.to_numpy().tolist() == [
+        ["ease", "l2", "5", 3, "", False],
+        ["ease_tuned", "l2", "10", 2, "10, 100, 1000", True],
+        ["ease_tuned", "l2", "100", 1, "10, 100, 1000", False],
+        ["ease_tuned", "fixed", "1", 3, "", False],
+    ]
+    write_tables_of(tmp_path, [replace(judged(), hyperparameters=table)])
+    written = (tmp_path / "hyperparameters.tex").read_text()
+    assert r"Tuned EASE & l2 & 10, 100, 1000 & 10\textsuperscript{e}" in written
+    assert {path.name for path in tmp_path.iterdir()} <= set(WORKFLOW_TABLE_FILES)
+
+
+def test_a_stored_section_comes_back_whole(tmp_path):
+    table = Table("C", ["H"], [[Cell("x", meaning="y")]], label="tab:x", meanings=["m"])
+    section = Section("T", ["text", table], ["finding"], side_by_side=True)
+    write_section(tmp_path, section)
+    assert read_section(tmp_path) == section
