@@ -3,18 +3,21 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 from support import build, generated
 from support.figures import captured, legend, marked, segments
-from support.results import comparison
+from support.results import comparison, noisy_scores
 
 from spade_eval import SpadeOptions, evaluate
 from spade_eval.analysis.explain import explain_user
 from spade_eval.core.lists import Lists
 from spade_eval.report.figures import draw_figures
 from spade_eval.report.plane_figure import draw_plane
+from spade_eval.studies.audit.measure import Audit
 from spade_eval.studies.audit.section import audit_section
 from spade_eval.studies.sensitivity.measure import COLUMNS
 from spade_eval.studies.sensitivity.section import sensitivity_section
+from spade_eval.studies.tradeoff.measure import Tradeoff
 from spade_eval.studies.tradeoff.section import tradeoff_section
 from spade_eval.studies.tuning.section import tuning_section
 
@@ -28,7 +31,8 @@ def close(found, expected):
 
 @pytest.fixture(scope="module")
 def result():
-    return evaluate(**generated.frames(), recs=generated.recs(*MARKERS), k=10, table_k=5)
+    given = generated.frames() | {"recs": generated.recs(*MARKERS), "groups": generated.halves()}
+    return evaluate(**given, k=10, table_k=5)
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +75,35 @@ def test_the_breakdown_figure_holds_the_breakdown(result, drawn):
             groups, values = zip(*marked(next(panels), "o"), strict=True)
             assert list(groups) == list(rows.group)
             close(values, rows[metric])
+
+
+def test_the_lift_figure_holds_the_curve_and_every_model(result, drawn):
+    [axes], lift = drawn["lift"].axes, result.lift.set_index("algorithm")
+    assert result.summary.curve[["ndcg", "reference_spade"]].to_numpy().tolist() in segments(axes)
+    for algorithm, marker in MARKERS.items():
+        close(marked(axes, marker), lift.loc[[algorithm], ["ndcg", "spade"]])
+    random = result.summary.checks.baselines.query("algorithm == 'random'").set_index("metric")
+    close(marked(axes, "v"), [random.value[["ndcg", "spade"]]])
+    assert legend(drawn["lift"]).items() >= {"EASE": "o", "Random (check)": "v"}.items()
+
+
+def test_the_segments_figure_holds_each_groups_value_and_interval(result, drawn):
+    metrics = ("spade", "spade_lift", "ndcg", "hit_rate", "serendipity")
+    for axes, metric in zip(drawn["segments"].axes, metrics, strict=True):
+        rows = result.segments.query(f"metric == '{metric}' and algorithm == 'ease'")
+        assert [label.get_text() for label in axes.get_xticklabels()] == list(rows.group)
+        close([(round(x), y) for x, y in marked(axes, "o")], list(enumerate(rows.value)))
+        bars = axes.collections[0].get_segments()
+        close([bar[:, 1] for bar in bars], rows[["ci_low", "ci_high"]])
+
+
+def test_no_number_in_the_plane_covers_a_point(result, drawn):
+    [axes], points = drawn["plane"].axes, result.summary.plane.points
+    drawn["plane"].draw_without_rendering()
+    spots = axes.transData.transform(points[["popularity", "similarity"]].to_numpy())
+    assert len(axes.texts) == points.marked.sum() > 0
+    for text in axes.texts:
+        assert Text.get_window_extent(text).count_contains(spots) == 0
 
 
 def test_the_plane_joins_each_hit_to_the_front(tmp_path):
@@ -122,9 +155,9 @@ def test_the_tuning_figure_joins_each_model_to_its_tuned_self(tmp_path):
 
 def test_the_audits_bars_are_hatched_where_a_metric_is_fooled(tmp_path):
     spade, ndcg = {"ease": 0.1, "far": 0.2}, {"ease": 0.3, "far": 0.1}
-    compared = comparison({"spade": spade, "spade_sum": spade, "ndcg": ndcg, "hit_rate": ndcg})
+    scores = noisy_scores({"spade": spade, "spade_sum": spade, "ndcg": ndcg, "hit_rate": ndcg}, k=1)
     with captured() as figures:
-        audit_section(tmp_path, LABELS, {"d": compared}, compared, 10)
+        audit_section(tmp_path, LABELS, {"d": [Audit(scores, None)]}, [scores], 10)
     for axes, values in zip(figures["d"].axes, (spade, spade, ndcg, ndcg), strict=True):
         close([bar.get_width() for bar in axes.patches], list(values.values()))
         assert [bool(bar.get_hatch()) for bar in axes.patches] == [False, values is spade]
@@ -132,9 +165,9 @@ def test_the_audits_bars_are_hatched_where_a_metric_is_fooled(tmp_path):
 
 def test_the_tradeoff_figure_holds_the_strengths_and_the_changes(tmp_path):
     spade, ndcg = {"0": 0.1, "1": 0.2, "chosen": 0.15}, {"0": 0.4, "1": 0.3, "chosen": 0.35}
-    compared = comparison({"spade": spade, "ndcg": ndcg, "hit_rate": ndcg})
+    scores = noisy_scores({"spade": spade, "ndcg": ndcg, "hit_rate": ndcg}, k=1)
     with captured() as figures:
-        tradeoff_section(tmp_path, LABELS, {"d": compared}, {"d": [1]}, "ease", 10)
+        tradeoff_section(tmp_path, LABELS, {"d": [Tradeoff(scores, 1)]}, "ease", 10)
     left, right = figures["d"].axes
     close(marked(left, "o"), [[0.4, 0.1], [0.3, 0.2]])
     close(marked(left, "*"), [[0.35, 0.15]])

@@ -7,6 +7,7 @@ from support.results import comparison, scores
 from spade_eval import SpadeOptions
 from spade_eval.analysis.breakdown import PERFECT, break_down, farthest_hits
 from spade_eval.core.ids import encode
+from spade_eval.core.objects import read_object, write_object
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import build_split
 from spade_eval.datasets.generator import Generator
@@ -16,16 +17,27 @@ from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.geometry import full_planes
 from spade_eval.models.ease import EASE
 from spade_eval.models.popularity import Popularity
+from spade_eval.models.ranking import top_k
 from spade_eval.models.registry import MODELS
-from spade_eval.studies.audit.measure import cheating_lists, fools, planted_check, score_with_sum
+from spade_eval.models.rerank import Reranker
+from spade_eval.studies.audit.cheats import cheating_lists
+from spade_eval.studies.audit.measure import (
+    audit_split,
+    fools,
+    lifts_of,
+    planted_check,
+    score_with_sum,
+)
+from spade_eval.studies.deep import compare_at
 from spade_eval.studies.sensitivity.measure import order_table
-from spade_eval.studies.tradeoff.measure import choose_strength, score_strengths
+from spade_eval.studies.tradeoff.measure import choose_strength, rerank, tradeoff_split
 from spade_eval.studies.tuning.measure import tune, validation_context
 
 LOG = pa.concat_tables(Generator(users=500, items=150, mean_length=25).interactions())
 PARTS = split_users(Pairs(encode(LOG["user"]), encode(LOG["item"])), 1)
 SPLIT = build_split(**PARTS)
 CONTEXT = Context(SPLIT, Popularity().lists_for(SPLIT, 10))
+DEEP = EASE().lists_for(SPLIT, 150)
 
 
 def test_the_breakdown_multiplies_and_adds_up():
@@ -48,7 +60,7 @@ def test_the_breakdown_multiplies_and_adds_up():
 
 
 def test_each_cheat_does_what_its_name_says():
-    cheats = cheating_lists(CONTEXT, {"ease": EASE()}, [0.1], 10)
+    cheats = cheating_lists(CONTEXT, DEEP, [0.1], 10)
     planes, candidate = (
         full_planes(SPLIT.train, SPLIT.history, SpadeOptions()),
         SPLIT.history.toarray() == 0,
@@ -63,8 +75,26 @@ def test_each_cheat_does_what_its_name_says():
         np.testing.assert_allclose(
             aim[np.arange(len(aim)), cheats[name].items[:, 0]], aim.max(axis=1), atol=1e-6
         )
-    withheld = cheats["ease beyond 0.1"].items
-    assert (np.take_along_axis(planes.distance, withheld, 1)[withheld >= 0] > 0.1).all()
+    models = {"ease": EASE(), "popularity": Popularity()}
+    for name, model in models.items():
+        kept = np.where(planes.distance > 0.1, model.fit(SPLIT.train).score(SPLIT.history), -np.inf)
+        assert np.array_equal(cheats[f"{name} beyond 0.1"].items, top_k(kept, SPLIT.history, 10)[0])
+    assert np.array_equal(cheats["ease without its top"].items, DEEP.items[:, 10:20])
+    assert np.array_equal(cheats["ease far after its top"].items[:, :2], DEEP.items[:, :2])
+    lengths = np.diff(SPLIT.history.indptr)
+    changed = (cheats["ease far for heavy users"].items != DEEP.items[:, :10]).any(axis=1)
+    assert changed.any() and lengths[changed].min() > np.median(lengths)
+
+
+def test_the_audit_judges_each_cheat_against_the_curve(tmp_path):
+    honest = {"ease": DEEP, "popularity": CONTEXT.primitive}
+    write_object(tmp_path / "audit.zip", audit_split(CONTEXT, honest, DEEP, DEEP, [0.1], 10))
+    audit = read_object(tmp_path / "audit.zip")
+    lift = lifts_of([audit]).set_index("algorithm")
+    spade = compare_at([audit.scores], 10).values("spade", 10)
+    assert lift.spade.to_dict() == pytest.approx(spade)
+    assert lift.verdict["least popular"] == "below"
+    assert lifts_of([audit_split(CONTEXT, honest, DEEP, None, [0.1], 10)]) is None
 
 
 def test_a_further_hit_never_lowers_the_sum_but_can_lower_the_mean():
@@ -80,16 +110,21 @@ def test_fooling_takes_a_significant_win_by_a_cheat():
 def test_spade_prefers_planted_discoveries_at_equal_accuracy():
     finds, ordinary = planted_check(1, 10, SpadeOptions()).values()
     assert np.array_equal(finds.per_user["ndcg"], ordinary.per_user["ndcg"])
-    assert finds.at(10)["spade"] > 1.2 * ordinary.at(10)["spade"] > 0
+    assert finds.at(1)["spade"] > 1.2 * ordinary.at(1)["spade"] > 0
 
 
-def test_reranking_raises_spade():
-    curve = score_strengths(CONTEXT, EASE(), [2], 10)
-    assert (
-        curve[0].at(10)["ndcg"]
-        == score_lists(CONTEXT, EASE().lists_for(SPLIT, 10), ["ndcg"]).at(10)["ndcg"]
-    )
-    assert curve[2].at(10)["spade"] > curve[0].at(10)["spade"]
+def test_deep_lists_give_the_rerankers_lists():
+    lists = rerank(CONTEXT, DEEP, [2], 10)
+    assert np.array_equal(lists[0].items, DEEP.items[:, :10])
+    assert np.array_equal(lists[2].items, Reranker(EASE(), 2).lists_for(SPLIT, 10).items)
+
+
+def test_reranking_raises_spade_at_the_chosen_strength():
+    validation = validation_context(PARTS["train"], 1, 10, SpadeOptions())
+    found = tradeoff_split(CONTEXT, DEEP, validation, EASE(), [2], 0.9, 10)
+    spade = compare_at([found.scores], 10).values("spade", 10)
+    assert found.chosen == 2
+    assert spade["chosen"] == spade["2"] > spade["0"]
 
 
 def test_the_strength_with_most_spade_within_the_loss_is_chosen():

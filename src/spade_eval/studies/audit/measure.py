@@ -1,13 +1,17 @@
-"""Recommenders made to cheat, and a check against planted discoveries."""
+"""Honest models beside cheats, and a check against planted discoveries."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_matrix
 
+from spade_eval.analysis.assessment import cut_to, measure_lists
 from spade_eval.analysis.comparison import Comparison
+from spade_eval.analysis.lift import has_curve, lift_table
+from spade_eval.analysis.resampling import Totals, add_up, resample
 from spade_eval.core.ids import encode
 from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists
@@ -17,48 +21,52 @@ from spade_eval.datasets.generator import Generator
 from spade_eval.datasets.protocols import split_users
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
-from spade_eval.metrics.geometry import PLANE_CELLS, full_planes
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import DEFAULT_METRICS
 from spade_eval.metrics.scores import MetricInfo, Scores
-from spade_eval.models.base import Model
 from spade_eval.models.popularity import Popularity
-from spade_eval.models.ranking import top_k
-from spade_eval.parallel import blocks
+from spade_eval.studies.audit.cheats import cheating_lists
+from spade_eval.studies.deep import at_last_cutoff
 
 REFERENCE, HONEST = "ease", ("ease", "popularity", "random")
 PLANTED_DATA = Generator(users=4_000, items=1_000, mean_length=40, discoveries=4)
 
 
-def cheating_lists(
-    context: Context, models: Mapping[str, Model], thresholds: Sequence[float], k: int
-) -> dict[str, Lists]:
-    """Each cheat sees train and the history only, as any recommender does."""
-    split, options = context.split, replace(context.options, statistics="train")
-    for model in models.values():
-        model.fit(split.train)
-    parts: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {}
-    for rows in blocks(len(split.users), PLANE_CELLS // len(split.items)):
-        history = split.history[rows]
-        planes = full_planes(split.train, history, options)
-        aims = {
-            "least popular": np.tile(1 - planes.popularity, (history.shape[0], 1)),
-            "least similar": 1 - planes.similarity,
-            "farthest": planes.distance,
-        }
-        for name, scores in aims.items():
-            parts.setdefault(name, []).append(top_k(scores, history, k))
-        for name, model in models.items():
-            honest = model.score_rows(split.history, rows)
-            for threshold in thresholds:
-                kept = np.where(planes.distance > threshold, honest, -np.inf)
-                parts.setdefault(f"{name} beyond {threshold:g}", []).append(top_k(kept, history, k))
-    return {
-        name: Lists(
-            np.vstack([items for items, _ in own]), np.vstack([scores for _, scores in own])
-        )
-        for name, own in parts.items()
-    }
+@dataclass(frozen=True)
+class Audit:
+    """One seed's honest models and cheats, at the table's K."""
+
+    scores: dict[str, Scores]
+    totals: Totals | None
+    """For the lift; None without a reference."""
+
+
+def audit_split(
+    context: Context,
+    honest: Mapping[str, Lists],
+    ease: Lists,
+    reference: Lists | None,
+    thresholds: Sequence[float],
+    k: int,
+) -> Audit:
+    """`honest` has the lists named in HONEST, and `ease` those of EASE to `study_depth`."""
+    lists = {name: one.top(k) for name, one in honest.items()}
+    lists |= cheating_lists(context, ease, thresholds, k)
+    totals = None
+    if reference is not None:
+        measured = measure_lists(context, lists, k, ["spade"], reference, checks=False)
+        has_plane = context.has_plane(context.options)
+        [totals] = add_up(context.split.users, has_plane, measured, [np.arange(len(has_plane))])
+    scores = score_with_sum(cut_to(context, k), lists)
+    return Audit({name: at_last_cutoff(own) for name, own in scores.items()}, totals)
+
+
+def lifts_of(audits: Sequence[Audit]) -> pd.DataFrame | None:
+    """Every list's lift over the seeds."""
+    totals = [audit.totals for audit in audits if audit.totals]
+    if not totals or not has_curve(samples := resample(totals)):
+        return None
+    return lift_table(totals, samples)
 
 
 def score_with_sum(context: Context, lists: Mapping[str, Lists]) -> dict[str, Scores]:
@@ -101,7 +109,8 @@ def planted_check(seed: int, k: int, options: SpadeOptions) -> dict[str, Scores]
             items[user, :n_hits] = rng.permutation(found)[:n_hits]
     primitive = Lists(*popularity.recommend(split.history, k))
     context = Context(split, primitive, features_of(generator.item_table(), split.items), options)
-    return score_with_sum(context, {name: Lists(items) for name, items in lists.items()})
+    scores = score_with_sum(context, {name: Lists(items) for name, items in lists.items()})
+    return {name: at_last_cutoff(own) for name, own in scores.items()}
 
 
 def fools(comparison: Comparison, cheat: str, metric: str, k: int) -> bool:

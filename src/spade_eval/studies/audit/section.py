@@ -1,21 +1,27 @@
 """The audit's section."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
+from spade_eval.analysis.summary import ABOVE
+from spade_eval.errors import counted
+from spade_eval.metrics.scores import Scores
 from spade_eval.report.document import Cell, Picture, Section, Table, cells, listing, number
 from spade_eval.report.markup import write_csv
 from spade_eval.report.style import BLUE, GREY, VERMILLION, drawable, drawing, picture
-from spade_eval.studies.audit.measure import REFERENCE, fools
+from spade_eval.report.tables import LIFT, estimate_cell
+from spade_eval.studies.audit.measure import HONEST, REFERENCE, Audit, fools, lifts_of
+from spade_eval.studies.deep import compare_at
 
 DRAWN = ("spade", "spade_sum", "ndcg", "hit_rate")
 PREAMBLE = (
     f"A cheat fools a metric if it is significantly better than {REFERENCE} on it (higher or lower "
     "as the metric asks; for coverage and gini, which have no test, simply better). 'beyond d' is "
-    "that model with every item within d of the front withheld."
+    "that model with every item within d of the front withheld. The last four cheats aim at "
+    "the lift: they choose from ease's lists, and keep its order."
 )
 
 
@@ -25,7 +31,8 @@ def _finding(label: str, comparison: Comparison, k: int) -> str:
         values = comparison.values(metric, k)
         if cheats := [cheat for cheat in values if fools(comparison, cheat, metric, k)]:
             sentences.append(
-                f"{name} is fooled by {listing(cheats)}; the best of them scores "
+                f"{name} is fooled by {counted(len(cheats), 'cheat')}; the best, "
+                f"'{cheats[0]}', scores "
                 f"{number(values[cheats[0]])} "
                 f"against {REFERENCE}'s {number(values[REFERENCE])}, at NDCG "
                 f"{number(ndcg[cheats[0]])} "
@@ -66,6 +73,26 @@ def _draw(path: Path, label: str, comparison: Comparison, k: int) -> Picture:
     return picture(path, f"{label}: hatched bars fool the metric. Lines are 95% intervals.")
 
 
+def _lift_table(label: str, lift: pd.DataFrame, k: int) -> Table:
+    rows = [
+        cells(
+            *(r.algorithm, r.verdict, r.ndcg, r.spade, r.reference_spade),
+            estimate_cell(LIFT, r.spade_lift, r.ci_low, r.ci_high),
+        )
+        for r in lift.itertuples()
+    ]
+    header = ["Lists", "Against the curve", "NDCG", "SPADE", "The curve's SPADE", "Lift"]
+    return Table(f"{label}, K = {k}: the lift of honest models and cheats.", header, rows, 2)
+
+
+def _lift_finding(label: str, lift: pd.DataFrame) -> str:
+    cheats = lift[~lift.algorithm.isin(HONEST)].sort_values("spade_lift", ascending=False)
+    named = [f"'{r.algorithm}' ({r.spade_lift:.2f})" for r in cheats.itertuples()]
+    if above := [n for n, verdict in zip(named, cheats.verdict, strict=True) if verdict == ABOVE]:
+        return f"On {label}, the curve is beaten by {listing(above)}."
+    return f"On {label}, no cheat gets above the curve; the highest lift is that of {named[0]}."
+
+
 def _planted(planted: Comparison, k: int) -> tuple[Table, str]:
     finds, ordinary = planted.algorithms
     rows, passed = [], {}
@@ -91,13 +118,15 @@ def _planted(planted: Comparison, k: int) -> tuple[Table, str]:
 def audit_section(
     folder: Path,
     labels: Mapping[str, str],
-    comparisons: Mapping[str, Comparison],
-    planted: Comparison,
+    audits: Mapping[str, Sequence[Audit]],
+    planted_by_seed: Sequence[Mapping[str, Scores]],
     k: int,
 ) -> Section:
+    """From each data set's `audit_split` and from `planted_check`, in every seed."""
     blocks: list[str | Table | Picture] = [PREAMBLE]
-    findings, frames = [], []
-    for dataset, comparison in comparisons.items():
+    findings, frames, lifts = [], [], []
+    for dataset, own in audits.items():
+        comparison = compare_at([audit.scores for audit in own], k)
         frame = comparison.metrics[comparison.metrics.k == k]
         fooled = {
             (r.algorithm, r.metric): fools(comparison, r.algorithm, r.metric, k)
@@ -123,6 +152,13 @@ def audit_section(
         blocks.append(_draw(folder / dataset, labels[dataset], comparison, k))
         blocks.append(Table(caption, ["Metric", *comparison.algorithms], rows))
         findings.append(_finding(labels[dataset], comparison, k))
+        if (lift := lifts_of(own)) is not None:
+            blocks.append(_lift_table(labels[dataset], lift, k))
+            findings.append(_lift_finding(labels[dataset], lift))
+            lifts.append(lift.assign(dataset=dataset)[["dataset", *lift.columns]])
+    if lifts:
+        write_csv(folder / "lift.csv", pd.concat(lifts))
+    planted = compare_at(planted_by_seed, k)
     table, finding = _planted(planted, k)
     write_csv(folder / "audit.csv", pd.concat(frames))
     write_csv(folder / "planted.csv", planted.metrics[planted.metrics.k == k])

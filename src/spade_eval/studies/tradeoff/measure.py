@@ -1,17 +1,23 @@
 """Accuracy against SPADE as the re-ranker's strength grows."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
+from spade_eval.analysis.assessment import cut_to
 from spade_eval.analysis.comparison import Comparison
+from spade_eval.analysis.curve import at_places
 from spade_eval.core.lists import Lists
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
+from spade_eval.metrics.geometry import PLANE_CELLS, full_planes
 from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import Scores
 from spade_eval.models.base import Model
-from spade_eval.models.rerank import Reranker
+from spade_eval.parallel import blocks
+from spade_eval.studies.deep import at_last_cutoff, joined, reranked, rows_of, study_depth
 
 CHOSEN, PLAIN = "chosen", "0"
 SHOWN = [
@@ -22,16 +28,50 @@ SHOWN = [
 ]
 
 
-def score_strengths(
-    context: Context, model: Model, strengths: Sequence[float], k: int
-) -> dict[float, Scores]:
-    """Strength 0, the model as it is, comes first."""
-    every = sorted({0.0, *strengths})
-    reranker = Reranker(model, spade=context.options).fit(context.split.train)
-    lists = reranker.recommend_at(every, context.split.history, k)
-    return {
-        s: score_lists(context, Lists(*one), SHOWN) for s, one in zip(every, lists, strict=True)
-    }
+@dataclass(frozen=True)
+class Tradeoff:
+    """One seed's scores at the table's K, by strength and under CHOSEN."""
+
+    scores: dict[str, Scores]
+    chosen: float
+
+
+def tradeoff_split(
+    context: Context,
+    deep: Lists,
+    validation: Context,
+    model: Model,
+    strengths: Sequence[float],
+    max_ndcg_loss: float,
+    k: int,
+) -> Tradeoff:
+    """`deep` holds the model's lists to `study_depth`. It is fitted here on `validation` only."""
+    tried = rerank(validation, model.lists_for(validation.split, study_depth(k)), strengths, k)
+    chosen = choose_strength(_scored(validation, tried, ["spade", "ndcg"]), 1, max_ndcg_loss)
+    scores = _scored(cut_to(context, k), rerank(context, deep, strengths, k), SHOWN)
+    return Tradeoff({f"{s:g}": own for s, own in scores.items()} | {CHOSEN: scores[chosen]}, chosen)
+
+
+def rerank(context: Context, deep: Lists, strengths: Sequence[float], k: int) -> dict[float, Lists]:
+    """The lists of `models.rerank.Reranker`, chosen from the deep ones. Strength 0 comes first."""
+    split, options = context.split, replace(context.options, statistics="train")
+    parts: dict[float, list[Lists]] = {strength: [] for strength in sorted({0.0, *strengths})}
+    for rows in blocks(len(split.users), PLANE_CELLS // len(split.items)):
+        lists, scores = rows_of(deep, rows)
+        history = split.history[rows]
+        planes = full_planes(split.train, history, options)
+        counted = np.tile(split.item_counts > 0, (history.shape[0], 1))
+        counted[history.nonzero()] = False
+        mean = planes.distance.sum(axis=1, where=counted) / np.maximum(counted.sum(axis=1), 1)
+        scale = np.where(planes.has_plane & (mean > 0), mean, np.inf)[:, None]
+        boost = at_places(planes.distance, lists.items, 0) / scale * (scores > 0)
+        for strength, own in parts.items():
+            own.append(reranked(lists, scores * (1 + strength * boost), k))
+    return {strength: joined(own) for strength, own in parts.items()}
+
+
+def _scored(context: Context, lists: dict[float, Lists], metrics: list[str]) -> dict[float, Scores]:
+    return {s: at_last_cutoff(score_lists(context, one, metrics)) for s, one in lists.items()}
 
 
 def choose_strength(validation: dict[float, Scores], k: int, max_ndcg_loss: float) -> float:

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from spade_eval.analysis.comparison import Comparison
 from spade_eval.report.document import Picture, Section, Table, cells, listing
 from spade_eval.report.markup import write_csv
 from spade_eval.report.style import BLUE, drawable, panels, picture, styles_of
-from spade_eval.studies.tradeoff.measure import CHOSEN, relative_changes
+from spade_eval.studies.deep import compare_at
+from spade_eval.studies.tradeoff.measure import CHOSEN, Tradeoff, relative_changes
 
 
 def _label(axes: Any, points: pd.DataFrame) -> None:
@@ -47,14 +47,15 @@ def _draw(path: Path, title: str, values: pd.DataFrame, changes: pd.DataFrame) -
 def tradeoff_section(
     folder: Path,
     labels: Mapping[str, str],
-    comparisons: Mapping[str, Comparison],
-    chosen: Mapping[str, Sequence[float]],
+    tradeoffs: Mapping[str, Sequence[Tradeoff]],
     model: str,
     k: int,
 ) -> Section:
+    """From each data set's `tradeoff_split` in every seed."""
     blocks: list[str | Table | Picture] = []
     findings, frames = [], []
-    for dataset, comparison in comparisons.items():
+    for dataset, own in tradeoffs.items():
+        comparison = compare_at([one.scores for one in own], k)
         values, changes = relative_changes(comparison, k)
         title = f"{labels[dataset]}: {model} re-ranked, K = {k}"
         blocks.append(_draw(folder / dataset, title, values, changes))
@@ -68,7 +69,7 @@ def tradeoff_section(
         ]
         findings.append(
             f"Re-ranking {model} on {labels[dataset]}, at the strengths chosen on validation users "
-            f"({', '.join(f'{s:g}' for s in chosen[dataset])}), changes SPADE@{k} "
+            f"({', '.join(f'{one.chosen:g}' for one in own)}), changes SPADE@{k} "
             f"by {gain.get('spade', 'n/a')} "
             f"and NDCG by {gain.get('ndcg', 'n/a')}."
             + (f" It changes {listing(others)}." if others else "")

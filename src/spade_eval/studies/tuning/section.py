@@ -8,6 +8,7 @@ import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
 from spade_eval.analysis.hyperparameters import choices
+from spade_eval.analysis.summary import display_name
 from spade_eval.paper.claims import BASELINES, SERIOUS, baselines_at_bottom
 from spade_eval.report.document import Picture, Section, Table, cells
 from spade_eval.report.markup import write_csv
@@ -19,7 +20,8 @@ def _draw(
 ) -> Picture:
     styles = styles_of([name for name in comparison.algorithms if name not in tuned.values()])
     ndcg, spade = comparison.values("ndcg", k), comparison.values("spade", k)
-    with panels(path, f"{drawable(label, 'Data set')}: tuning, K = {k}", 1, styles) as (axes,):
+    legend = {display_name(name): style for name, style in styles.items()}
+    with panels(path, f"{drawable(label, 'Data set')}: tuning, K = {k}", 1, legend) as (axes,):
         for name, style in styles.items():
             axes.plot(
                 ndcg[name],
@@ -58,7 +60,7 @@ def tuning_section(
         shown = ("spade", "ndcg", "hit_rate")
         rows = [
             cells(
-                name,
+                display_name(name),
                 chosen.get(name, ""),
                 *(comparison.values(metric, k)[name] for metric in shown),
             )

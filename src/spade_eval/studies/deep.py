@@ -1,0 +1,52 @@
+"""What the audit and the trade-off share: deep lists in place of a refit, and scores at one K."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from spade_eval.analysis.comparison import Comparison
+from spade_eval.analysis.curve import at_places, best_places
+from spade_eval.analysis.uncertainty import compare
+from spade_eval.core.lists import Lists
+from spade_eval.limits import MAX_K
+from spade_eval.metrics.scores import Scores
+
+
+def study_depth(k: int) -> int:
+    """How deep a model's lists go for a study. Re-ranking hardly ever reaches further."""
+    return min(40 * k, MAX_K)
+
+
+def reranked(deep: Lists, keys: np.ndarray, k: int) -> Lists:
+    """The top k by falling key, which becomes the score. A key of -inf withholds its item."""
+    places = best_places(keys, deep.items >= 0, k)
+    return Lists(at_places(deep.items, places), at_places(keys, places, -np.inf))
+
+
+def joined(blocks: Sequence[Lists]) -> Lists:
+    """The lists of consecutive blocks of users, which all have scores."""
+    scores = [one.scores for one in blocks if one.scores is not None]
+    return Lists(np.vstack([one.items for one in blocks]), np.vstack(scores))
+
+
+def rows_of(deep: Lists, rows: slice) -> tuple[Lists, np.ndarray]:
+    """Some users' lists, and their scores."""
+    if deep.scores is None:
+        raise ValueError("a study needs a model's lists with their scores")
+    return Lists(deep.items[rows]), deep.scores[rows].astype(np.float64)
+
+
+def at_last_cutoff(scores: Scores) -> Scores:
+    """Only the values that a study shows, which are cheap to store and to compare."""
+    per_user = {name: values[:, -1:].copy() for name, values in scores.per_user.items()}
+    per_run = {name: values[-1:] for name, values in scores.per_run.items()}
+    return replace(scores, k=1, per_user=per_user, per_run=per_run)
+
+
+def compare_at(by_seed: Sequence[Mapping[str, Scores]], k: int) -> Comparison:
+    """Compare what `at_last_cutoff` kept of the top k."""
+    runs = {name: [scores[name] for scores in by_seed] for name in by_seed[0]}
+    found = compare(runs, range(len(by_seed)))
+    frames = {name: getattr(found, name).assign(k=k) for name in ("metrics", "seeds", "tests")}
+    return replace(found, **frames)
