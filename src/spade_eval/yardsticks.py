@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from spade_eval.analysis.curve import DEPTH, is_deep_enough, reference_depth
 from spade_eval.analysis.summary import display_name
 from spade_eval.core.lists import Lists
 from spade_eval.errors import InputError, unknown_name
 from spade_eval.inputs.loading import Loaded, is_path, paths_among
-from spade_eval.inputs.files import Given as Source
 from spade_eval.limits import MAX_K
 from spade_eval.metrics.base import SAME_CATEGORY, Context
 from spade_eval.models.build import build_model
@@ -23,7 +22,7 @@ UNASKED_SIDE, UNASKED_PAIRS = 10_000, 10**9
 HOW_TO_ASK = "Ask for it with --reference ease, or give deep lists with --reference FILE"
 
 
-def is_name(source: str | Source, names: Sequence[str]) -> bool:
+def is_name(source: Any, names: Sequence[str]) -> bool:
     """Whether this is the default or a name, and not a table to be read."""
     return source is None or (
         isinstance(source, str)
@@ -50,7 +49,7 @@ class Yardsticks:
         return {f"{m} (built in)" if m in self.loaded.lists else m: m for m in models}
 
     def primitive(
-        self, primitive: str | Source, metrics: Sequence[str], shared_scale: bool
+        self, primitive: Any, metrics: Sequence[str], shared_scale: bool
     ) -> tuple[Lists | Literal["category"] | None, str]:
         """The lists and their description. A model is fitted only if a metric reads it."""
         loaded = self.loaded
@@ -70,9 +69,7 @@ class Yardsticks:
             raise InputError(f"{name}'s scores are on a scale of their own; give primitive lists")
         return self.built_in(name, self.k), name
 
-    def reference(
-        self, reference: str | Source, context: Context, table_k: int
-    ) -> tuple[Lists | None, str]:
+    def reference(self, reference: Any, context: Context, table_k: int) -> tuple[Lists | None, str]:
         """The lists and their description, or None and the reason why there is no lift."""
         loaded, depth = self.loaded, reference_depth(table_k)
         if depth is None:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support import build
 
-from spade_eval import InputError, Layout, evaluate
+from spade_eval import InputError, evaluate
 
 SOUND = {
     "train": build.frame(build.EXAMPLE),
@@ -18,7 +18,9 @@ SOUND = {
 
 
 @pytest.mark.parametrize("name", inspect.signature(evaluate).parameters)
-@pytest.mark.parametrize("value", [object(), [[1]], {1: 2}, math.nan, "nonsense", b"x"], ids=type)
+@pytest.mark.parametrize(
+    "value", [object(), [[1]], {None: None}, math.nan, "nonsense", b"x"], ids=type
+)
 def test_no_argument_takes_nonsense(name, value):
     with pytest.raises(InputError):
         evaluate(**SOUND | {name: value})
@@ -39,7 +41,7 @@ def test_no_argument_takes_nonsense(name, value):
         ({"shared_scale": "false"}, "True or False"),
         ({"layout": {"colums": {}}}, "did you mean 'columns'"),
         ({"layout": {"columns": ["user"]}}, "columns must be a dict"),
-        ({"layout": Layout(encoding=8)}, "encoding must be text"),
+        ({"layout": {"encoding": 8}}, "encoding must be text"),
         ({"baselines": ["eas"]}, "did you mean 'ease'"),
         ({"gate": "m", "tolerance": {"ndcg": 5}}, "a share below 1"),
         ({"tolerance": {"ndcg": 0.1}}, "gate must be the name"),
