@@ -178,3 +178,8 @@ def test_strength_zero_leaves_a_model_as_it_is(name):
     assert np.array_equal(
         *(model.fit(TRAIN).recommend(HISTORY, 50)[0] for model in (plain, wrapped))
     )
+
+
+def test_popularity_gives_the_lists_that_ranking_its_scores_would():
+    model = Popularity().fit(TRAIN)
+    np.testing.assert_equal(model.recommend(HISTORY, 58), base.Model.recommend(model, HISTORY, 58))

@@ -12,7 +12,7 @@ from spade_eval.models.base import Model, require_positive
 from spade_eval.models.gram import gram
 from spade_eval.models.inverse import invert
 
-STRIP_COLUMNS = 256
+STRIP_COLUMNS = 1_024
 
 
 @dataclass
@@ -67,7 +67,7 @@ class EASE(Model):
 
 def _ridge_inverse(matrix: csr_matrix, l2: float) -> np.ndarray:
     """(A'A + l2 I)^-1."""
-    square = gram(matrix, np.float64)
+    square = gram(matrix, np.float64, upper=True)
     square[np.diag_indices_from(square)] += l2
     try:
         invert(square)
@@ -78,13 +78,20 @@ def _ridge_inverse(matrix: csr_matrix, l2: float) -> np.ndarray:
 
 @kernel
 def _add_rows(matrix: np.ndarray, history: Rows, scores: np.ndarray) -> None:
-    """Binary history x matrix, by strips of columns that stay in cache from user to user."""
+    """Binary history x matrix, by strips of columns. Four rows at once keep the memory busy."""
     starts, items = history
     for first in range(0, matrix.shape[1], STRIP_COLUMNS):
+        strip = slice(first, first + STRIP_COLUMNS)
         for user in range(len(scores)):
-            total = scores[user, first : first + STRIP_COLUMNS]
-            for item in items[starts[user] : starts[user + 1]]:
-                row = matrix[item, first : first + STRIP_COLUMNS]
+            total, own = scores[user, strip], items[starts[user] : starts[user + 1]]
+            in_fours = len(own) // 4 * 4
+            for at in range(0, in_fours, 4):
+                a, b = matrix[own[at], strip], matrix[own[at + 1], strip]
+                c, d = matrix[own[at + 2], strip], matrix[own[at + 3], strip]
+                for column in range(len(total)):
+                    total[column] = total[column] + a[column] + b[column] + c[column] + d[column]
+            for item in own[in_fours:]:
+                row = matrix[item, strip]
                 for column in range(len(total)):
                     total[column] += row[column]
 

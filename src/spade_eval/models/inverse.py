@@ -14,7 +14,10 @@ PIVOT_ROWS, STRIP_ROWS = 768, 384
 
 
 def invert(square: np.ndarray) -> None:
-    """Overwrite a C-ordered matrix with its inverse. Raises LinAlgError if it has none."""
+    """Overwrite a C-ordered matrix with its inverse. Only its upper triangle is read.
+
+    Raises LinAlgError if it has none.
+    """
     if len(square) <= LARGEST_FOR_LAPACK:
         with threadpool_limits(thread_count() if len(square) > LARGEST_FOR_ONE_THREAD else 1):
             # The transpose is in Fortran order, so LAPACK works in place.

@@ -9,6 +9,7 @@ from implicit.utils import ParameterWarning
 from scipy.sparse import csr_matrix
 
 from spade_eval.models.base import Model, require_positive
+from spade_eval.models.product import dense_product
 from spade_eval.parallel import thread_count
 
 
@@ -31,4 +32,4 @@ class ItemKNN(Model):
         self.similarity = model.similarity
 
     def score(self, history: csr_matrix) -> np.ndarray:
-        return (history @ self.similarity).toarray()
+        return dense_product(history, self.similarity)

@@ -10,6 +10,7 @@ from spade_eval.jit import helper, kernel
 from spade_eval.limits import require_memory
 from spade_eval.models.base import Model, require_positive
 from spade_eval.models.gram import gram
+from spade_eval.models.product import dense_product
 from spade_eval.parallel import map_blocks
 
 FIRST_BATCH = 32
@@ -52,7 +53,7 @@ class SLIM(Model):
         self.weights = csr_matrix((entries[:, 2], (sources, targets)), shape=(n_items, n_items))
 
     def score(self, history: csr_matrix) -> np.ndarray:
-        return (history @ self.weights).toarray()
+        return dense_product(history, self.weights)
 
 
 @kernel
