@@ -40,15 +40,21 @@ def limit_threads(threads: int | None) -> Iterator[None]:
 
 
 def progress(steps: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
-    """Show a bar once work has taken a few seconds; in a log file, only now and then."""
-    interval = 0.5 if sys.stderr.isatty() else 10
-    bar: Iterable[T] = tqdm(steps, label, total, leave=False, delay=3, mininterval=interval)
+    """Show a bar on a terminal, once work has taken a few seconds."""
+    bar: Iterable[T] = tqdm(steps, label, total, leave=False, delay=3, disable=None)
     return bar
 
 
 def blocks(n_rows: int, size: int) -> list[slice]:
     size = max(size, 1)
     return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+
+
+def shard_rows(n_rows: int, shard: int, shards: int) -> slice:
+    """One of `shards` consecutive, nearly equal parts, counted from 0. It may be empty."""
+    if not 0 <= shard < shards:
+        raise ValueError(f"there is no shard {shard} of {shards}")
+    return slice(n_rows * shard // shards, n_rows * (shard + 1) // shards)
 
 
 def map_blocks(work: Callable[[slice], T], n_rows: int, size: int, label: str) -> list[T]:

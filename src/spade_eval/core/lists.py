@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_matrix
 
-from spade_eval.core.pairs import row_numbers
 from spade_eval.core.split import Split
 from spade_eval.errors import counted
 
@@ -30,14 +29,22 @@ class Lists:
         scores = None if self.scores is None else self.scores[:, :k]
         return replace(self, items=self.items[:, :k], scores=scores)
 
+    def of(self, rows: slice) -> "Lists":
+        scores = None if self.scores is None else self.scores[rows]
+        return replace(self, items=self.items[rows], scores=scores)
+
 
 def entry_of(matrix: csr_matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Where each (row, column) is among a sorted matrix's stored entries, or -1."""
-    width = matrix.shape[1]
-    stored = np.append(row_numbers(matrix).astype(np.int64) * width + matrix.indices, -1)
-    wanted = rows.astype(np.int64) * width + columns
-    at = np.searchsorted(stored[:-1], wanted)
-    return np.where((stored[at] == wanted) & (columns >= 0) & (columns < width), at, -1)
+    rows, columns = np.broadcast_arrays(rows, columns)
+    if not (matrix.nnz and rows.size):
+        return np.full(rows.shape, -1)
+    # One more column, an empty one, stands for all that are outside the matrix.
+    height, width = matrix.shape
+    numbers = np.arange(1, matrix.nnz + 1), matrix.indices, matrix.indptr
+    inside = np.where((columns >= 0) & (columns < width), columns, width)
+    found = csr_matrix(numbers, (height, width + 1))[rows.ravel(), inside.ravel()]
+    return np.asarray(found).reshape(rows.shape) - 1
 
 
 def lists_table(lists: Lists, split: Split) -> pa.Table:

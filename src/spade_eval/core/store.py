@@ -36,6 +36,13 @@ def read_table(path: PathLike, columns: list[str] | None = None) -> pa.Table:
         return file.read(columns)
 
 
+def read_tables(path: PathLike, columns: list[str] | None = None) -> Iterator[pa.Table]:
+    """The file in the parts in which it was written."""
+    with pq.ParquetFile(path) as file:
+        for group in range(file.num_row_groups):
+            yield file.read_row_group(group, columns).replace_schema_metadata()
+
+
 def read_details(path: PathLike) -> Any:
     return json.loads(pq.read_metadata(path).metadata[_DETAILS_KEY])
 

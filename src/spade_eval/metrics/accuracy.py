@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from spade_eval.metrics.base import Scoring, metric, per_k
+from spade_eval.metrics.base import Scoring, per_k, user_metric
 
 
-@metric("NDCG", "accuracy", "0 to 1", source="Järvelin and Kekäläinen 2002")
+@user_metric("NDCG", "accuracy", "0 to 1", source="Järvelin and Kekäläinen 2002")
 def ndcg(scoring: Scoring) -> np.ndarray:
     """Hits discounted by 1 / log2(rank + 1), over the same for an ideal list."""
     discounts = 1 / np.log2(scoring.ranks + 1)
@@ -13,31 +13,31 @@ def ndcg(scoring: Scoring) -> np.ndarray:
     return (scoring.hits * discounts).cumsum(axis=1) / ideal
 
 
-@metric("Hit rate", "accuracy", "0 to 1")
+@user_metric("Hit rate", "accuracy", "0 to 1")
 def hit_rate(scoring: Scoring) -> np.ndarray:
     """Share of users with a hit."""
     return (scoring.hits.cumsum(axis=1) > 0).astype(float)
 
 
-@metric("Precision", "accuracy", "0 to 1")
+@user_metric("Precision", "accuracy", "0 to 1")
 def precision(scoring: Scoring) -> np.ndarray:
     """Hits divided by K."""
     return per_k(scoring.hits)
 
 
-@metric("Recall", "accuracy", "0 to 1")
+@user_metric("Recall", "accuracy", "0 to 1")
 def recall(scoring: Scoring) -> np.ndarray:
     """Hits divided by the number of test items."""
     return scoring.hits.cumsum(axis=1) / scoring.n_relevant
 
 
-@metric("MRR", "accuracy", "0 to 1")
+@user_metric("MRR", "accuracy", "0 to 1")
 def mrr(scoring: Scoring) -> np.ndarray:
     """1 / the rank of the first hit."""
     return np.maximum.accumulate(scoring.hits / scoring.ranks, axis=1)
 
 
-@metric("MAP", "accuracy", "0 to 1")
+@user_metric("MAP", "accuracy", "0 to 1")
 def map(scoring: Scoring) -> np.ndarray:
     """Precision summed at each hit, divided by min(K, number of test items)."""
     at_hits = per_k(scoring.hits) * scoring.hits

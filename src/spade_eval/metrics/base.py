@@ -1,8 +1,8 @@
 """What a metric can look at, and the two ways to average over a list."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -13,12 +13,16 @@ from spade_eval.core.lists import Lists, entry_of
 from spade_eval.core.split import Split
 from spade_eval.metrics.content import Content, compare_content
 from spade_eval.metrics.geometry import locate
+from spade_eval.metrics.kinds import Kinds, find_kinds
 from spade_eval.metrics.neighbours import Neighbours, find_neighbours
 from spade_eval.metrics.options import SpadeOptions
-from spade_eval.metrics.swapped import Swapped, swapped_distance
+from spade_eval.metrics.swapped import Swapped, locate_swapped
+from spade_eval.parallel import blocks, progress
 
 PlaneChoice = SpadeOptions | Swapped
 SAME_CATEGORY: Literal["category"] = "category"
+# In list positions. A block's arrays stay in cache, and a pass counts train once.
+BLOCK_SLOTS, PASS_SLOTS = 1 << 17, 1 << 23
 
 
 class NotComputed(Exception):
@@ -41,28 +45,59 @@ class Context:
 
     def distance(self, plane: PlaneChoice) -> np.ndarray:
         if plane not in self.distances:
-            self.distances[plane] = (
-                swapped_distance(self.split, plane.seed, self.has_plane(SpadeOptions()))
-                if isinstance(plane, Swapped)
-                else locate(self.split, plane).distance
-            )
+            self.distances[plane] = self._measure(plane)
         return self.distances[plane]
 
-    def has_plane(self, plane: PlaneChoice) -> np.ndarray:
+    def has_plane(self, plane: PlaneChoice, rows: slice = slice(None)) -> np.ndarray:
         """For each user, whether SPADE is defined."""
-        return np.isfinite(self.distance(plane)[self.split.test.indptr[:-1]])
+        return np.isfinite(self.distance(plane)[self.split.test.indptr[:-1][rows]])
+
+    def _measure(self, plane: PlaneChoice) -> np.ndarray:
+        if isinstance(plane, Swapped):
+            own = self.has_plane(SpadeOptions())
+            return locate_swapped(self.split, plane.seed, own, slice(0, len(own))).distance
+        # How hits are combined moves no point.
+        for how in ("mean", "sum"):
+            if (alike := replace(plane, aggregate=how)) in self.distances:
+                return self.distances[alike]
+        return locate(self.split, plane).distance
+
+    @cached_property
+    def kinds(self) -> Kinds:
+        return find_kinds(self.split.train)
 
 
 @dataclass
 class Scoring:
-    """One algorithm's lists. Arrays are users x K, and column r is the item at rank r + 1."""
+    """One algorithm's lists. Arrays are users x K, and column r is the item at rank r + 1.
+
+    A blockwise metric sees some of the users at a time: the `rows` of `split`, which stays whole.
+    """
 
     context: Context
     lists: Lists
+    first: int = 0
+    outer: "Scoring | None" = None
+    """More users, with whom this block shares the costly look-ups."""
 
     @property
     def split(self) -> Split:
         return self.context.split
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.first, self.first + len(self.lists.items))
+
+    def blocks(self) -> Iterator["Scoring"]:
+        """The same users, a few at a time."""
+        n_users, k = self.lists.items.shape
+        for many in progress(blocks(n_users, PASS_SLOTS // k), "metrics"):
+            outer = Scoring(self.context, self.lists.of(many), self.first + many.start)
+            for few in blocks(many.stop - many.start, BLOCK_SLOTS // k):
+                yield Scoring(self.context, outer.lists.of(few), outer.first + few.start, outer)
+
+    def _rows_in(self, outer: "Scoring") -> slice:
+        return slice(self.first - outer.first, self.rows.stop - outer.first)
 
     @cached_property
     def ranks(self) -> np.ndarray:
@@ -78,7 +113,8 @@ class Scoring:
     def test_entry(self) -> np.ndarray:
         """For a hit, its place among the test matrix's entries; otherwise -1."""
         users = np.arange(len(self.lists.items))[:, None]
-        return entry_of(self.split.test, users, self.lists.items)
+        entry = entry_of(self.split.test[self.rows], users, self.lists.items)
+        return np.where(entry >= 0, entry + self.split.test.indptr[self.first], -1)
 
     @cached_property
     def hits(self) -> np.ndarray:
@@ -87,7 +123,7 @@ class Scoring:
     @cached_property
     def n_relevant(self) -> np.ndarray:
         """Each user's number of test items, as a column."""
-        return np.diff(self.split.test.indptr)[:, None]
+        return np.diff(self.split.test.indptr[self.first : self.rows.stop + 1])[:, None]
 
     @cached_property
     def item_counts(self) -> np.ndarray:
@@ -98,13 +134,18 @@ class Scoring:
 
     @cached_property
     def neighbours(self) -> Neighbours:
-        return find_neighbours(self.split, self.lists.items)
+        if outer := self.outer:
+            return Neighbours(*(values[self._rows_in(outer)] for values in outer.neighbours))
+        return find_neighbours(self.context.kinds, self.split.history[self.rows], self.lists.items)
 
     @cached_property
     def content(self) -> Content:
         if self.context.features is None:
             raise NotComputed("there are no item features")
-        return compare_content(self.context.features.matrix, self.split.history, self.lists.items)
+        if outer := self.outer:
+            return Content(*(values[self._rows_in(outer)] for values in outer.content))
+        history = self.split.history[self.rows]
+        return compare_content(self.context.features.matrix, history, self.lists.items)
 
     @property
     def primitive(self) -> Lists:
@@ -112,7 +153,7 @@ class Scoring:
             raise NotComputed(
                 "it needs a ranked primitive model, and the category baseline is a set"
             )
-        return self.context.primitive
+        return self.context.primitive.of(self.rows)
 
     @cached_property
     def primitive_rank(self) -> np.ndarray:
@@ -157,15 +198,27 @@ class Metric:
     range: str
     source: str
     higher_is_better: bool
+    blockwise: bool = False
+    needs_primitive: bool = True
 
 
 def metric(
-    title: str, family: str, range: str, source: str = "", higher_is_better: bool = True
+    title: str,
+    family: str,
+    range: str,
+    source: str = "",
+    higher_is_better: bool = True,
+    *,
+    blockwise: bool = False,
+    needs_primitive: bool = True,
 ) -> Callable[[Callable[[Scoring], np.ndarray]], Metric]:
     """Make a function a metric of the same name. Its docstring's first line describes it.
 
-    `source` credits the formula, in `spade-eval metrics`. This is 1/K x the number of listed
-    items that only one train user has:
+    `source` credits the formula, in `spade-eval metrics`. Two promises make large runs cheaper:
+    `blockwise=True`, that a user's values depend on no other user's list, so that users can be
+    scored a few at a time; and `needs_primitive=False`, that the primitive lists are never read.
+
+    This is 1/K x the number of listed items that only one train user has:
 
     >>> @metric("Rare share", family="surprise", range="0 to 1")
     ... def rare_share(scoring):
@@ -177,8 +230,12 @@ def metric(
 
     def describe(compute: Callable[[Scoring], np.ndarray]) -> Metric:
         summary = (compute.__doc__ or "").strip().split("\n")[0]
-        return Metric(
-            compute.__name__, compute, title, family, summary, range, source, higher_is_better
-        )
+        about = title, family, summary, range, source, higher_is_better
+        return Metric(compute.__name__, compute, *about, blockwise, needs_primitive)
 
     return describe
+
+
+# For the built-in metrics that read no primitive list: per user, and for the whole run.
+user_metric = partial(metric, blockwise=True, needs_primitive=False)
+run_metric = partial(metric, needs_primitive=False)

@@ -1,49 +1,127 @@
 """Scoring one algorithm's lists on the chosen metrics, for every K at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from spade_eval.core.lists import Lists, shortcomings
-from spade_eval.errors import counted
+from spade_eval.errors import InputError, counted
+from spade_eval.limits import require_memory
 from spade_eval.metrics.base import Context, NotComputed, Scoring
 from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import MetricInfo, Scores
+from spade_eval.metrics.spill import Collector
+from spade_eval.parallel import shard_rows
 
 
 def score_lists(context: Context, lists: Lists, metrics: Sequence[str]) -> Scores:
-    scoring = Scoring(context, lists)
-    info: dict[str, MetricInfo] = {}
-    per_user: dict[str, np.ndarray] = {}
-    per_run: dict[str, np.ndarray] = {}
+    scoring, info = Scoring(context, lists), _info(metrics)
+    # Intervals hold a few metrics' values for all users at once.
+    require_memory(
+        4 * 8 * lists.items.size,
+        f"scoring {counted(len(lists.items), 'user')} at K = {len(scoring.ranks)}",
+        "Lower K, or test a sample of the users",
+    )
+    values = Collector(list(info), lists.items.shape)
+    return _finish(scoring, info, values, _score_in_blocks(scoring, info, values))
+
+
+def score_shard(
+    context: Context, lists: Lists, metrics: Sequence[str], shard: int, shards: int
+) -> Scores:
+    """One share of the users, counted from 0, for `gather_scores`. The arguments cover them all."""
+    rows, info = shard_rows(len(lists.items), shard, shards), _info(metrics)
+    scoring = Scoring(context, lists.of(rows), rows.start)
+    values = Collector(list(info), scoring.lists.items.shape)
+    not_computed = _score_in_blocks(scoring, info, values)
+    done = [name for name in info if METRICS[name].blockwise and name not in not_computed]
+    users = context.split.users[rows]
+    return Scores(users, len(scoring.ranks), info, values.columns(done), {}, not_computed, [])
+
+
+def gather_scores(
+    context: Context, lists: Lists, metrics: Sequence[str], shards: Sequence[Scores]
+) -> Scores:
+    """What `score_lists` gives, to the last bit, from every shard in order."""
+    info, k = _info(metrics), lists.items.shape[1]
+    users = pa.concat_arrays([shard.users for shard in shards])
+    if users != context.split.users or any(s.info != info or s.k != k for s in shards):
+        raise InputError("the shards were scored for other users or settings; score them again")
+    values = Collector(list(info), lists.items.shape)
     not_computed: dict[str, str] = {}
-    for name in metrics:
-        metric = METRICS[name]
-        info[name] = MetricInfo(metric.title, metric.family, metric.higher_is_better)
+    for shard in shards:
+        not_computed |= shard.not_computed
+        for name in shard.per_user:
+            values.add(name, shard.per_user[name])
+    return _finish(Scoring(context, lists), info, values, not_computed)
+
+
+def _info(names: Iterable[str]) -> dict[str, MetricInfo]:
+    metrics = {name: METRICS[name] for name in names}
+    return {name: MetricInfo(m.title, m.family, m.higher_is_better) for name, m in metrics.items()}
+
+
+def _compute(name: str, scoring: Scoring) -> np.ndarray:
+    metric, shape = METRICS[name], scoring.lists.items.shape
+    values = np.asarray(metric.compute(scoring), np.float64)
+    if values.shape != shape and (metric.blockwise or values.shape != shape[1:]):
+        raise ValueError(
+            f"{name} gave values of shape {values.shape}. It must give users x K, {shape}, "
+            "or, unless it is blockwise, K values for the whole run"
+        )
+    return values
+
+
+def _score_in_blocks(scoring: Scoring, names: Iterable[str], values: Collector) -> dict[str, str]:
+    """Collect the blockwise metrics, and return why some were not computed."""
+    not_computed: dict[str, str] = {}
+    blockwise = [name for name in names if METRICS[name].blockwise]
+    for block in scoring.blocks():
+        for name in blockwise:
+            try:
+                values.add(name, _compute(name, block))
+            except NotComputed as reason:
+                not_computed[name] = str(reason)
+    return not_computed
+
+
+def _finish(
+    scoring: Scoring, info: dict[str, MetricInfo], values: Collector, reasons: dict[str, str]
+) -> Scores:
+    """Add the metrics that look at all users at once, and the notes."""
+    per_run: dict[str, np.ndarray] = {}
+    for name in (name for name in info if not METRICS[name].blockwise):
         try:
-            values = np.asarray(metric.compute(scoring), np.float64)
-            if values.shape not in (lists.items.shape, lists.items.shape[1:]):
-                raise ValueError(
-                    f"{name} gave values of shape {values.shape}. It must give users x K, "
-                    f"{lists.items.shape}, or K values for the whole run"
-                )
-            if np.isnan(values).all():
-                raise NotComputed("it is defined for none of the users")
+            whole = _compute(name, scoring)
         except NotComputed as reason:
-            not_computed[name] = str(reason)
+            reasons[name] = str(reason)
         else:
-            (per_user if values.ndim == 2 else per_run)[name] = values
+            if whole.ndim == 2:
+                values.add(name, whole)
+            elif not np.isnan(whole).all():
+                per_run[name] = whole
+    done = [name for name in info if name in values.defined and name not in reasons]
+    not_computed = {
+        name: reasons.get(name, "it is defined for none of the users")
+        for name in info
+        if name not in (*done, *per_run)
+    }
+    users, k, notes = scoring.split.users, len(scoring.ranks), _notes(scoring, done)
+    return Scores(users, k, info, values.columns(done), per_run, not_computed, notes)
+
+
+def _notes(scoring: Scoring, computed: Sequence[str]) -> list[str]:
+    context, lists = scoring.context, scoring.lists
     notes = [*lists.notes, *shortcomings(lists, context.split)]
-    if "serendipity_gain" in per_user and lists.scores is not None and not context.shared_scale:
+    if "serendipity_gain" in computed and lists.scores is not None and not context.shared_scale:
         tops = lists.scores.max(axis=1)[lists.items[:, 0] >= 0]
         if low := int((tops <= 0).sum()):
             notes.append(
                 f"{counted(low, 'list')} without a positive score, so serendipity_gain is 0"
             )
     if context.features is not None:
-        described = np.flatnonzero(np.diff(context.features.matrix.indptr))
-        if bare := int((scoring.listed & ~np.isin(lists.items, described)).sum()):
+        is_bare = np.diff(context.features.matrix.indptr) == 0
+        if bare := int(is_bare[lists.items[scoring.listed]].sum()):
             notes.append(f"{counted(bare, 'listed item')} without features")
-    return Scores(
-        context.split.users, len(scoring.ranks), info, per_user, per_run, not_computed, notes
-    )
+    return notes

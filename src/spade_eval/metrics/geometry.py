@@ -12,10 +12,12 @@ from spade_eval.core.split import Split
 from spade_eval.jit import kernel
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.sweep import Sweep, sweep
+from spade_eval.parallel import blocks
 
 # Sums of logarithms that are equal on paper can differ in their last bits.
 SAME = 1e-12
 PLANE_CELLS = 20_000_000
+USERS_PER_SWEEP = 250_000
 
 
 class Fronts(NamedTuple):
@@ -56,18 +58,36 @@ def popularity_axis(counted: csr_matrix) -> np.ndarray:
     return counts / max(counts.max(), 1)
 
 
-def locate(split: Split, options: SpadeOptions, pairs: csr_matrix | None = None) -> Geometry:
-    """Place the stored entries of a test users x items matrix; by default, the test items."""
-    counted, pairs = counted_on(split, options), split.test if pairs is None else pairs
-    swept = sweep(counted, split.history, pairs, options)
-    popularity, users = popularity_axis(counted), row_numbers(pairs)
+def locate(
+    split: Split, options: SpadeOptions, pairs: csr_matrix | None = None, rows: slice | None = None
+) -> Geometry:
+    """Place the stored entries of a test users x items matrix; by default, the test items.
+
+    `rows` picks some of the users. Both axes are still counted as for all of them.
+    """
+    counted, history = counted_on(split, options), split.history
+    pairs = split.test if pairs is None else pairs
+    if rows is not None:
+        history, pairs = history[rows], pairs[rows]
+    parts = [
+        _place(counted, history[part], pairs[part], options)
+        for part in blocks(history.shape[0], USERS_PER_SWEEP)
+    ]
+    return Geometry(*np.hstack([np.empty((3, 0)), *parts]))
+
+
+def _place(
+    counted: csr_matrix, history: csr_matrix, pairs: csr_matrix, options: SpadeOptions
+) -> np.ndarray:
+    swept = sweep(counted, history, pairs, options)
+    popularity, users, raw = popularity_axis(counted), row_numbers(pairs), swept.probed
     # Only on a swapped plane can a test item be in the history. It is not its own evidence.
-    inside = entry_of(split.history, users, pairs.indices) >= 0
-    raw = swept.probed - inside * _with_itself(counted, options)[pairs.indices]
+    if (inside := entry_of(history, users, pairs.indices) >= 0).any():
+        raw = raw - inside * _with_itself(counted, options)[pairs.indices]
     x, y = popularity[pairs.indices], _scaled(swept, users, raw)
     starts = pairs.indptr.astype(np.int64)
     distance = _distances(fronts_of(swept, popularity), starts, x, y, float(options.weight))
-    return Geometry(x, y, np.where(has_plane(swept)[users], distance, np.nan))
+    return np.array([x, y, np.where(has_plane(swept)[users], distance, np.nan)])
 
 
 def _with_itself(counted: csr_matrix, options: SpadeOptions) -> np.ndarray:

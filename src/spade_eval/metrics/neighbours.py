@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.core.split import Split
 from spade_eval.jit import Rows, kernel, rows_of
+from spade_eval.metrics.kinds import Kinds
 from spade_eval.parallel import map_blocks
 
 
@@ -19,67 +19,86 @@ class Neighbours(NamedTuple):
     """Summed over the items ranked above this one."""
 
 
-def find_neighbours(split: Split, items: np.ndarray) -> Neighbours:
-    """Count each listed item's co-occurrences once, whichever users it is listed for."""
-    n_items = len(split.items)
-    listed = (items >= 0) & (items < n_items)
-    defined = listed & (np.diff(split.history.indptr) > 0)[:, None]
-    found = Neighbours(
-        np.where(defined, -1.0, np.nan), np.where(defined, 0.0, np.nan), np.zeros(items.shape)
-    )
-    slots = np.flatnonzero(listed)
-    slots_of = csr_matrix(
-        (np.ones(len(slots), bool), (items.ravel()[slots], slots)), shape=(n_items, items.size)
-    )
-    train = split.train
-    matrices = rows_of(train), rows_of(train.T.tocsr()), rows_of(split.history), rows_of(slots_of)
-    counts, ranked = split.item_counts.astype(np.float64), np.require(items, np.int32, ["C", "W"])
+def find_neighbours(kinds: Kinds, history: csr_matrix, items: np.ndarray) -> Neighbours:
+    """Count each listed kind's co-occurrences once, whichever users it is listed for."""
+    counts, (n_kinds, n_users) = kinds.counts, kinds.users.shape
+    listed = (items >= 0) & (items < len(kinds.of_item))
+    # What is no catalogue item gets a last kind, which co-occurs with nothing.
+    ranked = np.full(items.shape, n_kinds, np.uint32)
+    ranked[listed] = kinds.of_item[items[listed]]
+    slots = np.ones(items.size, bool), ranked.ravel(), np.arange(items.size + 1, dtype=np.int32)
+    slots_of = csr_matrix(slots, (items.size, n_kinds + 1)).T.tocsr()
+    seen = rows_of(history)[0], kinds.of_item[history.indices].view(np.uint32)
+    matrices = rows_of(kinds.users.T.tocsr()), rows_of(kinds.users), seen, rows_of(slots_of)
+    with np.errstate(divide="ignore"):
+        logs = np.log(np.arange(n_users + 1.0))
+    # A slot's three values lie together, so that writing them misses the cache once.
+    found = np.zeros((*items.shape, 3))
     map_blocks(
-        lambda part: _compare(*matrices, counts, ranked, part.start, part.stop, found),
-        n_items,
+        lambda part: _compare(*matrices, counts, logs, ranked, part.start, part.stop, found),
+        n_kinds,
         256,
         "co-occurrences",
     )
-    return found
+    found[~(listed & (np.diff(history.indptr) > 0)[:, None]), :2] = np.nan
+    return Neighbours(found[..., 0], found[..., 1], found[..., 2])
 
 
 @kernel
 def _compare(
-    items_of: Rows,
+    kinds_of: Rows,
     users_of: Rows,
     history: Rows,
     slots_of: Rows,
     counts: np.ndarray,
+    logs: np.ndarray,
     ranked: np.ndarray,
     first: int,
     stop: int,
-    found: Neighbours,
+    found: np.ndarray,
 ) -> None:
-    item_starts, items = items_of
-    n, k = float(len(item_starts) - 1), ranked.shape[1]
-    together = np.zeros(len(counts), np.int32)
-    for item in range(first, stop):
-        slots = slots_of[1][slots_of[0][item] : slots_of[0][item + 1]]
+    (kind_starts, kinds), (seen_starts, seen) = kinds_of, history
+    n, k = len(kind_starts) - 1, ranked.shape[1]
+    together = np.zeros(len(counts) + 1, np.uint32)
+    log_counts, inverse_roots = np.zeros(len(together)), np.zeros(len(together))
+    for kind in range(len(counts)):
+        if counts[kind] > 0:
+            log_counts[kind], inverse_roots[kind] = np.log(counts[kind]), 1 / np.sqrt(counts[kind])
+    for kind in range(first, stop):
+        slots = slots_of[1][slots_of[0][kind] : slots_of[0][kind + 1]]
         if len(slots) == 0:
             continue
-        for user in users_of[1][users_of[0][item] : users_of[0][item + 1]]:
-            for at in range(item_starts[user], item_starts[user + np.uint32(1)]):
-                together[items[at]] += 1
+        for user in users_of[1][users_of[0][kind] : users_of[0][kind + 1]]:
+            for at in range(kind_starts[user], kind_starts[user + np.uint32(1)]):
+                together[kinds[at]] += 1
+        own, log_n = max(counts[kind], 1.0), logs[n]
+        log_rarity = log_n - log_counts[kind]
         for slot in slots:
             row, place = np.int64(slot) // k, np.int64(slot) % k
-            npmi, cosine = found.best_npmi[row, place], found.best_cosine[row, place]
-            for other in history[1][history[0][row] : history[0][row + 1]]:
-                both, product = float(together[other]), counts[item] * counts[other]
+            # Tables pick the closest history items, and the formulas are applied to those alone.
+            npmi, cosine, by_npmi, by_cosine = -2.0, 0.0, np.int64(-1), np.int64(-1)
+            for at in range(seen_starts[row], seen_starts[row + 1]):
+                other = seen[at]
+                both = together[other]
+                pmi, information = logs[both] + log_rarity - log_counts[other], log_n - logs[both]
                 if both == n:
-                    npmi = 1.0
-                elif both > 0:
-                    npmi = max(npmi, np.log(both * n / product) / np.log(n / both))
-                if both > 0:
-                    cosine = max(cosine, both / np.sqrt(product))
-            found.best_npmi[row, place], found.best_cosine[row, place] = npmi, cosine
-            for earlier in ranked[row, :place]:
-                if earlier < len(counts) and together[earlier] > 0:
-                    product = counts[item] * counts[earlier]
-                    found.cosine_to_earlier[row, place] += together[earlier] / np.sqrt(product)
-        for other_item in range(len(together)):
-            together[other_item] = 0
+                    npmi, by_npmi = 2.0, np.int64(other)
+                elif pmi > npmi * information:
+                    npmi, by_npmi = pmi / information, np.int64(other)
+                if both * inverse_roots[other] > cosine:
+                    cosine, by_cosine = both * inverse_roots[other], np.int64(other)
+            npmi, cosine = -1.0, 0.0
+            if by_npmi >= 0:
+                shared = float(together[by_npmi])
+                npmi = 1.0
+                if shared < n:
+                    npmi = np.log(shared * n / (own * counts[by_npmi])) / np.log(n / shared)
+                cosine = together[by_cosine] / np.sqrt(own * counts[by_cosine])
+            total = 0.0
+            for above in range(place):
+                other = ranked[row, above]
+                shared = float(together[other])
+                total += shared / np.sqrt(own * max(counts[min(other, len(counts) - 1)], 1.0))
+            found[row, place, 0], found[row, place, 1], found[row, place, 2] = npmi, cosine, total
+        for other_kind in range(len(together)):
+            together[other_kind] = 0

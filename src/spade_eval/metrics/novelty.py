@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spade_eval.metrics.base import Scoring, mean_over_list, metric
+from spade_eval.metrics.base import Scoring, mean_over_list, user_metric
 
 
 def _bits_below(scoring: Scoring, reference: int) -> np.ndarray:
@@ -10,25 +10,25 @@ def _bits_below(scoring: Scoring, reference: int) -> np.ndarray:
     return mean_over_list(np.log2(reference / np.maximum(scoring.item_counts, 1)))
 
 
-@metric("Novelty", "surprise", "0 to log2 of the top count", "inferred from the SPADE paper")
+@user_metric("Novelty", "surprise", "0 to log2 of the top count", "inferred from the SPADE paper")
 def novelty(scoring: Scoring) -> np.ndarray:
     """-log2 of an item's popularity relative to the most popular item."""
     return _bits_below(scoring, scoring.split.item_counts.max())
 
 
-@metric("Self-information", "surprise", "0 to log2 N")
+@user_metric("Self-information", "surprise", "0 to log2 N")
 def self_information(scoring: Scoring) -> np.ndarray:
     """-log2 of the share of train users who have the item."""
     return _bits_below(scoring, scoring.split.train.shape[0])
 
 
-@metric("Co-occurrence surprise", "surprise", "0 to 1", source="after Kaminskas and Bridge")
+@user_metric("Co-occurrence surprise", "surprise", "0 to 1", source="after Kaminskas and Bridge")
 def cooccurrence(scoring: Scoring) -> np.ndarray:
     """(1 - NPMI) / 2 with the most closely associated history item."""
     return mean_over_list((1 - scoring.neighbours.best_npmi) / 2)
 
 
-@metric("Content distance", "surprise", "0 to 1", source="after Kaminskas and Bridge")
+@user_metric("Content distance", "surprise", "0 to 1", source="after Kaminskas and Bridge")
 def content_distance(scoring: Scoring) -> np.ndarray:
     """Feature distance from the nearest history item; needs features."""
     return mean_over_list(1 - scoring.content.best_cosine)

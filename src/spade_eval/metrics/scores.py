@@ -7,7 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from spade_eval.atomic import PathLike
-from spade_eval.core.store import read_details, read_table, write_tables
+from spade_eval.core.store import read_details, read_table, read_tables, write_tables
+from spade_eval.metrics.spill import SpilledColumns
+from spade_eval.parallel import blocks
+
+TABLE_ROWS = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -31,21 +35,32 @@ class Scores:
     not_computed: Mapping[str, str]
     notes: Sequence[str]
 
-    def table(self) -> pa.Table:
-        """A row per user and K, and a column per metric."""
-        return pa.table(
-            {
-                "user": self.users.take(np.repeat(np.arange(len(self.users)), self.k)),
-                "k": np.tile(np.arange(1, self.k + 1, dtype=np.int16), len(self.users)),
-                **{
-                    name: pa.array(v.ravel(), from_pandas=True) for name, v in self.per_user.items()
-                },
+    def tables(self) -> Iterator[pa.Table]:
+        """A row per user and K, and a column per metric, for a block of users at a time."""
+        stored = self.per_user
+        if isinstance(stored, _StoredColumns):
+            yield from stored.tables()
+            return
+        for rows in blocks(len(self.users), TABLE_ROWS // self.k) or [slice(0, 0)]:
+            users = self.users[rows]
+            columns = {
+                "user": users.take(np.repeat(np.arange(len(users)), self.k)),
+                "k": np.tile(np.arange(1, self.k + 1, dtype=np.int16), len(users)),
             }
-        )
+            for name in stored:
+                if isinstance(stored, SpilledColumns):
+                    values = stored.read(name, rows)
+                else:
+                    values = stored[name][rows]
+                columns[name] = pa.array(values.ravel(), from_pandas=True)
+            yield pa.table(columns)
+
+    def table(self) -> pa.Table:
+        return pa.concat_tables(self.tables())
 
     def at(self, k: int) -> dict[str, float]:
         """Each metric's value at one K."""
-        columns = {name: values[:, k - 1] for name, values in self.per_user.items()}
+        columns = {name: values[:, k - 1].copy() for name, values in self.per_user.items()}
         means = {
             n: float(np.nanmean(c)) if np.isfinite(c).any() else np.nan for n, c in columns.items()
         }
@@ -62,7 +77,7 @@ def write_scores(path: PathLike, scores: Scores, **about: object) -> None:
         "not_computed": scores.not_computed,
         "notes": scores.notes,
     }
-    write_tables(path, [scores.table()], details)
+    write_tables(path, scores.tables(), details)
 
 
 class _StoredColumns(Mapping[str, np.ndarray]):
@@ -76,6 +91,9 @@ class _StoredColumns(Mapping[str, np.ndarray]):
             raise KeyError(name)
         return read_table(self._path, [name])[name].to_numpy().reshape(-1, self._k)
 
+    def tables(self) -> Iterator[pa.Table]:
+        return read_tables(self._path)
+
     def __contains__(self, name: object) -> bool:
         return name in self._names
 
@@ -88,9 +106,11 @@ class _StoredColumns(Mapping[str, np.ndarray]):
 
 def read_scores(path: PathLike) -> Scores:
     details = read_details(path)
-    users, k = read_table(path, ["user"])["user"], details["k"]
+    parts = read_tables(path, ["user", "k"])
+    users = [part["user"].filter(part["k"].to_numpy() == 1).combine_chunks() for part in parts]
+    k = details["k"]
     return Scores(
-        users.take(np.arange(0, len(users), k)).combine_chunks(),
+        pa.concat_arrays(users),
         k,
         {name: MetricInfo(**info) for name, info in details["info"].items()},
         _StoredColumns(path, details["per_user"], k),

@@ -3,7 +3,14 @@
 import numpy as np
 
 from spade_eval.core.lists import Lists
-from spade_eval.metrics.base import SAME_CATEGORY, NotComputed, Scoring, metric, per_k
+from spade_eval.metrics.base import (
+    SAME_CATEGORY,
+    NotComputed,
+    Scoring,
+    metric,
+    per_k,
+    user_metric,
+)
 
 MURAKAMI = "Murakami et al. 2008; Ge et al. 2010"
 AURALIST = "after Zhang et al. 2012"
@@ -31,20 +38,24 @@ def _unexpected_share(scoring: Scoring, among: np.ndarray) -> np.ndarray:
     return per_k(among & (scoring.content.best_cosine == 0))
 
 
-@metric("Unexpectedness", "surprise", "0 to 1", source="Adamopoulos and Tuzhilin 2014")
+@metric(
+    "Unexpectedness", "surprise", "0 to 1", source="Adamopoulos and Tuzhilin 2014", blockwise=True
+)
 def unexpectedness(scoring: Scoring) -> np.ndarray:
     """Share of the top K that the primitive model does not recommend."""
     return _unexpected_share(scoring, scoring.listed)
 
 
-@metric("Primitivity", "surprise", "0 to (K + 1) / 2", "inferred from the SPADE paper")
+@metric(
+    "Primitivity", "surprise", "0 to (K + 1) / 2", "inferred from the SPADE paper", blockwise=True
+)
 def primitivity(scoring: Scoring) -> np.ndarray:
     """How many places higher items rank than in the primitive model's list; ignores relevance."""
     # max(w_R - w_P, 0) is the number of cutoffs up to K at which the item is in R but not in P.
     return per_k(_sum_until_primitive(scoring, scoring.listed.astype(float)))
 
 
-@metric("Serendipity", "serendipity", "0 to 1", source=MURAKAMI)
+@metric("Serendipity", "serendipity", "0 to 1", source=MURAKAMI, blockwise=True)
 def serendipity(scoring: Scoring) -> np.ndarray:
     """Hits that the primitive model does not recommend."""
     return _unexpected_share(scoring, scoring.hits)
@@ -60,7 +71,7 @@ def _confidence(lists: Lists, shared_scale: bool, whose: str) -> np.ndarray:
     return np.clip(scores / np.where(top > 0, top, np.inf), 0, 1)
 
 
-@metric("Serendipity (gain)", "serendipity", "0 to 1", source=MURAKAMI)
+@metric("Serendipity (gain)", "serendipity", "0 to 1", source=MURAKAMI, blockwise=True)
 def serendipity_gain(scoring: Scoring) -> np.ndarray:
     """How much surer the model is of its hits than the primitive model; needs scores."""
     shared = scoring.context.shared_scale
@@ -74,19 +85,19 @@ def serendipity_gain(scoring: Scoring) -> np.ndarray:
     return np.where(total > 1e-13 * alone.cumsum(axis=1), total, 0) / scoring.ranks
 
 
-@metric("Serendipity (content)", "serendipity", "0 to 1", source=AURALIST)
+@user_metric("Serendipity (content)", "serendipity", "0 to 1", source=AURALIST)
 def serendipity_content(scoring: Scoring) -> np.ndarray:
     """Hits weighted by their feature distance from the nearest history item; needs features."""
     return per_k((1 - scoring.content.best_cosine) * scoring.hits)
 
 
-@metric("Serendipity (cosine)", "serendipity", "0 to 1", source=AURALIST)
+@user_metric("Serendipity (cosine)", "serendipity", "0 to 1", source=AURALIST)
 def serendipity_cosine(scoring: Scoring) -> np.ndarray:
     """Hits weighted by their collaborative distance from the nearest history item."""
     return per_k((1 - scoring.neighbours.best_cosine) * scoring.hits)
 
 
-@metric("Serendipity (profile)", "serendipity", "0 to 1")
+@user_metric("Serendipity (profile)", "serendipity", "0 to 1")
 def serendipity_profile(scoring: Scoring) -> np.ndarray:
     """Hits weighted by their feature distance from the history's mean; needs features."""
     return per_k((1 - scoring.content.profile_cosine) * scoring.hits)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from spade_eval.metrics.base import Scoring, metric
+from spade_eval.metrics.base import Scoring, run_metric, user_metric
 
 
-@metric("Diversity", "spread", "0 to 1")
+@user_metric("Diversity", "spread", "0 to 1")
 def diversity(scoring: Scoring) -> np.ndarray:
     """Mean collaborative distance between two items of a list of two or more."""
     lengths = scoring.listed.cumsum(axis=1)
@@ -25,13 +25,13 @@ def _times_recommended(scoring: Scoring) -> Iterator[np.ndarray]:
         yield counts
 
 
-@metric("Coverage", "spread", "0 to 1")
+@run_metric("Coverage", "spread", "0 to 1")
 def coverage(scoring: Scoring) -> np.ndarray:
     """Share of the catalogue that is in some list."""
     return np.array([(counts > 0).mean() for counts in _times_recommended(scoring)])
 
 
-@metric("Gini", "spread", "0 to 1", higher_is_better=False)
+@run_metric("Gini", "spread", "0 to 1", higher_is_better=False)
 def gini(scoring: Scoring) -> np.ndarray:
     """Inequality of how often the catalogue's items are recommended."""
     n = len(scoring.split.items)

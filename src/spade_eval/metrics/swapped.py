@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spade_eval.core.split import Split
-from spade_eval.metrics.geometry import locate
+from spade_eval.metrics.geometry import Geometry, locate
 from spade_eval.metrics.options import SpadeOptions
 
 
@@ -16,12 +16,30 @@ class Swapped:
     seed: int
 
 
-def swapped_distance(split: Split, seed: int, has_plane: np.ndarray) -> np.ndarray:
-    """A distance for each test pair. Users without a plane neither lend one nor get one."""
-    lenders = _lenders(has_plane, seed)
-    distance = locate(replace(split, history=split.history[lenders]), SpadeOptions()).distance
-    borrows = lenders != np.arange(len(lenders))
-    return np.where(np.repeat(borrows, np.diff(split.test.indptr)), distance, np.nan)
+def locate_swapped(split: Split, seed: int, has_plane: np.ndarray, rows: slice) -> Geometry:
+    """Place the test items of the users in `rows`, of whom `has_plane` tells.
+
+    Users without a plane neither lend one nor borrow one, and their items have no place.
+    """
+    # Among the other users, a history that train knows nearly always makes a plane.
+    takes_part = split.history @ (split.item_counts > 0) > 0
+    takes_part[rows] = has_plane
+    geometry, is_complete = _borrow(split, _lenders(takes_part, seed), rows)
+    if not is_complete:
+        takes_part = np.isfinite(locate(split, SpadeOptions()).distance[split.test.indptr[:-1]])
+        geometry, _ = _borrow(split, _lenders(takes_part, seed), rows)
+    return geometry
+
+
+def _borrow(split: Split, lenders: np.ndarray, rows: slice) -> tuple[Geometry, bool]:
+    """The places, and whether every lender had a plane."""
+    lent = locate(replace(split, history=split.history[lenders]), SpadeOptions(), rows=rows)
+    borrows = np.repeat(
+        (lenders != np.arange(len(lenders)))[rows], np.diff(split.test.indptr)[rows]
+    )
+    similarity, distance = np.where(borrows, [lent.similarity, lent.distance], np.nan)
+    is_complete = bool(np.isfinite(distance[borrows]).all())
+    return Geometry(lent.popularity, similarity, distance), is_complete
 
 
 def _lenders(takes_part: np.ndarray, seed: int) -> np.ndarray:
