@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 from support.results import scores
 
+from spade_eval.analysis import uncertainty
 from spade_eval.analysis.uncertainty import compare, holm
 
 RNG = np.random.default_rng(0)
@@ -70,3 +71,33 @@ def test_equal_models_do_not_differ():
 def test_holm_by_hand():
     adjusted = holm(np.array([[0.04], [np.nan], [0.01], [0.03], [0.9]])).ravel()
     np.testing.assert_allclose(adjusted, [0.09, np.nan, 0.04, 0.09, 0.9])
+
+
+@pytest.mark.parametrize("seeds", [1, 3])
+@pytest.mark.parametrize("hit_rate", [0.9, 0.05, 0.002])
+def test_the_analytic_interval_agrees_with_the_bootstrap(hit_rate, seeds, monkeypatch):
+    rng = np.random.default_rng(1)
+    ability, runs = rng.exponential(size=4000), []
+    for _ in range(seeds):
+        users = np.sort(rng.choice(4000, 3000, replace=False))
+        values = ability[users] * (rng.random(3000) < hit_rate)
+        runs.append(scores(users, all=values, hits=np.where(values > 0, values, np.nan)))
+    monkeypatch.setattr(uncertainty, "RESAMPLES", 4000)
+    resampled = compare({"a": runs}, range(seeds)).metrics
+    monkeypatch.setattr(uncertainty, "MOST_USERS_TO_RESAMPLE", 0)
+    analytic = compare({"a": runs}, range(seeds)).metrics
+    ends = ["ci_low", "ci_high"]
+    assert analytic.drop(columns=ends).equals(resampled.drop(columns=ends))
+    gaps = (analytic[ends] - resampled[ends]).abs().max(axis=1)
+    shares = gaps / (resampled.ci_high - resampled.ci_low)
+    assert shares.max() < 0.06
+    assert shares[0] > 0
+
+
+def test_the_analytic_interval_stays_within_the_values(monkeypatch):
+    monkeypatch.setattr(uncertainty, "MOST_USERS_TO_RESAMPLE", 0)
+    result = compare(
+        {"a": [scores(range(400), none=[0] * 400, one=[4] + [0] * 399, no=[np.nan] * 400)]}, [1]
+    )
+    assert result.estimate("a", "none", 1) == (0, 0, 0)
+    assert result.estimate("a", "one", 1) == pytest.approx((0.01, 0, 0.03), abs=0.005)
