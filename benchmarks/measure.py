@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -13,11 +12,24 @@ from pathlib import Path
 
 import psutil
 
-# A process inherits its parent's peak memory, so a small one stands in between.
+# A process inherits its parent's peak memory, so a small one stands in between. On Linux it also
+# adopts the processes that nobody waits for, such as a fork server, and so gets their CPU time.
 LAUNCHER = """
-import os, sys
-_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=open("usage.txt", "w"), flush=True)
+import ctypes, os, resource, sys, time
+PR_SET_CHILD_SUBREAPER = 36
+if sys.platform == "linux" and ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
+    sys.exit("cannot become a subreaper")
+start = time.perf_counter()
+command = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ)
+try:
+    while True:
+        pid, code = os.wait()
+        if pid == command:
+            status, wall = code, time.perf_counter() - start
+except ChildProcessError:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+with open("usage.txt", "w") as file:
+    print(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss, file=file)
 sys.exit(status != 0)
 """
 
@@ -32,13 +44,18 @@ class Measurement:
 
 
 def _tree_bytes(pid: int) -> int:
+    """A page that processes share counts once, where the system can tell (PSS)."""
+    size = 0
     with suppress(psutil.Error):
-        return sum(child.memory_info().rss for child in psutil.Process(pid).children(True))
-    return 0
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                is_linux = sys.platform == "linux"
+                size += child.memory_full_info().pss if is_linux else child.memory_info().rss
+    return size
 
 
 def run(command: Sequence[object], folder: Path, **environment: str) -> Measurement:
-    """CPU time covers child processes. Memory is the peak of the whole process tree."""
+    """CPU time covers all descendants, whose end is awaited. Memory is their joint peak."""
     log = folder / "last-command.log"
     peak, finished = 0, threading.Event()
 
@@ -48,7 +65,6 @@ def run(command: Sequence[object], folder: Path, **environment: str) -> Measurem
             peak = max(peak, _tree_bytes(pid))
 
     with log.open("w") as output:
-        start = time.perf_counter()
         process = subprocess.Popen(
             [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)],
             cwd=folder,
@@ -58,11 +74,10 @@ def run(command: Sequence[object], folder: Path, **environment: str) -> Measurem
         )
         threading.Thread(target=watch, args=[process.pid], daemon=True).start()
         status = process.wait()
-        wall = time.perf_counter() - start
         finished.set()
     if status:
         sys.exit(f"{' '.join(map(str, command))} failed; see {log}")
-    cpu, largest = map(float, (folder / "usage.txt").read_text().split())
+    cpu, wall, largest = map(float, (folder / "usage.txt").read_text().split())
     largest *= 1 if sys.platform == "darwin" else 1024
     return Measurement(cpu, wall, max(peak, largest) / 1e9)
 

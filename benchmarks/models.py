@@ -22,7 +22,7 @@ from spade_eval.metrics.compute import score_lists
 WORKERS = Path(__file__).resolve().parent / "workers"
 DATASETS = {"citeulike": ("citeulike", None), "ml-1m": ("movielens-dat", 4.0)}
 PAPER_MODELS = ("ease", "slim", "itemknn", "popularity", "random")
-OURS = "spade_eval"
+OURS, BASELINE = "spade_eval", "baseline"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,14 @@ class Bench:
     work: Path
     peers: dict[str, str]
     """The Python program of each peer's environment."""
+    baseline: Path | None = None
+    """An earlier checkout of this project, which runs in our environment."""
+
+    def environment(self, tool: str) -> dict[str, str]:
+        if tool != BASELINE or not self.baseline:
+            return {}
+        kernels = self.work / "baseline-kernels"
+        return {"PYTHONPATH": str(self.baseline / "src"), "NUMBA_CACHE_DIR": str(kernels)}
 
 
 @cache

@@ -5,10 +5,12 @@ import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from commands import STAGES, large_score, netflix_workflow, paper_workflow
+from commands import STAGES, large_score, netflix_workflow, paper_workflow, studies_workflow
+from frames import MEDIUM_USERS, tested_users
 from large_inputs import NETFLIX_USERS
 from measure import Measurement, total
-from models import DATASETS, OURS, PAPER_MODELS, Bench, fit_and_rank
+from models import BASELINE, DATASETS, OURS, PAPER_MODELS, Bench, fit_and_rank
+from scorers import score_frames
 from spade import measure_spade
 
 Row = tuple[str, str, Measurement | None]
@@ -43,14 +45,50 @@ def workflow(bench: Bench) -> Iterator[Row]:
     yield "workflow", "recpack, fits and NDCG", total(ran) if ran == fits else None
 
 
+def studies(bench: Bench) -> Iterator[Row]:
+    work = "five seeds, all studies"
+    yield work, OURS, studies_workflow(bench, OURS)
+    yield work, BASELINE, studies_workflow(bench, BASELINE) if bench.baseline else None
+
+
 def netflix(bench: Bench) -> Iterator[Row]:
     for stage in ("whole", *STAGES):
-        for users in (NETFLIX_USERS // 10, NETFLIX_USERS):
-            yield (
-                f"Netflix's shape (generated), {stage}",
-                f"{users:,} users",
-                netflix_workflow(bench, users)[stage],
-            )
+        work = f"Netflix's shape (generated), {stage}"
+        for users in (NETFLIX_USERS, NETFLIX_USERS // 10):
+            yield work, f"{users:,} users", netflix_workflow(bench, users)[stage]
+        earlier = netflix_workflow(bench, NETFLIX_USERS, BASELINE) if bench.baseline else {}
+        yield work, f"{BASELINE}, {NETFLIX_USERS:,} users", earlier.get(stage)
+
+
+def _medium(bench: Bench, tool: str, metrics: str) -> Measurement | None:
+    return score_frames(bench, tool, metrics, tested_users(bench.work / "medium", MEDIUM_USERS))
+
+
+def accuracy(bench: Bench) -> Iterator[Row]:
+    for tool in (OURS, "rectools", BASELINE):
+        yield "medium, six accuracy metrics", tool, _medium(bench, tool, "accuracy")
+
+
+def defaults(bench: Bench) -> Iterator[Row]:
+    for tool in (OURS, BASELINE):
+        yield "medium, default metrics", tool, _medium(bench, tool, "default")
+
+
+def extras(bench: Bench) -> Iterator[Row]:
+    yield "the lift and the checks, medium", "without", _medium(bench, OURS, "default")
+    yield "the lift and the checks, medium", "with", _medium(bench, OURS, "everything")
+
+
+def million(bench: Bench) -> Iterator[Row]:
+    for users, name in ((MEDIUM_USERS, "medium"), (1_000_000, "million")):
+        measured = score_frames(bench, OURS, "default", tested_users(bench.work / name, users))
+        yield "more users, default metrics", f"{users:,} users", measured
+
+
+def heavy(bench: Bench) -> Iterator[Row]:
+    folder = tested_users(bench.work / "heavy", 2_001, 120_000, heavy=100_000)
+    for tool in (OURS, BASELINE):
+        yield "one user with 100,000 items", tool, score_frames(bench, tool, "default", folder)
 
 
 def score(bench: Bench) -> Iterator[Row]:
@@ -63,7 +101,13 @@ def score(bench: Bench) -> Iterator[Row]:
 
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    part.__name__: part for part in (models, spade, workflow, netflix, score)
+    part.__name__: part
+    for group in (
+        (models, spade, workflow, score),
+        (accuracy, defaults, extras, million, heavy),
+        (studies, netflix),
+    )
+    for part in group
 }
 
 
@@ -71,7 +115,7 @@ def print_rows(rows: Iterator[Row]) -> None:
     first: dict[str, Measurement] = {}
     for work, who, own in rows:
         if own is None:
-            print(f"| {work} | {who} | not run: give --peer | | | | | |", flush=True)
+            print(f"| {work} | {who} | not run: give --peer or --baseline | | | | | |", flush=True)
             continue
         ratio = own.cpu / first.setdefault(work, own).cpu
         quality = ["" if math.isnan(v) else f"{v:.4f}" for v in (own.ndcg, own.objective)]
@@ -93,15 +137,17 @@ def main() -> None:
         action="append",
         default=[],
         metavar="NAME=PYTHON",
-        help="lenskit, recpack or cornac",
+        help="lenskit, recpack, cornac or rectools",
     )
+    parser.add_argument("--baseline", type=Path, help="an earlier checkout, to run beside this one")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     arguments = parser.parse_args()
     peers = {
         name: str(Path(python).absolute())
         for name, _, python in (p.partition("=") for p in arguments.peer)
     }
-    bench = Bench(arguments.data_dir.resolve(), arguments.work.resolve(), peers)
+    baseline = arguments.baseline and arguments.baseline.resolve()
+    bench = Bench(arguments.data_dir.resolve(), arguments.work.resolve(), peers, baseline)
     print("| work | by | CPU s | wall s | peak GB | CPU ratio | NDCG@10 | objective |")
     print("| --- | --- | --: | --: | --: | --: | --: | --: |")
     for name in arguments.only:
