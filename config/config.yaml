@@ -12,10 +12,15 @@ seeds: [1, 2, 3, 4, 5]
 # Metrics are computed at every K up to max_k; tables show table_k.
 max_k: 30
 table_k: 10
-# null for all that `spade-eval metrics` lists, or some of their names.
+# null for all, or names from `spade-eval metrics` and of your own, as in [all, "lab:mine"].
 metrics: null
 # What counts as expected: an algorithm, or `category` for all items that share one with the history.
 primitive: popularity
+# The algorithm whose lists draw the curve for the lift. null is ease, which is left out on large
+# data unless it is among the algorithms.
+reference: null
+# How algorithms are called in tables and figures, as in { mine: "Our model" }.
+names: {}
 
 # These values are SPADE's definition. With any other, there is no verdict against the paper.
 spade:
@@ -33,6 +38,8 @@ results_dir: results
 accept_licenses: []
 # The most threads that one job asks for. On a cluster, stay within one node's cores.
 max_threads: 8
+# On a cluster, spread the scoring of one split over this many jobs. The results are the same.
+shards: 1
 
 # threshold: the lowest rating that counts. core: the k of the k-core.
 # max_users: the paper's cap; null uses all users.
@@ -53,7 +60,7 @@ data:
   #   columns: { user: customer, item: sku, rating: stars } # unless they have the usual names
   #   threshold: 4
   #   features: categories.csv
-  #   split: time # the default, users, is the paper's split
+  #   split: time # or leave-last-out; the default, users, is the paper's split
 
 models:
   ease: { l2: 1000 }
@@ -63,6 +70,8 @@ models:
   userknn: { neighbours: 50 }
   # A variant names its model. `rerank` is the strength of the pull away from the front.
   # ease_far: { model: ease, rerank: 0.5 }
+  # Your own class, from lab.py beside this file:
+  # mine: { model: "lab:Mine", power: 2 }
 
 # Outside lists, made from the splits that `snakemake splits` exports. Add the name to `algorithms`.
 # For example: { mine: "my-lists/{dataset}/seed-{seed}.csv" }

@@ -1,4 +1,5 @@
 from spade_eval.atomic import read_json
+from spade_eval.core.objects import write_object
 from spade_eval.core.store import read_split, write_lists
 from spade_eval.models.build import build_model
 from spade_eval.provenance import loaded_versions
@@ -6,7 +7,8 @@ from spade_eval.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    split = read_split(vars(job.input))
+    split, k, depth = read_split(vars(job.input)), job.params.k, job.params.depth
     spec = read_json(job.input.tuned[0])["chosen"] if job.input.tuned else job.params.model
-    lists = build_model(job.seed, **spec).lists_for(split, job.params.k)
-    write_lists(job.output.lists, lists, split, model=spec, versions=loaded_versions())
+    lists = build_model(job.seed, **spec).lists_for(split, max(k, depth))
+    write_lists(job.output.lists, lists.top(k), split, model=spec, versions=loaded_versions())
+    write_object(job.output.deep, lists.top(depth) if depth else None)

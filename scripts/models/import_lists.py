@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from spade_eval.core.objects import write_object
 from spade_eval.core.store import read_split, write_lists
 from spade_eval.errors import InputError
 from spade_eval.inputs.loading import import_lists
@@ -13,10 +14,12 @@ def main(job: Job) -> None:
     path, folder = Path(job.params.source["path"]).expanduser(), Path(job.input.train).parent
     if not path.exists():
         raise InputError(f"{path} does not exist. Make it from the split in {folder}")
+    k, depth = job.params.k, job.params.depth
     split, name = read_split(vars(job.input)), job.wildcards.algorithm
     files = checksums(list(map(Path, job.params.files)))
     lists = import_lists(
-        job.params.source, name, split, job.params.k, layout_from(job.params.layout)
+        job.params.source, name, split, max(k, depth), layout_from(job.params.layout)
     )
     refuse_earlier_split(folder / "lists" / f"{name}.origins.json", path, files, split)
-    write_lists(job.output.lists, lists, split, inputs=files)
+    write_lists(job.output.lists, lists.top(k), split, inputs=files)
+    write_object(job.output.deep, lists.top(depth) if depth else None)

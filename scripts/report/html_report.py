@@ -7,35 +7,36 @@ from spade_eval.atomic import write_text
 from spade_eval.core.objects import read_object
 from spade_eval.paper.verdicts import compare_with_paper
 from spade_eval.report.document import read_section
-from spade_eval.report.html import page
-from spade_eval.report.sections import dataset_section, provenance_section
+from spade_eval.report.findings import closing_lines
+from spade_eval.report.sections import provenance_section, report_page
 from spade_eval.report.tables import write_tables_of
 from spade_eval.workflow.job import Job
 
 
 def main(job: Job) -> None:
     params, tables = job.params, job.stage / "tables"
-    published = yaml.safe_load(Path(params.files[0]).read_bytes())
-    summaries = {summary.name: summary for summary in map(read_object, job.input.summaries)}
-    cases = {Path(path).parent.name: read_object(path)[0] for path in job.input.cases}
-    ablation = pd.concat(map(read_object, job.input.ablation))
-    lead, details = compare_with_paper(
-        published,
-        summaries,
+    summaries, missing = list(map(read_object, job.input.summaries)), list(params.missing.values())
+    write_tables_of(tables, summaries, missing)
+    table, (cells, claims) = compare_with_paper(
+        yaml.safe_load(Path(params.files[0]).read_bytes()),
+        {summary.name: summary for summary in summaries},
         params.used,
-        ablation,
-        cases,
+        pd.concat(map(read_object, job.input.ablation)),
+        {Path(path).parent.name: read_object(path)[0] for path in job.input.cases},
         params.missing,
         tables,
         job.stage / "figures",
     )
-    notes = list(params.missing.values())
-    write_tables_of(tables, list(summaries.values()), notes)
-    pictures = [read_section(Path(path).parent).blocks for path in job.input.figures]
-    sections = [dataset_section(*pair) for pair in zip(summaries.values(), pictures, strict=True)]
-    sections = [lead, *sections, *details] if lead.findings else [*sections, details[1]]
-    sections += [read_section(Path(path).parent) for path in job.input.studies]
-    sections.append(provenance_section(list(summaries.values()), params.settings))
-    title = "SPADE report: " + ", ".join(summary.label for summary in summaries.values())
-    write_text(tables / "findings.txt", "\n".join(f for s in sections for f in s.findings))
-    write_text(job.output.report, page(title, sections, notes))
+    # The paper's table has findings only where one of its data sets was run.
+    lead, folded = (table, [cells, claims]) if table.findings else (None, [claims])
+    folded += [read_section(Path(path).parent) for path in job.input.studies]
+    page = report_page(
+        "SPADE report: " + ", ".join(summary.label for summary in summaries),
+        summaries,
+        [read_section(Path(path).parent).blocks for path in job.input.figures],
+        lead=lead,
+        folded=[*folded, provenance_section(summaries, params.settings)],
+        warnings=missing,
+    )
+    write_text(job.output.report, page)
+    write_text(tables / "findings.txt", closing_lines(summaries, lead, missing) + "\n")

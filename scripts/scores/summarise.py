@@ -15,21 +15,21 @@ def main(job: Job) -> list[str]:
     for details in map(read_details, job.input.scores):
         inputs |= details["inputs"]
         versions |= details["versions"]
-    trials, runs = [], grouped(job.input.scores, params.algorithms)
-    for i, seed in enumerate(params.seeds):
-        inspection, notes = read_object(job.input.inspections[i])
+    trials, reasons, runs = [], [], grouped(job.input.scores, params.algorithms)
+    for i, (seed, split) in enumerate(zip(params.seeds, splits, strict=True)):
+        inspection, notes, no_lift, files = read_object(job.input.inspections[i])
         scores = {name: read_scores(paths[i]) for name, paths in runs.items()}
-        trials.append(
-            Trial(seed, scores, inspection, splits[i]["notes"] + notes, splits[i]["sizes"])
-        )
+        trials.append(Trial(seed, scores, inspection, split["notes"] + notes, split["sizes"]))
+        reasons.append(no_lift)
+        inputs |= files
     about = About(
         job.wildcards.dataset,
-        params.label,
-        params.k,
-        SpadeOptions(**params.options),
-        params.primitive,
+        options=SpadeOptions(**params.options),
         inputs=inputs,
         versions=versions,
+        no_lift=max(reasons),
+        tuning=grouped(list(map(read_json, job.input.choices)), params.tuned),
+        **params.about,
     )
     write_object(job.output.summary, summary := summarise(about, trials))
     return [note for note in summary.notes if note not in splits[0]["notes"]]

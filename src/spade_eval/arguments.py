@@ -10,6 +10,7 @@ import numpy as np
 
 from spade_eval.errors import InputError, examples, unknown_name
 from spade_eval.inputs.columns import Layout
+from spade_eval.metrics.base import Metric
 from spade_eval.metrics.options import SpadeOptions
 
 
@@ -49,6 +50,15 @@ def names_in(name: str, value: object) -> list[str]:
     return [one.strip().lower() for one in names]
 
 
+def metrics_in(value: object) -> list[str | Metric]:
+    """Names and metrics of the user's own, from a collection or from text with commas."""
+    given = value.split(",") if isinstance(value, str) else value
+    entries = list(given) if isinstance(given, Iterable) else [given]
+    if not entries or not all(isinstance(one, str | Metric) for one in entries):
+        raise wrong("metrics", "a list of one or more names, or functions marked with @metric", value)
+    return entries
+
+
 def settings_in(name: str, value: object, valid: Iterable[str]) -> dict[str, Any]:
     """A mapping whose keys are all among `valid`."""
     if not isinstance(value, Mapping):
@@ -70,25 +80,6 @@ def spade_options(value: object) -> SpadeOptions:
         elif not isinstance(one, str):
             raise wrong(key, "text", one)
     return SpadeOptions(**given)
-
-
-def layout_of(value: object) -> Layout:
-    """The layout, from itself, a dict or None."""
-    if isinstance(value, Layout):
-        value = vars(value)
-    given = settings_in("layout", {} if value is None else value, (f.name for f in fields(Layout)))
-    for key, one in given.items():
-        default = getattr(Layout(), key)
-        if isinstance(default, bool):
-            require_flags(**{key: one})
-        elif isinstance(default, Mapping):
-            if not isinstance(one, Mapping) or not all(isinstance(role, str) for role in one):
-                raise wrong(key, "a dict, as in {'user': 'customer'}", one)
-        elif isinstance(default, str) and not isinstance(one, str):
-            raise wrong(key, "text", one)
-        elif key in ("time_format", "label_separator") and not isinstance(one, str | None):
-            raise wrong(key, "text or None", one)
-    return Layout(**given)
 
 
 def require_tables(recs: object, **needed: object) -> None:

@@ -6,16 +6,16 @@ from typing import Any
 
 from spade_eval import arguments
 from spade_eval.analysis.assessment import Trial, inspect_split, summarise
-from spade_eval.analysis.curve import DEPTH, reference_depth
+from spade_eval.limits import DEPTH, reference_depth
 from spade_eval.analysis.gate import GATED, gate_table
 from spade_eval.analysis.summary import About, display_name
 from spade_eval.core.items import features_of
 from spade_eval.errors import InputError, counted, unknown_name
-from spade_eval.inputs.columns import Layout
+from spade_eval.inputs.columns import Layout, as_layout
 from spade_eval.inputs.loading import load
 from spade_eval.inputs.files import Given as Source
 from spade_eval.limits import MAX_K
-from spade_eval.metrics.base import Context
+from spade_eval.metrics.base import Context, Metric
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import DEFAULT_METRICS, select_metrics
@@ -38,7 +38,7 @@ def evaluate(
     drop_seen: bool = False,
     k: int = 30,
     table_k: int | None = None,
-    metrics: Sequence[str] | None = None,
+    metrics: Sequence[str | Metric] | None = None,
     features: Source | None = None,
     titles: Source | None = None,
     primitive: str | Source | None = None,
@@ -63,6 +63,7 @@ def evaluate(
     drop_seen: drop and count test pairs that the user already had, which are otherwise an error.
     table_k: the cutoff of the printed table and the report; 10, or k if that is smaller.
     metrics: names from `spade-eval metrics`; by default all but spade_fitted and spade_swapped.
+        "all" stands for those. Your own metric is given as an object, or as "module:name".
     features: item and labels, or item and an embedding. titles: item and title.
     primitive: what counts as expected: a name in `recs`, a built-in model, "category", or lists.
         By default the built-in popularity model, whatever `recs` holds.
@@ -96,12 +97,12 @@ def evaluate(
         drop_seen=drop_seen, shared_scale=shared_scale, lift=lift, checks=checks
     )
     arguments.require_tables(recs, train=train, test=test)
-    options, layout = arguments.spade_options(spade), arguments.layout_of(layout)
+    options, layout = arguments.spade_options(spade), as_layout(layout)
     models = arguments.models_in("baselines", baselines, MODELS)
     tolerances = arguments.tolerances_in(tolerance, GATED)
     if not isinstance(gate, str) and (gate is not None or tolerances):
         raise arguments.wrong("gate", "the name of the lists to compare with", gate)
-    asked = DEFAULT_METRICS if metrics is None else arguments.names_in("metrics", metrics)
+    asked = DEFAULT_METRICS if metrics is None else arguments.metrics_in(metrics)
     chosen = select_metrics([*asked, *(() if gate is None else GATED)])
     lift, depth = lift and "spade" in chosen, reference_depth(table_k) or 0
     if reference is not None and not (lift and depth):

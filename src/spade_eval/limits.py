@@ -6,8 +6,20 @@ from spade_eval.errors import InputError
 from spade_eval.memory import free_memory
 
 MAX_K = 1_000
+DEPTH = 10
+"""The reference of the lift ranks this many times K items."""
 MAX_ROWS = 500_000_000
 MAX_FILE_BYTES = 20 * 10**9
+
+
+def reference_depth(k: int) -> int | None:
+    """How deep the reference's lists must be; None where that is past the limit on lists."""
+    return DEPTH * k if DEPTH * k <= MAX_K else None
+
+
+def study_depth(k: int) -> int:
+    """How deep a model's lists go for a study. Re-ranking hardly ever reaches further."""
+    return min(40 * k, MAX_K)
 
 
 def require_k(k: int) -> None:

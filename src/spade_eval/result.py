@@ -16,7 +16,8 @@ from spade_eval.errors import InputError
 from spade_eval.metrics.scores import Scores
 from spade_eval.outputs.records import refuse_foreign, writing
 from spade_eval.report.document import Table
-from spade_eval.report.figures import FIGURE_FILES, draw_figures
+from spade_eval.report.figures import draw_figures
+from spade_eval.report.names import FIGURE_FILES, TABLE_FILES
 from spade_eval.report.findings import findings
 from spade_eval.report.html import notebook_html
 from spade_eval.report.markup import paragraph, plain_text
@@ -24,7 +25,6 @@ from spade_eval.report.sections import provenance_section, report_page
 from spade_eval.report.tables import (
     CONTROLS,
     LIFT,
-    TABLE_FILES,
     full_table,
     gate_table,
     notes_of,
@@ -153,16 +153,15 @@ class Result:
     def _per_user_tables(self) -> Iterator[pa.Table]:
         computed = {metric for scores in self.scores.values() for metric in scores.per_user}
         for name, scores in self.scores.items():
-            table = scores.table()
-            columns = {
-                metric: table[metric]
-                if metric in scores.per_user
-                else pa.nulls(len(table), pa.float64())
-                for metric in scores.info
-                if metric in computed
-            }
-            names = pa.repeat(name, len(table))
-            yield pa.table({"algorithm": names, "user": table["user"], "k": table["k"], **columns})
+            for table in scores.tables():
+                nothing = pa.nulls(len(table), pa.float64())
+                columns = {
+                    metric: table[metric] if metric in scores.per_user else nothing
+                    for metric in scores.info
+                    if metric in computed
+                }
+                keys = {"user": table["user"], "k": table["k"]}
+                yield pa.table({"algorithm": pa.repeat(name, len(table)), **keys, **columns})
 
     def _table(self, best: str) -> Table:
         table = full_table(self.summary, best)

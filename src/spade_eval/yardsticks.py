@@ -1,24 +1,23 @@
 """The lists that `evaluate` measures against: the primitive model, the reference and baselines."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from spade_eval.analysis.curve import DEPTH, is_deep_enough, reference_depth
+from spade_eval.analysis.curve import is_deep_enough
+from spade_eval.limits import DEPTH, reference_depth
 from spade_eval.analysis.summary import display_name
 from spade_eval.core.lists import Lists
 from spade_eval.errors import InputError, unknown_name
 from spade_eval.inputs.loading import Loaded, is_path, paths_among
 from spade_eval.limits import MAX_K
-from spade_eval.metrics.base import SAME_CATEGORY, Context
+from spade_eval.metrics.base import SAME_CATEGORY, Context, Metric
 from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS
+from spade_eval.models.unasked import unasked_lists
 
 SEED = 0
 PRIMITIVE, REFERENCE = "primitive model", "reference"
-READ_PRIMITIVE = {"unexpectedness", "primitivity", "serendipity", "serendipity_gain"}
-# Unasked, EASE inverts no larger a matrix, and scores no more pairs of a test user and an item.
-UNASKED_SIDE, UNASKED_PAIRS = 10_000, 10**9
 HOW_TO_ASK = "Ask for it with --reference ease, or give deep lists with --reference FILE"
 
 
@@ -49,7 +48,7 @@ class Yardsticks:
         return {f"{m} (built in)" if m in self.loaded.lists else m: m for m in models}
 
     def primitive(
-        self, primitive: Any, metrics: Sequence[str], shared_scale: bool
+        self, primitive: Any, metrics: Mapping[str, Metric], shared_scale: bool
     ) -> tuple[Lists | Literal["category"] | None, str]:
         """The lists and their description. A model is fitted only if a metric reads it."""
         loaded = self.loaded
@@ -63,7 +62,7 @@ class Yardsticks:
         if name not in MODELS:
             valid = {*loaded.lists, *MODELS, SAME_CATEGORY}
             raise unknown_name("primitive model or file", primitive, valid)
-        if READ_PRIMITIVE.isdisjoint(metrics):
+        if not any(metric.needs_primitive for metric in metrics.values()):
             return None, name
         if shared_scale:
             raise InputError(f"{name}'s scores are on a scale of their own; give primitive lists")
@@ -86,13 +85,8 @@ class Yardsticks:
         return self.built_in(name, depth), f"the built-in {display_name(name)}"
 
     def _unasked(self, context: Context, depth: int) -> tuple[Lists | None, str]:
-        split = context.split
-        if (
-            min(split.train.shape) > UNASKED_SIDE
-            or len(split.users) * len(split.items) > UNASKED_PAIRS
-        ):
-            return None, f"EASE is not fitted unasked on data of this size. {HOW_TO_ASK}"
-        try:
-            return self.built_in("ease", depth), "the built-in EASE"
-        except InputError:
-            return None, f"EASE does not fit in the free memory. {HOW_TO_ASK}"
+        found = unasked_lists(build_model(SEED, MODELS["ease"]), context.split, max(depth, self.k))
+        if isinstance(found, str):
+            return None, f"{found}. {HOW_TO_ASK}"
+        self._fitted["ease"] = found
+        return found.top(depth), "the built-in EASE"

@@ -15,6 +15,7 @@ from spade_eval.datasets.protocols import split_users
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.geometry import full_planes
+from spade_eval.metrics.registry import METRICS
 from spade_eval.models.ease import EASE
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.ranking import top_k
@@ -137,7 +138,7 @@ def test_tuning_uses_train_users_only_and_picks_the_best():
     context = validation_context(PARTS["train"], 1, 10, SpadeOptions())
     assert set(context.split.users.to_pylist()) < set(PARTS["train"].users.ids.to_pylist())
     grid = [{"path": MODELS["ease"], "hyperparameters": {"l2": l2}} for l2 in (0.001, 300)]
-    assert tune(context, grid, "ndcg", 10, 1)["chosen"] == grid[1]
+    assert tune(context, grid, METRICS["ndcg"], 10, 1)["chosen"] == grid[1]
 
 
 def test_kendalls_tau_against_the_base_order():

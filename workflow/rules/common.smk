@@ -17,6 +17,7 @@ if (
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, paths)))
 
 from spade_eval.errors import InputError
+from spade_eval.inputs.files import files_behind
 from spade_eval.workflow import algorithms, closing, dispatch, resources as sized
 from spade_eval.workflow.code import PROJECT, code
 from spade_eval.workflow.config import load_config
@@ -40,6 +41,8 @@ LOGS = RESULTS / "logs"
 SEED_LOGS = LOGS / "{dataset}" / "seed-{seed}"
 LISTS = SEED / "lists" / "{algorithm}.parquet"
 SCORES = SEED / "scores" / "{algorithm}.parquet"
+# An algorithm's lists to the depth of the reference curve, if they draw it.
+DEEP = SEED / "deep" / "{algorithm}.zip"
 GEOMETRY = SEED / "geometry.parquet"
 PARTS = ("train", "history", "test")
 SPLIT = {part: SEED / f"{part}.parquet" for part in PARTS} | {
@@ -113,6 +116,8 @@ CONTEXT = {
 wildcard_constraints:
     dataset=f"(?:{one_of(CONFIG.data)})(?:{SAMPLE}[0-9.e-]+)?",
     seed=r"\d+",
+    depth=r"\d+",
+    shard=r"\d+",
     algorithm=r"[^/]+",
     model=one_of(algorithms.grids(CONFIG)),
     file=r"[^/]+",

@@ -142,3 +142,24 @@ use rule job as validation with:
         code=code("data/validation"),
     message:
         "Holding out validation users on {wildcards.dataset}, seed {wildcards.seed}"
+
+
+use rule job as import_groups with:
+    input:
+        **SPLIT,
+        clock=clock("import_groups"),
+    output:
+        groups=SEED / "groups.zip",
+    log:
+        SEED_LOGS / "groups.log",
+    conda:
+        "../../envs/data.yaml"
+    resources:
+        **sized.needs(sized.of_rows),
+    params:
+        source=lambda w: PLAN.data(w.dataset).model_dump()["groups"],
+        files=lambda w: list(map(str, files_behind(PLAN.data(w.dataset).groups.path))),
+        layout=lambda w: PLAN.layout(w.dataset),
+        code=code("data/import_groups"),
+    message:
+        "Reading the groups of {wildcards.dataset}, seed {wildcards.seed}"

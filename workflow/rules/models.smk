@@ -1,6 +1,6 @@
 # A split -> one top-K list per test user, from a model or from a user's file.
 
-from spade_eval.inputs.files import files_behind
+from spade_eval.limits import reference_depth
 
 
 use rule job as fit with:
@@ -10,6 +10,7 @@ use rule job as fit with:
         clock=clock("fit"),
     output:
         lists=LISTS,
+        deep=DEEP,
     log:
         SEED_LOGS / "fit-{algorithm}.log",
     wildcard_constraints:
@@ -22,10 +23,48 @@ use rule job as fit with:
     params:
         model=lambda w: PLAN.model(w.algorithm),
         k=CONFIG.max_k,
+        depth=lambda w: PLAN.depth(w.dataset, w.algorithm),
         files=lambda w: PLAN.model_files(w.algorithm),
         code=lambda w: PLAN.model_code("models/fit", w.algorithm),
     message:
         "Fitting {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
+
+
+# Longer lists, for a reference that is not among the algorithms, and for the studies.
+use rule job as fit_deep with:
+    input:
+        **SPLIT,
+        tuned=lambda w: expand(tuning_choice(w.algorithm), **w),
+        clock=clock("fit_deep"),
+    output:
+        deep=SEED / "deep" / "{depth}" / "{algorithm}.zip",
+    log:
+        SEED_LOGS / "fit-{algorithm}" / "{depth}.log",
+    conda:
+        lambda w: PLAN.environment(w.algorithm)
+    threads: THREADS
+    resources:
+        **sized.needs(sized.of_fit),
+    params:
+        model=lambda w: PLAN.model(w.algorithm),
+        unasked=lambda w: not CONFIG.reference
+        and int(w.depth) == PLAN.depth(w.dataset, w.algorithm),
+        files=lambda w: PLAN.model_files(w.algorithm),
+        code=lambda w: PLAN.model_code("models/fit_deep", w.algorithm),
+    message:
+        "Ranking {wildcards.depth} items with {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
+
+
+def deep_lists(algorithm, depth):
+    return each(rules.fit_deep.output.deep, algorithm=algorithm, depth=depth)[0]
+
+
+if not reference_depth(CONFIG.table_k):
+    REFERENCE = []
+elif PLAN.reference in (*CONFIG.algorithms, *CONFIG.lists):
+    REFERENCE = each(DEEP, algorithm=PLAN.reference)
+else:
+    REFERENCE = [deep_lists(PLAN.reference, reference_depth(CONFIG.table_k))]
 
 
 use rule job as tune with:
@@ -47,7 +86,8 @@ use rule job as tune with:
         grid=lambda w: algorithms.grid_specs(CONFIG, w.model),
         judge=PLAN.judge(),
         k=CONFIG.table_k,
-        files=lambda w: PLAN.model_files(*PLAN.tuning_fits(w.model)),
+        files=lambda w: PLAN.model_files(*PLAN.tuning_fits(w.model))
+        + PLAN.metric_files([CONFIG.tuning.metric]),
         code=lambda w: PLAN.model_code("models/tune", *PLAN.tuning_fits(w.model)),
     message:
         "Tuning {wildcards.model} on {wildcards.dataset}, seed {wildcards.seed}"
@@ -59,6 +99,7 @@ use rule job as import_lists with:
         clock=clock("import_lists"),
     output:
         lists=LISTS,
+        deep=DEEP,
     log:
         SEED_LOGS / "import-{algorithm}.log",
     wildcard_constraints:
@@ -72,6 +113,7 @@ use rule job as import_lists with:
         files=lambda w: list(map(str, files_behind(PLAN.outside_lists(**w)))),
         layout=lambda w: PLAN.layout(w.dataset),
         k=CONFIG.max_k,
+        depth=lambda w: PLAN.depth(w.dataset, w.algorithm),
         code=code("models/import_lists"),
     message:
         "Reading the lists of {wildcards.algorithm} for {wildcards.dataset}, seed {wildcards.seed}"

@@ -1,10 +1,51 @@
 # A split and lists -> per-user scores -> one summary per data set.
 
 
+SHARD = SEED / "shards" / "{shard}"
+PLACING = {
+    "readings": lambda w: PLAN.among_metrics(w.dataset, "spade_fitted", "spade_swapped"),
+    "options": PLAN.options(),
+    "code": code("scores/geometry"),
+}
+SCORING = {
+    "metrics": lambda w: PLAN.metrics(w.dataset),
+    "folders": lambda w: PLAN.metric_folders(PLAN.metrics(w.dataset)),
+    "files": lambda w: PLAN.metric_files(PLAN.metrics(w.dataset)),
+    "options": PLAN.options(),
+    "primitive": CONFIG.primitive,
+    "k": CONFIG.max_k,
+    "code": code("scores/score"),
+}
+
+
+def shards_of(pattern):
+    """With one shard there are none to gather, and the job does the work itself."""
+    return each(pattern, shard=range(CONFIG.shards) if CONFIG.shards > 1 else [])
+
+
+use rule job as geometry_shard with:
+    input:
+        **SPLIT,
+        clock=clock("geometry_shard"),
+    output:
+        geometry=SHARD / "geometry.parquet",
+    log:
+        SEED_LOGS / "shard-{shard}" / "geometry.log",
+    threads: THREADS
+    resources:
+        **sized.needs(sized.of_rows),
+    params:
+        **PLACING,
+        shards=CONFIG.shards,
+    message:
+        "Finding the fronts of {wildcards.dataset}, seed {wildcards.seed}, shard {wildcards.shard}"
+
+
 # Where the test items lie. It serves every model and every K.
 use rule job as geometry with:
     input:
         **SPLIT,
+        shards=shards_of(rules.geometry_shard.output.geometry),
         clock=clock("geometry"),
     output:
         geometry=GEOMETRY,
@@ -14,16 +55,35 @@ use rule job as geometry with:
     resources:
         **sized.needs(sized.of_rows),
     params:
-        planes=lambda w: PLAN.planes(w.dataset),
-        code=code("scores/geometry"),
+        **PLACING,
     message:
         "Finding the fronts of {wildcards.dataset}, seed {wildcards.seed}"
+
+
+use rule job as score_shard with:
+    input:
+        **CONTEXT,
+        lists=LISTS,
+        clock=clock("score_shard"),
+    output:
+        scores=SHARD / "scores" / "{algorithm}.parquet",
+    log:
+        SEED_LOGS / "shard-{shard}" / "score-{algorithm}.log",
+    threads: THREADS
+    resources:
+        **sized.needs(sized.of_scores(CONFIG.max_k)),
+    params:
+        **SCORING,
+        shards=CONFIG.shards,
+    message:
+        "Scoring {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}, shard {wildcards.shard}"
 
 
 use rule job as score with:
     input:
         **CONTEXT,
         lists=LISTS,
+        shards=shards_of(rules.score_shard.output.scores),
         clock=clock("score"),
     output:
         scores=SCORES,
@@ -33,20 +93,20 @@ use rule job as score with:
     resources:
         **sized.needs(sized.of_scores(CONFIG.max_k)),
     params:
-        metrics=lambda w: PLAN.metrics(w.dataset),
-        options=PLAN.options(),
-        primitive=CONFIG.primitive,
-        k=CONFIG.max_k,
-        code=code("scores/score"),
+        **SCORING,
     message:
         "Scoring {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
 
 
-# What all the lists of one split show together.
+# What all the lists of one split show together: the lift, the checks and the breakdowns.
 use rule job as inspect_seed with:
     input:
         **CONTEXT,
         lists=lambda w: expand(LISTS, algorithm=PLAN.algorithms(w.dataset), **w),
+        reference=REFERENCE,
+        groups=lambda w: (
+            expand(rules.import_groups.output, **w) if PLAN.data(w.dataset).groups else []
+        ),
         clock=clock("inspect_seed"),
     output:
         inspection=SEED / "inspection.zip",
@@ -54,13 +114,17 @@ use rule job as inspect_seed with:
         SEED_LOGS / "inspect.log",
     threads: THREADS
     resources:
-        **sized.needs(sized.of_rows),
+        **sized.needs(sized.of_scores(CONFIG.max_k)),
     params:
         algorithms=lambda w: PLAN.algorithms(w.dataset),
+        fitted=lambda w: PLAN.fitted(w.dataset),
+        shown=lambda w: PLAN.among_metrics(w.dataset, "spade", "serendipity"),
+        has_groups=lambda w: bool(PLAN.data(w.dataset).groups),
         options=PLAN.options(),
         primitive=CONFIG.primitive,
-        scores_primitive=CONFIG.primitive in CONFIG.algorithms,
-        k=CONFIG.table_k,
+        reference=PLAN.reference,
+        k=CONFIG.max_k,
+        table_k=CONFIG.table_k,
         code=code("scores/inspect_seed"),
     message:
         "Breaking down SPADE on {wildcards.dataset}, seed {wildcards.seed}"
@@ -71,6 +135,9 @@ use rule job as summarise with:
     input:
         scores=lambda w: expand(
             SCORES, algorithm=PLAN.algorithms(w.dataset), seed=CONFIG.seeds, **w
+        ),
+        choices=lambda w: expand(
+            rules.tune.output, model=PLAN.tuned(w.dataset).values(), seed=CONFIG.seeds, **w
         ),
         item_table=rules.read_items.output.table,
         splits=each(SPLIT["about"], seed=CONFIG.seeds),
@@ -84,11 +151,10 @@ use rule job as summarise with:
         **sized.needs(sized.of_rows),
     params:
         algorithms=lambda w: PLAN.algorithms(w.dataset),
+        tuned=lambda w: PLAN.tuned(w.dataset),
         seeds=CONFIG.seeds,
-        label=lambda w: PLAN.label(w.dataset),
         options=PLAN.options(),
-        primitive=CONFIG.primitive,
-        k=CONFIG.table_k,
+        about=lambda w: PLAN.about(w.dataset),
         code=code("scores/summarise"),
     message:
         "Intervals and tests for {wildcards.dataset}"

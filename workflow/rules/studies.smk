@@ -1,8 +1,10 @@
 # Optional studies. Each measures per data set and seed, then makes one report section.
 
+from spade_eval.limits import study_depth
+
 STUDIES = ("sensitivity", "audit", "tradeoff", "tuning")
 EVERY_SEED = {"dataset": PLAN.datasets, "seed": CONFIG.seeds}
-SCORING = {
+AT_TABLE_K = {
     "options": PLAN.options(),
     "primitive": CONFIG.primitive,
     "k": CONFIG.table_k,
@@ -51,7 +53,7 @@ use rule job as sensitivity_measure with:
     resources:
         **sized.needs(sized.of_rows, repeats=5),
     params:
-        **SCORING,
+        **AT_TABLE_K,
         algorithms=CONFIG.algorithms,
         ranked=RANKED,
         refitted=REFITTED,
@@ -86,6 +88,8 @@ use rule job as audit_measure with:
     input:
         **CONTEXT,
         lists=each(LISTS, algorithm=HONEST),
+        deep=deep_lists("ease", study_depth(CONFIG.table_k)),
+        reference=REFERENCE,
         clock=clock("audit_measure"),
     output:
         measured=SEED / "studies" / "audit.zip",
@@ -95,11 +99,10 @@ use rule job as audit_measure with:
     resources:
         **sized.needs(sized.of_fit, repeats=5),
     params:
-        **SCORING,
-        honest=HONEST,
-        models={name: PLAN.model(name) for name in ("popularity", "ease")},
+        **AT_TABLE_K,
+        reference=PLAN.reference,
         thresholds=CONFIG.audit.thresholds,
-        code=PLAN.model_code("studies/audit", "ease"),
+        code=code("studies/audit"),
     message:
         "Cheating on {wildcards.dataset}, seed {wildcards.seed}"
 
@@ -128,6 +131,7 @@ use rule job as tradeoff_measure with:
         **CONTEXT,
         validation=list(VALIDATION.values()),
         tuned=tuning_choice(CONFIG.tradeoff.model),
+        deep=deep_lists(CONFIG.tradeoff.model, study_depth(CONFIG.table_k)),
         clock=clock("tradeoff_measure"),
     output:
         measured=SEED / "studies" / "tradeoff.zip",
@@ -139,7 +143,7 @@ use rule job as tradeoff_measure with:
     resources:
         **sized.needs(sized.of_fit, repeats=5),
     params:
-        **SCORING,
+        **AT_TABLE_K,
         model=PLAN.model(CONFIG.tradeoff.model),
         strengths=CONFIG.tradeoff.strengths,
         max_ndcg_loss=CONFIG.tradeoff.max_ndcg_loss,

@@ -160,7 +160,6 @@ def summarise(about: About, trials: Sequence[Trial]) -> Summary:
         _notes(trials),
         sizes,
         hyperparameters=hyperparameter_table(about.hyperparameters, about.tuning, len(trials)),
-        meanings={name: METRICS[name].summary for name in comparison.info if name in METRICS},
     )
     inspections = [trial.inspection for trial in trials if trial.inspection]
     if explained := [one for one in inspections if len(one.breakdown.columns)]:

@@ -9,22 +9,16 @@ from scipy.sparse import csr_matrix
 from spade_eval.analysis.hits import Hits, Values, candidates_of, find_hits, values_of
 from spade_eval.core.lists import Lists, entry_of
 from spade_eval.errors import InputError, counted
-from spade_eval.limits import MAX_K
+from spade_eval.limits import DEPTH
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.geometry import counted_on, locate
 from spade_eval.models.ranking import top_k
 from spade_eval.parallel import blocks
 
-DEPTH = 10
 STRENGTHS = (0, 0.25, 0.5, 1, 2, 4, 8, 16, 64)
 THRESHOLDS = (0, 0.025, 0.05, 0.1, 0.2)
 BLOCK_PAIRS = 5_000_000
 """Each block counts train anew, and takes about 100 bytes a pair."""
-
-
-def reference_depth(k: int) -> int | None:
-    """How deep the reference's lists must be; None where that is past the limit on lists."""
-    return DEPTH * k if DEPTH * k <= MAX_K else None
 
 
 def short_lists(context: Context, reference: Lists, k: int) -> tuple[int, int]:

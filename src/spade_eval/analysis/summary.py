@@ -88,8 +88,6 @@ class Summary:
     segments: pd.DataFrame = field(default_factory=pd.DataFrame)
     gate: pd.DataFrame = field(default_factory=pd.DataFrame)
     hyperparameters: pd.DataFrame = field(default_factory=pd.DataFrame)
-    meanings: dict[str, str] = field(default_factory=dict)
-    """A sentence on each metric."""
 
     @property
     def name(self) -> str:
@@ -111,6 +109,11 @@ class Summary:
         if not self.lift.empty:
             settings["Reference of the lift"] = about.name_of(about.reference)
         return settings | ({"Scores": "taken as they are"} if about.shared_scale else {})
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        """A sentence on each metric."""
+        return {name: info.summary for name, info in self.comparison.info.items() if info.summary}
 
     @property
     def mean_sizes(self) -> pd.DataFrame:

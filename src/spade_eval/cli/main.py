@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pkgutil import resolve_name
 
-from spade_eval.cli.inputs import add_input_flags
+from spade_eval.cli.inputs import add_input_flags, add_log_flags
 from spade_eval.errors import InputError
+from spade_eval.plugins import blame
 
 
 def _positive(text: str) -> int:
@@ -90,7 +91,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--table-k", type=_positive, metavar="K", help="cutoff of the printed table (default: 10)"
     )
     score.add_argument(
-        "--metrics", metavar="A,B", help="default: all but spade_fitted and spade_swapped"
+        "--metrics", metavar="A,B", help="names, `all`, or module:name for your own (default: all)"
     )
     score.add_argument(
         "--primitive",
@@ -106,7 +107,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_inputs(explain, k=10)
     explain.add_argument("--user", required=True, metavar="ID")
     command("metrics", "scoring:list_metrics", "list the metrics")
-    command("run", "launch:run", "run the workflow here; other arguments go to Snakemake")
+    add_log_flags(command("run", "launch:run", "run the workflow; other arguments go to Snakemake"))
     command("demo", "launch:demo", "run the workflow offline on generated data")
     init = command("init", "launch:init", "write a commented config to start from")
     init.add_argument("path", nargs="?", default="spade-eval.yaml", help="default: %(default)s")
@@ -133,3 +134,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        if not (place := blame(error)):
+            raise
+        print(f"spade-eval: error: {place}", file=sys.stderr)
+        return 1

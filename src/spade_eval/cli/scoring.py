@@ -96,14 +96,14 @@ def explain(arguments: Namespace) -> None:
 
 def list_metrics(_: Namespace) -> None:
     rows = [
-        cells(m.name, m.range, "higher" if m.higher_is_better else "lower", m.summary)
+        cells(m.name, m.range, "higher" if m.higher_is_better else "lower", f"{m.summary} {m.source}")
         for m in METRICS.values()
     ]
     print(
         plain_text(
             Table(
-                "Formulas and sources are in docs/metrics.md.",
-                ["Metric", "Range", "Better", "Meaning"],
+                "Formulas are in docs/metrics.md. spade_fitted and spade_swapped come only on request.",
+                ["Metric", "Range", "Better", "Meaning and source"],
                 rows,
             )
         )

@@ -1,6 +1,6 @@
 """Scoring one algorithm's lists on the chosen metrics, for every K at once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -8,92 +8,102 @@ import pyarrow as pa
 from spade_eval.core.lists import Lists, shortcomings
 from spade_eval.errors import InputError, counted
 from spade_eval.limits import require_memory
-from spade_eval.metrics.base import Context, NotComputed, Scoring
+from spade_eval.metrics.base import Context, Metric, NotComputed, Scoring
 from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import MetricInfo, Scores
 from spade_eval.metrics.spill import Collector
 from spade_eval.parallel import shard_rows
+from spade_eval.plugins import place_of
+
+Choice = Iterable[str] | Mapping[str, Metric]
+"""Names of built-in metrics, or what `select_metrics` returns."""
 
 
-def score_lists(context: Context, lists: Lists, metrics: Sequence[str]) -> Scores:
-    scoring, info = Scoring(context, lists), _info(metrics)
+def score_lists(context: Context, lists: Lists, metrics: Choice) -> Scores:
+    scoring, chosen = Scoring(context, lists), _chosen(metrics)
     # Intervals hold a few metrics' values for all users at once.
     require_memory(
         4 * 8 * lists.items.size,
         f"scoring {counted(len(lists.items), 'user')} at K = {len(scoring.ranks)}",
         "Lower K, or test a sample of the users",
     )
-    values = Collector(list(info), lists.items.shape)
-    return _finish(scoring, info, values, _score_in_blocks(scoring, info, values))
+    values = Collector(list(chosen), lists.items.shape)
+    return _finish(scoring, chosen, values, _score_in_blocks(scoring, chosen, values))
 
 
 def score_shard(
-    context: Context, lists: Lists, metrics: Sequence[str], shard: int, shards: int
+    context: Context, lists: Lists, metrics: Choice, shard: int, shards: int
 ) -> Scores:
     """One share of the users, counted from 0, for `gather_scores`. The arguments cover them all."""
-    rows, info = shard_rows(len(lists.items), shard, shards), _info(metrics)
+    rows, chosen = shard_rows(len(lists.items), shard, shards), _chosen(metrics)
     scoring = Scoring(context, lists.of(rows), rows.start)
-    values = Collector(list(info), scoring.lists.items.shape)
-    not_computed = _score_in_blocks(scoring, info, values)
-    done = [name for name in info if METRICS[name].blockwise and name not in not_computed]
-    users = context.split.users[rows]
+    values = Collector(list(chosen), scoring.lists.items.shape)
+    not_computed = _score_in_blocks(scoring, chosen, values)
+    done = [name for name in chosen if chosen[name].blockwise and name not in not_computed]
+    users, info = context.split.users[rows], _info(chosen)
     return Scores(users, len(scoring.ranks), info, values.columns(done), {}, not_computed, [])
 
 
 def gather_scores(
-    context: Context, lists: Lists, metrics: Sequence[str], shards: Sequence[Scores]
+    context: Context, lists: Lists, metrics: Choice, shards: Sequence[Scores]
 ) -> Scores:
     """What `score_lists` gives, to the last bit, from every shard in order."""
-    info, k = _info(metrics), lists.items.shape[1]
+    chosen, k = _chosen(metrics), lists.items.shape[1]
+    info = _info(chosen)
     users = pa.concat_arrays([shard.users for shard in shards])
     if users != context.split.users or any(s.info != info or s.k != k for s in shards):
         raise InputError("the shards were scored for other users or settings; score them again")
-    values = Collector(list(info), lists.items.shape)
+    values = Collector(list(chosen), lists.items.shape)
     not_computed: dict[str, str] = {}
     for shard in shards:
         not_computed |= shard.not_computed
         for name in shard.per_user:
             values.add(name, shard.per_user[name])
-    return _finish(Scoring(context, lists), info, values, not_computed)
+    return _finish(Scoring(context, lists), chosen, values, not_computed)
 
 
-def _info(names: Iterable[str]) -> dict[str, MetricInfo]:
-    metrics = {name: METRICS[name] for name in names}
-    return {name: MetricInfo(m.title, m.family, m.higher_is_better) for name, m in metrics.items()}
+def _chosen(metrics: Choice) -> Mapping[str, Metric]:
+    return metrics if isinstance(metrics, Mapping) else {name: METRICS[name] for name in metrics}
 
 
-def _compute(name: str, scoring: Scoring) -> np.ndarray:
-    metric, shape = METRICS[name], scoring.lists.items.shape
-    values = np.asarray(metric.compute(scoring), np.float64)
+def _info(chosen: Mapping[str, Metric]) -> dict[str, MetricInfo]:
+    return {n: MetricInfo(m.title, m.family, m.higher_is_better, m.summary) for n, m in chosen.items()}
+
+
+def _compute(metric: Metric, scoring: Scoring) -> np.ndarray:
+    values, shape = np.asarray(metric.compute(scoring)), scoring.lists.items.shape
     if values.shape != shape and (metric.blockwise or values.shape != shape[1:]):
-        raise ValueError(
-            f"{name} gave values of shape {values.shape}. It must give users x K, {shape}, "
-            "or, unless it is blockwise, K values for the whole run"
+        raise InputError(
+            f"{metric.name} gave values of shape {values.shape}. It must give users x K, {shape}, "
+            f"or, unless it is blockwise, K values for the whole run. See {place_of(metric.compute)}"
         )
-    return values
+    return values.astype(np.float64, copy=False)
 
 
-def _score_in_blocks(scoring: Scoring, names: Iterable[str], values: Collector) -> dict[str, str]:
+def _score_in_blocks(
+    scoring: Scoring, chosen: Mapping[str, Metric], values: Collector
+) -> dict[str, str]:
     """Collect the blockwise metrics, and return why some were not computed."""
     not_computed: dict[str, str] = {}
-    blockwise = [name for name in names if METRICS[name].blockwise]
+    blockwise = [name for name in chosen if chosen[name].blockwise]
     for block in scoring.blocks():
         for name in blockwise:
             try:
-                values.add(name, _compute(name, block))
+                values.add(name, _compute(chosen[name], block))
             except NotComputed as reason:
                 not_computed[name] = str(reason)
     return not_computed
 
 
 def _finish(
-    scoring: Scoring, info: dict[str, MetricInfo], values: Collector, reasons: dict[str, str]
+    scoring: Scoring, chosen: Mapping[str, Metric], values: Collector, reasons: dict[str, str]
 ) -> Scores:
     """Add the metrics that look at all users at once, and the notes."""
     per_run: dict[str, np.ndarray] = {}
-    for name in (name for name in info if not METRICS[name].blockwise):
+    info = _info(chosen)
+    for name in (name for name in chosen if not chosen[name].blockwise):
         try:
-            whole = _compute(name, scoring)
+            whole = _compute(chosen[name], scoring)
         except NotComputed as reason:
             reasons[name] = str(reason)
         else:

@@ -1,10 +1,11 @@
-"""Every metric, by name."""
+"""Every built-in metric, by name, and the choice among them and users' own."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 
-from spade_eval.errors import unknown_name
+from spade_eval.errors import InputError, unknown_name
 from spade_eval.metrics.base import Metric
+from spade_eval.plugins import is_reference, load
 
 # Each module's metrics are found in the order in which it defines them.
 MODULES = (
@@ -14,6 +15,7 @@ MODULES = (
     "spade_eval.metrics.novelty",
     "spade_eval.metrics.spread",
 )
+ALL = "all"
 
 
 def _collect(modules: Iterable[str]) -> dict[str, Metric]:
@@ -30,13 +32,37 @@ METRICS = _collect(MODULES)
 DEFAULT_METRICS = tuple(name for name in METRICS if name not in ("spade_fitted", "spade_swapped"))
 
 
-def select_metrics(names: Iterable[str]) -> list[str]:
-    """The names in the registry's order. SPADE never comes without NDCG and hit rate."""
-    chosen = {name.strip().lower() for name in names}
-    if unknown := chosen - set(METRICS):
-        raise unknown_name("metric", min(unknown), METRICS)
-    if any(METRICS[name].family == "spade" for name in chosen):
-        chosen |= {"ndcg", "hit_rate"}
-    if "spade" in chosen:
-        chosen |= {"hit_distance", "spade_unseen_share"}
-    return [name for name in METRICS if name in chosen]
+def find_metric(given: str | Metric, folders: Mapping[str, str | None] | None = None) -> Metric:
+    """A metric itself, by its name, or as `module:name`, which lies in its entry of `folders`."""
+    if isinstance(given, str) and not is_reference(given):
+        if (name := given.strip().lower()) not in METRICS:
+            raise unknown_name("metric", name, METRICS)
+        return METRICS[name]
+    found = load(given.strip(), (folders or {}).get(given, ".")) if isinstance(given, str) else given
+    if not isinstance(found, Metric):
+        raise InputError(f"{given!r} is no metric; make it one with spade_eval.metrics.base.metric")
+    if not (found.name.isidentifier() and found.family.replace("-", "_").isidentifier()):
+        raise InputError(f"the name and family of {found.name} may hold letters, digits and _")
+    return found
+
+
+def select_metrics(
+    given: Iterable[str | Metric], folders: Mapping[str, str | None] | None = None
+) -> dict[str, Metric]:
+    """Ours in the registry's order, then the user's. SPADE never comes without NDCG and hit rate.
+
+    >>> list(select_metrics(["spade"]))
+    ['spade', 'hit_distance', 'spade_unseen_share', 'ndcg', 'hit_rate']
+    """
+    chosen: dict[str, Metric] = {}
+    for entry in given:
+        for metric in (find_metric(e, folders) for e in (DEFAULT_METRICS if entry == ALL else [entry])):
+            rivals = METRICS.get(metric.name, metric), chosen.setdefault(metric.name, metric)
+            if rivals != (metric, metric) or metric.name in ("algorithm", "user", "k", "spade_lift"):
+                raise InputError(f"the name {metric.name!r} is taken; rename your metric")
+    names = set(chosen)
+    if any(metric.family == "spade" for metric in chosen.values()):
+        names |= {"ndcg", "hit_rate"}
+    if "spade" in names:
+        names |= {"hit_distance", "spade_unseen_share"}
+    return {name: metric for name, metric in METRICS.items() if name in names} | chosen

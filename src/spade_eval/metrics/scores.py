@@ -21,6 +21,7 @@ class MetricInfo:
     title: str
     family: str
     higher_is_better: bool
+    summary: str = ""
 
 
 @dataclass(frozen=True)

@@ -11,34 +11,19 @@ from matplotlib.ticker import MaxNLocator
 from spade_eval.analysis.summary import Summary
 from spade_eval.report.document import Picture
 from spade_eval.report.lift_figure import draw_lift
+from spade_eval.report.names import FAMILIES
 from spade_eval.report.plane_figure import draw_plane
 from spade_eval.report.style import drawable, panels, picture, styles_of
 from spade_eval.report.tables import CONTROLS, LIFT, SHORT_METRICS, title_of
 
-FAMILIES = {
-    "spade": "SPADE, beside accuracy",
-    "accuracy": "accuracy",
-    "serendipity": "other serendipity measures",
-    "surprise": "metrics that ignore relevance",
-    "spread": "diversity and coverage",
-}
 MAX_SEGMENTS = 60
-FIGURE_FILES = tuple(
-    f"{name}.{kind}"
-    for name in (
-        *("lift", "plane", "segments", "ndcg-vs-spade", "groups"),
-        *(f"curves-{family}" for family in FAMILIES),
-    )
-    for kind in ("png", "pdf")
-)
-"""What `draw_figures` can write. A folder is checked for these names before any work."""
 
 
 def draw_figures(folder: Path, summary: Summary) -> list[Picture]:
     """Write all of a data set's figures as PNG and PDF."""
     comparison = summary.comparison
     values = comparison.metrics.groupby("metric").value
-    families: dict[str, list[str]] = {}
+    families: dict[str, list[str]] = {"spade": []} if "spade" in comparison.info else {}
     for metric, info in comparison.info.items():
         if metric in values.groups and (metric != "spade_unseen_share" or values.max()[metric] > 0):
             families.setdefault(info.family, []).append(metric)

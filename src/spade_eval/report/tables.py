@@ -14,21 +14,9 @@ from spade_eval.analysis.summary import Summary, display_name
 from spade_eval.atomic import write_json, write_text
 from spade_eval.errors import counted
 from spade_eval.report.document import Cell, Table, cells, listing, number
+from spade_eval.report.names import TABLE_FILES, WORKFLOW_TABLE_FILES
 from spade_eval.report.markup import latex, markdown, write_csv
 
-TABLE_FILES = (
-    *(f"{name}.csv" for name in ("metrics", "tests", "breakdown", "top_hits", "notes")),
-    *(f"{name}.csv" for name in ("lift", "reference_curve", "checks", "segments", "gate")),
-    *(f"{name}.{kind}" for name in ("table", "all_metrics") for kind in ("md", "tex")),
-    "settings.json",
-)
-"""What `write_tables_of` can write. A folder is checked for these names before any work."""
-WORKFLOW_TABLE_FILES = (
-    *TABLE_FILES,
-    "seeds.csv",
-    "sizes.csv",
-    *(f"hyperparameters.{kind}" for kind in ("csv", "md", "tex")),
-)
 LIFT = "spade_lift"
 PAPER_METRICS = ("spade", "ndcg", "hit_rate", "novelty", "primitivity", "cooccurrence")
 SHORT_TITLES = {"cooccurrence": "Co-occurrence", LIFT: "Lift"}

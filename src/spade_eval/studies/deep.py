@@ -13,11 +13,6 @@ from spade_eval.limits import MAX_K
 from spade_eval.metrics.scores import Scores
 
 
-def study_depth(k: int) -> int:
-    """How deep a model's lists go for a study. Re-ranking hardly ever reaches further."""
-    return min(40 * k, MAX_K)
-
-
 def reranked(deep: Lists, keys: np.ndarray, k: int) -> Lists:
     """The top k by falling key, which becomes the score. A key of -inf withholds its item."""
     places = best_places(keys, deep.items >= 0, k)

@@ -13,7 +13,7 @@ from spade_eval.errors import InputError
 from spade_eval.models.registry import MODELS
 from spade_eval.plugins import is_reference
 from spade_eval.workflow.code import imports_of
-from spade_eval.workflow.plugin_files import folder_of, source_files
+from spade_eval.workflow.plugin_files import folder_of, found_files, source_files
 from spade_eval.workflow.schema import Config, NotNegative, is_null, refuse_unknown
 
 TUNED = "_tuned"
@@ -57,8 +57,8 @@ def model_spec(config: Config, name: str, **overrides: object) -> dict[str, Any]
     kind, strength, _ = given.pop("model"), given.pop("rerank", None), given.pop("conda", None)
     if is_reference(kind):
         spec = {"path": kind, "hyperparameters": given, "folder": folder_of(kind, config.folders)}
-        if not (environment_of(config, name) or source_files(kind, spec["folder"])):
-            raise InputError(f"the module of {kind} is neither beside the config nor installed")
+        if not environment_of(config, name):
+            found_files(kind, config.folders)
     else:
         refuse_unknown([kind], MODELS, "model")
         cls = resolve_name(MODELS[kind])

@@ -13,7 +13,9 @@ from pydantic import ValidationError
 from spade_eval.datasets.protocols import PARTS
 from spade_eval.errors import InputError
 from spade_eval.metrics.base import SAME_CATEGORY
-from spade_eval.metrics.registry import METRICS, select_metrics
+from spade_eval.metrics.registry import ALL, find_metric
+from spade_eval.plugins import is_reference
+from spade_eval.workflow.plugin_files import found_files
 from spade_eval.workflow.algorithms import fitted_names, grid_specs, grids, plugin_files, tuned_from
 from spade_eval.workflow.code import PROJECT
 from spade_eval.workflow.schema import Config, is_null, refuse_unknown
@@ -125,13 +127,19 @@ def _check_names(config: Config) -> None:
             "model",
         ),
         "tradeoff.model": ([config.tradeoff.model], fitted, "model"),
-        "tuning.metric": ([config.tuning.metric], list(METRICS), "metric"),
+        "reference": ([config.reference or "ease"], algorithms, "algorithm"),
+        "names": (list(config.names), algorithms, "algorithm"),
     }
     for place, (given, valid, kind) in checks.items():
         with _at(place):
             refuse_unknown(given, valid, kind)
-    with _at("metrics"):
-        select_metrics(config.metrics or ())
+    for place, names in (("metrics", config.metrics or []), ("tuning.metric", [config.tuning.metric])):
+        with _at(place):
+            for name in names:
+                if is_reference(name):
+                    found_files(name, config.folders)
+                elif (place, name) != ("metrics", ALL):
+                    find_metric(name)
     taken = set(config.lists) & {*fitted, SAME_CATEGORY}
     taken |= set(config.data) & set(OUTPUT_FOLDERS)
     taken |= {name for name in config.models if name == SAME_CATEGORY or tuned_from(config, name)}

@@ -45,6 +45,11 @@ class Job:
         return int(self.wildcards.seed)
 
     @property
+    def shard(self) -> tuple[int, int]:
+        """Which share of the test users this job has, from 0, and how many there are."""
+        return int(getattr(self.wildcards, "shard", 0)), getattr(self.params, "shards", 1)
+
+    @property
     def about(self) -> str:
         return ", ".join([self.script.stem, *vars(self.wildcards).values()])
 

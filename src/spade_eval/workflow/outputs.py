@@ -5,22 +5,17 @@ from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
 
+from spade_eval.report.names import ALWAYS_WRITTEN, FIGURES, WORKFLOW_TABLE_FILES
 from spade_eval.workflow.algorithms import fitted_names, grids
 from spade_eval.workflow.plan import SAMPLE
 from spade_eval.workflow.schema import Config
 
-# Spelt out, as importing report/ would load Matplotlib into Snakemake. A test keeps them in step.
-TABLES = (
-    *(f"{name}.csv" for name in ("metrics", "seeds", "tests", "sizes", "breakdown", "top_hits")),
-    *("notes.csv", "settings.json", "table.md", "table.tex", "all_metrics.md", "all_metrics.tex"),
-)
+TABLES = (*ALWAYS_WRITTEN, "seeds.csv", "sizes.csv")
 PAPER_TABLES = ("reproduction.csv", "claims.csv", "ablation.csv", "findings.txt")
 PAPER_TABLES += tuple(f"paper_table.{kind}" for kind in ("csv", "md", "tex"))
-_FAMILIES = ("spade", "accuracy", "serendipity", "surprise", "spread")
-_FIGURES = ("ndcg-vs-spade", "groups", "plane", "case-study-[0-9]", "case-study-[0-9][0-9]")
 _PICTURES = (
     "figures/published-vs-ours",
-    *(f"figures/{{dataset}}/{name}" for name in (*_FIGURES, *(f"curves-{f}" for f in _FAMILIES))),
+    *(f"figures/{{dataset}}/{name}" for name in (*FIGURES, "case-study-[0-9]", "case-study-[0-9][0-9]")),
     *(f"studies/{study}/{{dataset}}" for study in ("audit", "tradeoff", "tuning")),
     *(f"studies/sensitivity/{{dataset}}-{name}" for name in ("factors", "agreement")),
 )
@@ -29,6 +24,8 @@ UNDECLARED = (
     *(f"studies/{name}/{name}.csv" for name in ("sensitivity", "audit", "tradeoff", "tuning")),
     "studies/sensitivity/agreement.csv",
     "studies/audit/planted.csv",
+    "studies/audit/lift.csv",
+    *(f"{folder}tables/{name}" for folder in ("", "{dataset}/") for name in WORKFLOW_TABLE_FILES),
 )
 """What jobs write beside their rules' outputs, as it depends on the data which of it there is."""
 

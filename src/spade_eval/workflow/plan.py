@@ -14,7 +14,10 @@ from spade_eval.inputs.columns import Layout
 from spade_eval.inputs.files import files_behind
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.options import FITTED
-from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS, select_metrics
+from spade_eval.metrics.registry import ALL, DEFAULT_METRICS, METRICS, find_metric, select_metrics
+from spade_eval.limits import reference_depth
+from spade_eval.plugins import is_reference
+from spade_eval.workflow.plugin_files import folder_of, found_files
 from spade_eval.provenance import public_address
 from spade_eval.workflow import algorithms
 from spade_eval.workflow.code import PROJECT, code
@@ -191,6 +194,9 @@ class Plan:
         )
         return list(dict.fromkeys([*names, *[tuned] * adds]))
 
+    def fitted(self, dataset: str) -> list[str]:
+        return [name for name in self.algorithms(dataset) if name not in self.config.lists]
+
     def model(self, algorithm: str) -> dict[str, Any]:
         return algorithms.model_spec(self.config, algorithm)
 
@@ -217,11 +223,12 @@ class Plan:
     def judge(self) -> dict[str, Any]:
         """The metric that tuning goes by, with only those settings that it could read."""
         metric, name = self.config.tuning.metric, self.config.primitive
-        family = METRICS[metric].family
+        family = "" if is_reference(metric) else find_metric(metric).family
         primitive = name if name in (SAME_CATEGORY, *self.config.lists) else self.model(name)
         return {
             "metric": metric,
-            "options": self.options() if family == "spade" else {},
+            "folders": self.metric_folders([metric]),
+            "options": self.options() if family in ("spade", "") else {},
             "primitive": None if family in ("spade", "accuracy", "spread") else primitive,
         }
 
@@ -233,16 +240,56 @@ class Plan:
 
     def metrics(self, dataset: str) -> list[str]:
         """SPADE is always there. On a user's own data, its other readings come on request."""
-        default = DEFAULT_METRICS if self.is_own(dataset) else METRICS
-        return select_metrics(["spade", *(self.config.metrics or default)])
+        given, default = self.config.metrics or [ALL], DEFAULT_METRICS if self.is_own(dataset) else METRICS
+        if SAMPLE in dataset:
+            given = []  # the sensitivity study reads only SPADE from a sample
+        names = [name for entry in given for name in (default if entry == ALL else [entry])]
+        own = [name for name in names if is_reference(name)]
+        return [*select_metrics(["spade", *(name for name in names if name not in own)]), *own]
+
+    def among_metrics(self, dataset: str, *names: str) -> list[str]:
+        return [name for name in names if name in self.metrics(dataset)]
+
+    def metric_folders(self, names: Sequence[str]) -> dict[str, str | None]:
+        return {name: folder_of(name, self.config.folders) for name in filter(is_reference, names)}
+
+    def metric_files(self, names: Sequence[str]) -> list[str]:
+        found = (found_files(name, self.config.folders) for name in filter(is_reference, names))
+        return [str(path) for files in found for path in files]
+
+    @property
+    def reference(self) -> str:
+        return self.config.reference or "ease"
+
+    def depth(self, dataset: str, algorithm: str) -> int:
+        """How deep an algorithm's lists must go to draw the reference curve; 0 if they do not."""
+        is_used = algorithm == self.reference and SAMPLE not in dataset
+        return (reference_depth(self.config.table_k) or 0) if is_used else 0
+
+    def about(self, dataset: str) -> dict[str, Any]:
+        """What a summary says of how it was made."""
+        config = self.config
+        hyperparameters = {}
+        for name in (name for name in self.fitted(dataset) if name not in self.tuned(dataset)):
+            spec = self.model(name)
+            rerank = {"rerank": spec["wrapper"]["arguments"]["strength"]} if "wrapper" in spec else {}
+            hyperparameters[name] = spec["hyperparameters"] | rerank
+        return {
+            "label": self.label(dataset),
+            "k": config.table_k,
+            "primitive": config.primitive,
+            "reference": self.reference,
+            "names": config.names,
+            "hyperparameters": hyperparameters,
+        }
+
+    def tuned(self, dataset: str) -> dict[str, str]:
+        """The tuned algorithms of a data set, each with its model."""
+        bases = {name: algorithms.tuned_from(self.config, name) for name in self.algorithms(dataset)}
+        return {name: base for name, base in bases.items() if base}
 
     def options(self) -> dict[str, Any]:
         return asdict(self.config.spade)
-
-    def planes(self, dataset: str) -> dict[str, dict[str, Any]]:
-        """The options of each plane in the geometry file, by the prefix of its columns."""
-        fitted = {"fitted_": asdict(FITTED)} if "spade_fitted" in self.metrics(dataset) else {}
-        return {"": self.options(), **fitted}
 
     def ranked(self, *primitives: str) -> list[str]:
         """Those of the primitive models that have lists."""
@@ -251,7 +298,7 @@ class Plan:
     def used(self, dataset: str) -> dict[str, Any]:
         """The settings that the comparison with the paper checks against its protocol."""
         models = {}
-        for name in (name for name in self.algorithms(dataset) if name not in self.config.lists):
+        for name in self.fitted(dataset):
             spec, base = self.model(name), algorithms.tuned_from(self.config, name)
             tuning = self.config.tuning
             own = {"grid": tuning.grids[base], "metric": tuning.metric} if base else {}
@@ -268,7 +315,7 @@ class Plan:
 
     def resolved(self) -> dict[str, Any]:
         """The config as the report shows it: what this run uses, without secrets."""
-        shown = self.config.model_dump(exclude={"results_dir", "max_threads", "studies"})
+        shown = self.config.model_dump(exclude={"results_dir", "max_threads", "shards", "studies"})
         shown["data"] = {name: shown["data"][name] for name in self.datasets}
         for name, data in shown["data"].items():
             if data["format"] not in OWN_FORMATS:

@@ -25,6 +25,13 @@ def folder_of(reference: str, folders: Sequence[str]) -> str | None:
     return None
 
 
+def found_files(reference: str, folders: Sequence[str]) -> list[Path]:
+    """The source of a plug-in that must be there."""
+    if not (files := source_files(reference, folder_of(reference, folders))):
+        raise InputError(f"the module of {reference} is neither beside the config nor installed")
+    return files
+
+
 @cache
 def source_files(reference: str, folder: str | None) -> list[Path]:
     """The module's file, and those that it imports from its own folder or package."""

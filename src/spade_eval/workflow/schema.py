@@ -253,14 +253,17 @@ class Config(Closed):
     seeds: Some[Annotated[int, Field(ge=0)]] = Field(description="One split for each.")
     max_k: Annotated[int, Field(ge=1, le=MAX_K)] = Field(description="The length of the lists.")
     table_k: Count = Field(description="The cutoff of the tables, if `max_k` allows it.")
-    metrics: Some[str] | None = Field(description="null for all.")
+    metrics: Some[str] | None = Field(description="Names, `all` or `module:name`; null for all.")
     primitive: Name = Field(description="What counts as expected: an algorithm, or `category`.")
+    reference: Name | None = Field(description="The algorithm that draws the lift's curve.")
+    names: dict[Name, str] = Field(description="Display names, by algorithm.")
     spade: Annotated[SpadeOptions, _keys_of(SpadeOptions)]
     data_dir: Folder = Field(description="Files placed by hand; only ever read.")
     cache_dir: Folder = Field(description="Downloads.")
     results_dir: Folder
     accept_licenses: Many[Name] = Field(description="Data sets whose licence you accept.")
     max_threads: Count = Field(description="The most threads that one job asks for.")
+    shards: Count = Field(description="Over how many jobs one split's test users are spread.")
     data: dict[Name, Data]
     models: dict[Name, dict[str, Any] | None] = Field(
         description="Hyperparameters, `model`, `rerank` and `conda`."

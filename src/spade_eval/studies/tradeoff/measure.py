@@ -17,7 +17,8 @@ from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import Scores
 from spade_eval.models.base import Model
 from spade_eval.parallel import blocks
-from spade_eval.studies.deep import at_last_cutoff, joined, reranked, rows_of, study_depth
+from spade_eval.studies.deep import at_last_cutoff, joined, reranked, rows_of
+from spade_eval.limits import study_depth
 
 CHOSEN, PLAIN = "chosen", "0"
 SHOWN = [

@@ -1,0 +1,16 @@
+from pathlib import Path
+
+from spade_eval.core.objects import write_object
+from spade_eval.core.store import read_split
+from spade_eval.inputs.loading import import_groups
+from spade_eval.inputs.reader import layout_from
+from spade_eval.provenance import checksums
+from spade_eval.workflow.job import Job
+
+
+def main(job: Job) -> None:
+    split, layout = read_split(vars(job.input)), layout_from(job.params.layout)
+    notes: list[str] = []
+    groups = import_groups(job.params.source, split, layout, notes)
+    files = checksums(list(map(Path, job.params.files)))
+    write_object(job.output.groups, [list(groups.items()), notes, files])

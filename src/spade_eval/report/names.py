@@ -1,0 +1,28 @@
+"""The names of the tables and figures, for checking a folder before any work."""
+
+FAMILIES = {
+    "spade": "SPADE, beside accuracy",
+    "accuracy": "accuracy",
+    "serendipity": "other serendipity measures",
+    "surprise": "metrics that ignore relevance",
+    "spread": "diversity and coverage",
+}
+"""Each has a figure."""
+
+ALWAYS_WRITTEN = (
+    *(f"{name}.csv" for name in ("metrics", "tests", "breakdown", "top_hits", "notes")),
+    *(f"{name}.{kind}" for name in ("table", "all_metrics") for kind in ("md", "tex")),
+    "settings.json",
+)
+"""The tables that there are whenever SPADE is scored."""
+TABLE_FILES = (
+    *ALWAYS_WRITTEN,
+    *(f"{name}.csv" for name in ("lift", "reference_curve", "checks", "segments", "gate")),
+)
+WORKFLOW_TABLE_FILES = (
+    *TABLE_FILES,
+    *("seeds.csv", "sizes.csv", "hyperparameters.csv", "hyperparameters.md", "hyperparameters.tex"),
+)
+FIGURES = ("lift", "plane", "segments", "ndcg-vs-spade", "groups")
+FIGURES += tuple(f"curves-{family}" for family in FAMILIES)
+FIGURE_FILES = tuple(f"{name}.{kind}" for name in FIGURES for kind in ("png", "pdf"))
