@@ -24,7 +24,12 @@ class Coded:
         codes = self.codes[rows]
         used = np.zeros(len(self.ids), bool)
         used[codes] = True
-        return Coded((np.cumsum(used, dtype=np.int32) - 1)[codes], self.ids.filter(used))
+        return Coded((np.cumsum(used, dtype=np.int32) - 1)[codes], self.ids.filter(pa.array(used)))
+
+
+def _is_uuid(kind: pa.DataType) -> bool:
+    # By name, because the oldest Arrow that we allow has no class for it.
+    return getattr(kind, "extension_name", None) == "arrow.uuid"
 
 
 def _is_uuid(kind: pa.DataType) -> bool:
@@ -95,7 +100,7 @@ def positions(ids: pa.Array, among: pa.Array) -> np.ndarray:
 
 def refuse_respelt(kind: str, name: str, ids: pa.Array, known_name: str, known: pa.Array) -> None:
     """Refuse ids that are not among `known`, but are there in another spelling."""
-    new = ids.filter(positions(ids, known) < 0)
+    new = ids.filter(pa.array(positions(ids, known) < 0))
     if not len(new):
         return
     # Where known ids differ by letter case alone, case is part of an id.
@@ -104,7 +109,7 @@ def refuse_respelt(kind: str, name: str, ids: pa.Array, known_name: str, known: 
     if (twins >= 0).any():
         raise InputError(
             f"one {kind} id in two spellings: {name} has "
-            f"{examples(new.filter(twins >= 0)[:4].to_pylist())} where {known_name} has "
+            f"{examples(new.filter(pa.array(twins >= 0))[:4].to_pylist())} where {known_name} has "
             f"{examples(known.take(twins[twins >= 0][:4]).to_pylist())}. Spell them alike in all "
             "files; spreadsheets and pandas change ids unless they read them as text"
         )

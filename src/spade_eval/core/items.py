@@ -47,7 +47,7 @@ def features_of(items: pa.Table | None, catalogue: pa.Array) -> Features | None:
         return None
     kind = kinds.pop()
     rows = positions(items["item"].combine_chunks(), catalogue)
-    cells = items[kind].filter(rows >= 0).combine_chunks()
+    cells = items[kind].filter(pa.array(rows >= 0)).combine_chunks()
     rows = rows[rows >= 0][np.asarray(cells.value_parent_indices(), int)]
     if not len(rows):
         return None

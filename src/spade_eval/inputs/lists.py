@@ -34,7 +34,7 @@ NOTES = {
 
 def by_algorithm(table: UserTable) -> dict[str, UserTable]:
     """The rows of each algorithm in a file that holds several; otherwise nothing."""
-    if "algorithm" not in table.columns:
+    if "algorithm" not in table.columns or pa.types.is_nested(table.columns["algorithm"].type):
         return {}
     if pc.count_distinct(table.columns["algorithm"].cast(pa.string())).as_py() < 2:
         return {}
@@ -87,7 +87,9 @@ def align_lists(table: UserTable, split: Split, k: int) -> Lists:
             verb="Name the column that tells them apart",
         )
     notes = [note.format(counted(found[n], noun)) for n, (note, noun) in NOTES.items() if found[n]]
-    return Lists(ranked, scores, items.ids.filter(unknown), [*entries.table.notes, *notes])
+    return Lists(
+        ranked, scores, items.ids.filter(pa.array(unknown)), [*entries.table.notes, *notes]
+    )
 
 
 def _refuse_unnumbered_users(table: UserTable, split: Split) -> None:
@@ -97,8 +99,8 @@ def _refuse_unnumbered_users(table: UserTable, split: Split) -> None:
     if (outside := positions(split.users, numbered) < 0).any():
         raise InputError(
             f"{table.name} has {counted(table.numbered_rows, 'row')}, which stand for the users "
-            f"from 0, but test has {examples(split.users.filter(outside)[:4].to_pylist())}. Say "
-            "whose rows they are: spade_eval.File(lists, users=ids)"
+            f"from 0, but test has {split.users[int(outside.argmax())].as_py()!r}. "
+            "Say whose rows they are: spade_eval.File(lists, users=ids)"
         )
 
 
@@ -155,10 +157,12 @@ def _refuse_other_ids(
     name: str, split: Split, users: Coded, items: Coded, untested: np.ndarray, unknown: np.ndarray
 ) -> None:
     strangers = positions(users.ids, split.known_users) < 0
-    refuse_respelt("user", name, users.ids.filter(strangers), "the split", split.known_users)
-    refuse_respelt("item", name, items.ids.filter(unknown), "the split", split.items)
+    refuse_respelt(
+        "user", name, users.ids.filter(pa.array(strangers)), "the split", split.known_users
+    )
+    refuse_respelt("item", name, items.ids.filter(pa.array(unknown)), "the split", split.items)
     if strangers.sum() * 2 > len(strangers) or untested.all():
-        odd = users.ids.filter(strangers if strangers.any() else untested)
+        odd = users.ids.filter(pa.array(strangers if strangers.any() else untested))
         raise InputError(
             f"{name}: {len(odd):,} of its {len(users.ids):,} users are not test users. It has "
             f"{examples(odd[:4].to_pylist())}; test has {examples(split.users[:4].to_pylist())}. "
@@ -167,6 +171,7 @@ def _refuse_other_ids(
     if unknown.any() and (outside := int(unknown[items.codes].sum())) * 2 > len(items.codes):
         raise InputError(
             f"{name}: {outside:,} of its {len(items.codes):,} items are not in the catalogue. It "
-            f"has {examples(items.ids.filter(unknown)[:4].to_pylist())}; the catalogue has "
-            f"{examples(split.items[:4].to_pylist())}. Do the lists hold internal indices?"
+            f"has {examples(items.ids.filter(pa.array(unknown))[:4].to_pylist())}; the "
+            f"catalogue has {examples(split.items[:4].to_pylist())}. "
+            "Do the lists hold internal indices?"
         )
