@@ -92,6 +92,7 @@ READABLE = {
     "test.json": ('{"u1": {"b": 1}, "u2": {"c": 0, "d": 1}}', {}),
     "test.cells.csv": ("user,item\nu1,b+b\nu2,d\n", {"item_separator": "+"}),
     "recs.run": (RUN, {}),
+    "recs.jsonl": (f"```json\n{RECS.to_json(orient='records', lines=True)}```\n", {}),
     "recs.txt": ("u1 b c\nu2 c d\n", {"format": "adjacency"}),
     "recs.xlsx": (workbook(a=RECS[["user", "item"]].assign(score=[4.125, 4, 2, 1])), {}),
     "recs.two.xlsx": (workbook(a=RECS[:1], b=RECS), {"sheet": "b"}),
@@ -123,9 +124,13 @@ def test_every_format_gives_the_clean_values(folder, name):
     [
         ("train.txt", ADJACENCY, "--read train.txt format=adjacency"),
         ("train.json", LINES, "format=jsonl"),
+        ("train.jsonl", RECS.to_json(orient="records"), "format=json`"),
         ("train.txt", LINES, "format=jsonl"),
         ("train.jsonl", '{"user": "u", "item": "a"}\n\n{"user": "u"}', "line 3: the item id is"),
         ("train.jsonl", '{"user": "u", "item": "a"}\n{oops', "line 2: not valid JSON"),
+        ("train.json", "[" * 100_000, "cannot be read"),
+        ("train.json", '{"results": [{"user": "u", "items": ["a"]}]}', "where one id is expected"),
+        ("train.csv", FILES["train.csv"].encode("utf-16-le"), "not utf-8 text"),
         ("train.json", "[1, 2]", "must be a path, a data frame"),
         ("train.zip", zipped({"a.csv": "", "b.csv": ""}), "holds 2 files"),
         ("train.zip", b"PK\x03\x04", "cannot be read"),
@@ -139,7 +144,7 @@ def test_every_format_gives_the_clean_values(folder, name):
         ("recs.csv", "user,item\nu1,['b' ... 'c']\n", "cut short"),
         ("recs.jsonl", '{"user": "u1", "items": ["b"], "scores": [1, 2]}', "not as many"),
     ],
-    ids=range(17),
+    ids=range(21),
 )
 def test_an_error_names_the_cause_and_the_remedy(folder, name, content, message):
     write(folder, {name: content})

@@ -7,7 +7,7 @@ import pytest
 from support.build import frame, ranked
 from support.files import FILES, NDCG, TRAIN, score_here, write
 
-from spade_eval import InputError, Layout, evaluate
+from spade_eval import File, InputError, Layout, evaluate
 from spade_eval.cli.main import main
 from spade_eval.datasets.formats import log, ready_split
 from spade_eval.datasets.formats.source import Source
@@ -48,6 +48,7 @@ def read_log(folder, content, **settings):
         ("is_click", "yes", "no"),
         ("rating", "1.0", "0.0"),
         ("rating", 1, -1),
+        ("rating", 1, "\N{MINUS SIGN}1"),
     ],
 )
 def test_negatives_are_dropped_and_counted(folder, column, yes, no):
@@ -61,7 +62,12 @@ def test_negatives_are_dropped_and_counted(folder, column, yes, no):
 
 
 def test_a_label_that_means_something_else():
-    assert run(test="user,item,label\nu1,b,EMI\nu2,d,Sony\n").value("m", "ndcg") == NDCG
+    assert (
+        run(train=frame(TRAIN).assign(label=[f"studio {n}" for n in range(13)])).value("m", "ndcg")
+        == NDCG
+    )
+    with pytest.raises(InputError, match="'label' may mark negatives, but holds 'hit', 'skip'"):
+        run(test="user,item,label\nu1,b,hit\nu2,d,skip\n")
     zeros = "user,item,label\nu1,b,0\nu2,d,0\n"
     with pytest.raises(InputError, match=r"none is a positive.*--relevance-column none"):
         run(test=zeros)
@@ -101,11 +107,13 @@ def test_without_a_threshold_only_ratings_above_zero_count_unasked():
     ("given", "message"),
     [
         ({"threshold": 4}, "no rating column"),
+        ({"threshold": 4, "train": RATED, "test": File("rated.txt", header=False)}, "column 3 may"),
         ({"threshold": 9, "test": RATED}, "the highest is 4.5"),
         ({"threshold": "high", "test": RATED}, "must be a number"),
     ],
 )
-def test_a_threshold_that_cannot_work(given, message):
+def test_a_threshold_that_cannot_work(folder, given, message):
+    write(folder, {"rated.txt": "u3,d,2\n"})
     with pytest.raises(InputError, match=message):
         run(**given)
 
@@ -172,6 +180,12 @@ def test_scores_named_as_ranks(values):
     with pytest.raises(InputError, match="--score-column 3"):
         run(recs=recs, layout=Layout({"rank": 3}, header=False))
     assert run(recs=recs, layout=Layout({"score": 3}, header=False), k=1).value("m", "ndcg") == 1
+
+
+def test_ranks_in_any_row_order_are_ranks():
+    for rows in ([3, 1, 0, 2], [1, 0, 3, 2]):
+        recs = pd.read_csv("recs.csv").iloc[rows].rename(columns={"rank": "place"})
+        assert run(recs=recs, layout=Layout({"rank": "place"})).value("m", "ndcg") == NDCG
 
 
 def test_ranks_named_as_scores():

@@ -174,7 +174,7 @@ def by_position(
 
 def name_it(problem: str, role: str, column: str = "NAME", verb: str = "Name it") -> InputError:
     """An error whose remedy is to say which column plays a role."""
-    key = f"`columns: {{{role}: {column}}}`"
+    key = f"`columns: {{{role}: {f'[{column}]' if ',' in column else column}}}`"
     if role == "time":
         return InputError(f"{problem}. {verb} with {key} in the config")
     return InputError(

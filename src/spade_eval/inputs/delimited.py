@@ -69,6 +69,8 @@ def inspect(
     filled = [line for line in lines if line.strip("".join(SEPARATORS) + "\r\n")]
     if not filled:
         raise InputError(f"{path} is empty")
+    if filled[0].count("\x00") > 1:
+        raise UnicodeError  # UTF-16 without its mark is valid UTF-8, but is no text.
     if given == "::" or (given is None and _has_colons(filled)):
         with text.open() as stream:
             content = stream.read().replace("::", COLONS).encode()
@@ -104,13 +106,6 @@ def inspect(
 
 def _no_table(file: TextFile, first: str, may_lack_header: bool) -> InputError:
     path, start = file.text.path, repr(first.strip().replace(COLONS, "::")[:80])
-    if "\x00" in first:
-        return set_it(
-            f"{path} is not {file.text.encoding} text. If it is UTF-16, say so",
-            path,
-            "encoding",
-            "utf-16-le",
-        )
     if may_lack_header:
         problem = f"{path}: no tab, semicolon, comma, bar or space in {start}. "
     else:

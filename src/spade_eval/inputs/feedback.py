@@ -6,12 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spade_eval.errors import InputError, counted
+from spade_eval.errors import InputError, counted, examples
 from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.numbers import NUMBER, numbers, trimmed_text
 from spade_eval.inputs.table import UserTable
 
 FEEDBACK_ROLES = ("relevance", "rating")
+MOST_GRADES = 5
+"""A column of more words than this, such as record labels, is no judgement."""
 YES, NO = "true|t|yes|y|pos|positive|like", "false|f|no|n|neg|negative|dislike"
 
 
@@ -27,12 +29,20 @@ def without_negatives(table: UserTable, name: str) -> UserTable:
     _refuse_unnamed_labels(table)
     if "relevance" not in table.columns or not len(table):
         return table
-    if not len(_plain_values(table.columns["relevance"])):
-        # Such as a record label.
-        table.notes.append(f"{name}: ignored {table.titles['relevance']!r}, which holds no numbers")
-        del table.columns["relevance"]
-        return table
-    return _above_zero(table, name, "relevance")
+    column, title = table.columns["relevance"], table.titles["relevance"]
+    if len(_plain_values(column)):
+        return _above_zero(table, name, "relevance")
+    words = [] if pa.types.is_nested(column.type) else trimmed_text(column).unique().to_pylist()
+    if 0 < len(words) <= MOST_GRADES or "relevance" in table.chosen:
+        raise name_it(
+            f"{table.name}: {title!r} may mark negatives, but holds {examples(words)}",
+            "relevance",
+            "none",
+            "Write 1 and 0 there, or ignore it",
+        )
+    table.notes.append(f"{name}: ignored {title!r}, which holds no numbers")
+    del table.columns["relevance"]
+    return table
 
 
 def graded_role(table: UserTable) -> str | None:
@@ -46,6 +56,13 @@ def graded_role(table: UserTable) -> str | None:
 
 def at_threshold(table: UserTable, name: str, threshold: float) -> UserTable:
     if (role := graded_role(table)) is None or not len(table):
+        if not table.has_header and table.others and "rating" not in table.chosen:
+            raise name_it(
+                f"{table.name}: column {table.others[0][0]} may hold the ratings for the threshold",
+                "rating",
+                table.others[0][0],
+                "Use it (or say `none` to ignore it)",
+            )
         table.notes.append(f"{name}: has no ratings, so the threshold does not apply to it")
         return table
     values = _values(table, role)
@@ -107,7 +124,11 @@ def _plain_values(column: pa.ChunkedArray) -> np.ndarray:
     """The distinct numbers in a column, roughly read, and without what is no number."""
     if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
         return np.empty(0)
+    if pa.types.is_floating(column.type):
+        values = np.unique(column.to_numpy())
+        return values[np.isfinite(values)]
     text = _words_as_digits(trimmed_text(pa.chunked_array([column.unique()])))
+    text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
     text = text.filter(pc.match_substring_regex(text, NUMBER))
     text = pc.replace_substring_regex(pc.replace_substring(text, ",", "."), r"\pZ|^\+", "")
     single = pc.less(pc.count_substring(text, "."), 2)

@@ -149,7 +149,8 @@ def _to_arrow(values: Any, reading: Reading, are_items: bool = False) -> pa.Chun
     if hasattr(values, "to_arrow"):
         values = values.to_arrow()
     if not isinstance(values, pa.Array | pa.ChunkedArray):
-        if are_items and getattr(values, "dtype", object) == np.dtype(object):
+        may_be_lists = are_items and getattr(values, "dtype", object) == np.dtype(object)
+        if may_be_lists and not isinstance(next(iter(values), ""), str | int):
             values = [_item_cell(cell, reading) for cell in values]
         try:
             values = pa.array(values, from_pandas=True)

@@ -44,7 +44,7 @@ def numbers(
         raise table.error(0, f"the {what} is a list, not a number; give each value its own row")
     masked = None
     if not (pa.types.is_primitive(column.type) and is_numeric(column)):
-        text = trimmed_text(column)
+        text = pc.replace_substring(trimmed_text(column), "\N{MINUS SIGN}", "-")
         if minus_infinity and (flags := _matches(text, r"(?i)^-(inf|infinity|∞)$")).any():
             masked = flags
             # Stand in with another row's value, which leaves the column's spelling as it is.

@@ -69,7 +69,7 @@ def _from_path(path: Path, reading: Reading) -> UserTable:
             "encoding",
             "cp1252",
         ) from None
-    except (*DAMAGED, LookupError, NotImplementedError) as error:
+    except (*DAMAGED, LookupError, NotImplementedError, RecursionError) as error:
         raise InputError(f"{path} cannot be read: {error}") from None
 
 

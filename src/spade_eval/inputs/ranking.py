@@ -71,7 +71,7 @@ def _scores_as_ranks(table: UserTable, sign: str) -> InputError:
         f"{table.name}, {sign}",
         "score",
         table.titles["rank"],
-        "If these are scores, best highest, do not name them as the rank, but",
+        "If these are scores, name them as such instead,",
     )
 
 
@@ -79,14 +79,15 @@ def refuse_swapped_roles(entries: Entries) -> None:
     """Lists are saved best first, so values that all run the other way have the wrong role."""
     table, ranks, scores = entries.table, entries.ranks, entries.scores
     values = scores if ranks is None else ranks
-    if values is None or (scores is not None and (ranks is not None or table.has_header)):
+    is_chosen = "rank" in table.chosen if scores is None else ranks is None and not table.has_header
+    if values is None or not is_chosen:
         return
     same_user = entries.users.codes[1:] == entries.users.codes[:-1]
     falls = (same_user & (values[1:] < values[:-1])).any()
     rises = (same_user & (values[1:] > values[:-1])).any()
     if ranks is not None and falls and not rises:
         lowest = ranks[np.append(~same_user, True)]
-        if not np.isin(lowest, (0, 1)).all():
+        if len(lowest) == len(entries.users.ids) and np.isin(lowest, (0, 1)).mean() < 0.5:
             raise _scores_as_ranks(table, "the ranks fall down each list, and do not end at 1")
     from_first_place = ranks is None and rises and not falls and values.min() in (0, 1)
     if from_first_place and (np.diff(values)[same_user] == 1).all():
@@ -94,7 +95,7 @@ def refuse_swapped_roles(entries: Entries) -> None:
             f"{table.name}: the scores count up by 1 down each list",
             "rank",
             table.titles["score"],
-            "If these are ranks, do not name them as the score, but",
+            "If these are ranks, name them as such instead,",
         )
 
 

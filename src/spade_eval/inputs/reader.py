@@ -42,6 +42,7 @@ class Inputs:
         """The positives in one part of a split."""
         table = feedback.without_negatives(self.table(source, name, PAIR_COLUMNS), name)
         self._has_ratings |= feedback.graded_role(table) is not None
+        self._has_ratings |= "relevance" in table.columns and (threshold or 0) <= 1
         if threshold is None:
             table = feedback.without_threshold(table, name)
         else:

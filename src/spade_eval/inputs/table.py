@@ -43,8 +43,8 @@ class UserTable:
             return self
         return replace(
             self,
-            columns={role: column.filter(rows) for role, column in self.columns.items()},
-            others=[(name, column.filter(rows)) for name, column in self.others],
+            columns={role: column.filter(pa.array(rows)) for role, column in self.columns.items()},
+            others=[(name, column.filter(pa.array(rows))) for name, column in self.others],
             locate=lambda row: locate(int(np.flatnonzero(rows)[row])),
             notes=self.notes + ([note.format(counted(dropped, "row"))] if note else []),
         )
@@ -75,6 +75,8 @@ class UserTable:
 
     def ids(self, role: str) -> Coded:
         column = self.columns[role]
+        if pa.types.is_nested(column.type):
+            raise self.error(0, f"the {role} is a list or a record, where one id is expected")
         if column.null_count or not pa.types.is_integer(column.type):
             self.refuse(pc.is_null(column, nan_is_null=True), f"the {role} id is missing")
         try:
@@ -92,7 +94,9 @@ class UserTable:
             if broken.any():
                 self.refuse(broken[coded.codes], f"a stray quote joins lines in the {role} id")
             padded = coded.ids.filter(pc.not_equal(coded.ids, trimmed))
-            twins = padded.filter(positions(pc.utf8_trim_whitespace(padded), coded.ids) >= 0)
+            twins = padded.filter(
+                pa.array(positions(pc.utf8_trim_whitespace(padded), coded.ids) >= 0)
+            )
             if len(twins):
                 raise InputError(
                     f"{self.name}: the {role} ids {examples(twins[:4].to_pylist())} also occur "

@@ -58,6 +58,8 @@ def _filled_lines(text: Text) -> tuple[list[str], list[int]]:
     """The lines that are not blank, and their numbers."""
     with text.open() as file:
         lines = [line.lstrip("\ufeff").strip() for line in file]
+    # Language models put a Markdown fence around their answer.
+    lines = ["" if line.startswith("```") else line for line in lines]
     if not (numbers := [number for number, line in enumerate(lines, 1) if line]):
         raise InputError(f"{text.path} is empty")
     return [line for line in lines if line], numbers
@@ -82,6 +84,8 @@ def from_json(text: Text, reading: Reading) -> UserTable:
 def from_json_lines(text: Text, reading: Reading) -> UserTable:
     # Arrow's JSON reader would turn ids that look like dates into times.
     lines, numbers = _filled_lines(text)
+    if lines[0].startswith("[") or lines[0] == "{":
+        raise set_it(f"{text.path} looks like one JSON value. Say so", text.path, "format", "json")
     records = []
     for line, number in zip(lines, numbers, strict=True):
         try:
