@@ -10,5 +10,7 @@ def main(job: Job) -> None:
     split, depth = read_split(vars(job.input)), int(job.wildcards.depth)
     spec = read_json(job.input.tuned[0])["chosen"] if job.input.tuned else job.params.model
     model = build_model(job.seed, **spec)
-    lists = unasked_lists(model, split, depth) if job.params.unasked else model.lists_for(split, depth)
+    lists = (
+        unasked_lists(model, split, depth) if job.params.unasked else model.lists_for(split, depth)
+    )
     write_object(job.output.deep, lists)

@@ -11,7 +11,9 @@ def main(job: Job) -> None:
     split, about_items = context.split, read_details(job.input.item_table)
     if items is not None and about_items["inputs"]:
         require_known_items(items, split.items)
-    groups, on_groups, files = read_object(job.input.groups[0]) if job.input.groups else ([], [], {})
+    groups, on_groups, files = (
+        read_object(job.input.groups[0]) if job.input.groups else ([], [], {})
+    )
     notes = [*split.notes, *about_items["notes"], *on_groups]
     if params.primitive not in params.algorithms:
         notes += [f"primitive model: {note}" for note in getattr(context.primitive, "notes", ())]

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from spade_eval.errors import InputError, examples, unknown_name
-from spade_eval.inputs.columns import Layout
 from spade_eval.metrics.base import Metric
 from spade_eval.metrics.options import SpadeOptions
 
@@ -55,7 +54,9 @@ def metrics_in(value: object) -> list[str | Metric]:
     given = value.split(",") if isinstance(value, str) else value
     entries = list(given) if isinstance(given, Iterable) else [given]
     if not entries or not all(isinstance(one, str | Metric) for one in entries):
-        raise wrong("metrics", "a list of one or more names, or functions marked with @metric", value)
+        raise wrong(
+            "metrics", "a list of one or more names, or functions marked with @metric", value
+        )
     return entries
 
 

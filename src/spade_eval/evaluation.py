@@ -6,15 +6,14 @@ from typing import Any
 
 from spade_eval import arguments
 from spade_eval.analysis.assessment import Trial, inspect_split, summarise
-from spade_eval.limits import DEPTH, reference_depth
 from spade_eval.analysis.gate import GATED, gate_table
 from spade_eval.analysis.summary import About, display_name
 from spade_eval.core.items import features_of
 from spade_eval.errors import InputError, counted, unknown_name
 from spade_eval.inputs.columns import Layout, as_layout
-from spade_eval.inputs.loading import load
 from spade_eval.inputs.files import Given as Source
-from spade_eval.limits import MAX_K
+from spade_eval.inputs.loading import load
+from spade_eval.limits import DEPTH, MAX_K, reference_depth
 from spade_eval.metrics.base import Context, Metric
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions

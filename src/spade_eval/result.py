@@ -17,10 +17,10 @@ from spade_eval.metrics.scores import Scores
 from spade_eval.outputs.records import refuse_foreign, writing
 from spade_eval.report.document import Table
 from spade_eval.report.figures import draw_figures
-from spade_eval.report.names import FIGURE_FILES, TABLE_FILES
 from spade_eval.report.findings import findings
 from spade_eval.report.html import notebook_html
 from spade_eval.report.markup import paragraph, plain_text
+from spade_eval.report.names import FIGURE_FILES, TABLE_FILES
 from spade_eval.report.sections import provenance_section, report_page
 from spade_eval.report.tables import (
     CONTROLS,

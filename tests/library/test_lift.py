@@ -173,7 +173,7 @@ def test_the_reference_is_a_model_a_name_or_lists():
 
 def test_nothing_is_fitted_that_is_not_needed(monkeypatch):
     recs = generated.recs("ease", k=K)
-    monkeypatch.setattr("spade_eval.yardsticks.UNASKED_SIDE", 100)
+    monkeypatch.setattr("spade_eval.models.unasked.UNASKED_SIDE", 100)
     assert not lifted(recs, reference="ease").lift.empty
     monkeypatch.setattr("spade_eval.models.base.Model.fit", None)
     large = lifted(recs, checks=False)

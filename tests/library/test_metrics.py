@@ -34,7 +34,9 @@ def test_every_metric_equals_its_literal_formula(world, vectors, top_score):
     catalogue, counts = literal.catalogue_of(train, history, test), literal.Counts(train)
     vectors[catalogue[0]] = (1, 0, 2)
     split, recs = tables(*world)
-    features = pd.DataFrame([(i, *v) for i, v in vectors.items()], columns=["item", "d1", "d2", "d3"])
+    features = pd.DataFrame(
+        [(i, *v) for i, v in vectors.items()], columns=["item", "d1", "d2", "d3"]
+    )
     recs = recs.assign(score=top_score - recs["rank"])
     scores = evaluate(**split, recs={"m": recs}, features=features, k=K).scores["m"]
     for row, user in enumerate(sorted(test)):

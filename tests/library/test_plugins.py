@@ -1,12 +1,14 @@
 import runpy
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
-from support.build import random_matrix
+from support.build import random_matrix, score
 from support.project import ROOT
 
 from spade_eval import InputError
+from spade_eval.metrics.base import metric, per_k
 from spade_eval.models.base import Ranker
 from spade_eval.models.build import build_model
 from spade_eval.plugins import blame
@@ -84,3 +86,18 @@ def test_a_plug_ins_files_are_those_that_it_imports_from_beside_it(tmp_path):
     for name, source in (files | {"lab/unused.py": "", "other.py": ""}).items():
         (tmp_path / name).write_text(source)
     assert source_files("lab.models:M", str(tmp_path)) == sorted(tmp_path / name for name in files)
+
+
+def test_a_metric_is_given_as_an_object_and_cannot_take_a_name():
+    def rare(scoring):
+        """Share of the top K that two train users have."""
+        return per_k(scoring.item_counts == 2)
+
+    mine = metric("Rare", "surprise", "0 to 1")(rare)
+    result = score({"v": "b"}, {"v": "afb"}, history={"v": "e"}, k=3, metrics=["all", mine])
+    assert [result.value("m", "rare", k) for k in (1, 2, 3)] == [0, 1 / 2, 1 / 3]
+    assert result.value("m", "precision") == 1 / 3
+    with pytest.raises(InputError, match="'ndcg' is taken"):
+        score({"v": "b"}, {"v": "b"}, metrics=[replace(mine, name="ndcg")])
+    with pytest.raises(InputError, match="marked with @metric"):
+        score({"v": "b"}, {"v": "b"}, metrics=[rare])

@@ -13,7 +13,7 @@ pytestmark = [
     pytest.mark.slurm,
     pytest.mark.skipif("SPADE_EVAL_TEST_CLUSTER" not in os.environ, reason="needs with-slurm.sh"),
 ]
-DEMO = shipped("demo") | {"results_dir": "results"}
+DEMO = shipped("demo") | {"results_dir": "results", "seeds": [1], "algorithms": ["ease", "random"]}
 ON_SLURM = (
     *re.search(r"^snakemake (--profile \S+)", (ROOT / "docs" / "workflow.md").read_text(), re.M)[
         1
@@ -31,16 +31,16 @@ def submitted():
     return [re.fullmatch(r"rule_(\w+?)(?:_wildcards\S*)? (\d+)M", line).groups() for line in lines]
 
 
-def test_the_demo_gives_the_same_tables(tmp_path):
+def test_the_demo_in_shards_gives_the_same_tables(tmp_path):
     local, cluster = (
         Project(tmp_path / "local", DEMO),
         Project.with_own_code(tmp_path / "cluster", DEMO),
     )
     local.run()
-    cluster.run(*ON_SLURM)
+    cluster.run(*ON_SLURM, shards=2)
     assert printed_tables(cluster.results) == printed_tables(local.results)
     rules = {rule for rule, _ in submitted()}
-    assert {"read", "split", "fit", "geometry", "score"} <= rules
+    assert {"read", "split", "fit", "geometry_shard", "score_shard", "score"} <= rules
     assert not {"figures", "dataset_tables", "html_report"} & rules
 
 

@@ -49,7 +49,7 @@ def test_every_data_set_has_every_metric_at_every_k(paper):
         "n_users",
     ]
     spade = metrics[metrics.metric == "spade"]
-    assert len(spade) == 5 * 5 * 30
+    assert len(spade) == 5 * 6 * 30
     assert (spade.ci_low <= spade.value).all()
     assert (spade.value <= spade.ci_high).all()
     assert set(metrics[metrics.metric == "serendipity_content"].dataset) == set(DOWNLOADS) - {

@@ -10,6 +10,7 @@ from support import official
 from support.project import ROOT, TINY, Project
 
 CONFIG = TINY | {"datasets": ["ml-1m"], "algorithms": ["ease", "slim"]}
+CONFIG["tuning"] = {"grids": {"ease": None}}
 CONFIG["data"] = TINY["data"] | {"ml-1m": {"case_studies": []}}
 HERE = "on ml-1m, seed 1"
 AFTER_SCORES = {
@@ -116,10 +117,10 @@ def test_an_input_replaced_by_an_older_file_is_read_again(project):
 
 def test_a_new_model_and_a_new_metric_are_a_file_and_a_line_each(project):
     package = project.folder / "src" / "spade_eval"
-    guide = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "development.md").read_text(), re.S)
+    guide = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "plug-ins.md").read_text(), re.S)
     (package / "models" / "rarity.py").write_text(guide[0])
     (package / "metrics" / "long_tail.py").write_text(guide[1])
-    model = b'MODELS = {\n    "rarity": "spade_eval.models.rarity:Rarity",'
+    model = b'MODELS = {\n    "rarity": "spade_eval.models.rarity:Bestsellers",'
     metric = b'MODULES = (\n    "spade_eval.metrics.long_tail",'
     with (
         edited(

@@ -3,7 +3,9 @@
 
 SHARD = SEED / "shards" / "{shard}"
 PLACING = {
-    "readings": lambda w: PLAN.among_metrics(w.dataset, "spade_fitted", "spade_swapped"),
+    "readings": lambda w: PLAN.among_metrics(
+        w.dataset, "spade_fitted", "spade_swapped"
+    ),
     "options": PLAN.options(),
     "code": code("scores/geometry"),
 }
@@ -105,7 +107,9 @@ use rule job as inspect_seed with:
         lists=lambda w: expand(LISTS, algorithm=PLAN.algorithms(w.dataset), **w),
         reference=REFERENCE,
         groups=lambda w: (
-            expand(rules.import_groups.output, **w) if PLAN.data(w.dataset).groups else []
+            expand(rules.import_groups.output, **w)
+            if PLAN.data(w.dataset).groups
+            else []
         ),
         clock=clock("inspect_seed"),
     output:
@@ -137,7 +141,10 @@ use rule job as summarise with:
             SCORES, algorithm=PLAN.algorithms(w.dataset), seed=CONFIG.seeds, **w
         ),
         choices=lambda w: expand(
-            rules.tune.output, model=PLAN.tuned(w.dataset).values(), seed=CONFIG.seeds, **w
+            rules.tune.output,
+            model=PLAN.tuned(w.dataset).values(),
+            seed=CONFIG.seeds,
+            **w,
         ),
         item_table=rules.read_items.output.table,
         splits=each(SPLIT["about"], seed=CONFIG.seeds),

@@ -25,7 +25,6 @@ from spade_eval.core.lists import Lists
 from spade_eval.errors import counted
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
-from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import Scores
 from spade_eval.models.popularity import Popularity
 

@@ -9,7 +9,7 @@ from spade_eval.inputs.columns import NAMES, Layout
 from spade_eval.inputs.files import FILE_FORMATS, FILE_KEYS, QUOTINGS, File
 
 ROLES = [role for role in NAMES if role != "time"]
-FILE_FLAGS = ("train", "history", "test", "features", "titles")
+FILE_FLAGS = ("train", "history", "test", "features", "titles", "groups")
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -85,7 +85,7 @@ def given_inputs(arguments: Namespace) -> dict[str, Any]:
         arguments.encoding,
         label_separator=arguments.label_separator,
     )
-    files = {flag: getattr(arguments, flag) for flag in FILE_FLAGS}
+    files = {flag: getattr(arguments, flag, None) for flag in FILE_FLAGS}
     recs: dict[str, Any] = _named(arguments.recs)
     _attach_settings(files, recs, arguments.read)
     options = {"threshold": arguments.threshold, "drop_seen": arguments.drop_seen}

@@ -29,7 +29,7 @@ from spade_eval.result import SCORE_FILES
 EXPLAIN_FILES = ("explain.html", "explain.csv", "plane.png", "plane.pdf")
 PASSED_ON = (
     *("k", "table_k", "metrics", "primitive", "shared_scale", "threads"),
-    *("reference", "baselines", "groups", "gate", "lift", "checks"),
+    *("reference", "baselines", "gate", "lift", "checks"),
 )
 GATE_FAILED = 3
 
@@ -96,13 +96,15 @@ def explain(arguments: Namespace) -> None:
 
 def list_metrics(_: Namespace) -> None:
     rows = [
-        cells(m.name, m.range, "higher" if m.higher_is_better else "lower", f"{m.summary} {m.source}")
+        cells(
+            m.name, m.range, "higher" if m.higher_is_better else "lower", f"{m.summary} {m.source}"
+        )
         for m in METRICS.values()
     ]
     print(
         plain_text(
             Table(
-                "Formulas are in docs/metrics.md. spade_fitted and spade_swapped come only on request.",
+                "Formulas are in docs/metrics.md. The fitted and swapped ones come on request.",
                 ["Metric", "Range", "Better", "Meaning and source"],
                 rows,
             )

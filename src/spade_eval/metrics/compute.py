@@ -31,9 +31,7 @@ def score_lists(context: Context, lists: Lists, metrics: Choice) -> Scores:
     return _finish(scoring, chosen, values, _score_in_blocks(scoring, chosen, values))
 
 
-def score_shard(
-    context: Context, lists: Lists, metrics: Choice, shard: int, shards: int
-) -> Scores:
+def score_shard(context: Context, lists: Lists, metrics: Choice, shard: int, shards: int) -> Scores:
     """One share of the users, counted from 0, for `gather_scores`. The arguments cover them all."""
     rows, chosen = shard_rows(len(lists.items), shard, shards), _chosen(metrics)
     scoring = Scoring(context, lists.of(rows), rows.start)
@@ -67,7 +65,9 @@ def _chosen(metrics: Choice) -> Mapping[str, Metric]:
 
 
 def _info(chosen: Mapping[str, Metric]) -> dict[str, MetricInfo]:
-    return {n: MetricInfo(m.title, m.family, m.higher_is_better, m.summary) for n, m in chosen.items()}
+    return {
+        n: MetricInfo(m.title, m.family, m.higher_is_better, m.summary) for n, m in chosen.items()
+    }
 
 
 def _compute(metric: Metric, scoring: Scoring) -> np.ndarray:
@@ -75,7 +75,8 @@ def _compute(metric: Metric, scoring: Scoring) -> np.ndarray:
     if values.shape != shape and (metric.blockwise or values.shape != shape[1:]):
         raise InputError(
             f"{metric.name} gave values of shape {values.shape}. It must give users x K, {shape}, "
-            f"or, unless it is blockwise, K values for the whole run. See {place_of(metric.compute)}"
+            f"or, unless it is blockwise, K values for the whole run. "
+            f"See {place_of(metric.compute)}"
         )
     return values.astype(np.float64, copy=False)
 

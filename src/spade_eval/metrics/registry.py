@@ -38,7 +38,9 @@ def find_metric(given: str | Metric, folders: Mapping[str, str | None] | None = 
         if (name := given.strip().lower()) not in METRICS:
             raise unknown_name("metric", name, METRICS)
         return METRICS[name]
-    found = load(given.strip(), (folders or {}).get(given, ".")) if isinstance(given, str) else given
+    found = (
+        load(given.strip(), (folders or {}).get(given, ".")) if isinstance(given, str) else given
+    )
     if not isinstance(found, Metric):
         raise InputError(f"{given!r} is no metric; make it one with spade_eval.metrics.base.metric")
     if not (found.name.isidentifier() and found.family.replace("-", "_").isidentifier()):
@@ -56,9 +58,16 @@ def select_metrics(
     """
     chosen: dict[str, Metric] = {}
     for entry in given:
-        for metric in (find_metric(e, folders) for e in (DEFAULT_METRICS if entry == ALL else [entry])):
+        for metric in (
+            find_metric(e, folders) for e in (DEFAULT_METRICS if entry == ALL else [entry])
+        ):
             rivals = METRICS.get(metric.name, metric), chosen.setdefault(metric.name, metric)
-            if rivals != (metric, metric) or metric.name in ("algorithm", "user", "k", "spade_lift"):
+            if rivals != (metric, metric) or metric.name in (
+                "algorithm",
+                "user",
+                "k",
+                "spade_lift",
+            ):
                 raise InputError(f"the name {metric.name!r} is taken; rename your metric")
     names = set(chosen)
     if any(metric.family == "spade" for metric in chosen.values()):

@@ -14,8 +14,8 @@ from spade_eval.analysis.summary import Summary, display_name
 from spade_eval.atomic import write_json, write_text
 from spade_eval.errors import counted
 from spade_eval.report.document import Cell, Table, cells, listing, number
-from spade_eval.report.names import TABLE_FILES, WORKFLOW_TABLE_FILES
 from spade_eval.report.markup import latex, markdown, write_csv
+from spade_eval.report.names import TABLE_FILES, WORKFLOW_TABLE_FILES
 
 LIFT = "spade_lift"
 PAPER_METRICS = ("spade", "ndcg", "hit_rate", "novelty", "primitivity", "cooccurrence")

@@ -9,7 +9,6 @@ from spade_eval.analysis.comparison import Comparison
 from spade_eval.analysis.curve import at_places, best_places
 from spade_eval.analysis.uncertainty import compare
 from spade_eval.core.lists import Lists
-from spade_eval.limits import MAX_K
 from spade_eval.metrics.scores import Scores
 
 

@@ -15,9 +15,9 @@ from spade_eval.errors import InputError
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import ALL, find_metric
 from spade_eval.plugins import is_reference
-from spade_eval.workflow.plugin_files import found_files
 from spade_eval.workflow.algorithms import fitted_names, grid_specs, grids, plugin_files, tuned_from
 from spade_eval.workflow.code import PROJECT
+from spade_eval.workflow.plugin_files import found_files
 from spade_eval.workflow.schema import Config, is_null, refuse_unknown
 from spade_eval.workflow.sources import OWN_FILE_KEYS
 
@@ -133,7 +133,10 @@ def _check_names(config: Config) -> None:
     for place, (given, valid, kind) in checks.items():
         with _at(place):
             refuse_unknown(given, valid, kind)
-    for place, names in (("metrics", config.metrics or []), ("tuning.metric", [config.tuning.metric])):
+    for place, names in (
+        ("metrics", config.metrics or []),
+        ("tuning.metric", [config.tuning.metric]),
+    ):
         with _at(place):
             for name in names:
                 if is_reference(name):

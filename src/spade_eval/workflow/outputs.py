@@ -15,7 +15,10 @@ PAPER_TABLES = ("reproduction.csv", "claims.csv", "ablation.csv", "findings.txt"
 PAPER_TABLES += tuple(f"paper_table.{kind}" for kind in ("csv", "md", "tex"))
 _PICTURES = (
     "figures/published-vs-ours",
-    *(f"figures/{{dataset}}/{name}" for name in (*FIGURES, "case-study-[0-9]", "case-study-[0-9][0-9]")),
+    *(
+        f"figures/{{dataset}}/{name}"
+        for name in (*FIGURES, "case-study-[0-9]", "case-study-[0-9][0-9]")
+    ),
     *(f"studies/{study}/{{dataset}}" for study in ("audit", "tradeoff", "tuning")),
     *(f"studies/sensitivity/{{dataset}}-{name}" for name in ("factors", "agreement")),
 )

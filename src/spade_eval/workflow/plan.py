@@ -12,16 +12,15 @@ from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.errors import InputError
 from spade_eval.inputs.columns import Layout
 from spade_eval.inputs.files import files_behind
-from spade_eval.metrics.base import SAME_CATEGORY
-from spade_eval.metrics.options import FITTED
-from spade_eval.metrics.registry import ALL, DEFAULT_METRICS, METRICS, find_metric, select_metrics
 from spade_eval.limits import reference_depth
+from spade_eval.metrics.base import SAME_CATEGORY
+from spade_eval.metrics.registry import ALL, DEFAULT_METRICS, METRICS, find_metric, select_metrics
 from spade_eval.plugins import is_reference
-from spade_eval.workflow.plugin_files import folder_of, found_files
 from spade_eval.provenance import public_address
 from spade_eval.workflow import algorithms
 from spade_eval.workflow.code import PROJECT, code
 from spade_eval.workflow.config import shipped
+from spade_eval.workflow.plugin_files import folder_of, found_files
 from spade_eval.workflow.resources import Load
 from spade_eval.workflow.schema import SPLITTING_KEYS, Config, Data, Remote
 from spade_eval.workflow.sources import (
@@ -240,7 +239,10 @@ class Plan:
 
     def metrics(self, dataset: str) -> list[str]:
         """SPADE is always there. On a user's own data, its other readings come on request."""
-        given, default = self.config.metrics or [ALL], DEFAULT_METRICS if self.is_own(dataset) else METRICS
+        given, default = (
+            self.config.metrics or [ALL],
+            DEFAULT_METRICS if self.is_own(dataset) else METRICS,
+        )
         if SAMPLE in dataset:
             given = []  # the sensitivity study reads only SPADE from a sample
         names = [name for entry in given for name in (default if entry == ALL else [entry])]
@@ -272,7 +274,9 @@ class Plan:
         hyperparameters = {}
         for name in (name for name in self.fitted(dataset) if name not in self.tuned(dataset)):
             spec = self.model(name)
-            rerank = {"rerank": spec["wrapper"]["arguments"]["strength"]} if "wrapper" in spec else {}
+            rerank = (
+                {"rerank": spec["wrapper"]["arguments"]["strength"]} if "wrapper" in spec else {}
+            )
             hyperparameters[name] = spec["hyperparameters"] | rerank
         return {
             "label": self.label(dataset),
@@ -285,7 +289,9 @@ class Plan:
 
     def tuned(self, dataset: str) -> dict[str, str]:
         """The tuned algorithms of a data set, each with its model."""
-        bases = {name: algorithms.tuned_from(self.config, name) for name in self.algorithms(dataset)}
+        bases = {
+            name: algorithms.tuned_from(self.config, name) for name in self.algorithms(dataset)
+        }
         return {name: base for name, base in bases.items() if base}
 
     def options(self) -> dict[str, Any]:

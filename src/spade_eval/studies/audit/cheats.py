@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from spade_eval.analysis.curve import at_places, best_places, curve_keys
-from spade_eval.limits import DEPTH
 from spade_eval.core.lists import Lists
+from spade_eval.limits import DEPTH
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.geometry import PLANE_CELLS, Planes, full_planes
 from spade_eval.models.ranking import top_k

@@ -10,6 +10,7 @@ from spade_eval.analysis.assessment import cut_to
 from spade_eval.analysis.comparison import Comparison
 from spade_eval.analysis.curve import at_places
 from spade_eval.core.lists import Lists
+from spade_eval.limits import study_depth
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.geometry import PLANE_CELLS, full_planes
@@ -18,7 +19,6 @@ from spade_eval.metrics.scores import Scores
 from spade_eval.models.base import Model
 from spade_eval.parallel import blocks
 from spade_eval.studies.deep import at_last_cutoff, joined, reranked, rows_of
-from spade_eval.limits import study_depth
 
 CHOSEN, PLAIN = "chosen", "0"
 SHOWN = [
