@@ -14,6 +14,7 @@ LAYERS = [
         "paper",
         "studies",
         "arguments",
+        "yardsticks",
         "result",
         "evaluation",
         "workflow",

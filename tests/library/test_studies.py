@@ -32,11 +32,12 @@ from spade_eval.studies.audit.measure import (
 from spade_eval.studies.deep import compare_at
 from spade_eval.studies.sensitivity.measure import order_table
 from spade_eval.studies.tradeoff.measure import choose_strength, rerank, tradeoff_split
-from spade_eval.studies.tuning.measure import tune, validation_context
+from spade_eval.studies.tuning.measure import tune
 
 LOG = pa.concat_tables(Generator(users=500, items=150, mean_length=25).interactions())
 PARTS = split_users(Pairs(encode(LOG["user"]), encode(LOG["item"])), 1)
 SPLIT = build_split(**PARTS)
+VALIDATION = Context(build_split(**split_users(PARTS["train"], 1)))
 CONTEXT = Context(SPLIT, Popularity().lists_for(SPLIT, 10))
 DEEP = EASE().lists_for(SPLIT, 150)
 
@@ -121,7 +122,7 @@ def test_deep_lists_give_the_rerankers_lists():
 
 
 def test_reranking_raises_spade_at_the_chosen_strength():
-    validation = validation_context(PARTS["train"], 1, 10, SpadeOptions())
+    validation = VALIDATION
     found = tradeoff_split(CONTEXT, DEEP, validation, EASE(), [2], 0.9, 10)
     spade = compare_at([found.scores], 10).values("spade", 10)
     assert found.chosen == 2
@@ -135,7 +136,7 @@ def test_the_strength_with_most_spade_within_the_loss_is_chosen():
 
 
 def test_tuning_uses_train_users_only_and_picks_the_best():
-    context = validation_context(PARTS["train"], 1, 10, SpadeOptions())
+    context = VALIDATION
     assert set(context.split.users.to_pylist()) < set(PARTS["train"].users.ids.to_pylist())
     grid = [{"path": MODELS["ease"], "hyperparameters": {"l2": l2}} for l2 in (0.001, 300)]
     assert tune(context, grid, METRICS["ndcg"], 10, 1)["chosen"] == grid[1]

@@ -6,7 +6,6 @@ from support.results import comparison, summary
 from spade_eval.paper import claims
 from spade_eval.paper.reproduction import departures, reproduction_table, tolerance
 from spade_eval.paper.sections import claims_section
-from spade_eval.report.sections import findings
 
 PUBLISHED = shipped("published")
 RAW = shipped("sources")["data"]["ml-1m"]["raw_counts"]
@@ -174,23 +173,3 @@ def test_the_defaults_are_the_protocol_but_other_files_are_not():
         found = departures(summary(name, {"spade": SPADE}), mirrored.used(name), PUBLISHED)
         assert found == ["the data differ from the official files"]
         assert departures(summary(name, {"spade": SPADE}), downloaded.used(name), PUBLISHED) == []
-
-
-def test_findings_follow_the_numbers():
-    def finding(spade):
-        rates = {"a": 0.5, "b": 0.25}
-        means = {
-            "spade": spade,
-            "ndcg": rates,
-            "hit_rate": rates,
-            "hit_distance": {m: spade[m] / rates[m] for m in spade},
-        }
-        return findings(summary("D", means))[0]
-
-    assert "a has the best spade@10, 0.2000" in finding({"a": 0.2, "b": 0.1})
-    assert "not significantly better than b" in finding({"a": 0.1001, "b": 0.1})
-    farther = finding({"a": 0.1, "b": 0.2})
-    assert (
-        "0.50 times the hit rate and 4.00 times the hit distance. The most accurate model is a"
-        in farther
-    )

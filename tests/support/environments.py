@@ -23,12 +23,12 @@ def pins(name):
 
 
 def scripts_by_environment():
-    rules = "".join(path.read_text() for path in (ROOT / "workflow" / "rules").glob("*.smk"))
+    rules = "\nrule ".join(path.read_text() for path in (ROOT / "workflow" / "rules").glob("*.smk"))
     found = {}
     for rule in re.split(r"^(?:use )?rule ", rules, flags=re.M):
-        if script := re.search(r'(?:code\("|scripts/)(\w+/\w+)', rule):
+        for script in re.findall(r'(?:code\("|scripts/)(\w+/\w+)', rule):
             environment = re.search(r"envs/(\w+)\.yaml|$", rule)[1] or "compute"
-            found.setdefault(environment, set()).add(script[1])
+            found.setdefault(environment, set()).add(script)
     return found
 
 
@@ -40,4 +40,5 @@ def files_of(script):
 
 def outside_packages(script):
     names = {module.partition(".")[0] for path in files_of(script) for module in imports_of(path)}
-    return {{"yaml": "pyyaml"}.get(n, n) for n in names - {"spade_eval", *sys.stdlib_module_names}}
+    packages = {"yaml": "pyyaml", "llvmlite": "numba", "fontTools": "matplotlib"}
+    return {packages.get(n, n) for n in names - {"spade_eval", *sys.stdlib_module_names}}

@@ -60,7 +60,7 @@ def test_values_and_notes(project, monkeypatch):
         assert len(theirs)
         pd.testing.assert_frame_equal(project.table(name).drop(columns="dataset"), theirs)
     assert list(project.table("metrics").value) == pytest.approx(list(result.metrics.value))
-    assert list(project.table("notes").note) == result.notes
+    assert list(project.table("notes").note)[len(result.warnings) :] == result.notes
 
 
 def test_shards_change_no_table(project):

@@ -118,9 +118,9 @@ def test_an_input_replaced_by_an_older_file_is_read_again(project):
 def test_a_new_model_and_a_new_metric_are_a_file_and_a_line_each(project):
     package = project.folder / "src" / "spade_eval"
     guide = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "plug-ins.md").read_text(), re.S)
-    (package / "models" / "rarity.py").write_text(guide[0])
+    (package / "models" / "rarity.py").write_text((ROOT / "examples" / "rp3beta.py").read_text())
     (package / "metrics" / "long_tail.py").write_text(guide[1])
-    model = b'MODELS = {\n    "rarity": "spade_eval.models.rarity:Bestsellers",'
+    model = b'MODELS = {\n    "rarity": "spade_eval.models.rarity:RP3beta",'
     metric = b'MODULES = (\n    "spade_eval.metrics.long_tail",'
     with (
         edited(

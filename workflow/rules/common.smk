@@ -86,7 +86,7 @@ def clock(name):
 
     def of_job(wildcards):
         own = getattr(rules, name)
-        [output] = expand(own.output[0], **wildcards)
+        output = min(expand(own.output, **wildcards))
         LEDGER.want(output, resolved(own.params, wildcards))
         return ancient(CLOCK) if LEDGER.is_current(output) else CLOCK
 

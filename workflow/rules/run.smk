@@ -1,6 +1,7 @@
 # Before and after the run as a whole.
 
 import atexit
+import contextlib
 import time
 
 from snakemake.logging import logger
@@ -8,61 +9,47 @@ from snakemake.logging import logger
 from spade_eval.workflow.outputs import written_names
 
 STARTED = time.time()
-REPORT = rules.html_report.output.report
+REPORT, REPORT_LOG = min(rules.html_report.output), rules.html_report.log[0]
 
 
 def report_what_finished():
     """After a failure, Snakemake skips the report. Write it for the data sets that are whole."""
     failed = closing.failures(RESULTS, STARTED)
-    if (
-        not failed
-        or not LEDGER.is_wanted(REPORT)
-        or rules.html_report.log[0] in map(str, failed)
-    ):
+    if not failed or Path(REPORT_LOG) in failed or not LEDGER.is_wanted(REPORT):
         return
-    needs = {
-        name: sum(report_inputs([name], []).values(), []) for name in PLAN.datasets
-    }
-    needs |= {f"The {s} study": [section_of(s)] for s in studies_in_report()}
-    finished = LEDGER.finished()
-    lacking = [
-        name for name, paths in needs.items() if not finished >= set(map(Path, paths))
-    ]
-    if datasets := [name for name in PLAN.datasets if name not in lacking]:
-        studies = [s for s in studies_in_report() if section_of(s) in finished]
-        missing = {
-            name: (
-                closing.why_missing(PLAN.label(name), LOGS / name, failed)
-                if name in PLAN.datasets
-                else f"{name} is missing, as it needs every data set and all of its own jobs."
+    finished, missing = LEDGER.finished(), dict(PLAN.left_out)
+    for name in PLAN.datasets:
+        needed = sum(report_inputs([name], []).values(), [])
+        if not finished.issuperset(map(Path, needed)):
+            missing[name] = closing.why_missing(PLAN.label(name), LOGS / name, failed)
+    for study in studies_in_report():
+        if section_of(study) not in finished:
+            missing[study] = (
+                f"The {study} study is missing, as not all of its jobs ran."
             )
-            for name in lacking
-        }
-        params = resolved(rules.html_report.params, None) | {
-            "missing": PLAN.left_out | missing
-        }
-        named = {
-            "input": report_inputs(datasets, studies),
-            "output": rules.html_report.output,
-        }
+    if datasets := [name for name in PLAN.datasets if name not in missing]:
+        studies = [study for study in studies_in_report() if study not in missing]
+        params = resolved(rules.html_report.params, None) | {"missing": missing}
         LEDGER.want(REPORT, params)
-        dispatch.fork(
-            dispatch.order_for(
-                LEDGER, 1, rules.html_report.log[0], **named, params=params
-            )
+        order = dispatch.order_for(
+            LEDGER,
+            1,
+            REPORT_LOG,
+            input=report_inputs(datasets, studies),
+            output=rules.html_report.output,
+            params=params,
         )
+        dispatch.fork(order)
 
 
-def finish():
+def finish(folder):
     """At exit, because `onsuccess` does not fire when there is nothing to do."""
-    has_report = Path(REPORT) in LEDGER.finished()
-    LEDGER.close()
     dispatch.stop_server()
-    for line in (
-        *closing.last_lines(RESULTS, STARTED, has_report),
-        *PLAN.left_out.values(),
-    ):
-        print(line, file=sys.stderr)
+    with contextlib.chdir(folder):
+        lines = closing.last_lines(RESULTS, STARTED, Path(REPORT) in LEDGER.finished())
+        for line in (*lines, *PLAN.left_out.values()):
+            print(line, file=sys.stderr)
+        LEDGER.close()
 
 
 onerror:
@@ -79,4 +66,4 @@ if workflow.is_main_process:
         sys.exit(f"Error: {error}")
     if os.getenv(closing.COMPACT):
         logger.addFilter(closing.CompactProgress())
-    atexit.register(finish)
+    atexit.register(finish, Path.cwd())

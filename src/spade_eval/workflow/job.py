@@ -96,7 +96,7 @@ def _make(job: Job) -> Iterable[str] | None:
     ours = (path for path in _paths(job.input) if path.is_relative_to(job.results))
     record = Record(inputs={name_of(path): sha256(path) for path in ours}, recipe=job.recipe)
     started, main = time.monotonic(), runpy.run_path(str(job.script))["main"]
-    first = name_of(next(_paths(job.output)))
+    first = min(map(name_of, _paths(job.output)))
     with writing(job.results, first, record) as stage, limit_threads(job.threads):
         staged = {key: stage / name_of(path) for key, path in vars(job.output).items()}
         notes = main(replace(job, output=SimpleNamespace(**staged), stage=stage))

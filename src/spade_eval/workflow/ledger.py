@@ -35,7 +35,7 @@ class Ledger:
     environment: str = ""
     """Part of every recipe."""
     _wanted: dict[str, Mapping[str, Any]] = field(default_factory=dict)
-    """The params of each job in this run, by its first output."""
+    """The params of each job in this run, by the first of its outputs in the alphabet."""
 
     @cached_property
     def _records(self) -> dict[str, Record]:
