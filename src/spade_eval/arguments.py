@@ -52,7 +52,7 @@ def names_in(name: str, value: object) -> list[str]:
 def metrics_in(value: object) -> list[str | Metric]:
     """Names and metrics of the user's own, from a collection or from text with commas."""
     given = value.split(",") if isinstance(value, str) else value
-    entries = list(given) if isinstance(given, Iterable) else [given]
+    entries: list[Any] = list(given) if isinstance(given, Iterable) else [given]
     if not entries or not all(isinstance(one, str | Metric) for one in entries):
         raise wrong(
             "metrics", "a list of one or more names, or functions marked with @metric", value

@@ -23,6 +23,12 @@ WORKFLOW_TABLE_FILES = (
     *TABLE_FILES,
     *("seeds.csv", "sizes.csv", "hyperparameters.csv", "hyperparameters.md", "hyperparameters.tex"),
 )
-FIGURES = ("lift", "plane", "segments", "ndcg-vs-spade", "groups")
-FIGURES += tuple(f"curves-{family}" for family in FAMILIES)
+FIGURES = (
+    *(f"curves-{family}" for family in FAMILIES),
+    "lift",
+    "plane",
+    "segments",
+    "ndcg-vs-spade",
+    "groups",
+)
 FIGURE_FILES = tuple(f"{name}.{kind}" for name in FIGURES for kind in ("png", "pdf"))

@@ -54,9 +54,13 @@ def environment_of(config: Config, name: str) -> str | None:
 def model_spec(config: Config, name: str, **overrides: object) -> dict[str, Any]:
     """Arguments for `build_model`. A built-in model's are checked, and all spelt out."""
     given = _settings(config, tuned_from(config, name) or name) | overrides
-    kind, strength, _ = given.pop("model"), given.pop("rerank", None), given.pop("conda", None)
+    kind, strength, _ = str(given.pop("model")), given.pop("rerank", None), given.pop("conda", None)
     if is_reference(kind):
-        spec = {"path": kind, "hyperparameters": given, "folder": folder_of(kind, config.folders)}
+        spec: dict[str, Any] = {
+            "path": kind,
+            "hyperparameters": given,
+            "folder": folder_of(kind, config.folders),
+        }
         if not environment_of(config, name):
             found_files(kind, config.folders)
     else:

@@ -11,8 +11,15 @@ from spade_eval.workflow.plan import SAMPLE
 from spade_eval.workflow.schema import Config
 
 TABLES = (*ALWAYS_WRITTEN, "seeds.csv", "sizes.csv")
-PAPER_TABLES = ("reproduction.csv", "claims.csv", "ablation.csv", "findings.txt")
-PAPER_TABLES += tuple(f"paper_table.{kind}" for kind in ("csv", "md", "tex"))
+PAPER_TABLES = (
+    "reproduction.csv",
+    "claims.csv",
+    "ablation.csv",
+    "findings.txt",
+    "paper_table.csv",
+    "paper_table.md",
+    "paper_table.tex",
+)
 _PICTURES = (
     "figures/published-vs-ours",
     *(

@@ -171,7 +171,7 @@ class Plan:
 
     def filtering(self, dataset: str) -> dict[str, Any]:
         data = self.data(dataset)
-        by_protocol = {
+        by_protocol: dict[str, dict[str, Any]] = {
             "time": {"by_time": True, "cutoff": data.cutoff, "train_share": data.train_share},
             "leave-last-out": {"last_out": True},
         }

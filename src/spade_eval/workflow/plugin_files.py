@@ -35,7 +35,7 @@ def found_files(reference: str, folders: Sequence[str]) -> list[Path]:
 @cache
 def source_files(reference: str, folder: str | None) -> list[Path]:
     """The module's file, and those that it imports from its own folder or package."""
-    package, found = _package_of(reference), []
+    package, found = _package_of(reference), list[Path]()
     if folder is not None:
         root = Path(folder)
     elif (spec := find_spec(package)) and (spec.submodule_search_locations or spec.origin):
