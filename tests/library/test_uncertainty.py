@@ -27,7 +27,9 @@ def test_the_interval_agrees_with_scipy_and_is_seeded():
     first, second = (
         compare({"a": [scores(range(600), x=values)]}, [1]).estimate("a", "x", 1) for _ in "12"
     )
-    expected = stats.bootstrap([values], np.mean, method="percentile", rng=RNG).confidence_interval
+    expected = stats.bootstrap(
+        [values], np.mean, method="percentile", random_state=RNG
+    ).confidence_interval
     assert first == second
     assert (first.low, first.high) == pytest.approx(tuple(expected), abs=0.012)
 
