@@ -22,7 +22,7 @@ from spade_eval.parallel import blocks, progress
 PlaneChoice = SpadeOptions | Swapped
 SAME_CATEGORY: Literal["category"] = "category"
 # In list positions. A block's arrays stay in cache, and a pass counts train once.
-BLOCK_SLOTS, PASS_SLOTS = 1 << 17, 1 << 23
+BLOCK_SLOTS, PASS_SLOTS = 1 << 17, 1 << 24
 
 
 class NotComputed(Exception):

@@ -17,7 +17,7 @@ from spade_eval.parallel import blocks
 # Sums of logarithms that are equal on paper can differ in their last bits.
 SAME = 1e-12
 PLANE_CELLS = 20_000_000
-USERS_PER_SWEEP = 250_000
+USERS_PER_SWEEP = 500_000
 
 
 class Fronts(NamedTuple):

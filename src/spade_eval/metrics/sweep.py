@@ -93,6 +93,7 @@ def sweep(
                 np.maximum(highest, own.highest, out=highest)
                 found.append(records)
     users, places, values = np.concatenate(found).T
+    found.clear()
     ordered = np.argsort(users * n_kinds + places)
     in_probe_order = np.empty_like(probed)
     in_probe_order[probes_of.data] = probed
