@@ -78,6 +78,12 @@ def test_a_config_that_describes_data_runs_that_data_alone():
     assert "netflix" in plan(data={"ml-1m": {"core": 3}}).datasets
 
 
+def test_tuned_ease_joins_only_where_the_paper_is_compared():
+    own = plan(data={"shop": {"path": "f"}, "netflix": {"max_users": None}})
+    joins = [name for name in own.config.data if "ease_tuned" in own.algorithms(name)]
+    assert joins == ["citeulike", "mind", "ml-1m", "ml-20m"]
+
+
 def test_a_variant_inherits_from_its_model():
     spec = plan(models={"ease": {"l2": 7}, "far": {"model": "ease", "rerank": "0.5"}}).model("far")
     assert (spec["hyperparameters"], spec["wrapper"]["arguments"]["strength"]) == ({"l2": 7}, 0.5)

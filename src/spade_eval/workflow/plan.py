@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
+from math import inf
 from os.path import lexists
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,7 @@ LOG_ROLES, ITEM_ROLES = (
     ("user", "item", "rating", "relevance", "time"),
     ("item", "labels", "embedding", "title"),
 )
+CAPPED, PAPER_CAP = ("mind", "ml-20m", "netflix"), 10_000
 OWN_FORMATS = ("log", "split")
 
 
@@ -186,12 +188,15 @@ class Plan:
     # Algorithms
 
     def algorithms(self, dataset: str) -> list[str]:
-        """The paper may have tuned EASE, so its data sets are compared with that too."""
-        names, tuned = self.config.algorithms, f"ease{algorithms.TUNED}"
-        adds = (
-            self.is_papers(dataset) and "ease" in names and "ease" in algorithms.grids(self.config)
-        )
-        return list(dict.fromkeys([*names, *[tuned] * adds]))
+        """The paper may have tuned EASE, so its data sets are compared with that too.
+
+        Not past its cap on users, where there is no verdict and the seven fits take long.
+        """
+        config = self.config
+        cap = self.data(dataset).max_users or inf
+        is_compared = self.is_papers(dataset) and (dataset not in CAPPED or cap <= PAPER_CAP)
+        adds = is_compared and "ease" in config.algorithms and "ease" in algorithms.grids(config)
+        return list(dict.fromkeys([*config.algorithms, *[f"ease{algorithms.TUNED}"] * adds]))
 
     def fitted(self, dataset: str) -> list[str]:
         return [name for name in self.algorithms(dataset) if name not in self.config.lists]
