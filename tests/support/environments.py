@@ -40,5 +40,5 @@ def files_of(script):
 
 def outside_packages(script):
     names = {module.partition(".")[0] for path in files_of(script) for module in imports_of(path)}
-    packages = {"yaml": "pyyaml", "llvmlite": "numba", "fontTools": "matplotlib"}
+    packages = {"yaml": "pyyaml", "llvmlite": "numba"}
     return {packages.get(n, n) for n in names - {"spade_eval", *sys.stdlib_module_names}}

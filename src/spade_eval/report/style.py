@@ -5,10 +5,8 @@ from contextlib import contextmanager
 from functools import cache
 from itertools import cycle
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from fontTools.ttLib import TTFont
 from matplotlib import font_manager, rc_context
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -30,8 +28,8 @@ FIXED = {
 }
 OTHER_COLOURS = ("#332288", "#44AA99", "#AA4499", "#999933", "#882255", "#88CCEE", "#000000")
 OTHER_MARKERS = ("h", "<", ">", "p", "*", "d")
-FONT = "DejaVu Sans Plain"
 SETTINGS: Any = {
+    "font.family": "DejaVu Sans",
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.titley": 1.0,  # a fixed place spares measuring every tick label
@@ -52,25 +50,6 @@ def styles_of(algorithms: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 
 @cache
-def _install_font() -> TemporaryDirectory[str]:
-    """DejaVu Sans without its layout tables, which take a quarter of each figure's time to embed.
-
-    The cache keeps the folder until the process ends.
-    """
-    folder = TemporaryDirectory()
-    for weight in ("normal", "bold"):
-        path = f"{folder.name}/{weight}.ttf"
-        source = font_manager.findfont(f"DejaVu Sans:weight={weight}")
-        with TTFont(str(source), recalcTimestamp=False) as font:
-            for table in {"GPOS", "GSUB", "GDEF", "MATH"} & set(font.keys()):
-                del font[table]
-            font.save(path)
-        entry = font_manager.FontEntry(path, name=FONT, weight=weight, size="scalable")
-        font_manager.fontManager.ttflist.append(entry)
-    return folder
-
-
-@cache
 def _glyphs() -> frozenset[int]:
     return frozenset(font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_charmap())
 
@@ -87,8 +66,7 @@ def drawable(text: str, otherwise: str, width: int = 44) -> str:
 @contextmanager
 def drawing(path: Path, width: float, height: float, dpi: int = 130) -> Iterator[Figure]:
     """Yield a figure, and save it at `path` as PNG and PDF."""
-    _install_font()
-    with rc_context(SETTINGS | {"font.family": FONT}):
+    with rc_context(SETTINGS):
         figure = Figure(figsize=(width, height))
         yield figure
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,7 @@ signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 for name in (
     "snakemake.cli",  # a forked process runs the imports of the program that asked for it
+    "fontTools.subset",  # for the figures' PDF files
     "matplotlib.backends.backend_agg",
     "matplotlib.backends.backend_pdf",
     "scipy.linalg",
