@@ -14,11 +14,14 @@ SIMILARITIES = {
     "smoothed PMI": SpadeOptions(),
     "NPMI": SpadeOptions(similarity="npmi"),
 }
+MAX_USERS = 10_000
+"""Of more test users, so many are drawn. The paper's protocol has 2,000 at most."""
 
 
 def ablate(split: Split) -> pd.DataFrame:
     """Over users with a plane, the mean size of the front and Pearson's r between the axes."""
-    history, counts = split.history, split.item_counts.astype(float)
+    drawn = np.sort(np.random.default_rng(0).permutation(len(split.users))[:MAX_USERS])
+    history, counts = split.history[drawn], split.item_counts.astype(float)
     users, seen_x = row_numbers(history), counts[history.indices]
 
     def over_candidates(total: np.ndarray | float, at_history: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from spade_eval.paper import nearest
+from spade_eval.paper.ablation import MAX_USERS
 from spade_eval.paper.claims import (
     CLAIMS,
     COVERAGE,
@@ -114,6 +115,8 @@ def claims_section(claims: pd.DataFrame, ablation: pd.DataFrame, ran: Collection
             for r in by_kind[["correlation", "front_size"]].mean().reset_index().itertuples()
         ]
         header = ["Data set", "Similarity", "Correlation with popularity", "Points on the front"]
-        caption = "The similarity ablation: means over users and seeds."
+        caption = (
+            f"The similarity ablation: means over seeds and up to {MAX_USERS:,} users in each."
+        )
         blocks.append(Table(caption, header, table, 2))
     return Section("The paper's claims", blocks)
