@@ -61,6 +61,15 @@ def test_a_rerun_removes_our_old_files_and_keeps_added_ones(words, tmp_path, wit
     assert not (tmp_path / "out" / "figures" / "curves-spade.png").exists()
 
 
+def test_a_table_that_no_record_vouches_for_is_copied_before_it_is_replaced(words, tmp_path):
+    assert main(["score", *words, "--out", "out", "--metrics", "recall", "--no-checks"]) == 0
+    shutil.rmtree(tmp_path / "out" / RECORDS)
+    table = tmp_path / "out" / "table.tex"
+    table.write_text(edited := table.read_text() + "% my caption")
+    assert main(["score", *words, "--out", "out"]) == 0
+    assert (tmp_path / "out" / RECORDS / "replaced" / "table.tex").read_text() == edited
+
+
 def test_an_output_that_was_edited_or_is_an_input_is_kept(words, tmp_path, capsys):
     assert main(["score", *words, "--out", "out"]) == 0
     before = contents(tmp_path)

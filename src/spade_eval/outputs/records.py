@@ -89,6 +89,13 @@ def refuse_foreign(
         )
 
 
+def keep_copy(folder: Path, name: str) -> None:
+    """Without a record, we know a table as ours by its start, and not whether it was edited."""
+    if (path := folder / name).suffix in (".csv", ".html", ".md", ".tex"):
+        (copy := folder / RECORDS / "replaced" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(path, copy)
+
+
 @contextmanager
 def writing(
     folder: Path,
@@ -117,6 +124,8 @@ def writing(
         clashes = [n for n in files if n not in old and lexists(folder / n)]
         if clashes:
             refuse_foreign(folder, clashes)
+        for file in clashes if earlier else (*old, *clashes):
+            keep_copy(folder, file)
         for file in files:
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
         (stage / RECORDS).write_text(json.dumps(asdict(replace(record or Record(), files=files))))
