@@ -169,7 +169,8 @@ def evaluate(
         )
         summary = summarise(about, [Trial(SEED, scores, inspection, [*loaded.notes, *repairs])])
     if gate is not None:
-        summary = replace(summary, gate=gate_table(scores, gate, candidates, table_k, tolerances))
+        tests = gate_table(scores, gate, candidates, table_k, tolerances, summary.checks.suspects)
+        summary = replace(summary, gate=tests)
     return Result(summary, scores, [path.resolve() for path in loaded.paths])
 
 

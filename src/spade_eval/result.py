@@ -80,7 +80,7 @@ class Result:
 
     @property
     def passed(self) -> bool:
-        """Whether no lists are significantly worse than those that `gate` named."""
+        """Whether no lists are doubted, or significantly worse than those that `gate` named."""
         if self.gate.empty:
             raise InputError("there is no gate to pass; name the lists to beat with gate=NAME")
         return bool(self.gate.passed.all())
@@ -146,7 +146,7 @@ class Result:
             provenance = provenance_section([summary], summary.settings)
             write_text(
                 stage / "report.html",
-                report_page("Serendipity report", [summary], [pictures], folded=[provenance]),
+                report_page("SPADE report", [summary], [pictures], folded=[provenance]),
             )
         return target / "report.html"
 

@@ -60,6 +60,14 @@ def test_broken_lists_are_named_and_never_the_best(broken, cause):
     assert "mine" not in " ".join(result.findings)
 
 
+@pytest.mark.parametrize("k", [1, 10])
+def test_leaked_lists_fail_the_gate(k):
+    recs = generated.recs("ease") | {"mine": among(sampled(0))}
+    result = evaluate(**generated.frames(), recs=recs, k=k, metrics=METRICS, gate="ease")
+    assert (result.passed, result.gate.worse.any()) == (False, False)
+    assert result.findings[0] == "The gate fails, as the checks doubt mine."
+
+
 def test_two_users_are_enough_to_see_that_only_test_pairs_were_scored():
     test, history = {"v": "bc", "w": "cd"}, {"v": "e", "w": "a"}
     assert "only the test pairs" in build.score(test, test, history=history).warnings[0]

@@ -19,7 +19,7 @@ from spade_eval.analysis.resampling import (
 from spade_eval.analysis.summary import About, Checks
 
 NEAR_RANDOM = 0.25
-"""The share of the way from Random's NDCG to Popularity's, level which a model is near Random."""
+"""The share of the way from Random's NDCG to Popularity's, below which a model is near Random."""
 TIE = 0.1
 """A lead over Popularity's SPADE of less than this share is a tie."""
 
@@ -59,7 +59,7 @@ def _near_random(ndcg: Samples, given: Mapping[str, Sequence[str]]) -> dict[str,
         if own[0] < limit and not re.search(r"(?<![a-z])(rand|rnd)", name.lower()):
             seen = "".join(f" We also {note}." for note in notes if "history item" in note)
             suspects[name] = (
-                f"Its NDCG, {own[0]:.4f}, is near Random's {random[0]:.4f}; Popularity has "
+                f"Its NDCG, {own[0]:.4f}, is low: Random has {random[0]:.4f} and Popularity "
                 f"{popularity[0]:.4f}.{seen} The lists may hold internal indices in place of ids, "
                 "or be ranked the wrong way round. Check a few of them by title."
             )
@@ -87,7 +87,7 @@ def _with_separation(
     text = (
         "Raw SPADE does not separate the accurate models from the baselines: the best, "
         f"{about.name_of(best)} ({accurate[best][0]:.4f}), is not significantly above both "
-        f"Popularity ({popularity[0]:.4f}) and chance ({random[0]:.4f})."
+        f"Popularity ({popularity[0]:.4f}) and the mean of all random lists ({random[0]:.4f})."
     )
     is_tied = accurate[best][0] < (1 + TIE) * popularity[0]
     if is_tied or any(exceeds(popularity, own, tests) for own in accurate.values()):

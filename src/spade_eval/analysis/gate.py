@@ -1,6 +1,6 @@
 """A release gate: is a candidate significantly worse than the lists in use?"""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,12 @@ def gate_table(
     candidates: Iterable[str],
     k: int,
     tolerances: Mapping[str, float],
+    suspects: Collection[str],
 ) -> pd.DataFrame:
     """Paired t-tests against the baseline's values less the tolerance, which is a share of them.
 
     There is no correction for several tests: a further candidate must not help one to pass.
+    A candidate among the checks' `suspects` fails whatever its values, which may be inflated.
     """
     rows = []
     for name in candidates:
@@ -36,10 +38,11 @@ def gate_table(
                 raise InputError(f"the gate needs at least 2 test users with a value of {metric}")
             margin = (own - (1 - tolerance) * other)[both]
             p_value = _p_value(margin)
-            passed = not (margin.mean() < 0 and p_value < SIGNIFICANCE)
+            worse, doubted = margin.mean() < 0 and p_value < SIGNIFICANCE, name in suspects
             values = own[both].mean(), other[both].mean()
-            rows.append((name, baseline, metric, *values, tolerance, p_value, passed))
-    return pd.DataFrame(rows, columns=[*COLUMNS, "passed"])
+            rows.append((name, baseline, metric, *values, tolerance, p_value, worse, doubted))
+    table = pd.DataFrame(rows, columns=[*COLUMNS, "worse", "doubted"])
+    return table.assign(passed=~(table.worse | table.doubted))
 
 
 def _p_value(differences: np.ndarray) -> float:

@@ -38,11 +38,9 @@ def _only_test_pairs(split: Split, lists: Lists, found: np.ndarray) -> str:
         "It looks as if only the test pairs were scored, which makes any scores look accurate. "
         "Rank all items for each user."
     )
-    if (
-        depth > 1
-        and lengths[telling].sum() > 3
-        and found[telling].sum() >= 0.99 * lengths[telling].sum()
-    ):
+    listed = lengths[telling].sum()
+    # A few users can all have a hit at the top by merit.
+    if listed > (3 if depth > 1 else ENOUGH_HELD_OUT) and found[telling].sum() >= 0.99 * listed:
         return f"Its lists hold next to nothing but test items. {cause}"
     # Test rows that are no positives, such as low ratings, are misses. The lists still end early.
     ended = telling & (lengths < np.minimum(depth, candidates_of(split)))

@@ -197,10 +197,12 @@ def _gate(summary: Summary) -> str:
     failed = [
         f"{name_of(r.algorithm)} in {title_of(summary, r.metric)} ({number(r.value)} against "
         f"{number(r.baseline_value)})"
-        for r in gate[~gate.passed].itertuples()
+        for r in gate[gate.worse].itertuples()
     ]
     if failed:
         return f"The gate fails. Significantly worse than {baseline}{allowed}: {_some(failed)}."
+    if doubted := list(gate.algorithm[gate.doubted].unique()):
+        return f"The gate fails, as the checks doubt {_names(summary, doubted)}."
     doubt = " The warnings put this in doubt." if summary.checks.suspects else ""
     return (
         f"The gate passes: no lists are significantly worse than {baseline} in SPADE or "
