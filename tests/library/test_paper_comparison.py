@@ -13,7 +13,8 @@ from support.results import summary
 from spade_eval.paper.headline import plot_agreement
 from spade_eval.paper.nearest import gaps, nearest_sentence
 from spade_eval.paper.reproduction import reproduction_table
-from spade_eval.paper.verdicts import FIGURE_FILES, TABLE_FILES, compare_with_paper
+from spade_eval.paper.verdicts import compare_with_paper
+from spade_eval.workflow.outputs import PAPER_TABLES
 
 PUBLISHED, CONFIG = shipped("published"), shipped("config")
 RAW = {"users": 1, "items": 1, "interactions": 1}
@@ -214,5 +215,7 @@ def test_the_latex_compiles_and_fits(mixed, tmp_path):
 def test_any_subset_gives_every_file(tmp_path, name, means, findings):
     lead, _ = compare(tmp_path, *([summary(name, means, users=30)] if name else []))
     assert len(lead.findings) == findings
-    for folder, names in (("t", TABLE_FILES), ("f", FIGURE_FILES)):
-        assert {path.name for path in (tmp_path / folder).iterdir()} == set(names)
+    assert {path.name for path in tmp_path.glob("t/*")} == set(PAPER_TABLES) - {"findings.txt"}
+    assert {path.suffix for path in tmp_path.glob("f/*")} == (
+        {".png", ".pdf"} if findings else set()
+    )

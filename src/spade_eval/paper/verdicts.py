@@ -16,12 +16,6 @@ from spade_eval.report.document import Section
 from spade_eval.report.markup import latex, markdown, write_csv
 
 TABLE, FIGURE = "paper_table", "published-vs-ours"
-TABLE_FILES = (
-    *(f"{name}.csv" for name in ("reproduction", "claims", "ablation")),
-    *(f"{TABLE}.{kind}" for kind in ("csv", "md", "tex")),
-)
-FIGURE_FILES = (f"{FIGURE}.png", f"{FIGURE}.pdf")
-"""`compare_with_paper` always writes all of these and of TABLE_FILES, and nothing else."""
 ABLATION_COLUMNS = ["dataset", "seed", "similarity", "correlation", "front_size"]
 
 
@@ -62,7 +56,7 @@ def compare_with_paper(
     write_csv(tables / f"{TABLE}.csv", headline_frame(reproduction))
     write_text(tables / f"{TABLE}.md", markdown([table]))
     write_text(tables / f"{TABLE}.tex", latex([table]))
-    figure = draw_agreement(figures / FIGURE, reproduction, published)
+    figure = [draw_agreement(figures / FIGURE, reproduction, published)] if ran else []
     # The reasons can name local folders, so they stay out of the table that goes into papers.
     reasons = [
         f"{entry['title']} is missing: {missing[name]}"
@@ -70,7 +64,7 @@ def compare_with_paper(
         if name in missing
     ]
     findings = lead_findings(reproduction, claims, published, ran)
-    lead = Section("The paper's table", [table, *reasons, figure], findings)
+    lead = Section("The paper's table", [table, *reasons, *figure], findings)
     return lead, [
         cells_section(reproduction, published),
         claims_section(claims, ablation, list(summaries)),
