@@ -9,6 +9,8 @@ import pytest
 from support import official
 from support.project import ROOT, TINY, Project
 
+from spade_eval.workflow.code import without_errors
+
 CONFIG = TINY | {"datasets": ["ml-1m"], "algorithms": ["ease", "slim"]}
 CONFIG["tuning"] = {"grids": {"ease": None}}
 CONFIG["data"] = TINY["data"] | {"ml-1m": {"case_studies": []}}
@@ -91,6 +93,22 @@ def test_a_readers_error_message_reruns_nothing(project):
         lambda text: text.replace(b'(f"there are no inter', longer + b'" f"there are no inter'),
     ):
         assert project.planned() == set()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_same"),
+    [
+        ('raise InputError("a")', 'raise InputError(\n    "b"\n)', True),
+        ('table.refuse(x < 0, "a")', 'table.refuse(\n    x < 0,\n    "b",\n)', True),
+        ('table.refuse(x < 0, "a")', 'table.refuse(x < 1, "a")', False),
+        ('raise NotComputed("a")', 'raise NotComputed("b")', False),
+        ("x = (y,)", "x = (y)", False),
+        ('x.split(", ")', 'x.split(",")', False),
+    ],
+)
+def test_only_the_wording_of_errors_is_no_change_of_code(tmp_path, before, after, is_same):
+    paths = official.place(tmp_path, {"a.py": before.encode(), "b.py": after.encode()})
+    assert (without_errors(paths[0]) == without_errors(paths[1])) == is_same
 
 
 def test_adding_a_seed_keeps_what_is_finished(project):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 PACKAGE = Path(__file__).resolve().parents[1]
 PROJECT = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
@@ -60,32 +61,28 @@ def code(script: str, *modules: str) -> str:
     """A script's name, and a digest of it, of what it imports, and of modules it loads by name."""
     path = script_path(script)
     files = [path, *library_files([*imports_of(path), *modules])]
-    return f"{script} {hashlib.sha256(b''.join(map(_without_errors, files))).hexdigest()[:16]}"
+    return f"{script} {hashlib.sha256(b''.join(map(without_errors, files))).hexdigest()[:16]}"
 
 
 @cache
-def _without_errors(path: Path) -> bytes:
+def without_errors(path: Path) -> bytes:
     """The source less its error messages, which no finished job has used."""
-    lines = path.read_bytes().splitlines()
-    cuts = filter(None, map(_message_in, _parsed(path) if path.suffix == ".py" else ()))
-    for first, last in sorted(cuts, key=lambda cut: (cut[0].lineno, cut[0].col_offset))[::-1]:
-        start, end = first.lineno - 1, (last.end_lineno or 0) - 1
-        kept = lines[start][: first.col_offset] + lines[end][last.end_col_offset :]
-        lines[start : end + 1] = [kept] + [b""] * (end - start)
-    # Without spaces and trailing commas, as a longer message makes the formatter wrap its call.
-    return re.sub(
-        rb"\(\s*|,?\s*\)|,\s+",
-        lambda part: part[0].strip()[-1:],
-        b"\n".join(line for line in lines if line.strip()),
-    )
+    lines: list[bytes | None] = [*path.read_bytes().splitlines()]
+    for first, last, kept in filter(None, map(_cut, _parsed(path) if path.suffix == ".py" else ())):
+        lines[first.lineno - 1 : last.end_lineno] = [None] * (last.end_lineno + 1 - first.lineno)
+        lines[first.lineno - 1] = f"{first.col_offset} {[*map(ast.dump, kept)]}".encode()
+    return b"\n".join(filter(None, lines))
 
 
-def _message_in(node: ast.AST) -> tuple[ast.expr | ast.stmt, ast.expr | ast.stmt] | None:
+def _cut(node: ast.AST) -> tuple[Any, Any, list[ast.expr]] | None:
+    """The first and last of some statements that word an error, and what else counts in them."""
     match node:
-        case ast.Raise(exc=ast.expr() as error):
-            return error, error
-        case ast.Expr(value=ast.Call(func=ast.Attribute(attr="refuse"), args=[_, *_, message])):
-            return message, message
+        case ast.Raise(exc=ast.Call(func=ast.Name(id="NotComputed"))):
+            return None  # its message goes into the report
+        case ast.Raise(exc=ast.Call(func=kind)):
+            return node, node, [kind]
+        case ast.Expr(value=ast.Call(func=ast.Attribute(attr="refuse") as method, args=[*rest, _])):
+            return node, node, [method, *rest]
         case ast.FunctionDef(returns=ast.Name(id="InputError"), body=body):
-            return body[0], body[-1]
+            return body[0], body[-1], []
     return None
