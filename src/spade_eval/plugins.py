@@ -10,6 +10,7 @@ from typing import Any
 
 from spade_eval.errors import InputError, unknown_name
 
+OWN_HINT = "One of your own is written as module:name"
 _loaded: set[str] = set()
 
 

@@ -85,7 +85,9 @@ def test_a_plug_ins_files_are_those_that_it_imports_from_beside_it(tmp_path):
     (tmp_path / "lab").mkdir()
     for name, source in (files | {"lab/unused.py": "", "other.py": ""}).items():
         (tmp_path / name).write_text(source)
-    assert source_files("lab.models:M", str(tmp_path)) == sorted(tmp_path / name for name in files)
+    assert source_files("lab.models:M", (str(tmp_path),)) == sorted(
+        tmp_path / name for name in files
+    )
 
 
 def test_a_metric_is_given_as_an_object_and_cannot_take_a_name():

@@ -70,7 +70,15 @@ def test_changing_the_test_items_changes_no_choice(project, tmp_path):
     )
     other.run(choice, curve)
     assert (other.folder / choice).read_text() == (project.folder / choice).read_text()
-    assert read_object(other.folder / curve)[-1] == read_object(project.folder / curve)[-1]
+    assert read_object(other.folder / curve).chosen == read_object(project.folder / curve).chosen
+
+
+def test_a_copy_measures_the_trade_off_again_for_the_tuned_model(project, tmp_path):
+    shutil.copytree(project.results, tmp_path / "results")
+    copy = Project(tmp_path, CONFIG)
+    copy.run(tradeoff={"model": "ease_tuned"})
+    shutil.rmtree(tmp_path / ".snakemake")
+    assert "Re-ranking on tiny, seed 1" in copy.planned()
 
 
 def test_every_file_of_a_run_was_looked_for_before_it(project):

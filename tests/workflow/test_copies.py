@@ -92,3 +92,20 @@ def test_results_without_a_record_are_made_again(copy):
 def test_a_deleted_figure_is_drawn_again(copy):
     (copy.results / "figures" / "shop" / "groups.pdf").unlink()
     assert copy.planned() == {"Drawing shop", "Writing the tables and the report"}
+
+
+def test_a_data_set_follows_the_exported_split_that_it_reads(copy):
+    parts = {part: f"./results/shop/seed-1/{part}.parquet" for part in ("train", "history", "test")}
+    for threshold in (3, 4):
+        copy.run(data={"shop": SHOP | {"threshold": threshold}, "again": parts})
+        values = copy.table("metrics").query("algorithm == 'ease'").groupby("dataset").value
+        assert list(values.get_group("again")) == pytest.approx(
+            list(values.get_group("shop")), nan_ok=True
+        )
+
+
+def test_the_last_lines_name_results_that_are_out_of_date(copy):
+    output = copy.run(data={"shop": SHOP | {"threshold": 4}}, algorithms=["ease"])
+    assert "did not use 3 files" in output
+    output = copy.run(data={"shop": SHOP | {"threshold": 9}}, fails=True)
+    assert "report.html and the tables are out of date" in output

@@ -7,7 +7,11 @@ import shutil
 import pandas as pd
 import pytest
 import yaml
+from support import official
 from support.project import ROOT, TINY, Project
+
+from spade_eval.workflow.algorithms import plugin_files
+from spade_eval.workflow.config import load_config
 
 PAGE = (ROOT / "docs" / "plug-ins.md").read_text()
 
@@ -61,3 +65,15 @@ def test_a_changed_file_reruns_its_own_work_alone(project):
 def test_a_mistake_is_named_in_the_last_lines(project):
     output = changed(project, "lab.py", lambda s: s.replace("self.order =", "self.order = 1 / 0,"))
     assert re.search(r"lab\.py, line \d+, in learn: ZeroDivisionError", output.splitlines()[-3])
+
+
+def test_a_model_follows_its_weights_and_a_helper_in_another_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {"conf/lab.py": b"import helper", "helper.py": b"", "w.txt": b"", "other/w.bin": b""}
+    official.place(tmp_path, files)
+    given = {
+        "models": {"mine": {"model": "lab:Mine", "weights": "w.txt", "home": ".", "kind": "x"}},
+        "tuning": {"grids": {"mine": {"weights": ["other"]}}},
+    }
+    config = load_config(given, [tmp_path / "conf" / "mine.yaml"])
+    assert sorted(plugin_files(config, "mine_tuned")) == sorted(files)

@@ -44,6 +44,7 @@ rule download:
 use rule job as read with:
     input:
         downloads=lambda w: ancient(PLAN.downloads(w.dataset)),
+        exports=lambda w: PLAN.exports(w.dataset),
         clock=clock("read"),
     output:
         log=DATASET / "interactions.parquet",

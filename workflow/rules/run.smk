@@ -8,7 +8,7 @@ from snakemake.logging import logger
 
 from spade_eval.workflow.outputs import written_names
 
-STARTED = time.time()
+STARTED, HAS_RUN = time.time(), []
 REPORT, REPORT_LOG = min(rules.html_report.output), rules.html_report.log[0]
 
 
@@ -46,10 +46,14 @@ def finish(folder):
     """At exit, because `onsuccess` does not fire when there is nothing to do."""
     dispatch.stop_server()
     with contextlib.chdir(folder):
-        lines = closing.last_lines(RESULTS, STARTED, Path(REPORT) in LEDGER.finished())
+        lines = closing.last_lines(LEDGER, Path(REPORT), STARTED, bool(HAS_RUN))
         for line in (*lines, *PLAN.left_out.values()):
             print(line, file=sys.stderr)
         LEDGER.close()
+
+
+onstart:
+    HAS_RUN.append(True)
 
 
 onerror:

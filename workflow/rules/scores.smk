@@ -121,7 +121,7 @@ use rule job as inspect_seed with:
         **sized.needs(sized.of_scores(CONFIG.max_k)),
     params:
         algorithms=lambda w: PLAN.algorithms(w.dataset),
-        fitted=lambda w: PLAN.fitted(w.dataset),
+        fitted=lambda w: PLAN.built_in(w.dataset),
         shown=lambda w: PLAN.among_metrics(w.dataset, "spade", "serendipity"),
         has_groups=lambda w: bool(PLAN.data(w.dataset).groups),
         options=PLAN.options(),

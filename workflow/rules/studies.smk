@@ -101,6 +101,7 @@ use rule job as audit_measure with:
     params:
         **AT_TABLE_K,
         reference=PLAN.reference,
+        honest=HONEST,
         thresholds=CONFIG.audit.thresholds,
         code=code("studies/audit"),
     message:
@@ -144,6 +145,7 @@ use rule job as tradeoff_measure with:
         **sized.needs(sized.of_fit, repeats=5),
     params:
         **AT_TABLE_K,
+        algorithm=CONFIG.tradeoff.model,
         model=PLAN.model(CONFIG.tradeoff.model),
         strengths=CONFIG.tradeoff.strengths,
         max_ndcg_loss=CONFIG.tradeoff.max_ndcg_loss,

@@ -87,17 +87,21 @@ def run(arguments: Namespace) -> None:
     parser = ArgumentParser("spade-eval run", add_help=False, allow_abbrev=False)
     add_log_flags(parser)
     log, words = parser.parse_known_args(arguments.snakemake)
+    local = [path for path in LOCAL_CONFIGS if path.is_file()]
     if log.data:
         write_text(path := STATE / "spade-eval.yaml", text := _config_for(log))
-        print(f"Using this config. To change it, save it as {LOCAL_CONFIGS[0]}.\n\n{text}")
+        advice = f"To change it, save it as {LOCAL_CONFIGS[0]}, and run without --data."
+        unread = f"With --data, {local[0]} is not read." if local else advice
+        print(f"Using this config. {unread}\n\n{text}")
         _start(words, path)
     if log.threshold is not None or log.features:
         raise InputError("--threshold and --features go with --data; a config has keys for them")
-    local = [path for path in LOCAL_CONFIGS if path.is_file()]
     if len(local) > 1:
         raise InputError(f"there are both {local[0]} and {local[1]}; keep one of them")
     if local:
         print(f"Using {local[0]}.", file=sys.stderr)
+    elif not any(word.startswith("--config") for word in words):
+        print(f"There is no {LOCAL_CONFIGS[0]} here, so this is the paper's run.", file=sys.stderr)
     _start(arguments.snakemake, local[0] if local else None)
 
 

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from spade_eval.errors import InputError, unknown_name
 from spade_eval.metrics.base import Metric
-from spade_eval.plugins import is_reference, load
+from spade_eval.plugins import OWN_HINT, is_reference, load
 
 # Each module's metrics are found in the order in which it defines them.
 MODULES = (
@@ -36,7 +36,7 @@ def find_metric(given: str | Metric, folders: Mapping[str, str | None] | None = 
     """A metric itself, by its name, or as `module:name`, which lies in its entry of `folders`."""
     if isinstance(given, str) and not is_reference(given):
         if (name := given.strip().lower()) not in METRICS:
-            raise unknown_name("metric", name, METRICS)
+            raise InputError(f"{unknown_name('metric', name, METRICS)}. {OWN_HINT}")
         return METRICS[name]
     found = (
         load(given.strip(), (folders or {}).get(given, ".")) if isinstance(given, str) else given

@@ -9,11 +9,11 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from spade_eval.errors import InputError
+from spade_eval.errors import InputError, unknown_name
 from spade_eval.models.registry import MODELS
-from spade_eval.plugins import is_reference
+from spade_eval.plugins import OWN_HINT, is_reference
 from spade_eval.workflow.code import imports_of
-from spade_eval.workflow.plugin_files import folder_of, found_files, source_files
+from spade_eval.workflow.plugin_files import files_named_in, folder_of, found_files, source_files
 from spade_eval.workflow.schema import Config, NotNegative, is_null, refuse_unknown
 
 TUNED = "_tuned"
@@ -64,7 +64,8 @@ def model_spec(config: Config, name: str, **overrides: object) -> dict[str, Any]
         if not environment_of(config, name):
             found_files(kind, config.folders)
     else:
-        refuse_unknown([kind], MODELS, "model")
+        if kind not in MODELS:
+            raise InputError(f"{unknown_name('model', kind, MODELS)}. {OWN_HINT}")
         cls = resolve_name(MODELS[kind])
         keys = [field.name for field in fields(cls) if field.name != "seed"]
         refuse_unknown(given, [*keys, "model", "rerank", "conda"])
@@ -89,15 +90,19 @@ def grid_specs(config: Config, name: str) -> list[dict[str, Any]]:
 
 
 def plugin_files(config: Config, name: str) -> list[str]:
-    """A plug-in model's source and environment files."""
+    """A plug-in model's source and environment files, and those that its settings name."""
     spec, environment = model_spec(config, name), environment_of(config, name)
-    sources = source_files(spec["path"], spec["folder"]) if "folder" in spec else []
-    return [*map(str, sources), *filter(None, [environment])]
+    settings = [spec["hyperparameters"], grids(config).get(tuned_from(config, name) or name)]
+    named = files_named_in(settings, config.results_dir) if "folder" in spec else []
+    return [*map(str, [*_sources(config, spec), *named]), *filter(None, [environment])]
+
+
+def _sources(config: Config, spec: Mapping[str, Any]) -> list[Path]:
+    return source_files(spec["path"], tuple(config.folders)) if "folder" in spec else []
 
 
 def modules_of(config: Config, name: str) -> list[str]:
     """The modules that building this model loads, by name or through a plug-in."""
     spec = model_spec(config, name)
-    sources = (Path(file) for file in plugin_files(config, name) if file.endswith(".py"))
     named = [part["path"].partition(":")[0] for part in (spec, spec.get("wrapper")) if part]
-    return [*named, *(module for path in sources for module in imports_of(path))]
+    return [*named, *(module for path in _sources(config, spec) for module in imports_of(path))]

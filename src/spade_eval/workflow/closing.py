@@ -7,7 +7,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from spade_eval.errors import counted
 from spade_eval.workflow.job import FAILED
+from spade_eval.workflow.ledger import Ledger
 
 COMPACT = "SPADE_EVAL_COMPACT"
 """The environment variable that asks for CompactProgress."""
@@ -58,12 +60,21 @@ def why_missing(label: str, logs: Path, failed: dict[Path, str]) -> str:
     return f"{label} is missing: {causes[0].rstrip('.') if causes else 'its jobs did not all run'}."
 
 
-def last_lines(results: Path, since: float, has_report: bool) -> Iterator[str]:
+def last_lines(ledger: Ledger, report: Path, since: float, has_run: bool) -> Iterator[str]:
     """The findings, and the failed jobs' messages, which Snakemake's own output buries."""
-    if has_report:
-        yield (results / "tables" / "findings.txt").read_text("utf-8")
-        yield f"The report is {results / 'report.html'}"
-    if failed := failures(results, since):
-        for log, line in list(failed.items())[:MAX_ERRORS]:
+    if report in ledger.finished():
+        yield (ledger.results / "tables" / "findings.txt").read_text("utf-8")
+        if left := ledger.outdated():
+            yield (
+                f"Note: this run did not use {counted(len(left), 'file')} that earlier settings "
+                f"or data gave, such as {left[0]}."
+            )
+        yield f"The report is {report}"
+    elif has_run and ledger.is_wanted(report) and report.exists():
+        yield f"{report} and the tables are out of date: they do not match today's input."
+    if failed := failures(ledger.results, since):
+        # One mistake often fails a job for each seed.
+        causes = {line.partition("): ")[2]: (line, log) for log, line in reversed(failed.items())}
+        for line, log in sorted(causes.values())[:MAX_ERRORS]:
             yield f"{line}\n  (log: {log})"
         yield "Mend the cause and run the same command again: only what is missing will be made."

@@ -18,7 +18,14 @@ from pathlib import Path
 from typing import Any
 
 from spade_eval.atomic import write_json
-from spade_eval.outputs.records import Record, read_records, record_path, refuse_foreign, sha256
+from spade_eval.outputs.records import (
+    Record,
+    keep_copy,
+    read_records,
+    record_path,
+    refuse_foreign,
+    sha256,
+)
 
 STATE = Path(".snakemake", "spade-eval")
 CLOCK = STATE / "clock"
@@ -89,14 +96,23 @@ class Ledger:
         record = self._records.get(name)
         if not record or name not in self._wanted:
             return False
-        made = {
-            f: self._records[self._makers[f]].files[f] for f in self._makers.keys() & record.inputs
-        }
+        made = self._made(record.inputs)
         found = {file: self._checksum(self.results / file) for file in record.files}
         return (record.recipe, record.inputs) == (self.recipe(self._wanted[name]), made) and all(
             found[file] == checksum or (not found[file] and file.endswith(_INTERMEDIATE))
             for file, checksum in record.files.items()
         )
+
+    def _made(self, files: Iterable[str]) -> dict[str, str]:
+        return {f: self._records[self._makers[f]].files[f] for f in self._makers.keys() & files}
+
+    def outdated(self) -> list[Path]:
+        """Results that exist, though what they were made from has changed since."""
+        stale: set[str] = set()
+        for record in map(self._records.__getitem__, self._in_order()):
+            if record.inputs != self._made(record.inputs) or stale & set(record.inputs):
+                stale |= set(record.files)
+        return [path for file in sorted(stale) if (path := self.results / file).exists()]
 
     def finished(self) -> set[Path]:
         """After a run: its results that exist and are current, as is all that came before them."""
@@ -134,6 +150,8 @@ class Ledger:
         """Record our unrecorded files now, as Snakemake may delete the ones that vouch for them."""
         known = {file for record in self._records.values() for file in record.files}
         if found := {name: self._checksum(self.results / name) for name in set(names) - known}:
+            for name in found:
+                keep_copy(self.results, name)
             earlier = self._records.get(_ADOPTED, Record()).files
             write_json(record_path(self.results, _ADOPTED), {"files": earlier | found})
 

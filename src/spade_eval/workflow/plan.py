@@ -10,6 +10,7 @@ from typing import Any
 
 from spade_eval.datasets.cache import address_key, is_cached
 from spade_eval.datasets.formats.registry import FORMATS
+from spade_eval.datasets.protocols import PARTS
 from spade_eval.errors import InputError
 from spade_eval.inputs.columns import Layout
 from spade_eval.inputs.files import files_behind
@@ -106,7 +107,17 @@ class Plan:
             if not (sources[path.name].checksum or sources[path.name].members)
         ]
         own = self.local_files(dataset, ITEM_FILE_KEYS if items else LOG_FILE_KEYS)
-        return list(map(str, [*own, *unverified]))
+        return [str(path) for path in (*own, *unverified) if not self._as_export(path)]
+
+    def exports(self, dataset: str) -> list[Path]:
+        """The parts of other data sets' splits that this one reads, as their rule names them."""
+        return list(filter(None, map(self._as_export, self.local_files(dataset, LOG_FILE_KEYS))))
+
+    def _as_export(self, path: Path) -> Path | None:
+        name, results = Path(*path.resolve().parts[-3:]), Path(self.config.results_dir)
+        is_part = name.match("seed-*/*.parquet") and name.stem in PARTS
+        is_ours = name.parts[0] in self.config.data and (results / name).resolve() == path.resolve()
+        return results / name if is_part and is_ours else None
 
     def downloads(self, dataset: str) -> list[Path]:
         names = [] if self.local_files(dataset) else self.data(dataset).files
@@ -200,6 +211,9 @@ class Plan:
 
     def fitted(self, dataset: str) -> list[str]:
         return [name for name in self.algorithms(dataset) if name not in self.config.lists]
+
+    def built_in(self, dataset: str) -> list[str]:
+        return [name for name in self.fitted(dataset) if "folder" not in self.model(name)]
 
     def model(self, algorithm: str) -> dict[str, Any]:
         return algorithms.model_spec(self.config, algorithm)

@@ -1,10 +1,11 @@
 """Finding a plug-in's source without importing it, as it may need an environment of its own."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
+from os.path import exists, expanduser
 from pathlib import Path
 
 from spade_eval.errors import InputError
@@ -27,25 +28,27 @@ def folder_of(reference: str, folders: Sequence[str]) -> str | None:
 
 def found_files(reference: str, folders: Sequence[str]) -> list[Path]:
     """The source of a plug-in that must be there."""
-    if not (files := source_files(reference, folder_of(reference, folders))):
+    if _module_of(reference).endswith(".py"):
+        raise InputError(f"write {reference.replace('.py:', ':')}, without .py")
+    if not (files := source_files(reference, tuple(folders))):
         raise InputError(f"the module of {reference} is neither beside the config nor installed")
     return files
 
 
 @cache
-def source_files(reference: str, folder: str | None) -> list[Path]:
-    """The module's file, and those that it imports from its own folder or package."""
+def source_files(reference: str, folders: tuple[str, ...]) -> list[Path]:
+    """The module's file, and those that it imports from these folders or from its own package."""
     package, found = _package_of(reference), list[Path]()
-    if folder is not None:
-        root = Path(folder)
+    if is_local := folder_of(reference, folders) is not None:
+        roots = list(map(Path, folders))
     elif (spec := find_spec(package)) and (spec.submodule_search_locations or spec.origin):
-        root = Path(next(iter(spec.submodule_search_locations or [str(spec.origin)]))).parent
+        roots = [Path(next(iter(spec.submodule_search_locations or [str(spec.origin)]))).parent]
     else:
         return []
     waiting = [_module_of(reference)]
     while waiting:
         module = waiting.pop()
-        if folder is not None or _package_of(module) == package:
+        for root in roots if is_local or _package_of(module) == package else ():
             for path in set(_files_in(root, module)) - set(found):
                 found.append(path)
                 try:
@@ -53,6 +56,20 @@ def source_files(reference: str, folder: str | None) -> list[Path]:
                 except SyntaxError as error:
                     raise InputError(f"{path}, line {error.lineno}: {error.msg}") from None
     return sorted(found)
+
+
+def files_named_in(value: object, results: str) -> list[Path]:
+    """The files, such as weights, that a plug-in's settings name by themselves or by folder."""
+    if isinstance(value, Mapping | list):
+        parts = value.values() if isinstance(value, Mapping) else value
+        return [path for part in parts for path in files_named_in(part, results)]
+    if not (isinstance(value, str) and value and exists(name := expanduser(value))):  # noqa: PTH110, PTH111
+        return []
+    path = Path(name)
+    holds_results = Path(results).resolve().is_relative_to(path.resolve())
+    return (
+        [] if holds_results else [one for one in (path, *sorted(path.rglob("*"))) if one.is_file()]
+    )
 
 
 def _module_of(reference: str) -> str:
