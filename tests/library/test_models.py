@@ -85,18 +85,24 @@ def test_ease_refuses_before_allocating():
 
 
 @pytest.mark.parametrize(("l1", "l2"), [(5e-4, 5e-5), (0.01, 0.02)])
-def test_slim_equals_elastic_net(l1, l2):
-    x = random_matrix(400, 90, 0.25).toarray().astype(np.float64)
+@pytest.mark.parametrize("shape", [(400, 90, 0.25), (60, 400, 0.015)], ids=["dense", "sparse"])
+def test_slim_equals_elastic_net(l1, l2, shape):
+    x = random_matrix(*shape).toarray().astype(np.float64)
     weights = SLIM(l1, l2, tolerance=1e-9).fit(csr_matrix(x)).weights.toarray()
     net = ElasticNet(
-        alpha=l1 + l2, l1_ratio=l1 / (l1 + l2), positive=True, fit_intercept=False, tol=1e-12
+        alpha=l1 + l2,
+        l1_ratio=l1 / (l1 + l2),
+        positive=True,
+        fit_intercept=False,
+        tol=1e-12,
+        max_iter=10**6,
     )
     for item in range(0, 90, 4):
-        others = x * (np.arange(90) != item)
+        others = x * (np.arange(shape[1]) != item)
         np.testing.assert_allclose(weights[:, item], net.fit(others, x[:, item]).coef_, atol=1e-6)
-    np.testing.assert_allclose(
-        SLIM(l1, l2).fit(csr_matrix(x)).weights.toarray(), weights, atol=2e-3
-    )
+    if shape[0] > shape[1]:  # with fewer users than items, equal columns make the optimum flat
+        usual = SLIM(l1, l2).fit(csr_matrix(x)).weights.toarray()
+        np.testing.assert_allclose(usual, weights, atol=2e-3)
 
 
 def test_itemknn_keeps_its_neighbours_beside_the_item_itself():

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from spade_eval.core.pairs import column_counts
-from spade_eval.jit import helper, kernel
+from spade_eval.jit import Rows, helper, kernel, rows_of
 from spade_eval.limits import require_memory
 from spade_eval.models.base import Model, require_positive
 from spade_eval.models.gram import gram
@@ -14,6 +14,8 @@ from spade_eval.models.product import dense_product
 from spade_eval.parallel import map_blocks
 
 FIRST_BATCH = 32
+Counts = tuple[np.ndarray, Rows, np.ndarray]
+"""The Gram matrix, dense; or an empty array, and then its sparse rows and their values."""
 
 
 @dataclass
@@ -37,11 +39,8 @@ class SLIM(Model):
         l1, l2 = float(self.l1 * n_users), float(self.l2 * n_users)
         # w_ij can be above 0 only where n_ij > l1 N, which rules out rare items altogether.
         eligible = np.flatnonzero(column_counts(train) > l1)
-        dtype = np.uint16 if n_users < 2**16 else np.int32
-        needed = np.dtype(dtype).itemsize * len(eligible) ** 2
-        require_memory(needed, f"SLIM on {len(eligible):,} items", "Raise `l1` or `core`")
-        counts = gram(train[:, eligible], dtype)
-        problem = counts, counts.diagonal().astype(np.float64), l1, l2, float(self.tolerance)
+        part = train[:, eligible]
+        problem = _counts(part), column_counts(part).astype(float), l1, l2, float(self.tolerance)
         solved = map_blocks(
             lambda part: _solve_range(*problem, part.start, part.stop),
             len(eligible),
@@ -56,9 +55,26 @@ class SLIM(Model):
         return dense_product(history, self.weights)
 
 
+def _counts(train: csr_matrix) -> Counts:
+    """Where few pairs of items occur, sparse rows are several times faster to fetch."""
+    n_users, n_items = train.shape
+    dtype = np.uint16 if n_users < 2**16 else np.int32
+    pairs = int((np.diff(train.indptr).astype(np.int64) ** 2).sum())
+    is_sparse = pairs < min(n_items**2 // 8, 2**31)
+    needed = 16 * pairs if is_sparse else np.dtype(dtype).itemsize * n_items**2
+    require_memory(needed, f"SLIM on {n_items:,} items", "Raise `l1` or `core`")
+    ones = (train if is_sparse else train[:0]).astype(dtype)
+    sparse = csr_matrix(ones.T) @ ones
+    return (
+        np.empty((0, 0), dtype) if is_sparse else gram(train, dtype),
+        rows_of(sparse),
+        sparse.data,
+    )
+
+
 @kernel
 def _solve_range(
-    counts: np.ndarray,
+    counts: Counts,
     squares: np.ndarray,
     l1: float,
     l2: float,
@@ -67,9 +83,11 @@ def _solve_range(
     stop: int,
 ) -> np.ndarray:
     """Rows of (source, target, weight)."""
-    entries = [0.0 for _ in range(0)]
+    entries, everything = [0.0 for _ in range(0)], np.arange(len(squares)).astype(np.uint32)
     for target in range(first, stop):
-        sources, weights = _solve(counts, squares, target, l1, l2, tolerance)
+        with_target = _fetch(counts, target, everything, everything)
+        with_target[target] = 0
+        sources, weights = _solve(counts, squares, with_target, l1, l2, tolerance)
         for at in range(len(sources)):
             entries.append(float(sources[at]))
             entries.append(float(target))
@@ -78,31 +96,52 @@ def _solve_range(
 
 
 @helper
+def _fetch(counts: Counts, item: int, columns: np.ndarray, place: np.ndarray) -> np.ndarray:
+    """Some columns of a row. `place` says where each goes, and sends the others past the end."""
+    dense, (indptr, indices), values = counts
+    row = np.zeros(len(columns) + 1, values.dtype)
+    if len(dense):
+        whole = dense[item]
+        for c in range(len(columns)):
+            row[c] = whole[columns[c]]
+    for at in range(indptr[item], indptr[item + 1]):
+        row[place[indices[at]]] = values[at]
+    return row[:-1]
+
+
+@helper
 def _solve(
-    counts: np.ndarray, squares: np.ndarray, target: int, l1: float, l2: float, tolerance: float
+    counts: Counts,
+    squares: np.ndarray,
+    with_target: np.ndarray,
+    l1: float,
+    l2: float,
+    tolerance: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The positive weights for one item. Penalties are multiplied by N here."""
-    candidates = np.empty(len(counts), np.uint32)
-    size = 0
-    with_target, too_few = counts[target], int(l1)
-    for item in range(len(counts)):
-        if with_target[item] > too_few and item != target:
+    candidates, size, too_few = np.empty(len(squares), np.uint32), 0, int(l1)
+    for item in range(len(squares)):
+        if with_target[item] > too_few:
             candidates[size] = item
             size += 1
-    candidates = candidates[:size]
+    candidates, place = candidates[:size], np.full(len(squares), size, np.uint32)
+    for c in range(size):
+        place[candidates[c]] = c
     weights, slopes = np.zeros(size), np.empty(size)
     active = np.empty(size, np.int64)
+    # Each admitted candidate's counts with all the others, fetched from the large matrix once.
+    row_of, rows = np.full(size, -1), [with_target for _ in range(0)]
     while True:
         for c in range(size):
-            slopes[c] = counts[target, candidates[c]] - l1
+            slopes[c] = with_target[candidates[c]] - l1
         n_active = 0
         for a in range(size):
             if weights[a] > 0:
                 active[n_active] = a
                 n_active += 1
-                row, weight = counts[candidates[a]], weights[a]
+                row, weight = rows[row_of[a]], weights[a]
                 for c in range(size):
-                    slopes[c] -= weight * row[candidates[c]]
+                    slopes[c] -= weight * row[c]
         # Admit the unused weights that promise most, at most doubling the active set.
         gains = np.zeros(size)
         for c in range(size):
@@ -113,9 +152,11 @@ def _solve(
         if n_admitted == 0:
             used = active[:n_active]
             return candidates[used], weights[used]
-        _descend(
-            counts, candidates, active[: n_active + n_admitted], weights, slopes, l2, tolerance
-        )
+        for a in active[n_active : n_active + n_admitted]:
+            if row_of[a] < 0:
+                row_of[a] = len(rows)
+                rows.append(_fetch(counts, candidates[a], candidates, place))
+        _descend(rows, row_of, active[: n_active + n_admitted], weights, slopes, l2, tolerance)
 
 
 @helper
@@ -137,8 +178,8 @@ def _admit(gains: np.ndarray, limit: int, chosen: np.ndarray) -> int:
 
 @helper
 def _descend(
-    counts: np.ndarray,
-    candidates: np.ndarray,
+    rows: list[np.ndarray],
+    row_of: np.ndarray,
     active: np.ndarray,
     weights: np.ndarray,
     slopes: np.ndarray,
@@ -147,21 +188,23 @@ def _descend(
 ) -> None:
     """Coordinate descent on a compact copy of the active rows and columns, which fits in cache."""
     size = len(active)
-    items, slope = candidates[active], slopes[active]
-    local = np.empty((size, size))
+    places, slope = active.astype(np.uint32), slopes[active]
+    local, curvatures = np.empty((size, size), rows[0].dtype), np.empty(size)
     for a in range(size):
-        row = counts[items[a]]
+        row = rows[row_of[active[a]]]
         for b in range(size):
-            local[a, b] = row[items[b]]
-        local[a, a] += l2
+            local[a, b] = row[places[b]]
+        curvatures[a] = local[a, a] + l2
         slope[a] -= l2 * weights[active[a]]
     largest_move = np.inf
     while largest_move >= tolerance:
         largest_move = 0.0
         for a in range(size):
-            move = max(slope[a] / local[a, a], -weights[active[a]])
+            move = max(slope[a] / curvatures[a], -weights[active[a]])
             if move != 0:
                 weights[active[a]] += move
                 largest_move = max(largest_move, abs(move))
+                own, row = slope[a] - move * curvatures[a], local[a]
                 for b in range(size):
-                    slope[b] -= move * local[a, b]
+                    slope[b] -= move * row[b]
+                slope[a] = own
