@@ -1,5 +1,5 @@
 from spade_eval.core.objects import read_object
-from spade_eval.report.tables import write_tables_of
+from spade_eval.report.files import write_tables_of
 from spade_eval.workflow.job import Job
 
 

@@ -7,9 +7,9 @@ from spade_eval.atomic import write_text
 from spade_eval.core.objects import read_object
 from spade_eval.paper.verdicts import compare_with_paper
 from spade_eval.report.document import read_section
+from spade_eval.report.files import write_tables_of
 from spade_eval.report.findings import closing_lines
 from spade_eval.report.sections import provenance_section, report_page
-from spade_eval.report.tables import write_tables_of
 from spade_eval.workflow.job import Job
 
 

@@ -11,7 +11,7 @@ from spade_eval.analysis.summary import About, display_name
 from spade_eval.core.items import features_of
 from spade_eval.errors import InputError, counted, unknown_name
 from spade_eval.inputs.columns import Layout, as_layout
-from spade_eval.inputs.files import Given as Source
+from spade_eval.inputs.files import Given
 from spade_eval.inputs.loading import load
 from spade_eval.limits import DEPTH, MAX_K, reference_depth
 from spade_eval.metrics.base import Context, Metric
@@ -29,25 +29,25 @@ MAX_THREADS = 4_096
 
 def evaluate(
     *,
-    train: Source,
-    test: Source,
-    recs: Mapping[str, Source],
-    history: Source | None = None,
+    train: Given,
+    test: Given,
+    recs: Mapping[str, Given],
+    history: Given | None = None,
     threshold: float | None = None,
     drop_seen: bool = False,
     k: int = 30,
     table_k: int | None = None,
     metrics: Sequence[str | Metric] | None = None,
-    features: Source | None = None,
-    titles: Source | None = None,
-    primitive: str | Source | None = None,
+    features: Given | None = None,
+    titles: Given | None = None,
+    primitive: str | Given | None = None,
     spade: SpadeOptions | Mapping[str, Any] | None = None,
     shared_scale: bool = False,
     layout: Layout | Mapping[str, Any] | None = None,
     threads: int | None = None,
-    reference: str | Source | None = None,
+    reference: str | Given | None = None,
     baselines: Sequence[str] | None = None,
-    groups: Source | None = None,
+    groups: Given | None = None,
     gate: str | None = None,
     tolerance: Mapping[str, float] | None = None,
     lift: bool = True,

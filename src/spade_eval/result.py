@@ -17,6 +17,7 @@ from spade_eval.metrics.scores import Scores
 from spade_eval.outputs.records import refuse_foreign, writing
 from spade_eval.report.document import Table
 from spade_eval.report.figures import draw_figures
+from spade_eval.report.files import write_tables_of
 from spade_eval.report.findings import findings
 from spade_eval.report.html import notebook_html
 from spade_eval.report.markup import paragraph, plain_text
@@ -29,7 +30,6 @@ from spade_eval.report.tables import (
     gate_table,
     notes_of,
     segments_table,
-    write_tables_of,
 )
 
 SCORE_FILES = (*TABLE_FILES, "per_user.parquet", "report.html")

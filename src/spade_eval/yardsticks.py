@@ -8,7 +8,8 @@ from spade_eval.analysis.curve import is_deep_enough
 from spade_eval.analysis.summary import display_name
 from spade_eval.core.lists import Lists
 from spade_eval.errors import InputError, unknown_name
-from spade_eval.inputs.loading import Loaded, is_path, paths_among
+from spade_eval.inputs.files import is_path, paths_among
+from spade_eval.inputs.loading import Loaded
 from spade_eval.limits import DEPTH, MAX_K, reference_depth
 from spade_eval.metrics.base import SAME_CATEGORY, Context, Metric
 from spade_eval.models.build import build_model

@@ -16,7 +16,8 @@ from spade_eval.cli.main import main
 from spade_eval.core.items import features_of, titles_of
 from spade_eval.datasets.formats import log
 from spade_eval.datasets.formats.source import Source
-from spade_eval.inputs.loading import files_behind, import_groups, load, log_roles, paths_among
+from spade_eval.inputs.files import files_behind, paths_among
+from spade_eval.inputs.loading import import_groups, load, log_roles
 
 RECS = pd.read_csv(io.StringIO(FILES["recs.csv"]))
 ADJACENCY = "".join(f"{user} {' '.join(own)} \r\n" for user, own in TRAIN.items()) + "u6\n"

@@ -21,8 +21,9 @@ from spade_eval.inputs.files import files_behind
 from spade_eval.workflow import algorithms, closing, dispatch, resources as sized
 from spade_eval.workflow.code import PROJECT, code
 from spade_eval.workflow.config import load_config
+from spade_eval.workflow.data_plan import SAMPLE
 from spade_eval.workflow.ledger import CLOCK, Ledger
-from spade_eval.workflow.plan import SAMPLE, Plan
+from spade_eval.workflow.plan import Plan
 
 # Snakemake puts this path into its shell commands unquoted.
 if " " in sys.executable and Path(sys.executable).exists():

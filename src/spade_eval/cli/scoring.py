@@ -14,7 +14,8 @@ from spade_eval.atomic import write_text
 from spade_eval.cli.inputs import given_inputs
 from spade_eval.errors import InputError, counted
 from spade_eval.evaluation import evaluate
-from spade_eval.inputs.loading import load, paths_among
+from spade_eval.inputs.files import paths_among
+from spade_eval.inputs.loading import load
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import METRICS
 from spade_eval.outputs.records import refuse_foreign, writing

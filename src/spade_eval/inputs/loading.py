@@ -14,23 +14,12 @@ from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
 from spade_eval.errors import InputError, examples
 from spade_eval.inputs.columns import Layout, as_layout, matching
-from spade_eval.inputs.files import Given, as_file, files_behind, is_path, paths_among
+from spade_eval.inputs.files import Given, as_file, files_behind, paths_among
 from spade_eval.inputs.groups import GROUP_COLUMNS, flag_groups
 from spade_eval.inputs.lists import LIST_COLUMNS, align_lists, by_algorithm
 from spade_eval.inputs.reader import Inputs, require_rows_in
 from spade_eval.inputs.table import Request
 from spade_eval.limits import require_k
-
-__all__ = [
-    "Loaded",
-    "files_behind",
-    "import_groups",
-    "import_lists",
-    "is_path",
-    "load",
-    "log_roles",
-    "paths_among",
-]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spade_eval.report.names import ALWAYS_WRITTEN, FIGURES, WORKFLOW_TABLE_FILES
 from spade_eval.workflow.algorithms import fitted_names, grids
-from spade_eval.workflow.plan import SAMPLE
+from spade_eval.workflow.data_plan import SAMPLE
 from spade_eval.workflow.schema import Config
 
 TABLES = (*ALWAYS_WRITTEN, "seeds.csv", "sizes.csv")

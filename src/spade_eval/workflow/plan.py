@@ -1,19 +1,11 @@
 """What the rules ask of the config. Each answer is narrow, so that a change reruns little."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
-from functools import cached_property
+from dataclasses import asdict
 from math import inf
-from os.path import lexists
 from pathlib import Path
 from typing import Any
 
-from spade_eval.datasets.cache import address_key, is_cached
-from spade_eval.datasets.formats.registry import FORMATS
-from spade_eval.datasets.protocols import PARTS
-from spade_eval.errors import InputError
-from spade_eval.inputs.columns import Layout
-from spade_eval.inputs.files import files_behind
 from spade_eval.limits import reference_depth
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import ALL, DEFAULT_METRICS, METRICS, find_metric, select_metrics
@@ -21,181 +13,14 @@ from spade_eval.plugins import is_reference
 from spade_eval.provenance import public_address
 from spade_eval.workflow import algorithms
 from spade_eval.workflow.code import PROJECT, code
-from spade_eval.workflow.config import shipped
+from spade_eval.workflow.data_plan import LAYOUT_KEYS, OWN_FORMATS, SAMPLE, DataPlan
 from spade_eval.workflow.plugin_files import folder_of, found_files
-from spade_eval.workflow.resources import Load
-from spade_eval.workflow.schema import SPLITTING_KEYS, Config, Data, Remote
-from spade_eval.workflow.sources import (
-    ITEM_FILE_KEYS,
-    LOG_FILE_KEYS,
-    OWN_FILE_KEYS,
-    placed_files,
-)
+from spade_eval.workflow.schema import SPLITTING_KEYS, Remote
 
-SAMPLE = "/sample-"
-"""`ml-1m/sample-0.5` is ml-1m with half of its users; it goes through the same rules."""
-LAYOUT_KEYS = tuple(field.name for field in fields(Layout))
-LOG_ROLES, ITEM_ROLES = (
-    ("user", "item", "rating", "relevance", "time"),
-    ("item", "labels", "embedding", "title"),
-)
 CAPPED, PAPER_CAP = ("mind", "ml-20m", "netflix"), 10_000
-OWN_FORMATS = ("log", "split")
 
 
-@dataclass
-class Plan:
-    config: Config
-
-    def __post_init__(self) -> None:
-        if not self.datasets:
-            raise InputError(" ".join(self.left_out.values()))
-
-    @cached_property
-    def left_out(self) -> dict[str, str]:
-        """The data sets that wait for a licence, with what to tell the user."""
-        return {
-            name: f"{self.label(name)} was left out. To add it, read its licence ({terms}) and set "
-            f"accept_licenses: [{name}] in the config, or put its files in "
-            f"{self.placed_folder(name)}."
-            for name in self.config.datasets
-            if (terms := self.data(name).license)
-            and self.downloads(name)
-            and name not in self.config.accept_licenses
-        }
-
-    @cached_property
-    def datasets(self) -> list[str]:
-        return [name for name in self.config.datasets if name not in self.left_out]
-
-    # Data
-
-    def parent(self, dataset: str) -> str:
-        return dataset.partition(SAMPLE)[0]
-
-    def data(self, dataset: str) -> Data:
-        return self.config.data[self.parent(dataset)]
-
-    def label(self, dataset: str) -> str:
-        data = self.data(dataset)
-        label = data.title or dataset
-        return f"{label} (generated data)" if data.generator else label
-
-    def placed_folder(self, dataset: str) -> Path:
-        return Path(self.config.data_dir, dataset)
-
-    def is_own(self, dataset: str) -> bool:
-        return self.data(dataset).format in OWN_FORMATS
-
-    def local_files(self, dataset: str, keys: Sequence[str] = OWN_FILE_KEYS) -> list[Path]:
-        data = self.data(dataset)
-        if self.is_own(dataset):
-            return files_behind(*data.model_dump(include=set(keys)).values())
-        return [] if data.generator else placed_files(self.placed_folder(dataset))
-
-    def own_paths(self) -> list[Path]:
-        """The user's files, but for another data set's exported split, which is our own work."""
-        paths = [path for name in self.datasets for path in self.local_files(name)]
-        return [path for path in paths if not path.match("seed-*/*.parquet")]
-
-    def files(self, dataset: str, items: bool = False) -> list[str]:
-        """The files whose content decides what is read. A verified download's is known."""
-        sources = self.data(dataset).files
-        unverified = [
-            path
-            for path in self.downloads(dataset)
-            if not (sources[path.name].checksum or sources[path.name].members)
-        ]
-        own = self.local_files(dataset, ITEM_FILE_KEYS if items else LOG_FILE_KEYS)
-        return [str(path) for path in (*own, *unverified) if not self._as_export(path)]
-
-    def exports(self, dataset: str) -> list[Path]:
-        """The parts of other data sets' splits that this one reads, as their rule names them."""
-        return list(filter(None, map(self._as_export, self.local_files(dataset, LOG_FILE_KEYS))))
-
-    def _as_export(self, path: Path) -> Path | None:
-        name, results = Path(*path.resolve().parts[-3:]), Path(self.config.results_dir)
-        is_part = name.match("seed-*/*.parquet") and name.stem in PARTS
-        is_ours = name.parts[0] in self.config.data and (results / name).resolve() == path.resolve()
-        return results / name if is_part and is_ours else None
-
-    def downloads(self, dataset: str) -> list[Path]:
-        names = [] if self.local_files(dataset) else self.data(dataset).files
-        return [Path(self.config.cache_dir, dataset, name) for name in names]
-
-    def download(self, dataset: str, file: str) -> dict[str, Any]:
-        data = self.data(dataset)
-        if data.license and dataset not in self.config.accept_licenses:
-            raise InputError(f"{dataset} is downloaded only with accept_licenses: [{dataset}]")
-        # Snakemake stores params, so a signed address reaches the job through the config instead.
-        source = data.files[file]
-        return source.model_dump(exclude_none=True) | {
-            "url": [*map(public_address, source.addresses)]
-        }
-
-    @cached_property
-    def outdated_downloads(self) -> list[Path]:
-        """Our earlier downloads that are no longer the wanted files. Any other file is refused."""
-        paths = (path for name in self.datasets for path in self.downloads(name) if lexists(path))
-        sources = {path: self.data(path.parent.name).files[path.name] for path in paths}
-        return [
-            path
-            for path, one in sources.items()
-            if not is_cached(path, one.addresses, one.checksum, one.members or {})
-        ]
-
-    def is_papers(self, dataset: str) -> bool:
-        return dataset in shipped("sources")["data"]
-
-    def is_verified(self, dataset: str) -> bool:
-        """Whether the files are downloaded under the checksums that we ship."""
-        official = shipped("sources")["data"].get(dataset, {}).get("files", {})
-        wanted = {name: (f.get("checksum"), f.get("members")) for name, f in official.items()}
-        given = {name: (f.checksum, f.members) for name, f in self.data(dataset).files.items()}
-        return bool(self.downloads(dataset)) and given == wanted
-
-    def reader(self, dataset: str) -> str:
-        return FORMATS[str(self.data(dataset).format)]
-
-    def reading(self, dataset: str, items: bool = False) -> dict[str, Any]:
-        """What it takes to read the interactions or, apart from them, the items."""
-        keys, roles = (ITEM_FILE_KEYS, ITEM_ROLES) if items else (LOG_FILE_KEYS, LOG_ROLES)
-        data = self.data(dataset)
-        layout = set(LAYOUT_KEYS) - {"time_format" if items else "label_separator"}
-        settings = data.model_dump(include={"generator", *keys, *layout})
-        settings["columns"] = {role: name for role, name in data.columns.items() if role in roles}
-        if data.format == "log" and not items:
-            settings["needs_rating"] = data.threshold is not None
-            settings["needs_time"] = data.split != "users"
-        if data.format == "split" and not items:
-            settings |= {"threshold": data.threshold, "drop_seen": data.drop_seen}
-        if data.format == "mind" and not items:
-            settings["impressions"] = data.impressions
-        sources = (data.files[path.name] for path in self.downloads(dataset))
-        known_by = [s.checksum or s.members or [*map(address_key, s.addresses)] for s in sources]
-        return settings | {"downloads": known_by}
-
-    def reading_load(self, wildcards: Any, inputs: Any) -> Load:
-        """Published formats are streamed; a user's own log is held whole."""
-        files = [*self.local_files(wildcards.dataset), *map(Path, inputs.downloads)]
-        size = sum(path.stat().st_size for path in files if path.is_file())
-        held = 20 * size if self.is_own(wildcards.dataset) else min(10 * size, 1e9)
-        return Load(extra_bytes=held, extra_minutes=size / 5e7)
-
-    def filtering(self, dataset: str) -> dict[str, Any]:
-        data = self.data(dataset)
-        by_protocol: dict[str, dict[str, Any]] = {
-            "time": {"by_time": True, "cutoff": data.cutoff, "train_share": data.train_share},
-            "leave-last-out": {"last_out": True},
-        }
-        return {"threshold": data.threshold, "core": data.core, **by_protocol.get(data.split, {})}
-
-    def splitting(self, dataset: str) -> dict[str, Any]:
-        settings = self.data(dataset).model_dump(
-            include={"max_users", "train_share", "history_share"}
-        )
-        return settings | {"sample_share": float(dataset.partition(SAMPLE)[2] or 1)}
-
+class Plan(DataPlan):
     # Algorithms
 
     def algorithms(self, dataset: str) -> list[str]:
