@@ -1,4 +1,4 @@
-# The checked config, the paths that all stages share, and the rule that all jobs derive from.
+# The checked config, and the paths and functions that the stages share.
 
 import os
 import re
@@ -77,6 +77,44 @@ def tuning_choice(algorithm):
     return each(SEED / "tuning" / "{model}.json", model=[base] if base else [])
 
 
+def deep_lists(algorithm, depth):
+    return each(rules.fit_deep.output.deep, algorithm=algorithm, depth=depth)[0]
+
+
+def shards_of(pattern):
+    """With one shard there are none to gather, and the job does the work itself."""
+    return each(pattern, shard=range(CONFIG.shards) if CONFIG.shards > 1 else [])
+
+
+def cases_of(datasets):
+    having = [name for name in datasets if PLAN.data(name).case_studies]
+    return expand(rules.case_studies.output, dataset=having)
+
+
+def section_of(study):
+    return RESULTS / "studies" / study / "section.json"
+
+
+def tables_in(folder, names):
+    return {name.replace(".", "_"): folder / "tables" / name for name in names}
+
+
+def studies_in_report():
+    """A study that was asked for once stays, and stays up to date, until its folder is deleted."""
+    asked = {*CONFIG.studies, *workflow.dag_settings.targets}
+    return [s for s in STUDIES if s in asked or LEDGER.was_made(section_of(s))]
+
+
+def report_inputs(datasets, studies):
+    return {
+        "summaries": expand(rules.summarise.output, dataset=datasets),
+        "figures": expand(rules.figures.output.section, dataset=datasets),
+        "ablation": expand(rules.ablation.output, dataset=datasets, seed=CONFIG.seeds),
+        "cases": cases_of(datasets),
+        "studies": [section_of(study) for study in studies],
+    }
+
+
 def resolved(values, wildcards):
     return {key: v(wildcards) if callable(v) else v for key, v in values.items()}
 
@@ -112,26 +150,3 @@ CONTEXT = {
     "primitive": each(LISTS, algorithm=PLAN.ranked(CONFIG.primitive)),
     "geometry": GEOMETRY,
 }
-
-
-wildcard_constraints:
-    dataset=f"(?:{one_of(CONFIG.data)})(?:{SAMPLE}[0-9.e-]+)?",
-    seed=r"\d+",
-    depth=r"\d+",
-    shard=r"\d+",
-    algorithm=r"[^/]+",
-    model=one_of(algorithms.grids(CONFIG)),
-    file=r"[^/]+",
-
-
-# Each stage's rules derive from this one. `clock` and the params say when a job must run again.
-rule job:
-    log:
-        LOGS / "job.log",
-    conda:
-        "../../envs/compute.yaml"
-    params:
-        code="the script to run, and a digest of its code",
-    run:
-        for command in run_job(input, output, params, wildcards, threads, log):
-            shell("{command}")

@@ -55,10 +55,6 @@ use rule job as fit_deep with:
         "Ranking {wildcards.depth} items with {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
 
 
-def deep_lists(algorithm, depth):
-    return each(rules.fit_deep.output.deep, algorithm=algorithm, depth=depth)[0]
-
-
 if not reference_depth(CONFIG.table_k):
     REFERENCE = []
 elif PLAN.reference in (*CONFIG.algorithms, *CONFIG.lists):

@@ -37,8 +37,3 @@ use rule job as case_studies with:
         code=code("paper/case_studies"),
     message:
         "Case studies on {wildcards.dataset}"
-
-
-def cases_of(datasets):
-    having = [name for name in datasets if PLAN.data(name).case_studies]
-    return expand(rules.case_studies.output, dataset=having)

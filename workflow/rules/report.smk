@@ -3,10 +3,6 @@
 from spade_eval.workflow.outputs import PAPER_TABLES, TABLES
 
 
-def tables_in(folder, names):
-    return {name.replace(".", "_"): folder / "tables" / name for name in names}
-
-
 use rule job as dataset_tables with:
     input:
         summary=rules.summarise.output.summary,
@@ -45,22 +41,6 @@ use rule job as figures with:
         code=code("report/figures"),
     message:
         "Drawing {wildcards.dataset}"
-
-
-def studies_in_report():
-    """A study that was asked for once stays, and stays up to date, until its folder is deleted."""
-    asked = {*CONFIG.studies, *workflow.dag_settings.targets}
-    return [s for s in STUDIES if s in asked or LEDGER.was_made(section_of(s))]
-
-
-def report_inputs(datasets, studies):
-    return {
-        "summaries": expand(rules.summarise.output, dataset=datasets),
-        "figures": expand(rules.figures.output.section, dataset=datasets),
-        "ablation": expand(rules.ablation.output, dataset=datasets, seed=CONFIG.seeds),
-        "cases": cases_of(datasets),
-        "studies": [section_of(study) for study in studies],
-    }
 
 
 # The only rule that reads the published figures.

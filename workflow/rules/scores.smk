@@ -20,11 +20,6 @@ SCORING = {
 }
 
 
-def shards_of(pattern):
-    """With one shard there are none to gather, and the job does the work itself."""
-    return each(pattern, shard=range(CONFIG.shards) if CONFIG.shards > 1 else [])
-
-
 use rule job as geometry_shard with:
     input:
         **SPLIT,

@@ -6,6 +6,7 @@ min_version("9.0")
 
 
 include: "common.smk"
+include: "job.smk"
 include: "data.smk"
 include: "models.smk"
 include: "scores.smk"

@@ -29,10 +29,6 @@ TUNED = {name: f"{name}{algorithms.TUNED}" for name in algorithms.grids(CONFIG)}
 BESIDE_TUNED = list(dict.fromkeys([*sum(TUNED.items(), ()), "popularity", "random"]))
 
 
-def section_of(study):
-    return RESULTS / "studies" / study / "section.json"
-
-
 use rule job as sensitivity_measure with:
     input:
         **CONTEXT,
