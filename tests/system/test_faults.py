@@ -52,7 +52,8 @@ def test_kill_9_in_a_download_a_fit_and_a_write(tmp_path, expected):
         kill_when(project, lambda: any(project.results.glob("_records/.partial/*%scores%*")))
         project.run()
     assert printed_tables(project.results) == expected
-    assert [path.name for path in (tmp_path / "downloads" / "ml-1m").iterdir()] == ["ml-1m.zip"]
+    left = {path.name for path in (tmp_path / "downloads" / "ml-1m").iterdir()}
+    assert left == {"ml-1m.zip", ".ml-1m.zip.json"}
 
 
 def test_a_write_that_fails_leaves_nothing_that_looks_finished(tmp_path, expected):

@@ -56,7 +56,8 @@ def numbers(folder):
 
 
 def test_the_guide_runs_with_the_release_and_again_in_its_folders(release, tmp_path):
-    log = official.LOG.assign(user="c" + official.LOG.user.astype(str))
+    log = official.LOG[["user", "item", "rating", "time"]]
+    log = log.assign(user="c" + log.user.astype(str))
     log.columns = ["customer", "sku", "stars", "date"]
     log.to_csv(tmp_path / "ratings.csv", index=False)
     pd.DataFrame(official.ITEMS)[["item", "title"]].to_csv(tmp_path / "items.csv", index=False)

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -82,8 +83,8 @@ def test_a_copy_measures_the_trade_off_again_for_the_tuned_model(project, tmp_pa
 
 
 def test_every_file_of_a_run_was_looked_for_before_it(project):
-    written = [path.relative_to(project.folder) for path in project.results.rglob("*.*")]
-    written = [path for path in written if "_records" not in path.parts]
+    files = filter(Path.is_file, project.results.rglob("*"))
+    written = [path.relative_to(project.folder) for path in files if "_records" not in path.parts]
     for path in written:
         (project.folder / path).write_text("a user's own")
     output = project.run("--dry-run", fails=True)

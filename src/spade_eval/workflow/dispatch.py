@@ -53,7 +53,9 @@ def fork(order: Order) -> bool:
     wait([process.sentinel])
     with _reaping:
         process.join()
-    if process.exitcode < 0 and process.exitcode != -signal.SIGINT:
+    if process.exitcode == -signal.SIGINT:
+        raise KeyboardInterrupt  # which Snakemake does not report as a failed job
+    if process.exitcode < 0:
         about = ", ".join([Path(order["script"]).stem, *order["wildcards"].values()])
         cause = f"ended by {signal.Signals(-process.exitcode).name}, perhaps for lack of memory"
         job.say(Path(order["log"]), f"{job.FAILED} ({about}): {cause}")
