@@ -40,7 +40,8 @@ class SLIM(Model):
         # w_ij can be above 0 only where n_ij > l1 N, which rules out rare items altogether.
         eligible = np.flatnonzero(column_counts(train) > l1)
         part = train[:, eligible]
-        problem = _counts(part), column_counts(part).astype(float), l1, l2, float(self.tolerance)
+        squares = column_counts(part).astype(np.float64)
+        problem = _counts(part, l1), squares, l1, l2, float(self.tolerance)
         solved = map_blocks(
             lambda part: _solve_range(*problem, part.start, part.stop),
             len(eligible),
@@ -55,12 +56,12 @@ class SLIM(Model):
         return dense_product(history, self.weights)
 
 
-def _counts(train: csr_matrix) -> Counts:
-    """Where few pairs of items occur, sparse rows are several times faster to fetch."""
+def _counts(train: csr_matrix, l1: float) -> Counts:
+    """Sparse rows are faster to fetch where few pairs occur, and `l1` rules out none of them."""
     n_users, n_items = train.shape
     dtype = np.uint16 if n_users < 2**16 else np.int32
     pairs = int((np.diff(train.indptr).astype(np.int64) ** 2).sum())
-    is_sparse = pairs < min(n_items**2 // 8, 2**31)
+    is_sparse = l1 < 1 and pairs < min(n_items**2 // 8, 2**31)
     needed = 16 * pairs if is_sparse else np.dtype(dtype).itemsize * n_items**2
     require_memory(needed, f"SLIM on {n_items:,} items", "Raise `l1` or `core`")
     ones = (train if is_sparse else train[:0]).astype(dtype)
