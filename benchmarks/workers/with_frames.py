@@ -23,8 +23,9 @@ def spade_eval(metrics: str, train: Any, test: Any, recs: Any) -> Callable[[], f
     from spade_eval import evaluate
 
     options: dict[str, Any] = {"metrics": ACCURACY} if metrics == "accuracy" else {}
-    # The baseline has neither the extras nor the switches.
-    if metrics != "everything" and sys.argv[1] != "baseline":
+    if metrics == "everything":
+        options["reference"] = "itemknn"  # EASE is not fitted unasked at this size
+    elif sys.argv[1] != "baseline":  # which has neither the extras nor the switches
         options |= WITHOUT_EXTRAS
     return lambda: evaluate(train=train, test=test, recs={"m": recs}, k=K, **options).value(
         "m", "ndcg", 10
