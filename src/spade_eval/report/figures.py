@@ -43,7 +43,7 @@ def draw_figures(folder: Path, summary: Summary) -> list[Picture]:
         first = summary.about.name_of(comparison.algorithms[0])
         about = f", whose hits in the top {summary.k} of {first} are among the farthest"
         plane = replace(summary.plane, marked_as=f"hits of {first}")
-        pictures.append(draw_plane(folder / "plane", plane, "An example", about))
+        pictures.append(draw_plane(folder / "plane", plane, f"{summary.label}, for example", about))
     return pictures if summary.lift.empty else [draw_lift(folder / "lift", summary), *pictures]
 
 
