@@ -24,12 +24,14 @@ def loaded_versions() -> dict[str, str]:
     return versions
 
 
+def digest_of(path: Path, algorithm: str = "sha256") -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
+
+
 def checksums(files: Sequence[Path]) -> dict[str, str]:
     """sha256 by path. Many files, such as Netflix's, share one: that of their checksums."""
-    digests = {}
-    for path in filter(Path.is_file, files):
-        with path.open("rb") as file:
-            digests[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
+    digests = {str(path): digest_of(path) for path in filter(Path.is_file, files)}
     if len(digests) <= MAX_LISTED_FILES:
         return digests
     joined = "".join(digests.values()).encode()

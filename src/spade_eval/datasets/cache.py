@@ -11,6 +11,7 @@ from pathlib import Path
 from spade_eval.atomic import write_json
 from spade_eval.datasets.archives import members
 from spade_eval.errors import InputError
+from spade_eval.provenance import digest_of
 
 # Version 0.1 kept no record of its downloads, so they are known by the checksums that it shipped.
 _UNRECORDED = {
@@ -33,11 +34,6 @@ _UNRECORDED_MEMBERS = {
 }
 
 
-def _digest(path: Path, algorithm: str = "sha256") -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()
-
-
 def _parts(checksum: str) -> tuple[str, str]:
     algorithm, _, expected = checksum.rpartition(":")
     return algorithm or "sha256", expected.lower()
@@ -45,7 +41,7 @@ def _parts(checksum: str) -> tuple[str, str]:
 
 def fault_of(path: Path, checksum: str | None, inside: Mapping[str, str]) -> str | None:
     """Why this is not the file with that checksum and those members, or None if it is."""
-    if checksum and _digest(path, _parts(checksum)[0]) != _parts(checksum)[1]:
+    if checksum and digest_of(path, _parts(checksum)[0]) != _parts(checksum)[1]:
         return "the file has the wrong checksum (an error page, or another version)"
     try:
         if not checksum:
@@ -76,17 +72,17 @@ def _record_of(path: Path) -> Path:
 def _recorded_address(path: Path) -> str | None:
     """The key of the address from which we got these very bytes."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        return json.loads(_record_of(path).read_bytes())[_digest(path)]
+        return json.loads(_record_of(path).read_bytes())[digest_of(path)]
     return None
 
 
 def keep(fetched: Path, destination: Path, url: str) -> None:
     """Move a finished download into place, and record it as ours."""
-    record = {_digest(fetched): address_key(url)}
+    record = {digest_of(fetched): address_key(url)}
     # Both files are on record during the move, so that a kill disowns neither.
     earlier = _recorded_address(destination)
     write_json(
-        _record_of(destination), ({_digest(destination): earlier} if earlier else {}) | record
+        _record_of(destination), ({digest_of(destination): earlier} if earlier else {}) | record
     )
     fetched.replace(destination)
     write_json(_record_of(destination), record)

@@ -1,6 +1,5 @@
 """What we wrote into a folder, and from what. The records lie in it, and travel with it."""
 
-import hashlib
 import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from spade_eval.errors import InputError, counted
 from spade_eval.outputs.recognition import is_recognised
+from spade_eval.provenance import digest_of
 
 RECORDS = "_records"
 Digest = Callable[[Path], str]
@@ -24,11 +24,6 @@ class Record:
     inputs: dict[str, str] = field(default_factory=dict)
     recipe: str = ""
     """A checksum of the settings, the code and the users' files."""
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def record_path(folder: Path, name: str) -> Path:
@@ -56,7 +51,7 @@ def refuse_foreign(
     names: Iterable[str],
     inputs: Iterable[Path] = (),
     records: Mapping[str, Record] | None = None,
-    digest: Digest = sha256,
+    digest: Digest = digest_of,
 ) -> None:
     """Raise an error if writing these files would destroy an input, or a file that is not ours."""
     if blocked := [path for path in (folder, *folder.parents) if path.is_file()]:
@@ -115,10 +110,10 @@ def writing(
     try:
         yield stage
         staged = sorted(path for path in stage.rglob("*") if path.is_file())
-        files = {path.relative_to(stage).as_posix(): sha256(path) for path in staged}
+        files = {path.relative_to(stage).as_posix(): digest_of(path) for path in staged}
         if earlier := read_record(folder, name):
             present = {n: c for n, c in earlier.files.items() if (folder / n).is_file()}
-            old = [n for n, checksum in present.items() if sha256(folder / n) == checksum]
+            old = [n for n, checksum in present.items() if digest_of(folder / n) == checksum]
         else:
             old = [n for n in superseded if (folder / n).is_file() and is_recognised(folder / n)]
         clashes = [n for n in files if n not in old and lexists(folder / n)]

@@ -16,9 +16,10 @@ from typing import Any, TypeVar
 
 from spade_eval.atomic import write_text
 from spade_eval.errors import InputError
-from spade_eval.outputs.records import Record, sha256, writing
+from spade_eval.outputs.records import Record, writing
 from spade_eval.parallel import limit_threads
 from spade_eval.plugins import blame
+from spade_eval.provenance import digest_of
 
 T = TypeVar("T")
 FAILED = "Error"
@@ -94,7 +95,7 @@ def _make(job: Job) -> Iterable[str] | None:
         return Path(path).relative_to(job.results).as_posix()
 
     ours = (path for path in _paths(job.input) if path.is_relative_to(job.results))
-    record = Record(inputs={name_of(path): sha256(path) for path in ours}, recipe=job.recipe)
+    record = Record(inputs={name_of(path): digest_of(path) for path in ours}, recipe=job.recipe)
     started, main = time.monotonic(), runpy.run_path(str(job.script))["main"]
     first = min(map(name_of, _paths(job.output)))
     with writing(job.results, first, record) as stage, limit_threads(job.threads):

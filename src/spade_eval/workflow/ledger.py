@@ -24,8 +24,8 @@ from spade_eval.outputs.records import (
     read_records,
     record_path,
     refuse_foreign,
-    sha256,
 )
+from spade_eval.provenance import digest_of
 
 STATE = Path(".snakemake", "spade-eval")
 CLOCK = STATE / "clock"
@@ -66,7 +66,7 @@ class Ledger:
         status = path.stat()
         stamp = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         if self._checksums.get(str(path), [])[1:] != stamp:
-            self._checksums[str(path)] = [sha256(path), *stamp]
+            self._checksums[str(path)] = [digest_of(path), *stamp]
         return self._checksums[str(path)][0]
 
     def recipe(self, params: Mapping[str, Any]) -> str:
