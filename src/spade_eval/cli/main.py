@@ -103,7 +103,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--shared-scale", action="store_true", help="scores share a scale with the primitive's"
     )
     _add_conclusions(score)
-    explain = command("explain", "scoring:explain", "draw one user's plane, and list their items")
+    explain = command("explain", "explain:explain", "draw one user's plane, and list their items")
     _add_inputs(explain, k=10)
     explain.add_argument("--user", required=True, metavar="ID")
     command("metrics", "scoring:list_metrics", "list the metrics")
