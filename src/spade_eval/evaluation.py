@@ -33,6 +33,7 @@ def evaluate(
     test: Given,
     recs: Mapping[str, Given],
     history: Given | None = None,
+    exclude: Given | None = None,
     threshold: float | None = None,
     drop_seen: bool = False,
     k: int = 30,
@@ -58,6 +59,7 @@ def evaluate(
     train, history, test: user and item columns. Without `history`, a test user's history is
         their rows in train.
     recs: a name for each algorithm, and its lists: user, item, and rank or score.
+    exclude: pairs, or items for every user, that are taken out of all lists and of test.
     threshold: the lowest rating that counts, where the split still carries ratings.
     drop_seen: drop and count test pairs that the user already had, which are otherwise an error.
     table_k: the cutoff of the printed table and the report; 10, or k if that is smaller.
@@ -126,6 +128,7 @@ def evaluate(
             drop_seen=drop_seen,
             others=others,
             groups=groups,
+            exclude=exclude,
         )
         split, yardsticks = loaded.split, Yardsticks(loaded, k)
         added = yardsticks.baseline_names(models)

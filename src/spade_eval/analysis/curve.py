@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from spade_eval.analysis.hits import Hits, Values, candidates_of, find_hits, values_of
-from spade_eval.core.lists import Lists, entry_of
+from spade_eval.core.lists import Lists
+from spade_eval.core.pairs import entry_of
 from spade_eval.errors import InputError, counted
 from spade_eval.limits import DEPTH
 from spade_eval.metrics.base import Context

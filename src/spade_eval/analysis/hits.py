@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spade_eval.core.lists import Lists, entry_of
-from spade_eval.core.pairs import row_numbers
+from spade_eval.core.lists import Lists
+from spade_eval.core.pairs import entry_of, row_numbers
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
 
@@ -67,7 +67,9 @@ def expected_at_random(context: Context, k: int, spade: bool = True) -> Values:
 
 def candidates_of(split: Split) -> np.ndarray:
     """How many items can be recommended to each test user."""
-    return len(split.items) - np.diff(split.history.indptr)
+    mask = split.skipped.plus(split.history)
+    twice = mask.pairs[:, mask.items].getnnz(axis=1)
+    return len(split.items) - mask.pairs.getnnz(axis=1) - len(mask.items) + twice
 
 
 def _discounts(k: int) -> np.ndarray:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from spade_eval.analysis.hits import candidates_of, find_hits
-from spade_eval.core.lists import Lists, entry_of
+from spade_eval.core.lists import Lists
+from spade_eval.core.pairs import entry_of
 from spade_eval.core.split import Split
 from spade_eval.models.userknn import UserKNN
 

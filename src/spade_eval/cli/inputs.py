@@ -9,7 +9,7 @@ from spade_eval.inputs.columns import NAMES, Layout
 from spade_eval.inputs.files import FILE_FORMATS, FILE_KEYS, QUOTINGS, File
 
 ROLES = [role for role in NAMES if role != "time"]
-FILE_FLAGS = ("train", "history", "test", "features", "titles", "groups")
+FILE_FLAGS = ("train", "history", "test", "exclude", "features", "titles", "groups")
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -29,6 +29,12 @@ def add_input_flags(parser: ArgumentParser) -> None:
         nargs="+",
         metavar="NAME=FILE",
         help="user, item, and rank or score; may be repeated",
+    )
+    add(
+        "--exclude",
+        metavar="FILE",
+        help="what must not be recommended, such as validation items: user and item, or item "
+        "alone for every user",
     )
     add("--features", metavar="FILE", help="item and labels, or item and an embedding")
     add("--titles", metavar="FILE", help="item and title")

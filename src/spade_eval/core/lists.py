@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import csr_matrix
 
+from spade_eval.core.masks import Mask
 from spade_eval.core.split import Split
 from spade_eval.errors import counted
 
@@ -29,22 +29,25 @@ class Lists:
         scores = None if self.scores is None else self.scores[:, :k]
         return replace(self, items=self.items[:, :k], scores=scores)
 
-    def of(self, rows: slice) -> "Lists":
+    def of(self, rows: slice | np.ndarray) -> "Lists":
         scores = None if self.scores is None else self.scores[rows]
         return replace(self, items=self.items[rows], scores=scores)
 
+    def at(self, places: np.ndarray) -> "Lists":
+        """Each list's items at these places, where -1 is no item."""
+        scores = None if self.scores is None else at_places(self.scores, places, -np.inf)
+        return replace(self, items=at_places(self.items, places), scores=scores)
 
-def entry_of(matrix: csr_matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Where each (row, column) is among a sorted matrix's stored entries, or -1."""
-    rows, columns = np.broadcast_arrays(rows, columns)
-    if not (matrix.nnz and rows.size):
-        return np.full(rows.shape, -1)
-    # One more column, an empty one, stands for all that are outside the matrix.
-    height, width = matrix.shape
-    numbers = np.arange(1, matrix.nnz + 1), matrix.indices, matrix.indptr
-    inside = np.where((columns >= 0) & (columns < width), columns, width)
-    found = csr_matrix(numbers, (height, width + 1))[rows.ravel(), inside.ravel()]
-    return np.asarray(found).reshape(rows.shape) - 1
+    def without(self, mask: Mask) -> "Lists":
+        """The lists closed up over the masked items."""
+        masked = mask.holds(np.arange(len(self.items))[:, None], self.items)
+        order = np.argsort(masked, axis=1, kind="stable")
+        return self.at(np.where(np.take_along_axis(masked, order, axis=1), -1, order))
+
+
+def at_places(values: np.ndarray, places: np.ndarray, padding: float = -1) -> np.ndarray:
+    """Each row's values at its places, where -1 gives `padding`."""
+    return np.where(places >= 0, np.take_along_axis(values, places, axis=1), padding)
 
 
 def lists_table(lists: Lists, split: Split) -> pa.Table:

@@ -51,6 +51,19 @@ def row_numbers(matrix: csr_matrix) -> np.ndarray:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
+def entry_of(matrix: csr_matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Where each (row, column) is among a sorted matrix's stored entries, or -1."""
+    rows, columns = np.broadcast_arrays(rows, columns)
+    if not (matrix.nnz and rows.size):
+        return np.full(rows.shape, -1)
+    # One more column, an empty one, stands for all that are outside the matrix.
+    height, width = matrix.shape
+    numbers = np.arange(1, matrix.nnz + 1), matrix.indices, matrix.indptr
+    inside = np.where((columns >= 0) & (columns < width), columns, width)
+    found = csr_matrix(numbers, (height, width + 1))[rows.ravel(), inside.ravel()]
+    return np.asarray(found).reshape(rows.shape) - 1
+
+
 def column_counts(matrix: csr_matrix) -> np.ndarray:
     counts = np.zeros(matrix.shape[1], np.int64)
     # In pieces, because bincount first copies its input as int64.

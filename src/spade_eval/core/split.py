@@ -1,7 +1,7 @@
 """A split as matrices: what models are fitted on and metrics look at."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,11 +9,12 @@ import pyarrow as pa
 from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import positions, union
+from spade_eval.core.masks import ENOUGH_TO_COMPARE, Mask, Masks
 from spade_eval.core.pairs import Pairs, column_counts, row_numbers
 from spade_eval.errors import InputError, counted, examples
 
-# With fewer ids than this, two files can have none in common by chance.
-ENOUGH_TO_COMPARE = 10
+MOST_TEST_PAIRS_MET = 0.01
+"""Past this share, users do come back to what they met, and skipping it would be a handicap."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,48 @@ class Split:
     known_users: pa.Array
     """Test users, and others for whom a list is no sign of a mix-up."""
     notes: Sequence[str] = field(default_factory=tuple)
+    masks: Masks = field(default_factory=Masks)
 
     @cached_property
     def item_counts(self) -> np.ndarray:
         return column_counts(self.train)
+
+    @cached_property
+    def skipped(self) -> Mask:
+        """What our own models pass over, beside the history."""
+        excluded, met = self.masks.excluded(self.users, self.items), self.masks.met
+        return excluded if met is None else excluded.plus(met.matrix(self.users, self.items))
+
+    def of(self, rows: np.ndarray) -> "Split":
+        """The same split with only some of its test users."""
+        users = self.users.take(rows)
+        return replace(self, users=users, history=self.history[rows], test=self.test[rows])
+
+
+def with_masks(split: Split, masks: Masks) -> Split:
+    """Take the excluded pairs out of test. The catalogue stays, and so does every plane."""
+    masks.require_known(split.known_users, split.items)
+    notes = [*split.notes, *masks.notes]
+    dropped = masks.excluded(split.users, split.items).entries_of(split.test)
+    if dropped.all():
+        raise InputError("every test pair is excluded; none is left")
+    if dropped.any():
+        test = split.test.copy()
+        test.data[dropped] = 0
+        test.eliminate_zeros()
+        split = replace(split, test=test).of(np.flatnonzero(np.diff(test.indptr)))
+        note = f"test: dropped {counted(int(dropped.sum()), 'excluded pair')}"
+        gone = test.shape[0] - len(split.users)
+        notes.append(note + f", and {counted(gone, 'user')} who had no other" * bool(gone))
+    if masks.met is not None and (met := masks.met.matrix(split.users, split.items)).nnz:
+        rows = f"{counted(met.nnz, 'pair')} that test users met without a positive"
+        taken = int(Mask(met).entries_of(split.test).sum())
+        if taken > MOST_TEST_PAIRS_MET * split.test.nnz:
+            masks = replace(masks, met=None)
+            notes.append(f"built-in models may list the {rows}, as {taken:,} of them are in test")
+        else:
+            notes.append(f"built-in models and the reference skip the {rows}")
+    return replace(split, masks=masks, notes=notes)
 
 
 def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:

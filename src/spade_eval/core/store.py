@@ -11,8 +11,9 @@ import pyarrow.parquet as pq
 from spade_eval.atomic import PathLike, replacing
 from spade_eval.core.ids import Coded, encode, positions
 from spade_eval.core.lists import Lists, lists_table
+from spade_eval.core.objects import read_object
 from spade_eval.core.pairs import Pairs
-from spade_eval.core.split import Split, build_split
+from spade_eval.core.split import Split, build_split, with_masks
 from spade_eval.parallel import blocks
 
 ROW_GROUP = 1 << 20
@@ -64,9 +65,10 @@ def read_pairs(path: PathLike) -> Pairs:
     return Pairs(_read_ids(path, "user"), _read_ids(path, "item"))
 
 
-def read_split(paths: Mapping[str, PathLike]) -> Split:
-    """Read the files under the keys train, history and test."""
-    return build_split(*(read_pairs(paths[part]) for part in ("train", "history", "test")))
+def read_split(paths: Mapping[str, Any]) -> Split:
+    """Read the files under the keys train, history and test, and one in the list `masks`."""
+    split = build_split(*(read_pairs(paths[part]) for part in ("train", "history", "test")))
+    return with_masks(split, read_object(paths["masks"][0])) if paths.get("masks") else split
 
 
 def write_lists(path: PathLike, lists: Lists, split: Split, **details: object) -> None:

@@ -9,7 +9,8 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import Coded, positions, refuse_respelt
 from spade_eval.core.lists import Lists
-from spade_eval.core.split import ENOUGH_TO_COMPARE, Split
+from spade_eval.core.masks import ENOUGH_TO_COMPARE
+from spade_eval.core.split import Split
 from spade_eval.errors import InputError, counted, examples
 from spade_eval.inputs import ranking
 from spade_eval.inputs.columns import name_it
@@ -29,6 +30,7 @@ NOTES = {
     "untested": ("ignored {} with a list but no test item", "user"),
     "repeats": ("removed {} from the lists", "repeated item"),
     "seen": ("removed {} from the lists", "history item"),
+    "excluded": ("removed {} from the lists", "excluded item"),
 }
 
 
@@ -53,7 +55,7 @@ def by_algorithm(table: UserTable) -> dict[str, UserTable]:
 
 
 def align_lists(table: UserTable, split: Split, k: int) -> Lists:
-    """Order each user's rows, drop padding, repeats and history items, and cut at k."""
+    """Order each user's rows, drop padding, repeats, history and excluded items; cut at k."""
     _refuse_unnumbered_users(table, split)
     entries = _entries(table, split)
     users, items = entries.users, entries.items
@@ -66,13 +68,19 @@ def align_lists(table: UserTable, split: Split, k: int) -> Lists:
     ranked = np.full((len(split.users), k), -1, np.int32)
     scores = None if entries.scores is None else np.full(ranked.shape, -np.inf)
     found = Counter(untested=int((user_rows < 0).sum()))
+    excluded = split.masks.excluded(users.ids, items.ids)
     for block in ranking.user_blocks(users):
         rows = ranking.in_order(entries, block)
         found.update(ranking.oddities(entries, rows))
         rows = _without_repeats(entries, rows[user_rows[users.codes[rows]] >= 0], found)
         seen = _is_in(split.history, user_rows[users.codes[rows]], columns[items.codes[rows]])
         found["seen"] += int(seen.sum())
-        rows, places = _top(entries, rows[~seen], k, found)
+        rows = rows[~seen]
+        if excluded.pairs.nnz or len(excluded.items):
+            barred = excluded.holds(users.codes[rows], items.codes[rows])
+            found["excluded"] += int(barred.sum())
+            rows = rows[~barred]
+        rows, places = _top(entries, rows, k, found)
         cells = user_rows[users.codes[rows]].astype(np.intp) * k + places
         ranked.ravel()[cells] = columns[items.codes[rows]]
         if scores is not None and entries.scores is not None:

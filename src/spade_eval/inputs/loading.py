@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,11 @@ import pyarrow as pa
 
 from spade_eval.core.items import require_known_items
 from spade_eval.core.lists import Lists
-from spade_eval.core.split import Split
+from spade_eval.core.masks import Masks
+from spade_eval.core.split import Split, with_masks
 from spade_eval.errors import InputError, examples
 from spade_eval.inputs.columns import Layout, as_layout, matching
+from spade_eval.inputs.exclusions import read_exclusions
 from spade_eval.inputs.files import Given, as_file, files_behind, paths_among
 from spade_eval.inputs.groups import GROUP_COLUMNS, flag_groups
 from spade_eval.inputs.lists import LIST_COLUMNS, align_lists, by_algorithm
@@ -68,6 +70,12 @@ def import_groups(
     return groups
 
 
+def import_masks(inputs: Inputs, exclude: Given | None, split: Split | None) -> Masks:
+    """The exclusions and, for a split that `inputs` has read, the pairs that its users met."""
+    masks = Masks() if exclude is None else read_exclusions(inputs, exclude)
+    return masks if split is None else replace(masks, met=inputs.met(split))
+
+
 def log_roles(source: Given, layout: Layout | None = None) -> set[str]:
     """Which of "rating" and "time" a log has a column for, judged by its header."""
     request = Request(("user", "item"), header_only=True)
@@ -99,6 +107,7 @@ def load(
     threshold: float | None = None,
     drop_seen: bool = False,
     groups: Given | None = None,
+    exclude: Given | None = None,
     others: Mapping[str, tuple[Given, int]] | None = None,
 ) -> Loaded:
     """`others` names further lists to read, each with the depth to keep."""
@@ -106,13 +115,15 @@ def load(
     if not isinstance(recs, Mapping) or not recs or not all(isinstance(n, str) and n for n in recs):
         raise InputError("recs must map at least one name to its lists, as in {'mine': frame}")
     inputs, others = Inputs(as_layout(layout)), others or {}
-    helping = (source for source, _ in others.values())
+    helping = [exclude, *(source for source, _ in others.values())]
     paths = paths_among(train, history, test, *recs.values(), features, titles, groups, *helping)
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist")
     parts = {"train": train, "history": history, "test": test}
     split = inputs.split(parts, threshold, drop_seen)[1]
+    plain, split = split, with_masks(split, import_masks(inputs, exclude, split))
+    inputs.notes += split.notes[len(plain.notes) :]
     lists = _named_apart({n: lists_in(inputs, own, n, split, k) for n, own in recs.items()})
     helpers = {
         name: lists_in(inputs, source, name, split, depth, only_one=True)[name]

@@ -11,7 +11,7 @@ import pyarrow as pa
 from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import Coded
-from spade_eval.core.split import ENOUGH_TO_COMPARE
+from spade_eval.core.masks import ENOUGH_TO_COMPARE
 from spade_eval.errors import InputError, counted, examples
 from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.files import set_it

@@ -8,8 +8,7 @@ import pyarrow as pa
 from scipy.sparse import issparse
 
 from spade_eval.core.ids import refuse_respelt, union
-from spade_eval.core.lists import entry_of
-from spade_eval.core.pairs import Pairs
+from spade_eval.core.pairs import Pairs, entry_of, pairs_of
 from spade_eval.core.split import Split, build_split
 from spade_eval.errors import InputError, counted, unknown_name
 from spade_eval.inputs import feedback
@@ -32,6 +31,7 @@ class Inputs:
     notes: list[str] = field(default_factory=list)
     _headers: set[str] = field(default_factory=set)
     _has_ratings: bool = False
+    _met: list[tuple[Pairs, Pairs]] = field(default_factory=list)
 
     def table(self, source: Given, name: str, request: Request) -> UserTable:
         table = load_table(source, name, request, self.layout)
@@ -40,7 +40,8 @@ class Inputs:
 
     def pairs(self, source: Given, name: str, threshold: float | None = None) -> Pairs:
         """The positives in one part of a split."""
-        table = feedback.without_negatives(self.table(source, name, PAIR_COLUMNS), name)
+        whole = self.table(source, name, PAIR_COLUMNS)
+        table = feedback.without_negatives(whole, name)
         self._has_ratings |= feedback.graded_role(table) is not None
         self._has_ratings |= "relevance" in table.columns and (threshold or 0) <= 1
         if threshold is None:
@@ -48,7 +49,17 @@ class Inputs:
         else:
             table = feedback.at_threshold(table, name, threshold)
         self.notes += table.notes
-        return table.pairs()
+        positives = table.pairs()
+        if name != "test" and len(table) < len(whole):
+            known = whole.keep(~(whole.blank("user") | whole.blank("item")))
+            self._met.append((known.pairs(), positives))
+        return positives
+
+    def met(self, split: Split) -> Pairs | None:
+        """The test users' pairs in train or history that were dropped as no positives."""
+        axes = split.users, split.items
+        dropped = [whole.matrix(*axes) > kept.matrix(*axes) for whole, kept in self._met]
+        return pairs_of(sum(dropped[1:], dropped[0]), *axes) if dropped else None
 
     def split(
         self, sources: Mapping[str, Given], threshold: float | None, drop_seen: bool = False

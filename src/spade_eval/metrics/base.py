@@ -9,7 +9,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from spade_eval.core.items import Features
-from spade_eval.core.lists import Lists, entry_of
+from spade_eval.core.lists import Lists
+from spade_eval.core.pairs import entry_of
 from spade_eval.core.split import Split
 from spade_eval.metrics.content import Content, compare_content
 from spade_eval.metrics.geometry import locate

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.core.lists import entry_of
-from spade_eval.core.pairs import column_counts, row_numbers
+from spade_eval.core.pairs import column_counts, entry_of, row_numbers
 from spade_eval.core.split import Split
 from spade_eval.jit import kernel
 from spade_eval.metrics.options import SpadeOptions

@@ -9,11 +9,12 @@ from scipy.sparse import csr_matrix, issparse
 from threadpoolctl import threadpool_limits
 
 from spade_eval.core.lists import Lists
+from spade_eval.core.masks import Mask
 from spade_eval.core.pairs import binary
 from spade_eval.core.split import Split
 from spade_eval.errors import InputError
 from spade_eval.limits import require_k
-from spade_eval.models.ranking import top_k
+from spade_eval.models.ranking import Ranking, top_k
 from spade_eval.parallel import BLOCK_CELLS, map_blocks
 from spade_eval.plugins import place_of
 
@@ -67,19 +68,19 @@ class Model(ABC):
         self.learn(binary(train))
         return self
 
-    def recommend(self, history: csr_matrix, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each user's best k items outside their history, and the scores.
+    def recommend(self, history: csr_matrix, k: int, skipped: Mask | None = None) -> Ranking:
+        """Each user's best k items outside their history and `skipped`, and the scores.
 
         A short list is padded with item -1 and score -inf.
         """
-        history = self.checked(history, k)
+        history, mask = self.checked(history, k, skipped)
         items = np.empty((history.shape[0], k), np.int32)
         scores = np.empty((history.shape[0], k), np.float32)
 
         def rank(rows: slice) -> None:
             block = self.score_rows(history, rows)
             try:
-                items[rows], scores[rows] = top_k(block, history[rows], k, self.positive_only)
+                items[rows], scores[rows] = top_k(block, mask.of(rows), k, self.positive_only)
             except InputError as error:
                 raise InputError(f"{place_of(type(self))}: {error}") from None
 
@@ -88,14 +89,16 @@ class Model(ABC):
             map_blocks(rank, history.shape[0], size, f"ranking with {type(self).__name__}")
         return items, scores
 
-    def checked(self, history: csr_matrix, k: int) -> csr_matrix:
+    def checked(self, history: csr_matrix, k: int, skipped: Mask | None) -> tuple[csr_matrix, Mask]:
+        """The history as ones, and all that the lists pass over."""
         require_k(k)
         if history.shape[1] != self.n_items:
             raise InputError(f"history has {history.shape[1]} items and train had {self.n_items}")
-        return binary(history)
+        history = binary(history)
+        return history, Mask(history) if skipped is None else skipped.plus(history)
 
     def lists_for(self, split: Split, k: int) -> Lists:
-        return Lists(*self.fit(split.train).recommend(split.history, k))
+        return Lists(*self.fit(split.train).recommend(split.history, k, split.skipped))
 
 
 class Ranker(Model):
@@ -127,9 +130,11 @@ class Ranker(Model):
     def _is_valid(self, items: np.ndarray) -> bool:
         return not len(items) or (items.dtype.kind in "iu" and items.max() < self.n_items)
 
-    def recommend(self, history: csr_matrix, k: int) -> tuple[np.ndarray, np.ndarray]:
-        self._depth = k
-        return super().recommend(history, k)
+    def recommend(self, history: csr_matrix, k: int, skipped: Mask | None = None) -> Ranking:
+        # `rank` knows nothing of the skipped items, so it must leave room for them.
+        spare = 0 if skipped is None else len(skipped.items) + skipped.pairs.getnnz(axis=1).max()
+        self._depth = max(k, min(k + int(spare), self.n_items))
+        return super().recommend(history, k, skipped)
 
     def lists_for(self, split: Split, k: int) -> Lists:
         return Lists(super().lists_for(split, k).items)

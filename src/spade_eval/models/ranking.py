@@ -3,21 +3,29 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from spade_eval.core.masks import Mask
 from spade_eval.errors import InputError
 from spade_eval.jit import Rows, kernel, rows_of
 
+Ranking = tuple[np.ndarray, np.ndarray]
+"""Items and their scores, as users x ranks."""
+
 
 def top_k(
-    scores: np.ndarray, history: csr_matrix, k: int, positive_only: bool = False
-) -> tuple[np.ndarray, np.ndarray]:
-    """The k best items outside the history; a tie goes to the first item.
+    scores: np.ndarray, masked: Mask | csr_matrix, k: int, positive_only: bool = False
+) -> Ranking:
+    """The k best items outside the mask; a tie goes to the first item.
 
     Scores are compared as float32. Models compute in float64, so the rounding noise that
     differs between thread counts and BLAS builds is dropped, and true ties stay ties.
     """
-    rounded = np.require(scores, np.float32, ["C", "W"])
+    mask = masked if isinstance(masked, Mask) else Mask(masked)
+    rounded, history = np.require(scores, np.float32, ["C", "W"]), mask.pairs
     if rounded.shape != history.shape:
         raise InputError(f"a model gave scores of shape {rounded.shape}, not {history.shape}")
+    if len(mask.items):
+        rounded = rounded.copy()
+        rounded[:, mask.items] = -np.inf
     items = np.full((len(rounded), k), -1, np.int32)
     best = np.full((len(rounded), k), -np.inf, np.float32)
     if not _select(rounded, rows_of(history), 0.0 if positive_only else -np.inf, items, best):

@@ -1,18 +1,19 @@
 """Trading accuracy for SPADE, around any model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from spade_eval.core.masks import Mask
 from spade_eval.core.pairs import column_counts
 from spade_eval.errors import InputError
 from spade_eval.metrics.geometry import PLANE_CELLS, full_planes
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.models.base import Model
-from spade_eval.models.ranking import top_k
+from spade_eval.models.ranking import Ranking, top_k
 from spade_eval.parallel import blocks
 
 
@@ -47,37 +48,33 @@ class Reranker(Model):
         self._train = train
 
     def score(self, history: csr_matrix) -> np.ndarray:
-        scores, boost = self._factors(history, slice(0, history.shape[0]))
-        return scores * (1 + self.strength * boost)
+        return self.score_rows(history, slice(0, history.shape[0]))
 
-    def recommend(self, history: csr_matrix, k: int) -> tuple[np.ndarray, np.ndarray]:
-        return self.recommend_at([self.strength], history, k)[0]
+    def score_rows(self, history: csr_matrix, rows: slice) -> np.ndarray:
+        distance = relative_distances(self._train, history[rows], self.spade)
+        return boosted(self.base.score_rows(history, rows), distance, self.strength)
 
-    def recommend_at(
-        self, strengths: Sequence[float], history: csr_matrix, k: int
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Lists for several strengths, from one pass over the planes."""
-        history = self.checked(history, k)
-        shape = history.shape[0], k
-        lists = [(np.empty(shape, np.int32), np.empty(shape, np.float32)) for _ in strengths]
-        for rows in blocks(history.shape[0], PLANE_CELLS // self.base.cells_per_user()):
-            base, boost = self._factors(history, rows)
-            for strength, (items, scores) in zip(strengths, lists, strict=True):
-                items[rows], scores[rows] = top_k(
-                    base * (1 + strength * boost), history[rows], k, self.base.positive_only
-                )
-        return lists
+    def recommend(self, history: csr_matrix, k: int, skipped: Mask | None = None) -> Ranking:
+        """In a few large blocks, as each one counts train anew."""
+        history, mask = self.checked(history, k, skipped)
+        parts = [
+            top_k(self.score_rows(history, rows), mask.of(rows), k, self.base.positive_only)
+            for rows in blocks(history.shape[0], PLANE_CELLS // self.base.cells_per_user())
+        ]
+        return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
 
-    def _factors(self, history: csr_matrix, rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        options = replace(self.spade, statistics="train")
-        planes = full_planes(self._train, history[rows], options)
-        distance, scores = planes.distance, self.base.score_rows(history, rows)
-        counted = np.tile(column_counts(self._train) > 0, (len(distance), 1))
-        counted[history[rows].nonzero()] = False
-        mean = distance.sum(axis=1, where=counted) / np.maximum(counted.sum(axis=1), 1)
-        distance /= np.where(planes.has_plane & (mean > 0), mean, np.inf)[:, None]
-        distance *= scores > 0
-        return scores, distance
+
+def relative_distances(train: csr_matrix, history: csr_matrix, options: SpadeOptions) -> np.ndarray:
+    """Users x items: the distance over the user's mean distance; 0 for a user without a plane."""
+    planes = full_planes(train, history, replace(options, statistics="train"))
+    counted = np.tile(column_counts(train) > 0, (history.shape[0], 1))
+    counted[history.nonzero()] = False
+    mean = planes.distance.sum(axis=1, where=counted) / np.maximum(counted.sum(axis=1), 1)
+    return planes.distance / np.where(planes.has_plane & (mean > 0), mean, np.inf)[:, None]
+
+
+def boosted(scores: np.ndarray, relative_distance: np.ndarray, strength: float) -> np.ndarray:
+    return scores * (1 + strength * relative_distance * (scores > 0))
 
 
 def wrap(base: Model, strength: float, spade: Mapping[str, Any]) -> Reranker:

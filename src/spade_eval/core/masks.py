@@ -1,0 +1,72 @@
+"""Items that lists must pass over, beyond each user's history."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_matrix
+
+from spade_eval.core.ids import positions, refuse_respelt
+from spade_eval.core.pairs import Pairs, entry_of, row_numbers
+from spade_eval.errors import InputError, examples
+
+# With fewer ids than this, two files can have none in common by chance.
+ENOUGH_TO_COMPARE = 10
+
+
+@dataclass(frozen=True)
+class Mask:
+    """By position: some items for each user, and some for all of them."""
+
+    pairs: csr_matrix
+    items: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+
+    def holds(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return (entry_of(self.pairs, rows, columns) >= 0) | np.isin(columns, self.items)
+
+    def entries_of(self, matrix: csr_matrix) -> np.ndarray:
+        """Flags for the stored entries that the mask holds."""
+        return self.holds(row_numbers(matrix), matrix.indices)
+
+    def of(self, rows: slice | np.ndarray) -> "Mask":
+        return replace(self, pairs=self.pairs[rows])
+
+    def plus(self, pairs: csr_matrix) -> "Mask":
+        return replace(self, pairs=self.pairs + pairs if self.pairs.nnz else pairs)
+
+
+@dataclass(frozen=True)
+class Masks:
+    """By id, so that they also cover listed items that are in no part of the split."""
+
+    excluded_pairs: Pairs | None = None
+    excluded_items: pa.Array | None = None
+    met: Pairs | None = None
+    """Rows of train or history that were no positives. Only our own models skip them."""
+    notes: Sequence[str] = ()
+
+    def excluded(self, users: pa.Array, items: pa.Array) -> Mask:
+        """What must not be recommended, over the given ids."""
+        empty = csr_matrix((len(users), len(items)), dtype=np.float32)
+        pairs = empty if self.excluded_pairs is None else self.excluded_pairs.matrix(users, items)
+        if self.excluded_items is None:
+            return Mask(pairs)
+        return Mask(pairs, np.flatnonzero(positions(items, self.excluded_items) >= 0))
+
+    def require_known(self, users: pa.Array, items: pa.Array) -> None:
+        """Refuse exclusions that miss the split because their ids are written otherwise."""
+        pairs = self.excluded_pairs
+        for kind, own, known in (
+            ("user", pairs.users.ids if pairs else None, users),
+            ("item", pairs.items.ids if pairs else self.excluded_items, items),
+        ):
+            if own is None or not len(own):
+                continue
+            refuse_respelt(kind, "exclude", own, "the split", known)
+            if len(own) >= ENOUGH_TO_COMPARE and (positions(own, known) < 0).all():
+                raise InputError(
+                    f"no {kind} of exclude is in the split: it has "
+                    f"{examples(own[:4].to_pylist())}, the split has "
+                    f"{examples(known[:4].to_pylist())}"
+                )

@@ -1,0 +1,46 @@
+"""A user's table of what must not be recommended: pairs, or items for every user."""
+
+from collections.abc import Mapping, Set
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import issparse
+
+from spade_eval.core.masks import Masks
+from spade_eval.inputs.columns import ROW_NUMBERS, name_it, simplified
+from spade_eval.inputs.files import Given, as_file, is_path
+from spade_eval.inputs.reader import Inputs
+from spade_eval.inputs.table import Request
+
+NAME = "exclude"
+
+
+def read_exclusions(inputs: Inputs, source: Given) -> Masks:
+    """Every row counts, whatever its rating: a tool that masks a row does so too."""
+    file = as_file(source)
+    given = file.source
+    if isinstance(given, list | tuple | Set | np.ndarray) and all(map(np.isscalar, given)):
+        file = replace(file, source={"item": list(given)})
+    elif _has_users(inputs, file):
+        table = inputs.table(file, NAME, Request(("user", "item")))
+        return Masks(excluded_pairs=table.pairs(), notes=table.notes)
+    table = inputs.table(file, NAME, Request(("item",)))
+    return Masks(excluded_items=table.ids("item").ids, notes=table.notes)
+
+
+def _has_users(inputs: Inputs, file: Given) -> bool:
+    if issparse(file.source) or (isinstance(file.source, Mapping) and not is_path(file)):
+        return list(file.source) != ["item"] if isinstance(file.source, Mapping) else True
+    if file.format in ("adjacency", "trec"):
+        return True
+    table = inputs.table(file, NAME, Request(("item",), ("user",), header_only=True))
+    columns = [name for name in table.header if simplified(name) not in ROW_NUMBERS]
+    if "user" in table.titles or len(columns) == 1 or table.chosen.get("user") == "none":
+        return "user" in table.titles
+    if not table.has_header:
+        return True
+    raise name_it(
+        f"{table.name} has no user column, so its items would be excluded for every user",
+        "user",
+        verb="If that is meant, say `--read exclude user=none`. Otherwise name the column",
+    )
