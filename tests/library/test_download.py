@@ -1,8 +1,10 @@
+import gzip
 import io
 import logging
 import random
 import socket
 import sys
+import tarfile
 import threading
 import time
 
@@ -222,6 +224,59 @@ def test_the_next_run_goes_on_and_never_joins_two_files(
     assert server.ranges[2:] == ranges
     assert (tmp_path / "a.zip").read_bytes() == content
     assert not (tmp_path / ".a.zip.partial").exists()
+
+
+@pytest.mark.parametrize("wanted", [checksum(BIG), None])
+@pytest.mark.parametrize("most", [None, STEP])
+def test_a_server_need_not_know_the_length_to_supply_the_rest(tmp_path, wanted, most):
+    rest = ranged(BIG, etag='"1"', total="*", most=most)
+    with serving({"a.zip": [ranged(BIG, 2 * STEP, '"1"'), *[rest] * 9]}) as server:
+        get(tmp_path, server.url, checksum=wanted)
+    assert (server.ranges.count(None), (tmp_path / "a.zip").read_bytes()) == (1, BIG)
+
+
+def tarred(content):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as archive:
+        (entry := tarfile.TarInfo("a.tsv")).size = len(content)
+        archive.addfile(entry, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+TARRED = tarred(BIG)
+
+
+@pytest.mark.parametrize("verified", [True, False])
+@pytest.mark.parametrize(
+    ("name", "content", "sent", "stop_after"),
+    [
+        ("a.tar.gz", TARRED, TARRED, None),
+        ("a.tgz", TARRED, TARRED, 2 * STEP),
+        ("a.tar.gz", TARRED, gzip.compress(TARRED), None),
+        ("a.zip", BIG, gzip.compress(BIG), None),
+    ],
+    ids=["as it is", "resumed", "compressed again", "compressed"],
+)
+def test_gzip_as_the_encoding_gives_the_published_file(
+    tmp_path, name, content, sent, stop_after, verified
+):
+    with serving({name: ranged(sent, stop_after, '"1"', **{"Content-Encoding": "gzip"})}) as server:
+        download = Download(f"{server.url}/{name}", checksum(content) if verified else None)
+        fetch(download, tmp_path / name, tmp_path)
+    assert (server.ranges.count(None), checksum((tmp_path / name).read_bytes())) == (
+        1,
+        checksum(content),
+    )
+
+
+def test_a_token_comes_before_a_login_in_netrc_which_serves_without_one(tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login me password mine")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    moved = {"a.zip": lambda handler: handler.reply(302, b"", Location="/b.zip"), "b.zip": CONTENT}
+    with serving(moved) as server:
+        get(tmp_path / "token", server.url, token_env="TEST_TOKEN", token_host=server.host)
+        get(tmp_path / "login", server.url)
+    sent = [authorization for _, authorization in server.requests]
+    assert sent == [f"Bearer {TOKEN}"] * 2 + ["Basic bWU6bWluZQ=="] * 2
 
 
 def test_the_second_address_supplies_the_rest(tmp_path):

@@ -40,8 +40,11 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def ranged(content, stop_after=None, etag=None, if_range=True):
-    """An answer that honours Range, and breaks off after `stop_after` bytes."""
+def ranged(content, stop_after=None, etag=None, if_range=True, total=None, most=None, **extra):
+    """An answer that honours Range, and breaks off after `stop_after` bytes.
+
+    For a range, it gives `most` bytes at a time, and `total` as the file's length.
+    """
 
     def answer(handler):
         start = int(handler.headers.get("Range", "bytes=0-")[6:-1])
@@ -49,10 +52,11 @@ def ranged(content, stop_after=None, etag=None, if_range=True):
             start = 0
         if start >= len(content):
             return handler.reply(416, b"")
-        headers = {"ETag": etag} if etag else {}
+        headers, rest = extra | ({"ETag": etag} if etag else {}), content[start:]
         if start:
-            headers["Content-Range"] = f"bytes {start}-{len(content) - 1}/{len(content)}"
-        rest = content[start:]
+            rest = rest[:most]
+            last = start + len(rest) - 1
+            headers["Content-Range"] = f"bytes {start}-{last}/{total or len(content)}"
         return handler.reply(206 if start else 200, rest[:stop_after], len(rest), **headers)
 
     return answer

@@ -1,28 +1,41 @@
 """One address's bytes into a file, going on from those that are already there."""
 
+import gzip
 import json
 import logging
 import re
+import shutil
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
 import requests
 from requests.adapters import HTTPAdapter
 from tqdm import tqdm
-from urllib3.exceptions import InvalidHeader, ReadTimeoutError
+from urllib3.exceptions import HTTPError, InvalidHeader, ReadTimeoutError
 from urllib3.util import Retry
 
-from spade_eval.atomic import write_json
-from spade_eval.datasets.cache import address_key
+from spade_eval.atomic import replacing, write_json
+from spade_eval.datasets.archives import DAMAGE
+from spade_eval.datasets.cache import address_key, fault_of
 
 RETRIES = 2
 CONNECT_SECONDS, READ_SECONDS = 10, 30
 MAX_WAIT_SECONDS = 120
 CHUNK_BYTES = 1 << 16
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+SPAN = r"bytes (?P<first>\d+)-(?P<last>\d+)/(?P<total>\d+|\*)"
+GZIP_START = b"\x1f\x8b"
+
+
+class Progress(Enum):
+    PART = auto()
+    PERHAPS_WHOLE = auto()
+    """All of an answer has arrived, from a server that does not tell the file's length."""
+    WHOLE = auto()
 
 
 class TransferError(Exception):
@@ -40,6 +53,20 @@ class _BoundedRetry(Retry):
         return 0
 
 
+class _Session(requests.Session):
+    """Left alone, requests puts the login from .netrc in the place of a token."""
+
+    def prepare_request(self, request: requests.Request) -> requests.PreparedRequest:
+        if "Authorization" in request.headers:
+            request.auth = lambda prepared: prepared
+        return super().prepare_request(request)
+
+    def rebuild_auth(self, prepared_request: Any, response: Any) -> None:
+        is_elsewhere = self.should_strip_auth(response.request.url, prepared_request.url)
+        if is_elsewhere or "Authorization" not in prepared_request.headers:
+            super().rebuild_auth(prepared_request, response)
+
+
 @contextmanager
 def _session() -> Iterator[requests.Session]:
     """It repeats a request until the answer begins. After that, `transfer` takes over."""
@@ -51,7 +78,7 @@ def _session() -> Iterator[requests.Session]:
     level = logger.level
     logger.setLevel(logging.CRITICAL)
     try:
-        with requests.Session() as session:
+        with _Session() as session:
             for scheme in ("http://", "https://"):
                 session.mount(scheme, HTTPAdapter(max_retries=retry))
             yield session
@@ -69,15 +96,19 @@ def transfer(url: str, path: Path, checksum: str | None, headers: Mapping[str, s
 
     A break that leaves us with more bytes than ever before is not counted as a failed try.
     """
-    failures, most = 0, size_of(path)
+    failures, most, progress = 0, size_of(path), Progress.PART
     with _session() as session:
         while True:
             held = _held(url, path, checksum)
             wanted = {"Accept-Encoding": "identity", **headers, **held}
             with _request(session, url, wanted) as response:
                 resumed = response.status_code != 200
-                if _receive(response, url, path, checksum, held):
+                # 416 says that there is nothing beyond what we hold. A checksum will judge that.
+                if response.status_code == 416 and (checksum or progress is Progress.PERHAPS_WHOLE):
                     return resumed
+                progress = _receive(response, url, path, checksum, held)
+            if progress is Progress.WHOLE:
+                return resumed
             failures += size_of(path) <= most
             most = max(most, size_of(path))
             if failures > RETRIES:
@@ -133,32 +164,50 @@ def _cause(error: Exception) -> str:
 
 def _receive(
     response: requests.Response, url: str, path: Path, checksum: str | None, held: dict[str, str]
-) -> bool:
-    """Write the answer's body, and return whether the file is now whole."""
-    if response.status_code == 416 and checksum:
-        return True  # there is nothing beyond what we hold; the checksum will judge that
+) -> Progress:
+    """Write the answer's body."""
+    encoding = response.headers.get("Content-Encoding", "identity").lower()
+    # Some servers call the compression of a .tar.gz its encoding, and send the file as it is.
+    is_packed = encoding in ("gzip", "x-gzip") and path.suffix.lower() in (".gz", ".tgz")
+    is_plain, is_open = encoding == "identity" or is_packed, False
     if response.status_code == 200:
         length = response.headers.get("Content-Length", "")
-        is_plain = response.headers.get("Content-Encoding", "identity") == "identity"
-        total = int(length) if length.isdecimal() and is_plain else None
+        end = int(length) if length.isdecimal() and is_plain else None
         path.unlink(missing_ok=True)
         version = _version(response) if is_plain else ""
         write_json(_origin_of(path), [checksum or address_key(url), version])
     else:
-        span = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", response.headers.get("Content-Range", ""))
+        span = re.fullmatch(SPAN, response.headers.get("Content-Range", ""))
         # Some servers honour Range but not If-Range.
         is_same = checksum or _version(response) == held["If-Range"]
-        if not (span and int(span[1]) == size_of(path) and is_same):
+        if not (span and int(span["first"]) == size_of(path) and is_same and is_plain):
             path.unlink()
-            return False
-        total = int(span[2])
-    with path.open("ab") as file, _progress(path, total) as bar:
+            return Progress.PART
+        is_open = span["total"] == "*"
+        end = int(span["last"]) + 1 if is_open else int(span["total"])
+    with path.open("ab") as file, _progress(path, end) as bar:
         try:
-            for chunk in response.iter_content(CHUNK_BYTES):
+            for chunk in response.raw.stream(CHUNK_BYTES, decode_content=not is_packed):
                 bar.update(file.write(chunk))
-        except requests.RequestException:
-            return False
-    return total in (None, size_of(path))
+        except HTTPError:
+            return Progress.PART
+    if end not in (None, size_of(path)):
+        return Progress.PART
+    if is_open and (not checksum or fault_of(path, checksum, {})):
+        return Progress.PERHAPS_WHOLE
+    if is_packed:
+        _undo_second_compression(path)
+    return Progress.WHOLE
+
+
+def _undo_second_compression(path: Path) -> None:
+    """A server may also mean what it says, and have compressed the .tar.gz once more."""
+    with suppress(*DAMAGE):
+        with gzip.open(path) as content:
+            if content.read(len(GZIP_START)) != GZIP_START:
+                return
+        with replacing(path) as partial, gzip.open(path) as content, partial.open("wb") as file:
+            shutil.copyfileobj(content, file)
 
 
 def _progress(path: Path, total: int | None) -> Any:
