@@ -9,6 +9,7 @@ dependencies:
   - pandas=3.0.6
   - pyarrow=25.0.0
   - openpyxl=3.1.5
+  - filelock=4.2.0
   - psutil=7.2.2
   - threadpoolctl=3.7.0
   - tqdm=4.70.1

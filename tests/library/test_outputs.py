@@ -1,14 +1,18 @@
 """We replace or remove only what we wrote."""
 
+import errno
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
+import pandas as pd
 import pytest
 from support import build
 
 from spade_eval import InputError, evaluate
 from spade_eval.cli.main import main
-from spade_eval.outputs.records import RECORDS, writing
+from spade_eval.outputs.records import RECORDS, read_record, writing
+from spade_eval.provenance import digest_of
 
 
 def contents(folder):
@@ -93,3 +97,44 @@ def test_a_record_cannot_point_outside_its_folder(tmp_path):
     with writing(tmp_path / "out", "work") as stage:
         (stage / "b").write_text("new")
     assert (tmp_path / "a").exists()
+
+
+@pytest.fixture(params=["with locks", "without locks"])
+def file_system(request, monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    if request.param == "without locks":
+        monkeypatch.setattr("fcntl.flock", flock)
+
+
+@pytest.mark.parametrize("goes_on", [True, False])
+def test_of_two_overlapping_attempts_the_earlier_is_refused(tmp_path, file_system, goes_on):
+    later = writing(tmp_path, "work")
+    with pytest.raises(InputError, match="another run"), writing(tmp_path, "work") as stage:
+        (stage / "a").write_text("earlier")
+        (its_stage := later.__enter__()).joinpath("a").write_text("later")
+        if goes_on:
+            (stage / "b").write_text("earlier")
+    (its_stage / "b").write_text("later")
+    later.__exit__(None, None, None)
+    assert [(tmp_path / name).read_text() for name in "ab"] == ["later", "later"]
+    assert not list((tmp_path / RECORDS / ".partial").iterdir())
+
+
+def test_results_saved_into_one_folder_at_once_leave_one_whole_set(words, tmp_path, file_system):
+    def save(name):
+        try:
+            return results[name].save("out") and name
+        except InputError as error:
+            assert "another run" in str(error)
+
+    files = {"train": "train.csv", "test": "test.csv", "k": 2, "lift": False, "checks": False}
+    results = {n: evaluate(**files, recs={n: "recs.csv"}, metrics=["ndcg"]) for n in "abc"}
+    with ThreadPoolExecutor(3) as pool:
+        saved = list(pool.map(save, results))
+    [name] = {*pd.read_csv("out/metrics.csv").algorithm}
+    assert name in saved and {*pd.read_parquet("out/per_user.parquet").algorithm} == {name}
+    recorded = read_record(tmp_path / "out", "score").files
+    assert {file: digest_of(tmp_path / "out" / file) for file in recorded} == recorded
+    assert {"report.html", "table.tex", "settings.json"} <= recorded.keys()

@@ -7,8 +7,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from os.path import lexists, normpath
 from pathlib import Path
+from uuid import uuid4
 
 from spade_eval.errors import InputError, counted
+from spade_eval.outputs.lock import locked
 from spade_eval.outputs.recognition import is_recognised
 from spade_eval.provenance import digest_of
 
@@ -56,6 +58,9 @@ def refuse_foreign(
     """Raise an error if writing these files would destroy an input, or a file that is not ours."""
     if blocked := [path for path in (folder, *folder.parents) if path.is_file()]:
         raise InputError(f"{blocked[0]} is a file; the results need a folder")
+    if records is None and (folder / RECORDS).is_dir():
+        with locked(folder / RECORDS):  # or another run's files might be half in place
+            return refuse_foreign(folder, names, inputs, read_records(folder), digest)
     existing = [name for name in names if lexists(folder / name)]
     read = {path.resolve() for path in inputs}
     if needed := [str(folder / name) for name in existing if (folder / name).resolve() in read]:
@@ -64,7 +69,7 @@ def refuse_foreign(
             "Move it, or choose another folder for the results"
         )
     written: dict[str, set[str]] = {}
-    for record in (read_records(folder) if records is None else records).values():
+    for record in (records or {}).values():
         for name, checksum in record.files.items():
             written.setdefault(name, set()).add(checksum)
 
@@ -100,36 +105,74 @@ def writing(
 ) -> Iterator[Path]:
     """Yield an empty folder, whose files take the place of those last written under `name`.
 
-    Nothing moves unless the block succeeds. `superseded` names the files that such work can
-    write, for a folder without a record.
+    Nothing moves unless the block succeeds. Of attempts that overlap, the one that began last
+    counts, and the others are refused. `superseded` names the files that such work can write,
+    for a folder without a record.
     """
-    # A fixed place, so that the next attempt clears what a killed one left.
-    stage = folder / RECORDS / ".partial" / name.replace("/", "%")
-    shutil.rmtree(stage, ignore_errors=True)
-    stage.mkdir(parents=True)
-    try:
+    with _attempt(folder, name) as (stage, require_turn):
         yield stage
         staged = sorted(path for path in stage.rglob("*") if path.is_file())
         files = {path.relative_to(stage).as_posix(): digest_of(path) for path in staged}
-        if earlier := read_record(folder, name):
-            present = {n: c for n, c in earlier.files.items() if (folder / n).is_file()}
-            old = [n for n, checksum in present.items() if digest_of(folder / n) == checksum]
-        else:
-            old = [n for n in superseded if (folder / n).is_file() and is_recognised(folder / n)]
-        clashes = [n for n in files if n not in old and lexists(folder / n)]
-        if clashes:
-            refuse_foreign(folder, clashes)
-        for file in clashes if earlier else (*old, *clashes):
-            keep_copy(folder, file)
-        for file in files:
-            (folder / file).parent.mkdir(parents=True, exist_ok=True)
-        (stage / RECORDS).write_text(json.dumps(asdict(replace(record or Record(), files=files))))
-        # In this order, every file that a kill can leave is named by the record that it leaves.
-        for file in (*old, *clashes):
-            (folder / file).unlink()
-        record_path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        (stage / RECORDS).replace(record_path(folder, name))
-        for file in files:
-            shutil.move(stage / file, folder / file)
+        with locked(folder / RECORDS):
+            require_turn()
+            _move_in(stage, folder, name, replace(record or Record(), files=files), superseded)
+
+
+@contextmanager
+def _attempt(folder: Path, name: str) -> Iterator[tuple[Path, Callable[[], None]]]:
+    """Yield a staging folder, and a check that no later attempt has begun."""
+    home = folder / RECORDS / ".partial" / name.replace("/", "%")
+    stage, latest = home / uuid4().hex, home / "latest"
+
+    def is_latest() -> bool:
+        return latest.is_file() and latest.read_text() == stage.name
+
+    def require_turn() -> None:
+        if not is_latest():
+            raise InputError(
+                f"another run began to write into {folder}, so these results were not saved. "
+                "Give each run a folder of its own"
+            ) from None
+
+    home.parent.mkdir(parents=True, exist_ok=True)
+    with locked(folder / RECORDS):
+        # Not every file system can tell a killed attempt from a live one, so both give way.
+        shutil.rmtree(home, ignore_errors=True)
+        stage.mkdir(parents=True)
+        latest.write_text(stage.name)
+    try:
+        yield stage, require_turn
+    except OSError:
+        with locked(folder / RECORDS):
+            require_turn()
+        raise
     finally:
         shutil.rmtree(stage, ignore_errors=True)
+        with locked(folder / RECORDS):
+            if is_latest() or not latest.exists():
+                shutil.rmtree(home, ignore_errors=True)
+
+
+def _move_in(
+    stage: Path, folder: Path, name: str, record: Record, superseded: Iterable[str]
+) -> None:
+    if earlier := read_record(folder, name):
+        present = {n: c for n, c in earlier.files.items() if (folder / n).is_file()}
+        old = [n for n, checksum in present.items() if digest_of(folder / n) == checksum]
+    else:
+        old = [n for n in superseded if (folder / n).is_file() and is_recognised(folder / n)]
+    clashes = [n for n in record.files if n not in old and lexists(folder / n)]
+    if clashes:
+        refuse_foreign(folder, clashes, records=read_records(folder))
+    for file in clashes if earlier else (*old, *clashes):
+        keep_copy(folder, file)
+    for file in record.files:
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+    (stage / RECORDS).write_text(json.dumps(asdict(record)))
+    # In this order, every file that a kill can leave is named by the record that it leaves.
+    for file in (*old, *clashes):
+        (folder / file).unlink()
+    record_path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+    (stage / RECORDS).replace(record_path(folder, name))
+    for file in record.files:
+        shutil.move(stage / file, folder / file)
