@@ -4,7 +4,7 @@ import hashlib
 import os
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -18,6 +18,7 @@ from scipy.sparse import csr_matrix
 P = ParamSpec("P")
 R = TypeVar("R")
 Rows = tuple[np.ndarray, np.ndarray]
+WAIT_SECONDS = 60
 
 _compiling = threading.Lock()
 
@@ -55,7 +56,10 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
         dispatcher: Any = helper(function, cache=True)
         settings.CACHE_DIR = previous
         # Of jobs that start together, one compiles and the others load its work.
-        with FileLock(folder / f"{function.__name__}.lock"):
+        # Numba needs no lock, so a folder that cannot be locked costs only time.
+        with ExitStack() as turn:
+            with suppress(OSError, NotImplementedError):
+                turn.enter_context(FileLock(folder / f"{function.__name__}.lock", WAIT_SECONDS))
             dispatcher.compile(types)
         return dispatcher
 

@@ -2,19 +2,24 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 T = TypeVar("T")
 BLOCK_CELLS = 4_000_000
 
 _budget: ContextVar[int | None] = ContextVar("threads", default=None)
+_SET_PER_THREAD = ["openmp", "mkl"]
+_changing_limits = threading.Lock()
+_limits: list[int] = []
+_found: dict[str, tuple[Callable[[int], object], int]] = {}
 
 
 def thread_count() -> int:
@@ -28,15 +33,49 @@ def thread_count() -> int:
 @contextmanager
 def limit_threads(threads: int | None) -> Iterator[None]:
     """Hold our kernels, BLAS, OpenMP and Arrow to `threads`; None keeps the current budget."""
-    threads = threads or thread_count()
-    with ExitStack() as stack:
-        stack.callback(_budget.reset, _budget.set(threads))
-        stack.enter_context(threadpool_limits(threads))
-        # Looked up, not imported: the download environment has no Arrow.
-        if arrow := sys.modules.get("pyarrow"):
-            stack.callback(arrow.set_cpu_count, arrow.cpu_count())
-            arrow.set_cpu_count(threads)
-        yield
+    token = _budget.set(threads or thread_count())
+    try:
+        with limit_libraries(thread_count()):
+            yield
+    finally:
+        _budget.reset(token)
+
+
+@contextmanager
+def limit_libraries(threads: int) -> Iterator[None]:
+    """Hold BLAS, OpenMP and Arrow to `threads`. Use this, and never threadpoolctl itself.
+
+    Most have one setting for the whole process. Where blocks overlap, the lowest limit holds,
+    and the last block to end puts back what the first one found.
+    """
+    pools = ThreadpoolController()
+    with pools.select(internal_api=_SET_PER_THREAD).limit(limits=threads):
+        try:
+            with _changing_limits:
+                _limits.append(threads)
+                _note_settings(pools)
+                _apply_limits()
+            yield
+        finally:
+            with _changing_limits:
+                _limits.remove(threads)
+                _apply_limits()
+
+
+def _note_settings(pools: ThreadpoolController) -> None:
+    for pool in pools.lib_controllers:
+        if pool.internal_api not in _SET_PER_THREAD:
+            _found.setdefault(pool.filepath, (pool.set_num_threads, pool.num_threads))
+    # Looked up, not imported: the download environment has no Arrow.
+    if arrow := sys.modules.get("pyarrow"):
+        _found.setdefault("pyarrow", (arrow.set_cpu_count, arrow.cpu_count()))
+
+
+def _apply_limits() -> None:
+    for set_threads, original in _found.values():
+        set_threads(min(_limits, default=original))
+    if not _limits:
+        _found.clear()
 
 
 def progress(steps: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:

@@ -1,11 +1,16 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pyarrow as pa
+import pytest
+from support import build
 from support.project import ROOT
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
+from spade_eval import evaluate
 from spade_eval.parallel import limit_threads, thread_count
 
 PROGRAM = """
@@ -20,10 +25,20 @@ print(items.tolist(), "compiled" if compilations.buffer else "loaded")
 """
 
 
-def start(cache):
+NO_LOCKS = """
+import errno, fcntl
+
+def flock(*_):
+    raise OSError(errno.{}, "No locks here")
+
+fcntl.flock = flock
+"""
+
+
+def start(cache, first=""):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
     return subprocess.Popen(
-        [sys.executable, "-c", PROGRAM], env=environment, stdout=subprocess.PIPE, text=True
+        [sys.executable, "-c", first + PROGRAM], env=environment, stdout=subprocess.PIPE, text=True
     )
 
 
@@ -47,3 +62,53 @@ def test_the_thread_limit_reaches_blas_and_arrow_and_is_undone():
             *(pool["num_threads"] for pool in threadpool_info()),
         } == {1}
     assert (thread_count(), pa.cpu_count()) == before
+
+
+@pytest.mark.parametrize("error", ["ENOLCK", "ENOSYS"])
+def test_a_cache_that_cannot_be_locked_is_still_filled_and_used(tmp_path, error):
+    outputs = [start(tmp_path, NO_LOCKS.format(error)).communicate()[0] for _ in range(2)]
+    assert outputs == ["[[2, 1]] compiled\n", "[[2, 1]] loaded\n"]
+
+
+def shared_limits():
+    blas = (pool for pool in threadpool_info() if pool["internal_api"] == "openblas")
+    return {pa.cpu_count(), *(pool["num_threads"] for pool in blas)}
+
+
+@pytest.fixture
+def three_threads():
+    before = pa.cpu_count()
+    pa.set_cpu_count(3)
+    with threadpool_limits(3):
+        yield
+    pa.set_cpu_count(before)
+
+
+def test_limits_that_overlap_hold_until_their_end_and_are_undone(three_threads):
+    first, second, seen = ExitStack(), ExitStack(), []
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        for thread, *step in (
+            (one, first.enter_context, limit_threads(1)),
+            (other, second.enter_context, limit_threads(2)),
+            (one, first.close),
+            (other, second.close),
+        ):
+            thread.submit(*step).result()
+            seen.append(shared_limits())
+    assert seen == [{1}, {1}, {2}, {3}]
+
+
+def test_evaluate_from_threads_leaves_the_limits_as_they_were(three_threads):
+    def work(_):
+        tables = {"train": build.frame(build.EXAMPLE), "test": build.frame({"u6": "bc"})}
+        recs = {"m": build.ranked({"u6": "cbd"})}
+        evaluate(**tables, recs=recs, k=2, threads=1, baselines=["ease", "itemknn"])
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(8)))
+    assert shared_limits() == {3}
+
+
+def test_only_one_module_sets_thread_limits():
+    setting = [p.name for p in (ROOT / "src").rglob("*.py") if "threadpoolctl" in p.read_text()]
+    assert setting == ["parallel.py"]

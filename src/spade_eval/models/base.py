@@ -6,7 +6,6 @@ from typing import ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
-from threadpoolctl import threadpool_limits
 
 from spade_eval.core.lists import Lists
 from spade_eval.core.masks import Mask
@@ -15,7 +14,7 @@ from spade_eval.core.split import Split
 from spade_eval.errors import InputError
 from spade_eval.limits import require_k
 from spade_eval.models.ranking import Ranking, top_k
-from spade_eval.parallel import BLOCK_CELLS, map_blocks
+from spade_eval.parallel import BLOCK_CELLS, limit_libraries, map_blocks
 from spade_eval.plugins import place_of
 
 
@@ -84,7 +83,7 @@ class Model(ABC):
             except InputError as error:
                 raise InputError(f"{place_of(type(self))}: {error}") from None
 
-        with threadpool_limits(1):
+        with limit_libraries(1):
             size = BLOCK_CELLS // max(self.cells_per_user(), 1)
             map_blocks(rank, history.shape[0], size, f"ranking with {type(self).__name__}")
         return items, scores

@@ -2,9 +2,8 @@
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri, dtrtri
-from threadpoolctl import threadpool_limits
 
-from spade_eval.parallel import blocks, map_blocks, progress, thread_count
+from spade_eval.parallel import blocks, limit_libraries, map_blocks, progress, thread_count
 
 # OpenBLAS 0.3.30's threaded Cholesky crashes on AVX-512 processors at 17,770 rows.
 LARGEST_FOR_LAPACK = 8_192
@@ -19,11 +18,11 @@ def invert(square: np.ndarray) -> None:
     Raises LinAlgError if it has none.
     """
     if len(square) <= LARGEST_FOR_LAPACK:
-        with threadpool_limits(thread_count() if len(square) > LARGEST_FOR_ONE_THREAD else 1):
+        with limit_libraries(thread_count() if len(square) > LARGEST_FOR_ONE_THREAD else 1):
             # The transpose is in Fortran order, so LAPACK works in place.
             dpotri(_cholesky(square.T), lower=True, overwrite_c=True)
     else:
-        with threadpool_limits(1):
+        with limit_libraries(1):
             for pivot in progress(blocks(len(square), PIVOT_ROWS), "inverting"):
                 _sweep(square, pivot)
         square *= -1
