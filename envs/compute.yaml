@@ -14,6 +14,3 @@ dependencies:
   - numba=0.68.0
   - filelock=4.2.0
   - platformdirs=4.13.0
-  - pip=26.2.1
-  - pip:
-      - implicit==0.7.3

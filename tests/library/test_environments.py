@@ -6,7 +6,7 @@ from support.environments import files_of, outside_packages, pins, scripts_by_en
 from support.project import ROOT
 
 SCRIPTS = scripts_by_environment()
-CONDA_ONLY = ("python", "pip", "libblas", "libopenblas")
+CONDA_ONLY = ("python", "libblas", "libopenblas")
 
 
 def test_every_script_has_a_rule_and_every_environment_is_used():
@@ -43,4 +43,10 @@ def test_only_the_report_reads_the_published_figures():
 
 def test_the_package_pins_nothing():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert all(re.fullmatch(r"[\w-]+>=[\d.]+", entry) for entry in project["dependencies"])
+    others = [d for d in project["dependencies"] if not re.fullmatch(r"[\w-]+>=[\d.]+", d)]
+    assert others == ["pyarrow<26; python_version < '3.13'"]
+
+
+def test_no_module_needs_implicit_whose_files_collide_with_those_of_rectools():
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert not [name for name in (*needed, *outside_packages("models/fit")) if "implicit" in name]

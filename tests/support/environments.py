@@ -18,8 +18,7 @@ LOADED_BY_NAME["models/fit"] = [path.partition(":")[0] for path in MODELS.values
 
 def pins(name):
     entries = yaml.safe_load((ROOT / "envs" / f"{name}.yaml").read_text())["dependencies"]
-    flat = [e for entry in entries for e in (entry["pip"] if isinstance(entry, dict) else [entry])]
-    return {n.removesuffix("-base"): v for n, v, *_ in (re.split("=+", entry) for entry in flat)}
+    return {n.removesuffix("-base"): v for n, v, *_ in (re.split("=+", entry) for entry in entries)}
 
 
 def scripts_by_environment():
