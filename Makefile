@@ -1,11 +1,12 @@
 # Every target sets up .venv first. Python 3.11 or newer and make are enough.
 PYTHON ?= python3
 CORES ?= all
+PEERS ?= cornac lenskit recbole recpack rectools spark
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/python -m snakemake
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
 
-.PHONY: demo paper test test-oldest test-system test-slurm lint format schema
+.PHONY: demo paper test test-oldest test-numpy1 test-peers test-system test-slurm lint format schema
 
 demo paper: export SPADE_EVAL_COMPACT ?= $(if $(ARGS),,1)
 
@@ -24,6 +25,16 @@ test-oldest:
 	sed -nE 's/^    "([a-z0-9-]+)>=([0-9.]+)".*/\1==\2/p' pyproject.toml > .venv-oldest/oldest.txt
 	.venv-oldest/bin/python -m pip install --quiet -c .venv-oldest/oldest.txt --editable '.[test]'
 	.venv-oldest/bin/python -m pytest -n 2 tests/library tests/workflow/test_module.py $(ARGS)
+
+# Built afresh each time, so that it meets the newest releases.
+test-numpy1:
+	rm -rf .venv-peers/numpy1
+	$(MAKE) test-peer-numpy1
+
+test-peers: $(PEERS:%=test-peer-%)
+
+test-peer-%: .venv-peers/%/installed
+	.venv-peers/$*/bin/python -m pytest tests/peers/test_$*.py $(ARGS)
 
 test-system: .venv/installed-dev
 	$(PYTEST) -m system $(ARGS)
@@ -52,4 +63,12 @@ schema: .venv/installed
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev,slurm]'
+	touch $@
+
+# The tool first and spade-eval second, as a user would, and without constraints.txt.
+.PRECIOUS: .venv-peers/%/installed
+.venv-peers/%/installed: tests/peers/requirements/%.txt pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
+	$(@D)/bin/python -m pip install --quiet --requirement $< --editable . hypothesis pytest
 	touch $@

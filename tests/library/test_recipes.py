@@ -1,13 +1,13 @@
 """Each recipe of docs/recipes.md, run as printed on what its tool gives.
 
-implicit and ranx are the real tools. The others are stand-ins that have the tool's layout.
+implicit and ranx are the real tools. The others are stand-ins that have the tool's layout,
+and tests/peers runs the recipes for the large tools against the real ones.
 """
 
 import json
 import os
 import pickle
 import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -17,18 +17,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from scipy.sparse import coo_matrix, csr_matrix
+from scipy.sparse import csr_matrix
 from support.build import frame, ranked
 from support.files import TRAIN, write
+from support.recipes import PAGE, RECIPES, run_command, run_python
 
-from spade_eval import File, evaluate
-from spade_eval.cli.main import main
-
-PAGE = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text()
-RECIPES = {
-    section.split("\n")[0]: re.findall(r"```(python|sh)\n(.*?)```", section, re.DOTALL)
-    for section in PAGE.split("\n## ")[1:]
-}
 TEST, LISTS = {"u1": "b", "u2": "d"}, {"u1": "bc", "u2": "cd"}
 # Numbered in another order than that of the ids, so that a lost mapping shows.
 USERS, ITEMS = ["u5", "u2", "u3", "u1", "u4"], list("ecdab")
@@ -52,37 +45,12 @@ class Tensor:
     def __array__(self, dtype=None, copy=None):
         return self.values
 
-    def cpu(self):
-        return self
-
-
-def recbole(monkeypatch):
-    users, items = ["[PAD]", *USERS], ["[PAD]", *ITEMS]
-
-    def full_sort_topk(uid_series, model, test_data, k, device=None):
-        top = [[*map(items.index, LISTS[users[number]]), 0] for number in uid_series]
-        return Tensor([[2, 1, -np.inf]] * len(top)), Tensor(top)
-
-    def loader(part):
-        inter_matrix = coo_matrix(matrix(part, 1, users, items))
-        return Stub(dataset=Stub(inter_matrix=lambda: inter_matrix), uid_list=np.array([2, 4]))
-
-    module = Stub(full_sort_topk=full_sort_topk)
-    monkeypatch.setitem(sys.modules, "recbole.utils.case_study", module)
-    tokens = {"user_id": np.array(users), "item_id": np.array(items)}
-    return {
-        "dataset": Stub(field2id_token=tokens, uid_field="user_id", iid_field="item_id"),
-        "train_data": loader(TRAIN),
-        "test_data": loader(TEST),
-        "model": Stub(device="cpu"),
-    }
-
 
 def with_id_suffix(table):
     return table.rename(columns={"user": "user_id", "item": "item_id"})
 
 
-def lenskit(_):
+def lenskit():
     rows = [
         {"user_id": user, "items": own.drop(columns="user_id").to_dict("records")}
         for user, own in with_id_suffix(SCORED).groupby("user_id")
@@ -93,19 +61,7 @@ def lenskit(_):
     return {"split": Stub(train=dataset, test_df=test), "recs": recs}
 
 
-def cornac(_):
-    method = Stub(
-        global_uid_map={user: number for number, user in enumerate(USERS)},
-        global_iid_map={item: number for number, item in enumerate(ITEMS)},
-        train_set=Stub(uir_tuple=(*numbered(TRAIN), np.full(13, 4.0))),
-        test_set=Stub(uir_tuple=(*numbered({"u1": "b", "u2": "cd"}), np.array([4.0, 1, 5]))),
-        rating_threshold=4.0,
-    )
-    model = Stub(recommend=lambda user_id, k, remove_seen, train_set: list(LISTS[user_id]))
-    return {"method": method, "model": model}
-
-
-def recpack(_):
+def recpack():
     scenario = Stub(
         full_training_data=Stub(binary_values=matrix(TRAIN)),
         test_data_in=Stub(binary_values=matrix({user: TRAIN[user] for user in TEST})),
@@ -115,16 +71,16 @@ def recpack(_):
     return {"scenario": scenario, "algorithm": Stub(predict=lambda X: scores)}
 
 
-def rectools(_):
+def rectools():
     train, test = (
         with_id_suffix(frame(part)).assign(weight=1.0, datetime=pd.Timestamp("2024-01-01"))
         for part in (TRAIN, TEST | {"u1": "ab"})
     )
-    model = Stub(recommend=lambda users, dataset, k, filter_viewed: with_id_suffix(SCORED))
+    model = Stub(recommend=lambda users, dataset, **settings: with_id_suffix(SCORED))
     return {"train": train, "test": test, "dataset": None, "model": model}
 
 
-def elliot(_):
+def elliot():
     tables = {
         "train.tsv": frame(TRAIN).assign(rating=4.0, timestamp=881250949),
         "test.tsv": frame(TEST).assign(rating=5.0, timestamp=881250950),
@@ -134,7 +90,7 @@ def elliot(_):
         table.to_csv(name, sep="\t", header=False, index=False)
 
 
-def lightgcn(_):
+def lightgcn():
     for name, part in (("train.txt", TRAIN), ("test.txt", TEST)):
         lines = ([USERS.index(user), *map(ITEMS.index, own)] for user, own in part.items())
         Path(name).write_text("".join(" ".join(map(str, line)) + "\n" for line in lines))
@@ -142,7 +98,7 @@ def lightgcn(_):
     return {"top": top, "users": [*map(USERS.index, LISTS)]}
 
 
-def spark(_):
+def spark():
     entries = [
         [{"movieId": item, "rating": 2.0 - place} for place, item in enumerate(own)]
         for own in LISTS.values()
@@ -173,23 +129,21 @@ pickle.dump((qrels.to_dict(), run.to_dict()), sys.stdout.buffer)
 """
 
 
-def ranx(_):
+def ranx():
     # In a process of its own, because compiling ranx takes a minute.
     plain = os.environ | {"NUMBA_DISABLE_JIT": "1", "IR_DATASETS_HOME": str(Path.cwd())}
     qrels, run = pickle.loads(subprocess.check_output([sys.executable, "-c", RANX], env=plain))
     return {"qrels": Stub(to_dict=lambda: qrels), "run": Stub(to_dict=lambda: run)}
 
 
-def language_model(_):
+def language_model():
     [shown] = re.findall(r"```json\n(.*?)```", PAGE, re.DOTALL)
     other = {"user": "u2", "items": ["a", "nothing real", "d"]}
     Path("answers.jsonl").write_text(shown + json.dumps(other))
 
 
 TOOLS = {
-    "RecBole": recbole,
     "LensKit": lenskit,
-    "Cornac": cornac,
     "RecPack": recpack,
     "RecTools": rectools,
     "Elliot": elliot,
@@ -202,20 +156,19 @@ TOOLS = {
 
 def ndcg_of(language, code, names):
     if language == "sh":
-        assert main(shlex.split(code.replace("\\\n", "") + " --metrics ndcg")[1:]) == 0
-        values = pd.read_csv("scores/metrics.csv")
+        values = run_command(code, "--metrics", "ndcg")
     else:
-        exec(code, scope := {"File": File, "evaluate": evaluate} | names)
-        values = scope["result"].metrics
+        values = run_python(code, names)["result"].metrics
     return values.query("metric == 'ndcg' and k == 10").value.item()
 
 
-@pytest.mark.parametrize("tool", sorted(RECIPES.keys() - {"implicit"}))
+@pytest.mark.parametrize("tool", sorted(RECIPES.keys() - {"implicit", "RecBole", "Cornac"}))
 def test_a_recipe_gives_the_value_worked_by_hand(tmp_path, monkeypatch, tool):
     monkeypatch.chdir(tmp_path)
     write(tmp_path)
-    names = TOOLS[tool](monkeypatch)
-    found = [ndcg_of(language, code, names) for language, code in RECIPES[tool]]
+    names = TOOLS[tool]()
+    scoring = [block for block in RECIPES[tool] if re.search(r"evaluate\(|spade-eval", block[1])]
+    found = [ndcg_of(language, code, names) for language, code in scoring]
     assert found and found == pytest.approx([(1 + 1 / np.log2(3)) / 2] * len(found))
 
 
