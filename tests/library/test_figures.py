@@ -50,10 +50,11 @@ def test_each_curve_is_its_metric_against_k_within_its_band(result, drawn):
     assert list(legend(drawn["curves-spade"]).values()) == list(MARKERS.values())
     for axes in panels:
         own = result.metrics[result.metrics.metric == names[axes.get_title()]]
-        for (algorithm, marker), band in zip(MARKERS.items(), axes.collections, strict=True):
+        [bands] = axes.collections
+        for (algorithm, marker), band in zip(MARKERS.items(), bands.get_paths(), strict=True):
             rows = own[own.algorithm == algorithm]
             close(marked(axes, marker), rows[["k", "value"]])
-            edges = {y for path in band.get_paths() for y in path.vertices[:, 1]}
+            edges = set(band.vertices[:, 1])
             assert edges == {*rows.ci_low.dropna(), *rows.ci_high.dropna()}
 
 
@@ -91,14 +92,16 @@ def test_the_segments_figure_holds_each_groups_value_and_interval(result, drawn)
     metrics = ("spade", "spade_lift", "ndcg", "hit_rate", "serendipity")
     for axes, metric in zip(drawn["segments"].axes, metrics, strict=True):
         rows = result.segments.query(f"metric == '{metric}' and algorithm == 'ease'")
-        assert [label.get_text() for label in axes.get_xticklabels()] == list(rows.group)
-        close([(round(x), y) for x, y in marked(axes, "o")], list(enumerate(rows.value)))
+        assert [text.get_text() for text in axes.texts] == list(rows.group)
+        values, places = zip(*marked(axes, "o"), strict=True)
+        close(values, rows.value)
+        assert list(places) == pytest.approx([t.get_position()[1] for t in axes.texts], abs=0.1)
         bars = axes.collections[0].get_segments()
-        close([bar[:, 1] for bar in bars], rows[["ci_low", "ci_high"]])
+        close([bar[:, 0] for bar in bars], rows[["ci_low", "ci_high"]])
 
 
 def test_no_number_in_the_plane_covers_a_point(result, drawn):
-    [axes], points = drawn["plane"].axes, result.summary.plane.points
+    axes, points = drawn["plane"].axes[0], result.summary.plane.points
     drawn["plane"].draw_without_rendering()
     spots = axes.transData.transform(points[["popularity", "similarity"]].to_numpy())
     assert len(axes.texts) == points.marked.sum() > 0
@@ -111,13 +114,26 @@ def test_the_plane_joins_each_hit_to_the_front(tmp_path):
     plane = explain_user(split, "v", {"m": Lists(np.array([[0, 2, 1]]))}, SpadeOptions())
     with captured() as figures:
         draw_plane(tmp_path / "plane", plane, "Data")
-    [axes] = figures["plane"].axes
+    axes = figures["plane"].axes[0]
     at = plane.points.set_index("item")[["popularity", "similarity"]]
     close(marked(axes, "."), at)
     close(marked(axes, "*"), at.loc[["c", "b"]])
     close(marked(axes, "D"), at.loc[["f"]])
     close([np.hypot(*np.subtract(*ends)) for ends in segments(axes)], [1 / 2, 1 / 3])
     assert all(tuple(ends[1]) in marked(axes, "o") for ends in segments(axes))
+
+
+@pytest.mark.parametrize("weight", [0.5, 0.9])
+def test_the_caption_calls_a_line_the_distance_only_where_it_is(tmp_path, weight):
+    split = build.split(build.EXAMPLE, {"v": "e"}, {"v": "bcf"})
+    plane = explain_user(
+        split, "v", {"m": Lists(np.array([[0, 2, 1]]))}, SpadeOptions(weight=weight)
+    )
+    with captured() as figures:
+        caption = draw_plane(tmp_path / "plane", plane, "Data").caption
+    lengths = [np.hypot(*np.subtract(*ends)) for ends in segments(figures["plane"].axes[0])]
+    is_true = np.allclose(sorted(lengths), sorted(plane.points.distance[plane.points.marked]))
+    assert ("the length of that line is its distance" in caption) == is_true == (weight == 0.5)
 
 
 def test_the_sensitivity_figures_hold_means_over_seeds(tmp_path):
@@ -151,6 +167,8 @@ def test_the_tuning_figure_joins_each_model_to_its_tuned_self(tmp_path):
         tuning_section(tmp_path, LABELS, {"d": compared}, records, {"ease": "ease_tuned"}, 10)
     close(marked(figures["d"].axes[0], "o"), [[0.3, 0.1], [0.3, 0.1], [0.4, 0.2]])
     close(marked(figures["d"].axes[0], "D"), [[0.15, 0.05]])
+    [filled] = [line for line in figures["d"].axes[0].lines if line.get_fillstyle() != "none"]
+    close(filled.get_xydata()[filled.get_markevery()], [[0.4, 0.2]])
 
 
 def test_the_audits_bars_are_hatched_where_a_metric_is_fooled(tmp_path):

@@ -1,10 +1,7 @@
 """Looking at what a figure plots."""
 
 from contextlib import contextmanager
-from pathlib import Path
 from unittest.mock import patch
-
-from matplotlib.figure import Figure
 
 
 @contextmanager
@@ -12,10 +9,12 @@ def captured():
     """Yield the figures by file stem, in place of saving them."""
     figures = {}
 
-    def keep(figure, path, **_):
-        figures[Path(path).stem] = figure
+    def keep(figure, path, *_):
+        figures[path.name] = figure
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.with_name(f"{path.name}.svg").touch()
 
-    with patch.object(Figure, "savefig", keep):
+    with patch("spade_eval.report.style.save", keep):
         yield figures
 
 

@@ -65,7 +65,8 @@ def explain_user(
     seen = split.history[row].indices
     profile = [ids[item] for item in (*seen, *split.test[row].indices)]
     candidates = points.drop(index=seen).reset_index(drop=True)
-    return Plane(candidates, user, f"hits of {', '.join(lists)}", label_shares(items, profile))
+    marked_as = f"hits of {next(iter(lists))}" if len(lists) == 1 else "hits of any model"
+    return Plane(candidates, user, marked_as, label_shares(items, profile), options.weight)
 
 
 def label_shares(items: pa.Table | None, profile: list[str]) -> dict[str, float]:

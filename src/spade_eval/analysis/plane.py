@@ -17,3 +17,5 @@ class Plane:
     """What the marked items are."""
     label_shares: dict[str, float]
     """For the user's commonest labels, the share of their history and held-out items."""
+    weight: float = 0.5
+    """The share of the similarity axis in a distance."""

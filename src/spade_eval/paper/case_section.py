@@ -1,6 +1,7 @@
 """The case studies' pictures and table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def case_study_blocks(
             f": {case.title} is held out, and {case.label_share:.1%} of the "
             f"user's items are {case.label}"
         )
-        shown = Plane(plane.points, plane.user, plane.marked_as, shares)
+        shown = replace(plane, label_shares=shares)
         blocks.append(
             draw_plane(folder / f"case-study-{position}", shown, f"{label}, all ratings", about)
         )

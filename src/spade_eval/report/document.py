@@ -4,8 +4,11 @@ import json
 import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from spade_eval.atomic import PathLike, write_json
+
+Topic = Literal["lift", "plane", "segments", "curves", "sources", "examples"]
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,12 @@ class Table:
 @dataclass(frozen=True)
 class Picture:
     path: str
-    """Of the PNG; in a stored section, relative to it."""
+    """Of the PNG, which has the PDF beside it; in a stored section, relative to it."""
     caption: str
+    topic: Topic = "examples"
+    """Where it goes among the parts on a data set."""
+    svg: str = field(default="", repr=False)
+    """The same figure for the page."""
 
 
 Block = str | Table | Picture
@@ -87,7 +94,7 @@ def read_section(folder: PathLike) -> Section:
         if isinstance(block, str):
             blocks.append(block)
         elif "path" in block:
-            blocks.append(Picture(str(Path(folder, block["path"])), block["caption"]))
+            blocks.append(Picture(**block | {"path": str(Path(folder, block["path"]))}))
         else:
             blocks.append(
                 Table(**block | {"rows": [[Cell(**c) for c in row] for row in block["rows"]]})

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator
 
 from spade_eval.analysis.summary import Summary
@@ -13,10 +14,9 @@ from spade_eval.report.document import Picture
 from spade_eval.report.lift_figure import draw_lift
 from spade_eval.report.names import FAMILIES
 from spade_eval.report.plane_figure import draw_plane
+from spade_eval.report.segments_figure import draw_segments
 from spade_eval.report.style import drawable, panels, picture, styles_of
-from spade_eval.report.tables import CONTROLS, LIFT, SHORT_METRICS, title_of
-
-MAX_SEGMENTS = 60
+from spade_eval.report.tables import CONTROLS
 
 
 def draw_figures(folder: Path, summary: Summary) -> list[Picture]:
@@ -38,12 +38,13 @@ def draw_figures(folder: Path, summary: Summary) -> list[Picture]:
             _groups(folder / "groups", summary),
         ]
     if not summary.segments.empty:
-        pictures.append(_segments(folder / "segments", summary))
+        pictures.append(draw_segments(folder / "segments", summary))
     if summary.plane is not None:
         first = summary.about.name_of(comparison.algorithms[0])
         about = f", whose hits in the top {summary.k} of {first} are among the farthest"
         plane = replace(summary.plane, marked_as=f"hits of {first}")
-        pictures.append(draw_plane(folder / "plane", plane, f"{summary.label}, for example", about))
+        drawn = draw_plane(folder / "plane", plane, f"{summary.label}, for example", about)
+        pictures.append(replace(drawn, topic="plane"))
     return pictures if summary.lift.empty else [draw_lift(folder / "lift", summary), *pictures]
 
 
@@ -62,15 +63,22 @@ def _title(summary: Summary, subject: str) -> str:
 def _curves(path: Path, summary: Summary, family: str, metrics: list[str]) -> Picture:
     comparison, subject = summary.comparison, FAMILIES.get(family, family)
     styles = styles_of(comparison.algorithms)
-    curves = comparison.metrics.groupby(["metric", "algorithm"])
+    curves = comparison.metrics.groupby(["metric", "algorithm"]).indices
+    numbers = comparison.metrics[["k", "value", "ci_low", "ci_high"]].to_numpy(float)
     with _panels(path, summary, subject, len(metrics)) as grid:
         for axes, metric in zip(grid, metrics, strict=True):
-            for algorithm, style in styles.items():
-                if (metric, algorithm) in curves.groups:
-                    rows = curves.get_group((metric, algorithm))
-                    k, value, low, high = rows[["k", "value", "ci_low", "ci_high"]].to_numpy().T
-                    axes.plot(k, value, markevery=max(len(k) // 6, 1), linewidth=1.3, **style)
-                    axes.fill_between(k, low, high, color=style["color"], alpha=0.18, linewidth=0)
+            bands = {}
+            for place, (algorithm, style) in enumerate(styles.items()):
+                if (metric, algorithm) in curves:
+                    k, value, low, high = numbers[curves[metric, algorithm]].T
+                    # Staggered, so that the markers of close curves do not hide each other.
+                    step = max(len(k) // 5, 1)
+                    axes.plot(k, value, markevery=(place % step, step), linewidth=1.3, **style)
+                    edge = np.column_stack([np.r_[k, k[::-1]], np.r_[low, high[::-1]]])
+                    bands[style["color"]] = edge[np.isfinite(edge[:, 1])]
+            shade: Any = {"facecolors": list(bands), "alpha": min(0.18, 0.9 / len(styles))}
+            axes.add_collection(PolyCollection(list(bands.values()), linewidths=0, **shade))
+            axes.autoscale_view()
             axes.set(title=comparison.info[metric].title, xlabel="K")
             axes.xaxis.set_major_locator(
                 MaxNLocator(4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
@@ -79,6 +87,7 @@ def _curves(path: Path, summary: Summary, family: str, metrics: list[str]) -> Pi
         path,
         f"{summary.label}: {subject}, against K. Bands are 95% bootstrap intervals over users."
         + "".join(f" {CONTROLS[metric]}" for metric in metrics if metric in CONTROLS),
+        "curves",
     )
 
 
@@ -116,7 +125,7 @@ def _factors(path: Path, summary: Summary) -> Picture:
         f"{summary.label}: accuracy against SPADE, and whether a model hits more often or farther "
         "from the front. Bars are 95% intervals; dotted curves join points of equal SPADE."
     )
-    return picture(path, caption)
+    return picture(path, caption, "sources")
 
 
 def _groups(path: Path, summary: Summary) -> Picture:
@@ -134,29 +143,7 @@ def _groups(path: Path, summary: Summary) -> Picture:
             axes.set(title=summary.comparison.info[metric].title, xlabel=label)
             axes.set_ylim(bottom=0)
     return picture(
-        path, f"{summary.label}: SPADE and its factors by user activity and item popularity."
+        path,
+        f"{summary.label}: SPADE and its factors by user activity and item popularity.",
+        "sources",
     )
-
-
-def _segments(path: Path, summary: Summary) -> Picture:
-    table, styles = summary.segments, styles_of(summary.comparison.algorithms)
-    every = list(table.group.unique())
-    places = {group: place for place, group in enumerate(every[:MAX_SEGMENTS])}
-    metrics = [metric for metric in SHORT_METRICS if (table.metric == metric).any()]
-    named = list(places.items())[:: -(-len(places) // 12)]
-    labels = [drawable(group, f"group {place + 1}", 12) for group, place in named]
-    with _panels(path, summary, f"by group, K = {summary.k}", len(metrics)) as grid:
-        for axes, metric in zip(grid, metrics, strict=True):
-            for number, (algorithm, style) in enumerate(styles.items()):
-                own = table[(table.metric == metric) & (table.algorithm == algorithm)]
-                own = own[own.group.isin(places)]
-                x = own.group.map(places) + 0.5 * ((number + 0.5) / len(styles) - 0.5)
-                axes.vlines(x, own.ci_low, own.ci_high, color=style["color"], linewidth=1)
-                axes.plot(x, own.value, linestyle="none", **style)
-            if metric == LIFT:
-                axes.axhline(1, color="k", linewidth=0.6)
-            axes.set(title=title_of(summary, metric), xlim=(-0.5, len(places) - 0.5))
-            axes.set_xticks([place for _, place in named], labels, rotation=30, ha="right", size=7)
-            axes.set_ylim(bottom=0)
-    some = f"the first {len(places)} of {len(every):,} groups" if every[len(places) :] else "group"
-    return picture(path, f"{summary.label}: the main metrics by {some}. Bars are 95% intervals.")

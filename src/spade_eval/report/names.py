@@ -31,4 +31,5 @@ FIGURES = (
     "ndcg-vs-spade",
     "groups",
 )
-FIGURE_FILES = tuple(f"{name}.{kind}" for name in FIGURES for kind in ("png", "pdf"))
+FORMATS = ("png", "pdf")
+FIGURE_FILES = tuple(f"{name}.{kind}" for name in FIGURES for kind in FORMATS)

@@ -10,64 +10,57 @@ from scipy.spatial import KDTree
 
 from spade_eval.analysis.plane import Plane
 from spade_eval.report.document import Picture
-from spade_eval.report.style import BLUE, ORANGE, VERMILLION, drawable, drawing, picture
+from spade_eval.report.labels import Label, in_font, label
+from spade_eval.report.style import (
+    BLUE,
+    LINE,
+    ORANGE,
+    VERMILLION,
+    Frame,
+    Style,
+    drawable,
+    panels,
+    picture,
+)
 
 MAX_TITLES = 10
 MAX_LABELS = 5
 ROOM = 0.034
 """What a number needs on each side, in the units of the axes."""
+SQUARE = Frame(4.2, 4.1, left=0.6, top=0.1, right=0.15)
+CANDIDATES: Style = {"color": "#BBBBBB", "marker": ".", "markersize": 3, "linestyle": "none"}
+FRONT: Style = {"color": BLUE, "marker": "o", "markersize": 5, "linestyle": ":", "linewidth": 0.8}
+HELD_OUT: Style = {"color": ORANGE, "marker": "D", "markersize": 3.5, "linestyle": "none"}
+MARKED: Style = {"color": VERMILLION, "marker": "*", "markersize": 11, "linestyle": "none"}
 
 
-def draw_plane(path: Path, plane: Plane, label: str, about: str = "") -> Picture:
-    points = plane.points
-    front = points[points.on_front].sort_values("popularity")
-    held_out = points[points.held_out & ~points.marked]
+def draw_plane(path: Path, plane: Plane, subject: str, about: str = "") -> Picture:
+    points, at = plane.points, ["popularity", "similarity"]
     marked = points[points.marked].sort_values("distance", ascending=False, kind="stable")
-    with drawing(path, 9.6, 5.5) as figure:
-        axes = figure.add_axes((0.07, 0.1, 0.47, 0.82))
-        axes.plot(
-            points.popularity,
-            points.similarity,
-            ".",
-            color="#BBBBBB",
-            markersize=3,
-            rasterized=True,
-            label="candidates",
-        )
-        axes.plot(
-            front.popularity,
-            front.similarity,
-            "o:",
-            color=BLUE,
-            linewidth=0.8,
-            markersize=6,
-            label="Pareto front",
-        )
-        axes.plot(
-            held_out.popularity,
-            held_out.similarity,
-            "D",
-            color=ORANGE,
-            markersize=3.5,
-            label="other held-out items",
-        )
+    legend = {"candidates": CANDIDATES, "Pareto front": FRONT, "other held-out items": HELD_OUT}
+    legend[plane.marked_as if in_font(plane.marked_as) else "hits"] = MARKED
+    title = f"{drawable(subject, '', 40)}: user {drawable(plane.user, '(see caption)', 24)}"
+    with panels(path, title, 2, legend, frame=SQUARE) as (axes, side):
+        axes.plot(*points[at].to_numpy().T, rasterized=True, **CANDIDATES)
+        axes.plot(*points[points.on_front].sort_values("popularity")[at].to_numpy().T, **FRONT)
+        axes.plot(*points[points.held_out & ~points.marked][at].to_numpy().T, **HELD_OUT)
         for hit in marked.itertuples():
             ends = [hit.popularity, hit.front_popularity], [hit.similarity, hit.front_similarity]
             axes.plot(*ends, color=VERMILLION, linewidth=1)
-        name = drawable(plane.marked_as, "hits")
-        axes.plot(
-            marked.popularity, marked.similarity, "*", color=VERMILLION, markersize=11, label=name
-        )
+        axes.plot(*marked[at].to_numpy().T, **MARKED)
         _number(axes, points, marked)
-        title = f"{drawable(label, '', 40)}: user {drawable(plane.user, '(see caption)', 24)}"
-        axes.set(xlabel="Popularity", ylabel="Similarity to the history", title=title)
-        axes.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), aspect="equal")
-        figure.legend(loc="upper left", bbox_to_anchor=(0.56, 0.94))
-        figure.text(0.572, 0.74, "\n".join(_side_text(plane, marked)), va="top", linespacing=1.45)
+        axes.set(xlabel="Popularity", ylabel="Similarity to the history")
+        axes.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), yticks=np.linspace(0, 1, 6))
+        _write(side, _side_text(plane, marked))
+    length = (
+        "the length of that line is its distance"
+        if plane.weight == 0.5
+        else f"as similarity has the weight {plane.weight:g} and popularity {1 - plane.weight:g}, "
+        "its distance is not the length of that line"
+    )
     caption = (
-        f"{label}, user {plane.user}{about}. Each star is joined to its "
-        "nearest point of the front; "
-        "the length of that line is its distance."
+        f"{subject}, user {plane.user}{about}. Each star is joined to its nearest point of the "
+        f"front; {length}."
     )
     return picture(path, caption)
 
@@ -89,16 +82,35 @@ def _number(axes: Any, points: pd.DataFrame, marked: pd.DataFrame) -> None:
         )
 
 
-def _side_text(plane: Plane, marked: pd.DataFrame) -> list[str]:
-    lines = ["Distance from the front" if len(marked) else "No hits"]
+def _side_text(plane: Plane, marked: pd.DataFrame) -> list[tuple[str, Label | None]]:
+    """Rows of a number and a name, or of a heading alone."""
+    rows: list[tuple[str, Label | None]] = [
+        ("Distance from the front" if len(marked) else "No hits", None)
+    ]
     for number, hit in enumerate(marked.head(MAX_TITLES).itertuples(), 1):
-        by_id = drawable(f"item {hit.item}", "(see table)")
-        name = by_id if hit.title == hit.item else drawable(hit.title, by_id)
-        lines.append(f"{number}.  {hit.distance:.3f}  {name}")
+        by_id = drawable(f"item {hit.item}", "(see table)", 36)
+        rows.append(
+            (
+                f"{number}.  {hit.distance:.3f}",
+                label(f"item {hit.item}" if hit.title == hit.item else hit.title, by_id, 40, 2),
+            )
+        )
     if len(marked) > MAX_TITLES:
-        lines.append(f"and {len(marked) - MAX_TITLES} nearer ones")
+        rows.append((f"and {len(marked) - MAX_TITLES} nearer ones", None))
     if plane.label_shares:
-        lines += ["", "Share of the user's items"]
-        for label, share in islice(plane.label_shares.items(), MAX_LABELS):
-            lines.append(f"{share:.1%}  {drawable(label, '(a label in another script)')}")
-    return lines
+        rows += [("", None), ("Share of the user's items", None)]
+        for name, share in islice(plane.label_shares.items(), MAX_LABELS):
+            rows.append((f"{share:.1%}", label(name, "(a label in another script)", 40, 2)))
+    return rows
+
+
+def _write(side: Any, rows: list[tuple[str, Label | None]]) -> None:
+    """Fill the panel from its top, with the lines closer together if there are many."""
+    side.set_axis_off()
+    heights = np.array([0.3 + (name.height if name else 1) for _, name in rows])
+    inches = SQUARE.height - SQUARE.top - SQUARE.bottom
+    step = min(1.1 * LINE, (SQUARE.height - 0.2) / heights.sum()) / inches
+    for (start, name), y in zip(rows, 1 - step * (heights.cumsum() - heights), strict=True):
+        side.text(-0.14, y, start, va="top")
+        if name:
+            name.put_on(side.text(0.08, y, "", va="top", linespacing=1.1))

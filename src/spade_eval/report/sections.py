@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from spade_eval.analysis.summary import Summary
 from spade_eval.errors import counted
 from spade_eval.report import tables
-from spade_eval.report.document import Block, Picture, Section, Table, cells
+from spade_eval.report.document import Block, Picture, Section, Table, Topic, cells
 from spade_eval.report.findings import findings, top_findings, warnings_of
 from spade_eval.report.html import page
 
@@ -40,10 +39,10 @@ def report_page(
     shown, details = [lead] if lead else [], []
     explanation: list[Block] = []
     for summary, blocks in zip(summaries, illustrations, strict=True):
-        drawn: dict[str, list[Block]] = {}
+        drawn: dict[Topic, list[Block]] = {}
         for block in blocks:
-            stem = Path(block.path).stem if isinstance(block, Picture) else ""
-            drawn.setdefault(_PLACES.get(stem.partition("-")[0], "cases"), []).append(block)
+            topic = block.topic if isinstance(block, Picture) else "examples"
+            drawn.setdefault(topic, []).append(block)
         overview = [*drawn.get("lift", []), tables.short_table(summary)]
         shown.append(Section(summary.label, overview, side_by_side="lift" in drawn))
         if "spade" in summary.comparison.info and not explanation:
@@ -63,18 +62,7 @@ def report_page(
     )
 
 
-# From the first word of a figure's file name to its place on the page.
-_PLACES = {
-    "lift": "lift",
-    "plane": "plane",
-    "segments": "segments",
-    "curves": "curves",
-    "ndcg": "sources",
-    "groups": "sources",
-}
-
-
-def _details(summary: Summary, drawn: Mapping[str, list[Block]]) -> list[Section]:
+def _details(summary: Summary, drawn: Mapping[Topic, list[Block]]) -> list[Section]:
     parts: dict[str, list[Block]] = {
         "All metrics and tests": [tables.paper_table(summary), tables.full_table(summary)]
     }
@@ -90,7 +78,7 @@ def _details(summary: Summary, drawn: Mapping[str, list[Block]]) -> list[Section
         ]
     examples = [] if summary.top_hits.empty else [tables.top_hits_table(summary)]
     plane = [] if summary.plane is None else [tables.plane_table(summary.plane, 10)]
-    parts["Examples"] = [*examples, *drawn.get("plane", []), *plane, *drawn.get("cases", [])]
+    parts["Examples"] = [*examples, *drawn.get("plane", []), *plane, *drawn.get("examples", [])]
     if not summary.hyperparameters.empty:
         parts["Hyperparameters"] = [tables.hyperparameter_table(summary)]
     data: list[Block] = [] if summary.sizes.empty else [tables.sizes_table(summary)]

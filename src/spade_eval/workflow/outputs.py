@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
 
-from spade_eval.report.names import ALWAYS_WRITTEN, FIGURES, WORKFLOW_TABLE_FILES
+from spade_eval.report.names import ALWAYS_WRITTEN, FIGURES, FORMATS, WORKFLOW_TABLE_FILES
 from spade_eval.workflow.algorithms import fitted_names, grids
 from spade_eval.workflow.data_plan import SAMPLE
 from spade_eval.workflow.schema import Config
@@ -30,7 +30,7 @@ _PICTURES = (
     *(f"studies/sensitivity/{{dataset}}-{name}" for name in ("factors", "agreement")),
 )
 UNDECLARED = (
-    *(f"{name}.{kind}" for name in _PICTURES for kind in ("png", "pdf")),
+    *(f"{name}.{kind}" for name in _PICTURES for kind in FORMATS),
     *(f"studies/{name}/{name}.csv" for name in ("sensitivity", "audit", "tradeoff", "tuning")),
     "studies/sensitivity/agreement.csv",
     "studies/audit/planted.csv",

@@ -8,7 +8,7 @@ import pandas as pd
 
 from spade_eval.report.document import Picture, Section, Table, cells, listing
 from spade_eval.report.markup import write_csv
-from spade_eval.report.style import drawable, drawing, panels, picture, styles_of
+from spade_eval.report.style import Frame, drawable, panels, picture, styles_of
 from spade_eval.studies.sensitivity.measure import (
     leaders,
     mean_agreement,
@@ -77,24 +77,19 @@ def _draw_agreement(path: Path, label: str, agreement: pd.DataFrame) -> Picture:
         "model_tau": "Order of the models (Kendall's tau)",
         "list_rho": "Lists with a hit (Spearman's rho)",
     }
-    with drawing(path, 10.2, 4.8) as figure:
-        figure.set_layout_engine("constrained")
-        figure.suptitle(f"{drawable(label, 'Data set')}: agreement between the measures")
-        for axes, column in zip(figure.subplots(1, 2, sharey=True), titles, strict=True):
+    title = f"{drawable(label, 'Data set')}: agreement between the measures"
+    frame = Frame(4.2, 3.9, left=1.45, right=0.05, bottom=1.1)
+    with panels(path, title, len(titles), {}, frame=frame) as both:
+        for axes, column in zip(both, titles, strict=True):
             grid = agreement.pivot(index="measure", columns="other", values=column).loc[
                 names, names
             ]
-            axes.imshow(grid, cmap="RdBu", vmin=-1, vmax=1)
+            axes.imshow(grid, cmap="RdBu", vmin=-1, vmax=1, aspect="auto")
             for (row, across), value in np.ndenumerate(grid.to_numpy()):
-                axes.text(
-                    across,
-                    row,
-                    f"{value:.2f}",
-                    ha="center",
-                    va="center",
-                    color="w" if abs(value) > 0.6 else "k",
-                )
-            axes.set_xticks(range(len(names)), names, rotation=35, ha="right")
+                text, colour = f"{value:.2f}".replace("0.", "."), "w" if abs(value) > 0.6 else "k"
+                axes.text(across, row, text, ha="center", va="center", color=colour, size=8.5)
+            slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+            axes.set_xticks(range(len(names)), names, **slanted)
             axes.set_yticks(range(len(names)), names)
             axes.set_title(titles[column])
     return picture(

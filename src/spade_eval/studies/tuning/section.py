@@ -12,7 +12,9 @@ from spade_eval.analysis.summary import display_name
 from spade_eval.paper.claims import BASELINES, SERIOUS, baselines_at_bottom
 from spade_eval.report.document import Picture, Section, Table, cells
 from spade_eval.report.markup import write_csv
-from spade_eval.report.style import drawable, panels, picture, styles_of
+from spade_eval.report.style import LARGE, drawable, panels, picture, styles_of
+
+HOLLOW = {"fillstyle": "none", "linestyle": "none"}
 
 
 def _draw(
@@ -20,28 +22,18 @@ def _draw(
 ) -> Picture:
     styles = styles_of([name for name in comparison.algorithms if name not in tuned.values()])
     ndcg, spade = comparison.values("ndcg", k), comparison.values("spade", k)
-    legend = {display_name(name): style for name, style in styles.items()}
-    with panels(path, f"{drawable(label, 'Data set')}: tuning, K = {k}", 1, legend) as (axes,):
+    legend = {display_name(name): style | HOLLOW for name, style in styles.items()}
+    title = f"{drawable(label, 'Data set')}: tuning, K = {k}"
+    with panels(path, title, 1, legend, frame=LARGE, dpi=180) as (axes,):
         for name, style in styles.items():
-            axes.plot(
-                ndcg[name],
-                spade[name],
-                markersize=7,
-                fillstyle="none" if name in tuned else "full",
-                **style,
-            )
+            axes.plot(ndcg[name], spade[name], markersize=7, **style, **HOLLOW)
             if after := tuned.get(name):
-                axes.plot(
-                    [ndcg[name], ndcg[after]],
-                    [spade[name], spade[after]],
-                    markersize=7,
-                    markevery=[1],
-                    linewidth=1,
-                    **style,
-                )
+                ends = [ndcg[name], ndcg[after]], [spade[name], spade[after]]
+                axes.plot(*ends, markersize=7, markevery=[1], linewidth=1, **style)
         axes.set(xlabel="NDCG", ylabel="SPADE")
         axes.set_ylim(bottom=0)
-    return picture(path, f"{label}: each model as configured (hollow) and tuned (filled).")
+    caption = "each model as configured (hollow), joined to its tuned form (filled) if it has one"
+    return picture(path, f"{label}: {caption}.")
 
 
 def tuning_section(

@@ -1,0 +1,117 @@
+"""A figure as SVG with real text, which a browser draws in any script.
+
+It names each panel in a `view`, and each entry of the legend in a `symbol`. The page lays
+these out anew, so that on a narrow screen they stack and do not shrink.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
+
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
+from matplotlib.text import Text
+from matplotlib.transforms import Affine2D
+
+from spade_eval.report.labels import label
+
+Box = tuple[float, float, float, float]
+"""Left, top, width and height, in inches from the figure's upper left corner."""
+POINTS = 72
+_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+
+
+@dataclass(frozen=True)
+class Inline:
+    """Markup for a page. All text in it is escaped."""
+
+    legend: list[tuple[str, str]]
+    """Each name, as plain text, and its symbol."""
+    panels: list[str]
+
+
+def write_svg(
+    path: Path, figure: Figure, boxes: Mapping[Axes, Box], legend: Mapping[str, Mapping[str, Any]]
+) -> None:
+    texts = [*figure.texts, *(text for axes in figure.axes for text in axes.texts)]
+    texts += [text for box in figure.legends for text in box.get_texts()]
+    real: dict[str, Text] = {f"real-{i}": text for i, text in enumerate(texts) if text.get_label()}
+    for name, text in real.items():
+        text.set_gid(name)
+    for number, axes in enumerate(boxes):
+        axes.set_gid(f"panel-{number}")
+    figure.savefig(drawn := BytesIO(), format="svg", dpi=200, metadata=_NO_METADATA)
+    root = _parsed(drawn.getvalue())
+    for group in root.iter("g"):
+        if (name := group.get("id", "")) in real:
+            lines = str(real[name].get_label()).split("\n")
+            for element, line in zip(group.iter("text"), lines, strict=True):
+                element.text = line
+        if not name.startswith("panel-"):
+            group.attrib.pop("id", None)
+    for element in root.iter("path"):
+        # A hundredth of a point is finer than any screen or printer.
+        element.set("d", " ".join(re.sub(r"(\.\d\d)\d+", r"\1", element.get("d", "")).split()))
+    for number, box in enumerate(boxes.values()):
+        SubElement(root, "view", id=f"view-{number}", viewBox=_in_points(box))
+    root.extend([_symbol(name, Line2D([], [], **style)) for name, style in legend.items()])
+    root.set("xmlns", "http://www.w3.org/2000/svg")
+    path.write_bytes(tostring(root, encoding="utf-8"))
+
+
+def inline(svg: str) -> Inline:
+    root = _parsed(svg)
+    boxes = [view.attrib["viewBox"] for view in root.findall("view")]
+    groups = root.findall("g/g[@id]") if boxes else root.findall("g")
+    contents = [[group] for group in groups]
+    # The style sheet would reach the whole page, which has its own.
+    contents[0] += [defs for defs in root.findall("defs") if defs.find("style") is None]
+    for group in groups:
+        group.attrib.pop("id", None)
+    legend = [
+        (symbol.findtext("title", ""), _svg(symbol.attrib["viewBox"], symbol.findall("path")))
+        for symbol in root.findall("symbol")
+    ]
+    return Inline(legend, list(map(_svg, boxes or [root.attrib["viewBox"]], contents)))
+
+
+def _parsed(content: bytes | str) -> Element:
+    """The tree without namespaces, which neither HTML nor today's SVG asks for."""
+    root = fromstring(content)
+    for element in root.iter():
+        element.tag, element.tail = element.tag.rpartition("}")[2], None
+        element.text = element.text if element.tag in ("text", "title", "style") else None
+        element.attrib = {key.rpartition("}")[2]: value for key, value in element.attrib.items()}
+    return root
+
+
+def _in_points(box: Box) -> str:
+    return " ".join(f"{POINTS * inches:.1f}" for inches in box)
+
+
+def _svg(box: str, content: Sequence[Element]) -> str:
+    element = Element("svg", viewBox=box, style=f"--points: {box.split()[2]}")
+    element.extend(content)
+    return tostring(element, encoding="unicode")
+
+
+def _symbol(name: str, line: Line2D) -> Element:
+    symbol, colour = Element("symbol", viewBox="-7 -7 14 14"), to_hex(line.get_color())
+    SubElement(symbol, "title").text = label(name, "", 2 * len(name) + 1).text
+    marker = MarkerStyle(line.get_marker())
+    # Curves become corners at a fixed precision, so the shape is drawn large.
+    shapes: Any = marker.get_path().to_polygons(marker.get_transform() + Affine2D().scale(90, -90))
+    outline = "".join(f"M{' '.join(f'{x:.1f},{y:.1f}' for x, y in own / 10)}Z" for own in shapes)
+    fill = "none" if line.get_fillstyle() == "none" else colour
+    width = "1" if outline else f"{line.get_linewidth():g}"
+    SubElement(
+        symbol, "path", {"stroke-width": width}, d=outline or "M-7,0H7", fill=fill, stroke=colour
+    )
+    return symbol
