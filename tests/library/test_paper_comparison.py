@@ -6,12 +6,12 @@ from functools import cache
 
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 from support.config import shipped
+from support.figures import captured
 from support.results import summary
 
-from spade_eval.paper.headline import plot_agreement
-from spade_eval.paper.nearest import gaps, nearest_sentence
+from spade_eval.paper.headline import draw_agreement
+from spade_eval.paper.nearest import gaps, nearest_sentences
 from spade_eval.paper.reproduction import reproduction_table
 from spade_eval.paper.verdicts import compare_with_paper
 from spade_eval.workflow.outputs import PAPER_TABLES
@@ -62,7 +62,9 @@ def table_of(*summaries, departed=()):
 
 
 def sentence(*summaries, **options):
-    return nearest_sentence(table_of(*summaries, **options), PUBLISHED).split("; ")
+    found, caveat, others = nearest_sentences(table_of(*summaries, **options), PUBLISHED)
+    assert "by looking at those values" in caveat
+    return found, others
 
 
 def test_the_gaps_by_hand():
@@ -98,16 +100,16 @@ def test_a_value_of_zero_is_far_but_not_infinitely():
         ),
         (
             {"spade_swapped": 0.5, "spade_fitted": 0.2},
-            f"are close to no reading, and nearest to {CONTROL}",
+            f"are close to nothing that we computed, and nearest to {CONTROL}",
         ),
         ({"spade": 1, "spade_swapped": None}, "(the control was not run throughout)"),
     ],
 )
 def test_the_sentence_turns_on_the_data_sets_that_test_it(factors, expected):
     found, others = sentence(result("ml-1m"), result("netflix", **factors))
-    assert found.startswith("On ML-1M, where the readings were found, the published SPADE values")
+    assert found.startswith("On ML-1M, the published SPADE values")
     assert f"lie nearest to {CONTROL}" in found
-    assert others.startswith("on Netflix, the test of those readings, they")
+    assert others.startswith("On Netflix, which we had not looked at, the published")
     assert expected in others
 
 
@@ -115,15 +117,14 @@ def test_the_sentence_turns_where_the_readings_were_found_and_ignores_a_departur
     runs = result("ml-1m", spade=0.8, spade_swapped=0.2), result("netflix")
     found, others = sentence(*runs, departed=["netflix"])
     assert "lie nearest to SPADE as defined" in found
-    assert (
-        others
-        == "on MIND, ML-20M and Netflix, the test of those readings, this run gives no verdict."
-    )
+    assert others == "This run gives no verdict on MIND, ML-20M and Netflix."
 
 
-def test_the_figure_plots_published_against_ours():
+def test_the_figure_plots_published_against_ours(tmp_path):
     runs = result("ml-1m"), result("netflix")
-    plot_agreement(figure := Figure(), table_of(*runs, departed=["netflix"]), PUBLISHED)
+    with captured() as figures:
+        draw_agreement(tmp_path / "f", table_of(*runs, departed=["netflix"]), PUBLISHED)
+    figure = figures["f"]
     for axes, factor in zip(figure.axes, (0.25, 1), strict=True):
         lines = {line.get_label(): line for line in axes.lines}
         x, y = lines.pop("diagonal").get_data()
@@ -154,22 +155,59 @@ def mixed(tmp_path_factory):
 
 def test_the_papers_table(mixed):
     folder, lead, details = mixed
-    table, reason, _ = lead.blocks
+    table, reason, *_ = lead.blocks
     assert [[cell.text for cell in row] for row in table.rows[:3]] == [
         ["CiteULike", "published", "0.406", "", "0.016", "0.008", "5.496"],
-        ["", "as defined", "0.0406", "0.0812", "0.0032", "0.0016", "5.500"],
-        ["", "swapped (control)", "0.2030", "0.4060", "0.0160", "0.0080", ""],
+        [
+            "",
+            "as defined",
+            *(f"{v} differs" for v in ("0.0406", "0.0812", "0.0032", "0.0016", "5.500")),
+        ],
+        [
+            "",
+            "swapped (control)",
+            "0.2030 differs",
+            *(f"{v} agrees" for v in ("0.4060", "0.0160", "0.0080")),
+            "",
+        ],
     ]
     assert [row[0].text for row in table.rows[-2:]] == ["ML-20M", "Netflix"]
     assert [cell.mark for cell in table.rows[7][2:]] == ["", "x", "", "", ""]
     assert "impressions is clicked, not shown" in " ".join(table.notes)
     assert reason == "Netflix is missing: no network"
-    assert "0 of 6 published values come back" in lead.findings[1]
-    assert "is undecided (without slim and itemknn) on ML-1M; under the" in lead.findings[1]
-    assert [len(section.findings) for section in (lead, *details)] == [2, 0, 0]
+    assert not any(cell.bold for row in table.rows for cell in row)
+    assert lead.findings[0] == "Reproduced from the paper: none of its values."
+    assert "Not reproduced: all 6 SPADE values on CiteULike and ML-1M; Random's" in lead.findings[1]
+    assert "is undecided (without slim and itemknn) on ML-1M" in lead.findings[2]
+    assert [len(section.findings) for section in (lead, *details)] == [3, 0, 0]
     frame = pd.read_csv(folder / "t" / "paper_table.csv", index_col=["dataset", "reading"])
     assert frame.ease_spade["citeulike"].tolist() == pytest.approx([0.406, 0.0406, 0.203])
     assert frame.no_verdict["ml-1m", "as defined"] == "ease_tuned_spade"
+
+
+def test_the_opening_names_what_comes_back_and_follows_the_numbers(tmp_path):
+    def opening(ndcg, factor):
+        spade = {"ease": 0.101 / factor, "popularity": 0.031 / 2, "random": 0.014 / 2}
+        means = {"spade": spade, "spade_swapped": dict.fromkeys(spade, 0.101)}
+        for metric, value in {"ndcg": ndcg, "novelty": 1.152, "primitivity": 5.477}.items():
+            means[metric] = dict.fromkeys(spade, value)
+        with captured():
+            return compare(tmp_path, summary("ml-1m", means, noise=0.001, users=30))[0]
+
+    lead = opening(0.3352, 5)
+    assert lead.findings[:2] == [
+        "Reproduced from the paper: EASE's NDCG on ML-1M (0.335 here, 0.335 in the paper); "
+        "Random's Primitivity on ML-1M (5.477 here, 5.477 in the paper).",
+        "Not reproduced: all 3 SPADE values on ML-1M, which are 2.0 to 5.0 times as high in the "
+        "paper as here; EASE's Novelty on ML-1M (1.152 here, 1.09 in the paper).",
+    ]
+    bold = [
+        cell.text for table in lead.blocks[:2] for row in table.rows for cell in row if cell.bold
+    ]
+    assert bold == ["5.477 agrees", "0.3352 agrees"]
+    back, missed, _ = opening(0.2, 1).findings
+    assert "EASE's SPADE on ML-1M (0.101 here" in back and "NDCG" not in back
+    assert "2 of the 3 SPADE values" in missed and "EASE's NDCG on ML-1M (0.200 here" in missed
 
 
 def test_another_grid_costs_only_its_own_rows(mixed):
@@ -209,7 +247,7 @@ def test_the_latex_compiles_and_fits(mixed, tmp_path):
         (None, None, 0),
         ("shop", {"spade": {"mine": 0.1}}, 0),
         ("ml-1m", {"spade": {"mine": 0.1}}, 2),
-        ("netflix", {"spade": {"ease_tuned": 0.1}}, 2),
+        ("netflix", {"spade": {"ease_tuned": 0.1}}, 3),
     ],
 )
 def test_any_subset_gives_every_file(tmp_path, name, means, findings):

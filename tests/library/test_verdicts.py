@@ -4,7 +4,7 @@ from support.config import plan, shipped
 from support.results import comparison, summary
 
 from spade_eval.paper import claims
-from spade_eval.paper.reproduction import departures, reproduction_table, tolerance
+from spade_eval.paper.reproduction import departures, outcome_of, reproduction_table, tolerance
 from spade_eval.paper.sections import claims_section
 
 PUBLISHED = shipped("published")
@@ -41,7 +41,7 @@ def test_the_first_claim_turns_with_the_numbers(itemknn, verdict):
     assert table.verdict[1, "ml-1m"] == verdict
     assert f"itemknn {itemknn:.4f}" in table.evidence[1, "ml-1m"]
     assert reported == verdict
-    assert tuple(table.loc[1, "mind"]) == ("not run", "licence")
+    assert tuple(table.loc[1, "mind"][["verdict", "evidence"]]) == ("not run", "licence")
 
 
 def without(*names):
@@ -126,9 +126,20 @@ def test_the_fourth_claim():
 def test_the_tolerance_by_hand():
     seeds = pd.DataFrame({"value": [0.1, 0.1, 0.1], "standard_error": 0.03})
     assert tolerance("0.10", seeds) == pytest.approx(0.005 + 2 * 0.03 * (4 / 3) ** 0.5)
-    assert tolerance("0.100", seeds.assign(value=[0, 0.1, 0.2])) == pytest.approx(
-        0.0005 + 0.2 * (4 / 3) ** 0.5
-    )
+
+
+@pytest.mark.parametrize(
+    ("values", "outcome"),
+    [
+        ([1.10, 1.11, 1.09, 1.12, 1.10], "agrees"),
+        ([1.126, 1.155, 1.149, 1.175, 1.153], "differs"),
+        ([1.289, 1.316, 1.149, 1.337, 1.153], "differs"),
+        ([1.289, 1.316, 1.05, 1.337, 1.153], "undecided"),
+    ],
+)
+def test_seeds_that_disagree_make_no_value_agree(values, outcome):
+    seeds = pd.DataFrame({"value": values, "standard_error": 0.012})
+    assert outcome_of("1.09", seeds.value.mean(), seeds) == outcome
 
 
 def test_every_published_cell_gets_a_verdict():

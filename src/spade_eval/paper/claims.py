@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
-from spade_eval.paper.reproduction import DEFINED, NO_VERDICT, NOT_RUN, READINGS
+from spade_eval.paper.reproduction import DEFINED, NO_VERDICT, NOT_RUN, READINGS, UNDECIDED
 from spade_eval.report.document import listing
 
 Models = Mapping[str, Mapping[str, Any]]
-HOLDS, IN_PART, FAILS, UNDECIDED = "holds", "holds in part", "fails", "undecided"
+COLUMNS = ["claim", "dataset", "verdict", "evidence"]
+"""Of the file. The frame also has the two parts of `dataset`, `name` and `reading`."""
+HOLDS, IN_PART, FAILS = "holds", "holds in part", "fails"
 NOT_APPLICABLE = "not applicable"
 BASELINES, SERIOUS = ("popularity", "random"), ("ease", "slim", "itemknn")
 CLAIMS = {
@@ -178,11 +180,6 @@ def case_studies_far(cases: pd.DataFrame, published: Sequence[Mapping[str, Any]]
     return _of_parts(parts)
 
 
-def under_reading(dataset: str, reading: str) -> str:
-    """The `dataset` of a claim's row. Only SPADE as defined has the plain name."""
-    return dataset if reading == DEFINED else f"{dataset} ({reading})"
-
-
 def claims_table(
     published: Mapping[str, Any],
     comparisons: Mapping[str, Comparison],
@@ -223,6 +220,8 @@ def claims_table(
             if departed.get(dataset) and verdict not in (NOT_RUN, NOT_APPLICABLE):
                 reasons = "; ".join(departed[dataset])
                 verdict, evidence = NO_VERDICT, f"not the paper's setting ({reasons}). {evidence}"
-            rows.append((number, under_reading(dataset, reading), verdict, evidence))
-    table = pd.DataFrame(rows, columns=["claim", "dataset", "verdict", "evidence"])
+            # Only SPADE as defined has the plain name.
+            named = dataset if reading == DEFINED else f"{dataset} ({reading})"
+            rows.append((number, named, verdict, evidence, dataset, reading))
+    table = pd.DataFrame(rows, columns=[*COLUMNS, "name", "reading"])
     return table.sort_values("claim", kind="stable").reset_index(drop=True)

@@ -6,14 +6,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import FormatStrFormatter, NullFormatter
+from matplotlib.ticker import FormatStrFormatter, NullLocator
 
 from spade_eval.paper.nearest import titles
-from spade_eval.paper.reproduction import DEFINED, EASE, NO_VERDICT, NOT_RUN, SWAPPED, TUNED_EASE
+from spade_eval.paper.reproduction import (
+    AGREES,
+    DEFINED,
+    EASE,
+    NO_VERDICT,
+    NOT_RUN,
+    READINGS,
+    SWAPPED,
+    TUNED_EASE,
+)
 from spade_eval.report.document import Cell, Picture, Table, cells, number
-from spade_eval.report.style import FIXED, drawing, picture
+from spade_eval.report.style import FIXED, Frame, Style, panels, picture
 
 PUBLISHED = "published"
 SHOWN = {DEFINED: "as defined", SWAPPED: "swapped (control)"}
@@ -21,6 +28,12 @@ MODELS = {EASE: "EASE", TUNED_EASE: "Tuned EASE", "popularity": "Popularity", "r
 COLUMNS = {
     **{(algorithm, DEFINED): name for algorithm, name in MODELS.items()},
     ("random", "primitivity"): "Random Primitivity",
+}
+METRICS = {
+    "ndcg": "NDCG",
+    "novelty": "Novelty",
+    "primitivity": "Primitivity",
+    "cooccurrence": "Co-occurrence",
 }
 COLOURS = {name: colour for name, (colour, _) in FIXED.items()} | {TUNED_EASE: "#56B4E9"}
 MARKERS = "os^Dv"
@@ -63,6 +76,14 @@ def headline_frame(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["dataset", "reading", *map("_".join, COLUMNS), "no_verdict"])
 
 
+def _judged_cell(row: Any) -> Cell:
+    if row.outcome == NO_VERDICT:
+        return Cell(number(row.value), mark="x")
+    # A control that agrees, or a value that guided a choice, is no success, and is not in bold.
+    is_success = row.outcome == AGREES and not row.reservation and row.metric != SWAPPED
+    return Cell(f"{number(row.value)} {row.outcome}", bold=is_success)
+
+
 def headline_table(
     table: pd.DataFrame, published: Mapping[str, Any], withheld: Mapping[str, list[str]]
 ) -> Table:
@@ -73,7 +94,7 @@ def headline_table(
             return Cell(row.published if row else "")
         if row.verdict == NOT_RUN:
             return Cell(NOT_RUN)
-        return Cell(number(row.value), mark="x" if row.verdict == NO_VERDICT else "")
+        return _judged_cell(row)
 
     ran = set(table.dataset[table.verdict != NOT_RUN])
     rows = [
@@ -85,7 +106,11 @@ def headline_table(
         for name, kind, own in _lines(table)
         if kind == PUBLISHED or name in ran
     ]
-    notes = [CONTROL, "It is not known whether the paper tuned EASE, so both forms are given."]
+    notes = [
+        "A value agrees if it is as near to the published one as another draw of the users would "
+        "be. It is not known whether the paper tuned EASE, so both forms are given.",
+        CONTROL,
+    ]
     notes += [
         f"On {titles(published, [name])}, values marked x get no verdict: {'; '.join(reasons)}."
         for name, reasons in withheld.items()
@@ -100,66 +125,71 @@ def headline_table(
     return Table(caption, ["Data set", "Values", *COLUMNS.values()], rows, 2, notes)
 
 
-def plot_agreement(figure: Figure, table: pd.DataFrame, published: Mapping[str, Any]) -> None:
-    """A panel for each shown reading, with a point for each SPADE cell that is above 0."""
-    stated = table[table.metric.isin(SHOWN)]
-    rows = stated[stated.value > 0]
-    values = [*stated.published.astype(float), *rows.value]
-    limits = min(values) / 1.8, max(values) * 1.8
-    markers = dict(zip(published["datasets"], MARKERS, strict=False))
-    panels = {DEFINED: "SPADE as defined", SWAPPED: "Control: another user's plane"}
-    for position, (reading, title) in enumerate(panels.items()):
-        axes = figure.add_axes((0.085 + 0.37 * position, 0.14, 0.33, 0.77))
-        axes.plot(limits, limits, color="#999999", linewidth=0.8, label="diagonal")
-        for r in (own := rows[rows.metric == reading]).itertuples():
-            x, colour = float(r.published), COLOURS[r.algorithm]
-            axes.vlines(x, max(r.ci_low, limits[0]), r.ci_high, color=colour, linewidth=1)
-            axes.plot(
-                x,
-                r.value,
-                markers[r.dataset],
-                color=colour,
-                markersize=6,
-                markerfacecolor="white" if r.verdict == NO_VERDICT else colour,
-                label=f"{r.dataset} {r.algorithm}",
-            )
-        if own.empty:
-            axes.text(0.3, 0.75, NOT_RUN, ha="center", transform=axes.transAxes)
-        axes.set(xscale="log", yscale="log", xlim=limits, ylim=limits, aspect="equal")
-        axes.set(title=title, xlabel="Published SPADE", ylabel="" if position else "This run")
-        axes.tick_params(labelleft=not position)
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
-    keys: dict[str, dict[str, Any]] = {
-        **{
-            MODELS[a]: {"color": COLOURS[a], "linewidth": 5}
-            for a in MODELS
-            if a in set(rows.algorithm)
-        },
-        **{
-            titles(published, [name]): {"color": "black", "marker": markers[name], "linewidth": 0}
-            for name in rows.dataset.unique()
-        },
-    }
-    if np.any(rows.verdict == NO_VERDICT):
-        keys["Hollow: no verdict"] = {
-            "color": "black",
-            "marker": "o",
-            "linewidth": 0,
-            "fillstyle": "none",
-        }
-    if keys:
-        handles = [Line2D([], [], **style) for style in keys.values()]
-        figure.legend(handles, list(keys), loc="center left", bbox_to_anchor=(0.805, 0.52))
+def other_values(table: pd.DataFrame, published: Mapping[str, Any]) -> list[Table]:
+    """The published values that have no place in the paper's table, if any was run."""
+    rows = [
+        cells(
+            *(titles(published, [r.dataset]), MODELS[r.algorithm], METRICS[r.metric], r.published),
+            _judged_cell(r),
+        )
+        for r in table[~table.metric.isin(READINGS) & (table.outcome != NOT_RUN)].itertuples()
+        if (r.algorithm, r.metric) not in COLUMNS
+    ]
+    header = ["Data set", "Model", "Metric", "Published", "This run"]
+    return [Table("The other published values.", header, rows, 3)] if rows else []
+
+
+def _plot(
+    axes: Any, rows: pd.DataFrame, limits: tuple[float, float], markers: dict[str, str]
+) -> None:
+    axes.plot(limits, limits, color="#999999", linewidth=0.8, label="diagonal")
+    for r in rows.itertuples():
+        x, colour = float(r.published), COLOURS[r.algorithm]
+        axes.vlines(x, max(r.ci_low, limits[0]), r.ci_high, color=colour, linewidth=1)
+        axes.plot(
+            x,
+            r.value,
+            markers[r.dataset],
+            color=colour,
+            markersize=6,
+            markerfacecolor="white" if r.verdict == NO_VERDICT else colour,
+            label=f"{r.dataset} {r.algorithm}",
+        )
+    if rows.empty:
+        axes.text(0.3, 0.75, NOT_RUN, ha="center", transform=axes.transAxes)
+    axes.set(xscale="log", yscale="log", xlim=limits, ylim=limits)
+    axes.set(xlabel="Published SPADE", ylabel="This run")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set(major_formatter=FormatStrFormatter("%g"), minor_locator=NullLocator())
 
 
 def draw_agreement(path: Path, table: pd.DataFrame, published: Mapping[str, Any]) -> Picture:
-    """Save the figure of published against ours as PNG and PDF."""
-    with drawing(path, 8.4, 3.6) as figure:
-        plot_agreement(figure, table, published)
+    """A panel for SPADE and one for the control, with a point for each value that is above 0."""
+    stated = table[table.metric.isin(SHOWN)]
+    rows = stated[stated.value > 0]
+    values = [*stated.published.astype(float), *rows.value]
+    markers = dict(zip(published["datasets"], MARKERS, strict=False))
+    legend: dict[str, Style] = {
+        name: {"color": COLOURS[model], "linewidth": 5}
+        for model, name in MODELS.items()
+        if model in set(rows.algorithm)
+    }
+    black = {"color": "black", "linestyle": "none"}
+    legend |= {
+        titles(published, [n]): black | {"marker": markers[n]} for n in rows.dataset.unique()
+    }
+    if np.any(rows.verdict == NO_VERDICT):
+        legend["Hollow: no verdict"] = black | {"marker": "o", "fillstyle": "none"}
+    headings = {DEFINED: "SPADE as defined", SWAPPED: "Control: another user's plane"}
+    with panels(path, "", 2, legend, frame=Frame(3.6, 3.63)) as grid:
+        for axes, (metric, heading) in zip(grid, headings.items(), strict=True):
+            _plot(
+                axes, rows[rows.metric == metric], (min(values) / 1.8, max(values) * 1.8), markers
+            )
+            axes.set_title(heading)
     caption = (
         "Published SPADE against this run's, on log axes. A point on the diagonal matches the "
-        "paper. Bars are 95% intervals. The right panel shows a control, not SPADE."
+        "paper. Bars are 95% intervals. The second panel shows a control, not SPADE."
     )
     if np.any(table.value[table.metric.isin(SHOWN)] == 0):
         caption += " Values of 0 cannot be drawn on these axes."

@@ -26,8 +26,8 @@ NAMES = {
 SHORT_NAMES = {DEFINED: NAMES[DEFINED], SWAPPED: "the control"}
 CLOSE = 1.5
 RULE = (
-    "How far a reading lies from the published values is the geometric mean, over the SPADE cells "
-    "that have a verdict, of the larger value divided by the smaller. Each reading takes tuned or "
+    "How far a metric lies from the published SPADE is the geometric mean, over the values that "
+    "have a verdict, of the larger value divided by the smaller. Each metric takes tuned or "
     f"untuned EASE, whichever is nearer. A factor of at most {CLOSE} is called close."
 )
 
@@ -77,26 +77,23 @@ def _verdict(found: Mapping[str, Gap]) -> str:
     how += f", against {listing(beside)}" if beside else ""
     how += "" if SWAPPED in found else " (the control was not run throughout)"
     if gap.factor > CLOSE:
-        return f"are close to no reading, and nearest to {NAMES[reading]}, {how}"
+        return f"are close to nothing that we computed, and nearest to {NAMES[reading]}, {how}"
     return f"lie nearest to {NAMES[reading]}, {how}"
 
 
-def nearest_sentence(table: pd.DataFrame, published: Mapping[str, Any]) -> str:
-    """One sentence, apart for the data sets on which the readings were found and the others."""
-    found_on = published["fitted_on"]
-    groups = {
-        "where the readings were found": found_on,
-        "the test of those readings": [n for n in published["datasets"] if n not in found_on],
-    }
-    clauses, subject = [], "the published SPADE values"
-    for role, names in groups.items():
-        rows = judged(table[table.dataset.isin(names) & table.metric.isin(READINGS)])
-        if found := gaps(rows):
-            clauses.append(
-                f"on {titles(published, rows.dataset)}, {role}, {subject} {_verdict(found)}"
-            )
-            subject = "they"
-        else:
-            clauses.append(f"on {titles(published, names)}, {role}, this run gives no verdict")
-    sentence = "; ".join(clauses)
-    return f"{sentence[0].upper()}{sentence[1:]}."
+def nearest_sentences(table: pd.DataFrame, published: Mapping[str, Any]) -> list[str]:
+    """Apart for the data sets on which the variant and the control were found, and the others."""
+    found_on, rows = published["fitted_on"], judged(table[table.metric.isin(READINGS)])
+    seen, unseen = rows[rows.dataset.isin(found_on)], rows[~rows.dataset.isin(found_on)]
+    sentences = []
+    if found := gaps(seen):
+        sentences += [
+            f"On {titles(published, seen.dataset)}, the published SPADE values {_verdict(found)}.",
+            "We chose the control and the fitted variant by looking at those values, so only other "
+            "data sets can test them.",
+        ]
+    if found := gaps(unseen):
+        where = f"On {titles(published, unseen.dataset)}, which we had not looked at"
+        return [*sentences, f"{where}, the published SPADE values {_verdict(found)}."]
+    others = titles(published, set(published["datasets"]) - set(found_on))
+    return [*sentences, f"This run gives no verdict on {others}."]

@@ -12,16 +12,18 @@ from spade_eval.analysis.summary import Summary
 from spade_eval.datasets.official import is_official
 
 COLUMNS = ["dataset", "algorithm", "metric", "published", "value", "ci_low", "ci_high", "verdict"]
-AGREES, DIFFERS, NOT_RUN, NO_VERDICT = "agrees", "differs", "not run", "no verdict"
-FITTED_HERE, FOUND_HERE = " (fitted to this data set)", " (control, found on this data set)"
+"""Of the file. The frame also has the verdict's two parts, `outcome` and `reservation`."""
+AGREES, UNDECIDED, DIFFERS = JUDGED = "agrees", "undecided", "differs"
+NOT_RUN, NO_VERDICT = "not run", "no verdict"
+FITTED_HERE, FOUND_HERE = "fitted to this data set", "control, found on this data set"
 DEFINED, FITTED, SWAPPED = "spade", "spade_fitted", "spade_swapped"
 READINGS = (DEFINED, FITTED, SWAPPED)
 """The metrics that are set beside each published SPADE value."""
 EASE, TUNED_EASE = "ease", "ease_tuned"
 RULE = (
-    "A cell agrees if our mean over S seeds is within 2 s sqrt(1 + 1/S) of the published value, "
-    "plus half a unit of its last printed digit. s is how much one split's value varies: the "
-    "larger of its standard error over users and the standard deviation between seeds."
+    "A value agrees if our mean over S seeds is within 2 s sqrt(1 + 1/S) of the published one, "
+    "plus half a unit of its last printed digit, where s is one split's standard error over users. "
+    "Otherwise it differs, or is undecided if our seeds lie on both sides of the published value."
 )
 
 
@@ -69,8 +71,15 @@ def rounding(published: str) -> float:
 
 def tolerance(published: str, seeds: pd.DataFrame) -> float:
     """How far our mean may lie from a published value, by RULE."""
-    spread = np.nanmax([0, np.sqrt((seeds.standard_error**2).mean()), seeds.value.std()])
+    spread = np.nan_to_num(np.sqrt((seeds.standard_error**2).mean()))
     return rounding(published) + 2 * spread * np.sqrt(1 + 1 / len(seeds))
+
+
+def outcome_of(published: str, value: float, seeds: pd.DataFrame) -> str:
+    """By RULE. Seeds that disagree can take a verdict away, and never make a value agree."""
+    if abs(value - float(published)) <= tolerance(published, seeds):
+        return AGREES
+    return UNDECIDED if seeds.value.min() <= float(published) <= seeds.value.max() else DIFFERS
 
 
 def _cells(published: Mapping[str, Any]) -> Iterator[tuple[str, str, str, str]]:
@@ -104,22 +113,24 @@ def reproduction_table(
         comparison = summaries[dataset].comparison if dataset in summaries else None
         estimate = comparison.estimate(algorithm, metric, k) if comparison else None
         if not comparison or not estimate or np.isnan(estimate.value):
-            verdict = NOT_RUN
+            outcome = NOT_RUN
         elif departed[dataset] or (algorithm == TUNED_EASE and (retuned or {}).get(dataset)):
-            verdict = NO_VERDICT
+            outcome = NO_VERDICT
         elif metric in published["not_comparable"]:
-            verdict = "not comparable"
+            outcome = "not comparable"
         else:
             seeds = comparison.seeds
             seeds = seeds[
                 (seeds.algorithm == algorithm) & (seeds.metric == metric) & (seeds.k == k)
             ]
-            close = abs(estimate.value - float(text)) <= tolerance(text, seeds)
-            verdict = (AGREES if close else DIFFERS) + _reservation(published, dataset, metric)
-        rows.append((dataset, algorithm, metric, text, *(estimate or [np.nan] * 3), verdict))
-    return pd.DataFrame(rows, columns=COLUMNS)
+            outcome = outcome_of(text, estimate.value, seeds)
+        reservation = _reservation(published, dataset, metric) if outcome in JUDGED else ""
+        verdict = f"{outcome} ({reservation})" if reservation else outcome
+        values = estimate or [np.nan] * 3
+        rows.append((dataset, algorithm, metric, text, *values, verdict, outcome, reservation))
+    return pd.DataFrame(rows, columns=[*COLUMNS, "outcome", "reservation"])
 
 
 def judged(table: pd.DataFrame) -> pd.DataFrame:
     """The rows of a `reproduction_table` that have a verdict."""
-    return table[table.verdict.str.startswith((AGREES, DIFFERS))]
+    return table[table.outcome.isin(JUDGED)]

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from spade_eval.analysis.summary import display_name
 from spade_eval.paper import nearest
 from spade_eval.paper.ablation import MAX_USERS
 from spade_eval.paper.claims import (
@@ -12,56 +13,16 @@ from spade_eval.paper.claims import (
     COVERAGE,
     NOT_APPLICABLE,
     RULES,
-    UNDECIDED,
-    under_reading,
 )
-from spade_eval.paper.nearest import nearest_sentence, titles
+from spade_eval.paper.nearest import titles
 from spade_eval.paper.reproduction import (
     AGREES,
-    DEFINED,
-    NO_VERDICT,
     NOT_RUN,
     RULE,
-    SWAPPED,
-    TUNED_EASE,
-    judged,
 )
-from spade_eval.report.document import Cell, Picture, Section, Table, cells, listing, number
+from spade_eval.report.document import Block, Cell, Section, Table, cells, number
 
-Blocks = list[str | Table | Picture]
-
-
-def _as_verb(verdict: str) -> str:
-    other = {NOT_RUN: "was not tested", NO_VERDICT: "gets no verdict"}
-    return other.get(verdict, verdict.replace(UNDECIDED, f"is {UNDECIDED}"))
-
-
-def lead_findings(
-    table: pd.DataFrame, claims: pd.DataFrame, published: Mapping[str, Any], ran: Collection[str]
-) -> list[str]:
-    """Which reading lies nearest, and how SPADE as defined fares. `ran` names the data sets."""
-    if not (names := [name for name in published["datasets"] if name in ran]):
-        return []
-    first = claims[claims.claim == 1].set_index("dataset").verdict
-
-    def verdicts(reading: str) -> str:
-        found: dict[str, list[str]] = {}
-        for name in names:
-            if verdict := first.get(under_reading(name, reading)):
-                found.setdefault(verdict, []).append(name)
-        return listing([f"{_as_verb(v)} on {titles(published, own)}" for v, own in found.items()])
-
-    rows = judged(table[table.metric == DEFINED])
-    # A published value comes back if either form of EASE agrees with it.
-    by_cell = [rows.dataset, rows.algorithm.replace(TUNED_EASE, "ease")]
-    agree = rows.verdict.str.startswith(AGREES).groupby(by_cell).any()
-    count = f"{agree.sum()} of {len(agree)} published values come back, and " if len(agree) else ""
-    second = (
-        f"With SPADE as defined, {count}the paper's claim that Random and "
-        f"Popularity score lowest {verdicts(DEFINED)}"
-    )
-    control = f"; under the control it {verdicts(SWAPPED)}" if verdicts(SWAPPED) else ""
-    return [nearest_sentence(table, published), f"{second}{control}."]
+Blocks = list[Block]
 
 
 def cells_section(table: pd.DataFrame, published: Mapping[str, Any]) -> Section:
@@ -80,14 +41,14 @@ def cells_section(table: pd.DataFrame, published: Mapping[str, Any]) -> Section:
     )
     rows = [
         cells(
-            *(titles(published, [r.dataset]), r.algorithm, r.metric),
+            *(titles(published, [r.dataset]), display_name(r.algorithm), r.metric),
             *(Cell(r.verdict, bold=r.verdict == AGREES), r.published),
             Cell(number(r.value), detail=f"{number(r.ci_low)} to {number(r.ci_high)}"),
         )
         for r in table[table.verdict != NOT_RUN].itertuples()
     ]
     header = ["Data set", "Model", "Metric", "Verdict", "Published", "This run"]
-    caption = f"Published cells at K = {published['k']}, beside this run's value."
+    caption = f"Published values at K = {published['k']}, beside this run's value."
     notes = [
         entry["note"]
         for name, entry in published["datasets"].items()
@@ -95,13 +56,13 @@ def cells_section(table: pd.DataFrame, published: Mapping[str, Any]) -> Section:
     ]
     blocks: Blocks = [readings, RULE, nearest.RULE, caveat]
     blocks.append(Table(caption, header, rows, 4, notes) if rows else "None of them was run.")
-    return Section("All published cells", blocks)
+    return Section("All published values", blocks)
 
 
 def claims_section(claims: pd.DataFrame, ablation: pd.DataFrame, ran: Collection[str]) -> Section:
     """Each claim on the data sets in `ran`, even where it could not be judged."""
     blocks: Blocks = [COVERAGE]
-    shown = claims.dataset.str.split().str[0].isin(list(ran)) & (claims.verdict != NOT_APPLICABLE)
+    shown = claims.name.isin(list(ran)) & (claims.verdict != NOT_APPLICABLE)
     for claim, rows in claims[shown].groupby("claim"):
         table = [
             cells(r.dataset, Cell(r.verdict, bold=True), r.evidence) for r in rows.itertuples()

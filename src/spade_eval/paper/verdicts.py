@@ -8,10 +8,13 @@ import pandas as pd
 
 from spade_eval.analysis.summary import Summary
 from spade_eval.atomic import write_text
+from spade_eval.paper.claims import COLUMNS as CLAIM_COLUMNS
 from spade_eval.paper.claims import claims_table
-from spade_eval.paper.headline import draw_agreement, headline_frame, headline_table
-from spade_eval.paper.reproduction import departures, reproduction_table, tuning_departures
-from spade_eval.paper.sections import cells_section, claims_section, lead_findings
+from spade_eval.paper.headline import draw_agreement, headline_frame, headline_table, other_values
+from spade_eval.paper.nearest import nearest_sentences
+from spade_eval.paper.opening import lead_findings
+from spade_eval.paper.reproduction import COLUMNS, departures, reproduction_table, tuning_departures
+from spade_eval.paper.sections import cells_section, claims_section
 from spade_eval.report.document import Section
 from spade_eval.report.markup import latex, markdown, write_csv
 
@@ -50,8 +53,8 @@ def compare_with_paper(
         {name: used[name]["models"] for name in summaries},
     )
     table = headline_table(reproduction, published, {n: departed[n] + retuned[n] for n in ran})
-    write_csv(tables / "reproduction.csv", reproduction)
-    write_csv(tables / "claims.csv", claims)
+    write_csv(tables / "reproduction.csv", reproduction[COLUMNS])
+    write_csv(tables / "claims.csv", claims[CLAIM_COLUMNS])
     write_csv(tables / "ablation.csv", ablation)
     write_csv(tables / f"{TABLE}.csv", headline_frame(reproduction))
     write_text(tables / f"{TABLE}.md", markdown([table]))
@@ -64,7 +67,9 @@ def compare_with_paper(
         if name in missing
     ]
     findings = lead_findings(reproduction, claims, published, ran)
-    lead = Section("The paper's table", [table, *reasons, *figure], findings)
+    nearest = " ".join(nearest_sentences(reproduction, published))
+    others = other_values(reproduction, published)
+    lead = Section("The paper's table", [table, *others, *reasons, nearest, *figure], findings)
     return lead, [
         cells_section(reproduction, published),
         claims_section(claims, ablation, list(summaries)),

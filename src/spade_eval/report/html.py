@@ -27,7 +27,7 @@ def _isolated(text: str) -> Markup:
 
 def _breakable(text: str) -> Markup:
     """Escaped, and free to wrap after an underscore if it is a long name."""
-    return Markup("_<wbr>").join(text.split("_") if len(text) > 24 else [text])
+    return Markup("_<wbr>").join(text.split("_") if len(text) > 14 else [text])
 
 
 def column_sets(table: Table) -> list[list[int]]:
