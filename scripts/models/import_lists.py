@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from spade_eval.core.objects import write_object
-from spade_eval.core.store import read_split, write_lists
+from spade_eval.core.store import read_items, read_split, write_lists
 from spade_eval.errors import InputError
 from spade_eval.inputs.loading import import_lists
 from spade_eval.inputs.reader import layout_from
@@ -17,9 +17,9 @@ def main(job: Job) -> None:
     k, depth = job.params.k, job.params.depth
     split, name = read_split(vars(job.input)), job.wildcards.algorithm
     files = checksums(list(map(Path, job.params.files)))
-    lists = import_lists(
-        job.params.source, name, split, max(k, depth), layout_from(job.params.layout)
-    )
+    items = read_items(job.input.titles[0]) if job.input.titles else None
+    layout = layout_from(job.params.layout)
+    lists = import_lists(job.params.source, name, split, max(k, depth), layout, items)
     refuse_earlier_split(folder / "lists" / f"{name}.origins.json", path, files, split)
     write_lists(job.output.lists, lists.top(k), split, inputs=files)
     write_object(job.output.deep, lists.top(depth) if depth else None)

@@ -10,6 +10,8 @@ DEPTH = 10
 """The reference of the lift ranks this many times K items."""
 MAX_ROWS = 500_000_000
 MAX_FILE_BYTES = 20 * 10**9
+MAX_LINE_LENGTH = 64 * 10**6
+MAX_SHEET_CELLS = 50_000_000
 
 
 def reference_depth(k: int) -> int | None:
@@ -30,6 +32,11 @@ def require_k(k: int) -> None:
 def require_rows(name: str, rows: int) -> None:
     if rows > MAX_ROWS:
         raise InputError(f"{name} has more than {MAX_ROWS:,} rows, the limit; sample its users")
+
+
+def require_bytes(name: str, size: float) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{name} is larger than {MAX_FILE_BYTES // 10**9} GB, the limit")
 
 
 def require_memory(n_bytes: int, purpose: str, advice: str) -> None:

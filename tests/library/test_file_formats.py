@@ -127,7 +127,7 @@ def test_every_format_gives_the_clean_values(folder, name):
         ("train.json", LINES, "format=jsonl"),
         ("train.jsonl", RECS.to_json(orient="records"), "format=json`"),
         ("train.txt", LINES, "format=jsonl"),
-        ("train.jsonl", '{"user": "u", "item": "a"}\n\n{"user": "u"}', "line 3: the item id is"),
+        ("train.jsonl", '{"user": "u", "item": "a"}\n\n{"user": ["u"]}', "mixes values"),
         ("train.jsonl", '{"user": "u", "item": "a"}\n{oops', "line 2: not valid JSON"),
         ("train.json", "[" * 100_000, "cannot be read"),
         ("train.json", '{"results": [{"user": "u", "items": ["a"]}]}', "where one id is expected"),
@@ -161,7 +161,7 @@ def test_a_folder_of_parts(folder):
     assert found.paths[2:] == files_behind("lists")
     assert [str(path) for path in paths_among(File("lists"), RECS, None)] == ["lists"]
     write(folder, {"lists/notes.txt": "mine"})
-    with pytest.raises(InputError, match=r"notes\.txt is none"):
+    with pytest.raises(InputError, match=r"parts of one table alone, but has notes\.txt"):
         loaded(recs="lists")
 
 
@@ -233,7 +233,7 @@ def test_guests_are_dropped_from_a_log(folder, guest):
     write(folder, {"log.csv": f"customer,sku\n1,a\n{guest},b\n2,c\n{guest},c\n"})
     rows, source = read_log(path="log.csv")
     assert rows.values.tolist() == [["1", "a"], ["2", "c"]]
-    assert source.notes == ["the log: dropped 2 rows without a user id"]
+    assert source.notes[1].startswith("the log: dropped 2 rows without a user id")
 
 
 def test_the_roles_in_a_logs_header(folder):
@@ -253,7 +253,7 @@ def test_groups(folder):
     by_user = import_groups({"u1": ["new", "paying"], "u2": ["paying"]}, found.split, Layout())
     for groups in (found.groups, by_user):
         assert {name: flags.tolist() for name, flags in groups.items()} == expected
-    assert loaded(groups={"u1": "new"}).notes == ["1 test user in no group"]
+    assert loaded(groups={"u1": "new"}).notes[-1] == "1 test user in no group"
     with pytest.raises(InputError, match="puts no test user in a group"):
         loaded(groups={"x": "new"})
 
@@ -263,6 +263,6 @@ def test_seen_pairs_are_dropped_only_if_asked(folder):
     with pytest.raises(InputError, match="--drop-seen"):
         loaded()
     assert_clean(found := loaded(drop_seen=True))
-    assert found.notes == ["test: dropped 2 pairs that the user already had"]
+    assert found.notes[2:] == ["test: dropped 2 pairs that the user already had"]
     words = ["--train", "train.csv", "--test", "test.csv", "--recs", "m=recs.csv", "--drop-seen"]
     assert score_here(words) == {"m": NDCG}

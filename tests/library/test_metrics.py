@@ -10,7 +10,7 @@ from sklearn.metrics import ndcg_score
 from support import build, literal
 from support.project import ROOT
 
-from spade_eval import InputError, SpadeOptions, evaluate, set_report
+from spade_eval import File, InputError, SpadeOptions, evaluate, set_report
 from spade_eval.metrics import registry, spread
 from spade_eval.metrics.registry import METRICS
 
@@ -38,6 +38,7 @@ def test_every_metric_equals_its_literal_formula(world, vectors, top_score):
         [(i, *v) for i, v in vectors.items()], columns=["item", "d1", "d2", "d3"]
     )
     recs = recs.assign(score=top_score - recs["rank"])
+    features = File(features, columns={"embedding": "2-"})
     scores = evaluate(**split, recs={"m": recs}, features=features, k=K).scores["m"]
     for row, user in enumerate(sorted(test)):
         scored = {item: top_score - rank for rank, item in enumerate(lists[user], 1)}

@@ -26,6 +26,14 @@ LISTS = {
     "array for some users": File(TOP[[2, 1]], users=np.array([2, 1])),
     "array of item numbers": File(np.array([[-1, -1], [2, 1], [1, 0]]), items=[3, 2, 1]),
     "sparse scores": coo_array(np.array([[0, 0, 0, 0], [0, 2, 1, 0], [0, 0, 2, 1]])),
+    "a stored zero and a repeated entry": coo_array(
+        ([1.5, 1.5, 2, -1, -2, 0], ([1, 1, 1, 2, 2, 2], [1, 1, 2, 2, 3, 4]))
+    ),
+    "DOK": csr_matrix([[0, 0, 0, 0], [0, 2, 1, 0], [0, 0, 2, 1]]).todok(),
+    "records inside a frame": File(
+        pd.DataFrame({"in": [{"id": 1}, {"id": 2}], "out": [{"top": [1, 2]}, {"top": [2, 3]}]}),
+        columns={"user": "in.id", "item": "out.top"},
+    ),
     "polars": pl.DataFrame(LONG),
     "lazy polars": pl.LazyFrame(LONG),
     "polars lists": pl.LazyFrame(LONG).group_by("user").agg("item", "score"),
@@ -47,6 +55,14 @@ def test_a_split_as_dicts_and_as_rated_matrices():
     assert ndcg(TOP, {u: list(own) for u, own in train.items()}, {1: {1}, 2: {3}}) == NDCG
     rated = TEST * 5 + csr_matrix(([2], ([2], [2])), TEST.shape)
     assert ndcg(TOP, TRAIN * 4, rated, threshold=4) == NDCG
+
+
+@pytest.mark.parametrize("kind", ["coo", "csr", "csc", "dok", "lil"])
+def test_equal_matrices_give_equal_results(kind):
+    plays = coo_array(([1, 1, 2, 1, 0], ([1, 1, 2, 2, 1], [1, 1, 3, 2, 2])), TEST.shape)
+    assert ndcg(TOP, TRAIN * 2, plays.copy().asformat(kind), threshold=2) == NDCG
+    assert ndcg(TOP, TRAIN * 2, plays, threshold=2) == NDCG
+    assert plays.nnz == 5
 
 
 def test_train_rows_are_other_users_than_those_of_a_shorter_history():

@@ -285,7 +285,7 @@ def test_labels_and_embeddings_in_their_usual_shapes(features):
             {"item": list("be"), "embedding": [[1.0, 2.0], [1.0]]},
             "row 2: the embedding is not 2 long",
         ),
-        ({"item": list("bb"), "d1": [1, 2], "d2": [1, 1]}, "row 2: this item already has another"),
+        ({"item": list("bb"), "d1": [1, 0.5], "d2": [1, 1]}, "row 2: this item already has"),
         ({"item": ["0", "1"], "genres": ["x", "y"]}, "no item of the features"),
     ],
 )

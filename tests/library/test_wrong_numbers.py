@@ -58,7 +58,7 @@ def test_negatives_are_dropped_and_counted(folder, column, yes, no):
     assert any(note.startswith("test: dropped 1 row with a") for note in result.notes)
     rows, notes = read_log(folder, content)
     assert list(rows.item) == ["b", "d"]
-    assert "dropped 1 row" in notes[0]
+    assert "dropped 1 row" in notes[1]
 
 
 def test_a_label_that_means_something_else():
@@ -66,7 +66,7 @@ def test_a_label_that_means_something_else():
         run(train=frame(TRAIN).assign(label=[f"studio {n}" for n in range(13)])).value("m", "ndcg")
         == NDCG
     )
-    with pytest.raises(InputError, match="'label' may mark negatives, but holds 'hit', 'skip'"):
+    with pytest.raises(InputError, match="'label' holds 'hit', 'skip', so it may say which rows"):
         run(test="user,item,label\nu1,b,hit\nu2,d,skip\n")
     zeros = "user,item,label\nu1,b,0\nu2,d,0\n"
     with pytest.raises(InputError, match=r"none is a positive.*--relevance-column none"):
@@ -76,7 +76,7 @@ def test_a_label_that_means_something_else():
 
 def test_an_unnamed_column_of_0_and_1_needs_a_decision():
     test = "u1,b,1\nu2,c,0\nu2,d,1\n"
-    with pytest.raises(InputError, match=r"column 3 holds only 0 and 1.*--relevance-column 3"):
+    with pytest.raises(InputError, match=r"column 3 holds '1', '0'.*--relevance-column 3"):
         run(test=test, layout=Layout(header=False))
     assert run(test=test, layout=Layout({"relevance": 3}, header=False)).value("m", "ndcg") == NDCG
 
@@ -138,7 +138,7 @@ def test_two_spellings_of_an_item_are_an_error(usual, other, where):
         run(
             train=frame({"t": ["a", usual]}),
             history=frame({"u": "a", "w": [other if where == "history" else "a"]}),
-            test=frame({"u": [own["test"]]}),
+            test=frame({"u": [own["test"], "z"]}),
             recs=ranked({"u": [own["recs"], "a"]}),
             features=pd.DataFrame({"item": ["a", own["features"]], "genre": "x"}),
         )
@@ -261,7 +261,7 @@ def test_a_date_beside_a_time_needs_a_decision(folder, date):
 
 def test_ignored_columns_without_a_header_are_named():
     result = run(test="u1 b e\nu2 d e\n", layout=Layout(header=False))
-    assert any(note.startswith("test.txt: ignored column 3 of 3") for note in result.notes)
+    assert "test: user = column 1, item = column 2; ignored column 3" in result.notes
 
 
 def test_the_first_day_of_the_calendar(folder):

@@ -92,6 +92,11 @@ use rule job as tune with:
 use rule job as import_lists with:
     input:
         **SPLIT,
+        titles=lambda w: (
+            [of_parent("items.parquet")(w)]
+            if CONFIG.lists[w.algorithm].by_title
+            else []
+        ),
         clock=clock("import_lists"),
     output:
         lists=LISTS,

@@ -6,9 +6,17 @@ from typing import Any
 
 from spade_eval.errors import InputError, unknown_name
 from spade_eval.inputs.columns import NAMES, Layout
-from spade_eval.inputs.files import FILE_FORMATS, FILE_KEYS, QUOTINGS, File
+from spade_eval.inputs.files import File
+from spade_eval.inputs.settings import declared, flag
 
+# Only the workflow reads times, and each role has a flag of its own.
 ROLES = [role for role in NAMES if role != "time"]
+FILE_SETTINGS = {
+    key: own.metadata
+    for key, own in declared(File).items()
+    if key not in ("columns", "time_format")
+}
+SHARED_SETTINGS = [key for key in declared(Layout) if key in FILE_SETTINGS]
 FILE_FLAGS = ("train", "history", "test", "exclude", "features", "titles", "groups")
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -57,11 +65,14 @@ def add_input_flags(parser: ArgumentParser) -> None:
         add(f"--{role}-column", metavar="NAME")
     add(
         "--no-header",
-        action="store_true",
+        dest="header",
+        action="store_false",
         help="user, then item; name other columns by number, from 1",
     )
-    add("--encoding", default="utf-8", help="default: %(default)s")
-    add("--label-separator", metavar="TEXT", help="between labels in one cell (default: |)")
+    for key in SHARED_SETTINGS:
+        if key != "header":
+            add(f"--{key.replace('_', '-')}", metavar="TEXT", help=FILE_SETTINGS[key]["meaning"])
+    own = (f"{k} ({v['meaning']})" for k, v in FILE_SETTINGS.items() if k not in SHARED_SETTINGS)
     add(
         "--read",
         action="append",
@@ -70,8 +81,7 @@ def add_input_flags(parser: ArgumentParser) -> None:
         metavar=("FILE", "KEY=VALUE"),
         help="settings for one file, which is named by its flag (titles), its name in --recs or "
         "its path, as in --read titles item=id encoding=latin-1. A key is a column's role, or "
-        f"format ({', '.join(FILE_FORMATS)}), header, encoding, separator, quoting "
-        f"({', '.join(QUOTINGS)}), item_separator, label_separator, ordered or sheet",
+        f"{', '.join([*SHARED_SETTINGS, *own])}",
     )
 
 
@@ -85,13 +95,8 @@ def add_log_flags(parser: ArgumentParser) -> None:
 def given_inputs(arguments: Namespace) -> dict[str, Any]:
     """Keyword arguments for `evaluate` and for `load`."""
     columns = {role: name for role in ROLES if (name := getattr(arguments, f"{role}_column"))}
-    layout = Layout(
-        columns,
-        not arguments.no_header,
-        arguments.encoding,
-        label_separator=arguments.label_separator,
-    )
-    files = {flag: getattr(arguments, flag, None) for flag in FILE_FLAGS}
+    layout = Layout(columns, **{key: getattr(arguments, key) for key in SHARED_SETTINGS})
+    files = {name: getattr(arguments, name, None) for name in FILE_FLAGS}
     recs: dict[str, Any] = _named(arguments.recs)
     _attach_settings(files, recs, arguments.read)
     options = {"threshold": arguments.threshold, "drop_seen": arguments.drop_seen}
@@ -101,11 +106,11 @@ def given_inputs(arguments: Namespace) -> dict[str, Any]:
 def _attach_settings(files: dict[str, Any], recs: dict[str, Any], reads: list[list[str]]) -> None:
     """Replace each path that --read names by a File."""
     unmatched, known = {target for target, *_ in reads}, set()
-    for group, flag in ((files, None), (recs, "recs")):
+    for group, shared in ((files, None), (recs, "recs")):
         for name, path in group.items():
             if path is None:
                 continue
-            names = {name, flag or name, path, Path(path).name}
+            names = {name, shared or name, path, Path(path).name}
             known |= names
             unmatched -= names
             if words := [word for target, *own in reads if target in names for word in own]:
@@ -119,16 +124,15 @@ def _file(path: str, words: list[str]) -> File:
     for word in words:
         key, has_value, value = word.partition("=")
         key = key.lower().replace("-", "_").removesuffix("_column")
-        if key not in (valid := {*FILE_KEYS, *ROLES} - {"columns", "time_format"}):
+        if key not in (valid := {*FILE_SETTINGS, *ROLES}):
             raise unknown_name("setting after --read", key, valid)
         if not has_value:
             raise InputError(f"--read takes settings as KEY=VALUE, and {word!r} has no value")
         if key in ROLES:
             settings["columns"][key] = value
         else:
-            settings[key] = (
-                TRUTH.get(value.lower(), value) if key in ("header", "ordered") else value
-            )
+            is_flag = FILE_SETTINGS[key]["check"] is flag
+            settings[key] = TRUTH.get(value.lower(), value) if is_flag else value
     return File(path, **settings)
 
 

@@ -41,13 +41,26 @@ def snakemake_command(words: list[str], first_config: Path | None) -> list[str]:
     return [sys.executable, "-m", "snakemake", *defaults, *words]
 
 
+class _Loader(yaml.SafeLoader):
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> object:
+        """PyYAML lets Python's own error through for a value such as the date 2024-02-30."""
+        try:
+            return super().construct_object(node, deep)
+        except (ValueError, LookupError, AttributeError) as error:
+            kind = node.tag.rpartition(":")[2].replace("timestamp", "date")
+            raise yaml.YAMLError(
+                f"line {node.start_mark.line + 1}: {node.value} is no {kind} ({error}). "
+                "Correct it or, if it is meant as text, put it in quotes"
+            ) from None
+
+
 def _require_readable(path: Path) -> None:
     """Snakemake would end in a traceback."""
     try:
-        content = yaml.safe_load(path.read_text("utf-8"))
+        content = yaml.load(path.read_text("utf-8"), _Loader)
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold keys and values, such as `seeds: [1]`")

@@ -1,12 +1,18 @@
 """Ids are text. Everything else works on their positions in code-point order."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from spade_eval.errors import InputError, examples
+
+_LOST_DIGITS = "ids this large lose digits as floats; store them as text or integers"
+# How floats are written that have lost digits, and how Excel shortens a number for CSV.
+_ROUNDED = r"^(\d{16,}\.0|\d(\.\d+)?[eE]\+(1[5-9]|[2-9]\d)|\d[.,]\d{1,5}E\+1\d)$"
+_EXPONENT = r"^\d(\.\d+)?[eE]\+?\d\d?$"
 
 
 @dataclass(frozen=True)
@@ -36,17 +42,28 @@ def as_text(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):
         numbers = values.to_numpy(zero_copy_only=False)
         if (np.abs(numbers) >= 2 ** (np.finfo(numbers.dtype).nmant + 1)).any():
-            raise InputError("ids this large lose digits as floats; store them as text or integers")
+            raise InputError(_LOST_DIGITS)
         return pa.array([str(int(n)) if n == int(n) else str(n) for n in numbers], pa.string())
     if _is_uuid(values.type):
         return pa.array([str(value) for value in values.to_pylist()], pa.string())
     return values.cast(pa.string())
 
 
+def as_saved(ids: pa.Array) -> pa.Array:
+    """Sorted ids that were floats when they were written as text, read as such floats are."""
+    if not pc.any(pc.or_(pc.match_substring(ids, "."), pc.match_substring(ids, "+"))).as_py():
+        return ids
+    if len(rounded := ids.filter(pc.match_substring_regex(ids, _ROUNDED))):
+        raise InputError(f"it has {rounded[0].as_py()!r}, and {_LOST_DIGITS}")
+    if pc.all(pc.match_substring_regex(ids, r"^-?\d+\.0$")).as_py():
+        return pc.utf8_slice_codeunits(ids, 0, -2)
+    return ids
+
+
 def encode(column: pa.ChunkedArray) -> Coded:
     if len(column) == 0:
         return Coded(np.empty(0, np.int32), pa.array([], pa.string()))
-    if _is_uuid(column.type) or pa.types.is_string_view(column.type):
+    if _is_uuid(column.type):
         column = pa.chunked_array([as_text(chunk) for chunk in column.chunks])
     if pa.types.is_integer(column.type) and (coded := _encode_dense(column)):
         return coded
@@ -114,5 +131,8 @@ def refuse_respelt(kind: str, name: str, ids: pa.Array, known_name: str, known: 
 def _bare(ids: pa.Array, ignore_case: bool) -> pa.Array:
     """Ids without what saving and loading tends to add or lose."""
     text = pc.utf8_normalize(pc.utf8_trim_whitespace(ids), "NFD")
+    if pc.any(has_exponent := pc.match_substring_regex(text, _EXPONENT)).as_py():
+        plain = [f"{Decimal(own):f}" for own in text.filter(has_exponent).to_pylist()]
+        text = pc.replace_with_mask(text, has_exponent, pa.array(plain, text.type))
     text = pc.replace_substring_regex(text, r"^0*(\d+)([.,]0+)?$", r"\1")
     return pc.utf8_lower(text) if ignore_case else text

@@ -10,6 +10,7 @@ import pyarrow.csv
 
 from spade_eval.datasets.archives import Member
 from spade_eval.errors import InputError
+from spade_eval.inputs.compression import arrow_bytes
 
 CHUNK_BYTES = 32 << 20
 
@@ -66,7 +67,7 @@ def parse_rows(
         return schema.empty_table()
     with suppress(pa.ArrowInvalid):
         table = pa.csv.read_csv(
-            pa.BufferReader(text),
+            arrow_bytes([text]),
             pa.csv.ReadOptions(column_names=schema.names, use_threads=False),
             convert_options=pa.csv.ConvertOptions(column_types=schema, null_values=[]),
         )

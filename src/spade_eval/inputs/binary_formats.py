@@ -1,99 +1,176 @@
-"""Tables in Parquet files and folders, Feather files and workbooks."""
+"""Tables in Parquet and Arrow files, saved arrays and workbooks."""
 
+import csv
 import io
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote
+from typing import Any
 
-import pandas as pd
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spade_eval.errors import InputError, examples, unknown_name
-from spade_eval.inputs.compression import open_bytes
+from spade_eval.inputs.compression import open_bytes, open_for_arrow
 from spade_eval.inputs.delimited import Text
 from spade_eval.inputs.files import File, files_behind, set_it
-from spade_eval.inputs.in_memory import from_object
-from spade_eval.inputs.table import Reading, UserTable
+from spade_eval.inputs.folders import partition_of, require_same_columns
+from spade_eval.inputs.in_memory import from_object, without_views
+from spade_eval.inputs.table import SAMPLE_ROWS, Reading, UserTable
 from spade_eval.inputs.text_formats import from_csv
-from spade_eval.limits import require_rows
+from spade_eval.limits import MAX_SHEET_CELLS, require_bytes, require_memory, require_rows
+
+EXACT_IN_EXCEL = 10**15
 
 
 def from_parquet(path: Path, reading: Reading) -> UserTable:
-    if (path / "_delta_log").exists() or not (parts := files_behind(path)):
-        raise InputError(f"{path} is a folder, but not one of plain Parquet parts; name a file")
-    footers = {part: _footer(part, path) for part in parts}
+    """One file, or a folder of them."""
+    footers = {part: _footer(part) for part in files_behind(path)}
     require_rows(str(path), sum(footer.num_rows for footer in footers.values()))
-    headers = [
-        [*footer.schema.to_arrow_schema().names, *_partition(part, path)]
-        for part, footer in footers.items()
-    ]
-    for part, header in zip(parts, headers, strict=True):
-        if set(header) != set(headers[0]):
-            raise InputError(f"{part} and {parts[0]} have different columns, so are not one table")
-    header = list(dict.fromkeys(headers[0]))
+    header = require_same_columns(
+        {
+            part: [*footer.schema.to_arrow_schema().names, *partition_of(part, path)]
+            for part, footer in footers.items()
+        }
+    )
+    first = max(footers, key=lambda part: footers[part].num_rows > 0)
+
+    def piece(part: Path, names: list[str], coded: list[str], head: bool = False) -> pa.Table:
+        constants = partition_of(part, path)
+        stored = [name for name in names if name not in constants]
+        with open_for_arrow(part) as stream:
+            file = pq.ParquetFile(stream, read_dictionary=coded, pre_buffer=False)
+            if head:
+                batches = file.iter_batches(SAMPLE_ROWS, columns=stored, use_threads=False)
+                read = next(batches, file.schema_arrow.empty_table())
+            else:
+                read = file.read(stored, use_threads=False)
+        return pa.table(
+            {
+                name: without_views(read[name])
+                if name in stored
+                else pa.repeat(constants[name], footers[part].num_rows)
+                for name in names
+            }
+        )
+
+    def whole(name: str, is_id: bool = False) -> pa.ChunkedArray:
+        coded = [name] if is_id and name in [c.path for c in footers[first].schema] else []
+        pieces = [piece(part, [name], coded) for part in footers]
+        return pa.concat_tables(pieces, promote_options="permissive")[0]
+
+    if reading.names_fields(header):
+        return from_object(pa.table({name: whole(name) for name in header}), reading)
     roles = reading.roles(header)
-    ids = [header[roles[role]] for role in ("user", "item") if role in roles]
-
-    def piece(part: Path, name: str) -> pa.Table:
-        if name in (constants := _partition(part, path)):
-            return pa.table({name: pa.repeat(constants[name], footers[part].num_rows)})
-        with open_bytes(part) as stream:
-            file = pq.ParquetFile(
-                stream, metadata=footers[part], read_dictionary=flat_ids, pre_buffer=False
-            )
-            return file.read([name], use_threads=False)
-
-    flat_ids = [name for name in ids if name in [c.path for c in footers[parts[0]].schema]]
-    read = {
-        i: pa.concat_tables([piece(p, header[i]) for p in parts], promote_options="permissive")[0]
-        for i in reading.request.positions(roles, len(header))
-    }
-    return reading.assemble(header, roles, read)
+    wanted = reading.positions(header, roles, lambda i: piece(first, [header[i]], [], True)[0])
+    ids = roles.get("user"), roles.get("item")
+    return reading.assemble(header, roles, {i: whole(header[i], i in ids) for i in wanted})
 
 
-def _footer(part: Path, given: Path) -> pq.FileMetaData:
-    with open_bytes(part) as stream:
-        if part != given and stream.read(4) != b"PAR1":
-            raise InputError(
-                f"{given} is a folder, so it must hold Parquet parts alone, and {part.name} is "
-                "none. Name one file, or save the table as Parquet"
-            )
+def _footer(part: Path) -> pq.FileMetaData:
+    with open_for_arrow(part) as stream:
         return pq.read_metadata(stream)
 
 
-def _partition(part: Path, given: Path) -> dict[str, str]:
-    """Columns that are kept in the names of folders below the given one, as in model=als/."""
-    named = (folder.partition("=") for folder in part.relative_to(given).parent.parts)
-    return {unquote(key): unquote(value) for key, is_named, value in named if is_named}
-
-
 def from_feather(path: Path, reading: Reading) -> UserTable:
-    with open_bytes(path) as stream:
-        return from_object(pa.ipc.open_file(stream).read_all(), reading)
+    """An Arrow file, or an Arrow stream."""
+    with open_for_arrow(path) as stream:
+        is_file = stream.read(6) == b"ARROW1"
+        stream.seek(0)
+        table = (pa.ipc.open_file if is_file else pa.ipc.open_stream)(stream).read_all()
+    return from_object(table, reading)
+
+
+def from_array(path: Path, reading: Reading) -> UserTable:
+    if not reading.request.is_lists:
+        raise InputError(
+            f"{path} is a saved array, which is read only as lists, with a row for each user. "
+            "Save this table as CSV or Parquet"
+        )
+    try:
+        with open_bytes(path) as stream:
+            array = np.lib.format.read_array(stream, allow_pickle=False)
+    except ValueError as error:
+        raise InputError(
+            f"{path} cannot be read ({error}). It must hold numbers or text; Python objects are "
+            "never loaded"
+        ) from None
+    return from_object(array, reading)
 
 
 def from_workbook(path: Path, reading: Reading) -> UserTable:
     """A sheet is read as the CSV file that it would make, so the same repairs apply."""
+    import openpyxl  # Slow to import, and seldom needed.
+
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+    require_bytes(f"{path}, when unpacked,", size)
+    require_memory(size, f"Reading {path}", "Save it as CSV")
     try:
-        sheets = pd.read_excel(
-            path, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
-        )
-    except (ValueError, SyntaxError) as error:
+        with (
+            path.open("rb") as stream,
+            closing(openpyxl.load_workbook(stream, read_only=True, data_only=True)) as book,
+        ):
+            rows = list(_rows(path, _chosen_sheet(path, book, reading.file.sheet)))
+    except InputError:
+        raise
+    except (ValueError, SyntaxError, TypeError) as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}") from None
-    filled = [name for name, cells in sheets.items() if len(cells)] or list(sheets)[:1]
-    if (name := reading.file.sheet) is None and len(filled) > 1:
-        raise set_it(
-            f"{path} has the sheets {examples(filled, 9)}. Pick one", path, "sheet", "NAME"
-        )
-    if (name := filled[0] if name is None else str(name)) not in sheets:
-        raise InputError(f"{path}: {unknown_name('sheet', name, sheets)}")
-    content = sheets[name].map(_cell_text).to_csv(index=False, header=False).encode()
-    as_csv = File(path, separator=",", columns=reading.file.columns)
+    while rows and not rows[-1]:
+        rows.pop()
+    width, text = max(map(len, rows), default=0), io.StringIO()
+    csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)
+    content = text.getvalue().encode()
+    as_csv = File(
+        path,
+        separator=",",
+        columns=reading.file.columns,
+        item_separator=reading.file.item_separator,
+    )
     return from_csv(Text(path, lambda: io.BytesIO(content), "utf-8"), replace(reading, file=as_csv))
 
 
+def _chosen_sheet(path: Path, book: Any, name: str | None) -> Any:
+    sheets = {sheet.title: sheet for sheet in book.worksheets}
+    if name is None:
+        filled = [own for own, sheet in sheets.items() if any(_rows(path, sheet))]
+        if len(filled) > 1:
+            raise set_it(
+                f"{path} has the sheets {examples(filled, 9)}. Pick one", path, "sheet", "NAME"
+            )
+        name = (filled or list(sheets))[0]
+    if name not in sheets:
+        raise InputError(f"{path}: {unknown_name('sheet', name, sheets)}")
+    return sheets[name]
+
+
+def _rows(path: Path, sheet: Any) -> Iterator[list[str]]:
+    """Each row as text, up to its last value."""
+    sheet.reset_dimensions()  # Some programs state a wrong size.
+    width = cells = 0
+    for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+        own = [_cell_text(cell) for cell in row]
+        while own and not own[-1]:
+            own.pop()
+        width, cells = max(width, len(own)), cells + max(len(row), 1)
+        if max(cells, number * width * bool(own)) > MAX_SHEET_CELLS:
+            raise InputError(
+                f"{path}: the sheet {sheet.title!r} reaches row {number:,} and column "
+                f"{max(width, len(row)):,}, past the limit of {MAX_SHEET_CELLS:,} cells. Delete "
+                "the cells that lie outside the table"
+            )
+        yield own
+
+
 def _cell_text(cell: object) -> str:
+    if not isinstance(cell, int | float) or isinstance(cell, bool):
+        return "" if cell is None else str(cell)
+    if not abs(cell) < EXACT_IN_EXCEL:
+        return f"{cell:.16e}"  # Still a time or a score, but no id.
+    if cell == int(cell):
+        return str(int(cell))
     # As text, 4.125 could be read as thousands.
-    has_three_decimals = isinstance(cell, float) and str(cell)[-4:-3] == "."
-    return f"{cell}0" if has_three_decimals else str(cell)
+    return f"{cell}0" if str(cell)[-4:-3] == "." else str(cell)

@@ -1,12 +1,21 @@
 """Which column of a user's table plays which role."""
 
+import codecs
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, TypeAlias
 
 from spade_eval.errors import InputError, examples, unknown_name
+from spade_eval.inputs.settings import (
+    ABSENT,
+    Settings,
+    declared,
+    flag,
+    setting,
+    values,
+)
 
 # Per role, groups of names. A group counts only when no name of an earlier one is there.
 NAMES = {
@@ -25,43 +34,29 @@ NAMES = {
     "title": ("title", "name movietitle"),
     "labels": ("labels label genres genre tags tag categories category", "class feature features"),
     "embedding": (),
+    "sequence": (
+        "itemidlist itemlist itemseq itemsequence history histitemid historyitems clickhistory",
+    ),
     "group": ("group", "groups segment cohort"),
 }
-ABSENT = "none"
-"""In place of a column's name: no column plays this role."""
 ROW_NUMBERS = ("", "unnamed0", "index", "level0", "indexlevel0")  # as pandas names them
+WITHOUT_TIMES = (
+    "Leave-last-out needs no times if each user's rows are oldest first, and `ordered: true` "
+    "stands beside the file's `path`"
+)
 _DATE_WORD = r"(?i:(^|[\W_])(date|day)([\W_]|$))|[a-z]Date"
 
 
-@dataclass(frozen=True)
-class Layout:
-    """How to read a user's files, where the usual conventions do not hold.
+Columns: TypeAlias = Mapping[str, str | int | Sequence[str | int] | None]
 
-    `columns` maps a role (see docs/files.md) to a column's name or, in a file without a header,
-    its number from 1. "none" says that no column has the role.
 
-    >>> Layout({"user": "who", "score": 3}).columns
-    {'user': 'who', 'score': '3'}
-    """
-
-    columns: Mapping[str, Any] = field(default_factory=dict)
-    header: bool = True
-    encoding: str = "utf-8"
-    time_format: str | None = None
-    label_separator: str | None = None
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.columns, Mapping):
-            raise InputError("`columns` must map roles to columns, as in {'user': 'customer'}")
-        if self.header not in (True, False):
-            raise InputError(f"`header` must be true or false, not {self.header!r}")
-        for key in ("encoding", "time_format", "label_separator"):
-            if not isinstance(getattr(self, key) or "", str):
-                raise InputError(f"`{key}` must be text, not {getattr(self, key)!r}")
-        for role in self.columns:
-            if role not in NAMES:
-                raise unknown_name("column role", str(role), NAMES)
-        object.__setattr__(self, "columns", {r: _as_name(n) for r, n in self.columns.items()})
+def _columns(key: str, value: Any) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        raise InputError(f"`{key}` must map roles to columns, as in {{'user': 'customer'}}")
+    for role in value:
+        if role not in NAMES:
+            raise unknown_name("column role", str(role), NAMES)
+    return {role: _as_name(name) for role, name in value.items()}
 
 
 def _as_name(name: object) -> str:
@@ -70,19 +65,62 @@ def _as_name(name: object) -> str:
     return ABSENT if name is None else str(name)
 
 
+def _encoding(key: str, value: Any) -> str:
+    try:
+        codecs.lookup(value)
+    except TypeError:
+        raise InputError(f"`{key}` must be text, not {value!r}") from None
+    except LookupError:
+        raise InputError(f"unknown encoding {value!r}; usual ones are cp1252 and utf-16") from None
+    return str(value)
+
+
+COLUMNS = {"meaning": "the column that plays each role", "check": _columns, "type": Columns}
+
+
+@dataclass(frozen=True, eq=False)
+class Layout(Settings):
+    """How to read a user's files, where the usual conventions do not hold. See docs/files.md.
+
+    `columns` maps a role to a column's name or, in a file without a header, its number from 1.
+    "none" says that no column has the role.
+
+    >>> Layout({"user": "who", "score": 3}).columns
+    {'user': 'who', 'score': '3'}
+    """
+
+    columns: Mapping[str, Any] = field(default_factory=dict, metadata=COLUMNS)
+    _: KW_ONLY
+    header: bool | None = setting("false if the files have no header", flag)
+    encoding: str | None = setting("such as cp1252 (default: utf-8)", _encoding)
+    time_format: str | None = setting("how times are written, such as %d/%m/%Y")
+    label_separator: str | None = setting("between labels in one cell (default: |)")
+    positive: Sequence[str] | None = setting(
+        "the values of the relevance column that count, as in purchase,cart", values
+    )
+    padding: Sequence[str] | None = setting(
+        "the item id that fills up short lists, or none", values
+    )
+
+
 def as_layout(given: Layout | Mapping[str, Any] | None) -> Layout:
     """The layout that a caller gave as such, as a dict of its fields, or not at all."""
     if given is None or isinstance(given, Layout):
         return given or Layout()
     if not isinstance(given, Mapping):
         raise InputError(f"layout must be a Layout or a dict, not a {type(given).__name__}")
-    valid = [own.name for own in fields(Layout)]
+    valid = declared(Layout)
     for key in given:
         if key in NAMES:
             raise InputError(f"name columns under `columns`, as in {{'columns': {{{key!r}: ...}}}}")
         if key not in valid:
             raise unknown_name("layout key", str(key), valid)
     return Layout(**given)
+
+
+def is_several(role: str, name: str) -> bool:
+    """Whether a chosen name stands for several columns of labels."""
+    return role == "labels" and "," in name
 
 
 def simplified(name: str) -> str:
@@ -166,7 +204,8 @@ def by_position(
             roles[role] = int(number) - 1
     for role, position in roles.items():
         if position >= width:
-            raise InputError(f"{name} has {width} columns, so column {position + 1} is no {role}")
+            problem = f"{name} has {width} columns, so column {position + 1} is no {role}"
+            raise InputError(f"{problem}. {WITHOUT_TIMES}" if role == "time" else problem)
     if len(set(roles.values())) < len(roles):
         raise InputError(f"{name}: one column has two roles. Give each of {list(roles)} a number")
     return roles
@@ -176,7 +215,7 @@ def name_it(problem: str, role: str, column: str = "NAME", verb: str = "Name it"
     """An error whose remedy is to say which column plays a role."""
     key = f"`columns: {{{role}: {f'[{column}]' if ',' in column else column}}}`"
     if role == "time":
-        return InputError(f"{problem}. {verb} with {key} in the config")
+        return InputError(f"{problem}. {verb} with {key} in the config. {WITHOUT_TIMES}")
     return InputError(
         f"{problem}. {verb} with --{role}-column {column}, or with {key} in a config or a Layout"
     )

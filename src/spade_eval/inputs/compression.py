@@ -2,16 +2,57 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import re
 import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, Any
+
+import pyarrow as pa
 
 from spade_eval.errors import InputError, examples
 from spade_eval.inputs.files import set_it
+from spade_eval.limits import require_bytes
 
 ZIP = b"PK\x03\x04"
+UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+SAMPLE_BYTES = 32 << 20
+UNUSUAL_RATIO = 30
+"""Where the first bytes unpack to this many times their size, the rest is taken to do so too."""
+
+
+class _Packed(io.FileIO):
+    def read(self, size: int | None = -1, /) -> bytes:
+        """Little at a time, so that the position says how much has been unpacked."""
+        return super().read(min(size or 0, 16 + self.tell() // 64))
+
+
+class _Unpacked(io.RawIOBase):
+    """No stream states its full size, so the limit is held while it is read."""
+
+    def __init__(self, path: Path, packed: _Packed, stream: IO[bytes]) -> None:
+        self.path, self.packed, self.stream = path, packed, stream
+        self.packed_size, self.size = path.stat().st_size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.stream.read(min(len(buffer), SAMPLE_BYTES))
+        buffer[: len(data)] = data
+        self.size += len(data)
+        if self.size > SAMPLE_BYTES:
+            ratio = self.size / self.packed.tell()
+            expected = ratio * self.packed_size if ratio > UNUSUAL_RATIO else self.size
+            require_bytes(f"{self.path}, when unpacked,", expected)
+        return len(data)
 
 
 def _start(path: Path) -> bytes:
@@ -19,27 +60,50 @@ def _start(path: Path) -> bytes:
         return file.read(10)
 
 
-def open_bytes(path: Path) -> IO[bytes]:
+def _unpacker(path: Path) -> Callable[[Any], Any] | None:
     start = _start(path)
-    if start.startswith(b"\x1f\x8b"):
-        return cast(IO[bytes], gzip.open(path))
-    if re.match(rb"BZh\d1AY&SY", start):
-        return bz2.open(path)
-    if start.startswith(b"\xfd7zXZ"):
-        return lzma.open(path)
-    if start.startswith(ZIP):
-        with zipfile.ZipFile(path) as archive:
-            return archive.open(_only_member(path, archive))
-    return path.open("rb")
+    return next((own for mark, own in UNPACKERS.items() if re.match(mark, start)), None)
 
 
-def suffix_of(path: Path) -> str:
-    """The extension of what a file holds, such as `jsonl` for log.jsonl.gz."""
-    name = path.name.lower()
-    if not name.endswith(".xlsx") and _start(path).startswith(ZIP):
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    if unpack := _unpacker(path):
+        with _Packed(path) as packed, unpack(packed) as stream:
+            yield io.BufferedReader(_Unpacked(path, packed, stream), 1 << 16)
+    elif _start(path).startswith(ZIP):
+        with zipfile.ZipFile(path) as archive, archive.open(_only_member(path, archive)) as stream:
+            yield stream
+    else:
+        with path.open("rb") as stream:
+            yield stream
+
+
+def arrow_bytes(pieces: Iterable[bytes]) -> pa.NativeFile:
+    """A copy in Arrow's own memory.
+
+    Arrow reads ahead, and lets go of its input, on threads of its own. If that input is a Python
+    object and the interpreter is ending, as after an error, the process aborts or hangs.
+    """
+    sink = pa.BufferOutputStream()
+    for piece in pieces:
+        sink.write(piece)
+    return pa.BufferReader(sink.getvalue())
+
+
+def open_for_arrow(path: Path) -> pa.NativeFile:
+    if not (_unpacker(path) or _start(path).startswith(ZIP)):
+        return pa.OSFile(str(path))
+    with open_bytes(path) as stream:
+        return arrow_bytes(iter(lambda: stream.read(SAMPLE_BYTES), b""))
+
+
+def inner_name(path: Path) -> str:
+    """The name of what a file holds, in lower case, such as log.jsonl for log.jsonl.gz."""
+    name = path.name
+    if _start(path).startswith(ZIP):
         with zipfile.ZipFile(path) as archive:
-            name = _only_member(path, archive).filename.lower()
-    return PurePosixPath(re.sub(r"\.(gz|bz2|xz|zip)$", "", name)).suffix.lstrip(".")
+            name = _only_member(path, archive).filename
+    return re.sub(r"\.(gz|bz2|xz|zip)$", "", name.lower())
 
 
 def _only_member(path: Path, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
@@ -57,4 +121,5 @@ def _only_member(path: Path, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
         )
     if members[0].flag_bits & 1:
         raise InputError(f"{path} needs a password. Unpack it first")
+    require_bytes(f"{path}, when unpacked,", members[0].file_size)
     return members[0]

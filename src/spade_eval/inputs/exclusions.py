@@ -9,6 +9,7 @@ from scipy.sparse import issparse
 from spade_eval.core.masks import Masks
 from spade_eval.inputs.columns import ROW_NUMBERS, name_it, simplified
 from spade_eval.inputs.files import Given, as_file, is_path
+from spade_eval.inputs.missing_ids import without_missing_ids
 from spade_eval.inputs.reader import Inputs
 from spade_eval.inputs.table import Request
 
@@ -22,10 +23,10 @@ def read_exclusions(inputs: Inputs, source: Given) -> Masks:
     if isinstance(given, list | tuple | Set | np.ndarray) and all(map(np.isscalar, given)):
         file = replace(file, source={"item": list(given)})
     elif _has_users(inputs, file):
-        table = inputs.table(file, NAME, Request(("user", "item")))
-        return Masks(excluded_pairs=table.pairs(), notes=table.notes)
-    table = inputs.table(file, NAME, Request(("item",)))
-    return Masks(excluded_items=table.ids("item").ids, notes=table.notes)
+        table = without_missing_ids(inputs.table(file, NAME, Request(("user", "item"))), NAME)
+        return Masks(excluded_pairs=table.pairs(), notes=table.account(NAME))
+    table = without_missing_ids(inputs.table(file, NAME, Request(("item",))), NAME)
+    return Masks(excluded_items=table.ids("item").ids, notes=table.account(NAME))
 
 
 def _has_users(inputs: Inputs, file: Given) -> bool:

@@ -9,14 +9,15 @@ import pyarrow.compute as pc
 
 from spade_eval.core.items import LABELS, NO_GENRES
 from spade_eval.errors import InputError, counted, examples, unknown_name
-from spade_eval.inputs.columns import ROW_NUMBERS, Layout, name_it, simplified
+from spade_eval.inputs.columns import ROW_NUMBERS, Layout, is_several, name_it, simplified
 from spade_eval.inputs.files import Given, as_file
 from spade_eval.inputs.nested import is_bracketed, unbracketed
-from spade_eval.inputs.numbers import is_numeric, numbers
+from spade_eval.inputs.numbers import is_numeric, numbers, trimmed_text
 from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request, UserTable
 
 Columns = list[tuple[str, pa.ChunkedArray]]
+WHOLE = r"^(-?\d+([.,]0*)?)?$"
 
 
 def describe_items(
@@ -26,13 +27,18 @@ def describe_items(
     parts, read = [], []
     if features is not None:
         own = as_file(features).layout(layout)
-        roles = ("title",) if "embedding" in own.columns else ("labels", "title")
+        is_chosen = "embedding" in own.columns or is_several(
+            "labels", own.columns.get("labels", "")
+        )
+        roles = ("title",) if is_chosen else ("labels", "title")
         request = Request(("item",), roles, with_others=True)
         read.append(table := load_table(features, "features", request, layout))
         ids = _item_ids(table)
         parts.append(_features(table, own).append_column("item", ids))
+        table.notes = table.account("features")
     if titles is not None:
         read.append(load_table(titles, "titles", Request(("item", "title")), layout))
+        read[-1].notes = read[-1].account("titles")
     if read and "title" in (table := read[-1]).columns:
         parts.append(
             pa.table({"item": _item_ids(table), "title": table.columns["title"].cast(pa.string())})
@@ -74,13 +80,16 @@ def _features(table: UserTable, layout: Layout) -> pa.Table:
     }
     table.others = [(name, _vectors_parsed(table, own)) for name, own in table.others]
     if "embedding" in layout.columns:
-        chosen = _chosen_columns(table, layout.columns["embedding"])
+        chosen = _chosen_columns(table, "embedding", layout)
         if len(chosen) == 1 and pa.types.is_nested(chosen[0][1].type):
             return _listed_vectors(table, chosen[0][1])
         return _embeddings(table, _stacked(table, chosen))
+    if is_several("labels", layout.columns.get("labels", "")):
+        return _labels(table, _chosen_columns(table, "labels", layout), layout)
     columns = [(name, own) for name, own in table.others if simplified(name) not in ROW_NUMBERS]
     numbered = Counter(_stem(name) for name, own in columns if is_numeric(own))
     if "labels" in table.columns and _holds_floats(table.columns["labels"]):
+        table.titles["embedding"] = table.titles.pop("labels")
         return _listed_vectors(table, table.columns["labels"])
     if "labels" in table.columns:
         embedded = max(numbered.values(), default=0) > 1 or any(
@@ -91,21 +100,30 @@ def _features(table: UserTable, layout: Layout) -> pa.Table:
                 f"{table.name} has both labels and an embedding. Remove one, or choose the labels "
                 "with --labels-column or the embedding with --embedding-column"
             )
-        return _labels(table, table.columns["labels"], layout)
+        return _labels(table, [(table.titles["labels"], table.columns["labels"])], layout)
     if len(columns) > 1 and numbered.total() == len(columns):
-        return _column_vectors(table, columns)
-    if len(vectors := [own for _, own in columns if _holds_floats(own)]) == 1:
-        return _listed_vectors(table, vectors[0])
+        return _column_vectors(table, _cast_as(table, "embedding", columns))
+    if len(vectors := [(name, own) for name, own in columns if _holds_floats(own)]) == 1:
+        return _listed_vectors(table, _cast_as(table, "embedding", vectors)[0][1])
     raise InputError(
         f"{table.name}: cannot tell the features among {examples(table.header, 8)}. Name a column "
-        "of labels with --labels-column (`columns: {labels: NAME}` in a config), or the columns "
-        "of an embedding or of 0/1 labels with --embedding-column, by name (a,b) or number (6-24)"
+        "of labels, or several, with --labels-column (`columns: {labels: NAME}` in a config), or "
+        "the columns of an embedding or of 0/1 labels with --embedding-column, by name (a,b) or "
+        "number (6-24)"
     )
 
 
-def _chosen_columns(table: UserTable, choice: str) -> Columns:
+def _cast_as(table: UserTable, role: str, columns: Columns) -> Columns:
+    """Record that these columns play a role together."""
+    names = [name for name, _ in columns]
+    table.titles[role] = f"{names[0]} to {names[-1]}" if len(names) > 3 else " and ".join(names)
+    table.ignored = table.ignored and [name for name in table.ignored if name not in names]
+    return columns
+
+
+def _chosen_columns(table: UserTable, role: str, layout: Layout) -> Columns:
     """Names, numbers from 1 and ranges such as 6-24 or 2-, with commas between them."""
-    names, others = [], dict(table.others)
+    names, others, choice = [], dict(table.others), layout.columns[role]
     for part in [choice] if choice in others else map(str.strip, choice.split(",")):
         span = re.fullmatch(r"([1-9]\d*)(-(\d*))?", part)
         if span and part not in others:
@@ -117,8 +135,8 @@ def _chosen_columns(table: UserTable, choice: str) -> Columns:
             names.append(part)
     for name in names:
         if name not in others:
-            raise InputError(f"{table.name}: {unknown_name('embedding column', name, others)}")
-    return [(name, others[name]) for name in names]
+            raise InputError(f"{table.name}: {unknown_name(f'{role} column', name, others)}")
+    return _cast_as(table, role, [(name, others[name]) for name in names])
 
 
 def _stacked(table: UserTable, columns: Columns) -> np.ndarray:
@@ -127,8 +145,21 @@ def _stacked(table: UserTable, columns: Columns) -> np.ndarray:
 
 def _column_vectors(table: UserTable, columns: Columns) -> pa.Table:
     """A year or a price would outweigh real dimensions, so only columns of one kind are taken."""
-    names, vectors = [name for name, _ in columns], _stacked(table, columns)
+    names = [name for name, _ in columns]
     named_alike = table.has_header and len({_stem(name) for name in names}) == 1
+    if (
+        named_alike
+        and _all_match(columns, WHOLE)
+        and not _all_match(columns, r"^([01]([.,]0*)?)?$")
+    ):
+        listed = ",".join(names) if len(names) < 9 else "A,B"
+        raise InputError(
+            f"{table.name}: the columns {examples(names, 8)} hold whole numbers, which may be "
+            f"codes of categories or an embedding. Say which, with --labels-column {listed} or "
+            f"--embedding-column {listed} (`columns: {{labels: [{listed}]}}` in a config or a "
+            "Layout)"
+        )
+    vectors = _stacked(table, columns)
     if not named_alike and not np.isin(vectors, (0, 1)).all():
         raise name_it(
             f"{table.name}: the columns {examples(names, 8)} are not named alike, as d1, d2 and so "
@@ -138,6 +169,16 @@ def _column_vectors(table: UserTable, columns: Columns) -> pa.Table:
             "Choose the embedding's columns",
         )
     return _embeddings(table, vectors)
+
+
+def _all_match(columns: Columns, pattern: str) -> bool:
+    # The first rows settle it for most embeddings, which are slow to turn into text.
+    return all(
+        not pa.types.is_nested(own.type)
+        and pc.all(pc.match_substring_regex(trimmed_text(own[:rows]), pattern)).as_py()
+        for rows in (100, None)
+        for _, own in columns
+    )
 
 
 def _listed_vectors(table: UserTable, column: pa.ChunkedArray) -> pa.Table:
@@ -162,7 +203,18 @@ def _embeddings(table: UserTable, vectors: np.ndarray) -> pa.Table:
     )
 
 
-def _labels(table: UserTable, column: pa.ChunkedArray, layout: Layout) -> pa.Table:
+def _labels(table: UserTable, columns: Columns, layout: Layout) -> pa.Table:
+    """Of several columns, words are one stock of labels. Codes count within their column."""
+    labels: list[list[str]] = [[] for _ in range(len(table))]
+    for name, column in columns:
+        are_codes = len(columns) > 1 and _all_match([(name, column)], WHOLE)
+        for row, own in zip(labels, _labels_in(table, column, layout), strict=True):
+            row += [f"{name} {code}" for code in own] if are_codes else own
+    table.notes.append(f"features: {counted(len(set().union(*labels)), 'distinct label')}")
+    return pa.table({"labels": pa.array(labels, LABELS)})
+
+
+def _labels_in(table: UserTable, column: pa.ChunkedArray, layout: Layout) -> list[list[str]]:
     try:
         cells = column.cast(LABELS if pa.types.is_nested(column.type) else pa.string())
     except pa.ArrowException:
@@ -172,12 +224,10 @@ def _labels(table: UserTable, column: pa.ChunkedArray, layout: Layout) -> pa.Tab
     split = (
         cells.to_pylist() if cells.type == LABELS else _split(table, cells.fill_null(""), layout)
     )
-    labels = [
+    return [
         [one.strip() for one in cell or () if one and one.strip() not in ("", NO_GENRES)]
         for cell in split
     ]
-    table.notes.append(f"features: {counted(len(set().union(*labels)), 'distinct label')}")
-    return pa.table({"labels": pa.array(labels, LABELS)})
 
 
 def _split(table: UserTable, text: pa.ChunkedArray, layout: Layout) -> list[list[str]]:

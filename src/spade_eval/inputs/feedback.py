@@ -1,20 +1,25 @@
 """Which rows of a log or a split are positives."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spade_eval.errors import InputError, counted, examples
+from spade_eval.core.ids import Coded
+from spade_eval.core.masks import ENOUGH_TO_COMPARE
+from spade_eval.errors import InputError, examples
 from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.numbers import NUMBER, numbers, trimmed_text
-from spade_eval.inputs.table import UserTable
+from spade_eval.inputs.settings import ABSENT
+from spade_eval.inputs.table import MOST_EVENTS, UserTable
 
 FEEDBACK_ROLES = ("relevance", "rating")
-MOST_GRADES = 5
-"""A column of more words than this, such as record labels, is no judgement."""
 YES, NO = "true|t|yes|y|pos|positive|like", "false|f|no|n|neg|negative|dislike"
+EVENT_NAME = r"event|action|behaviou?r|interaction|feedback"
 
 
 def require_threshold(threshold: object) -> None:
@@ -24,25 +29,64 @@ def require_threshold(threshold: object) -> None:
         raise InputError(f"the threshold must be a number, not {threshold!r}")
 
 
-def without_negatives(table: UserTable, name: str) -> UserTable:
-    """Drop the rows whose relevance is 0 or less."""
-    _refuse_unnamed_labels(table)
-    if "relevance" not in table.columns or not len(table):
+def without_negatives(table: UserTable, name: str, positive: Sequence[str] | None) -> UserTable:
+    """Drop the rows whose relevance is none of the `positive` values or, without any, 0 or less."""
+    if not len(table):
+        return table
+    if "relevance" not in table.columns:
+        _refuse_unnamed_judgements(table)
         return table
     column, title = table.columns["relevance"], table.titles["relevance"]
+    if positive:
+        return _with_events(table, name, positive)
     if len(_plain_values(column)):
         return _above_zero(table, name, "relevance")
-    words = [] if pa.types.is_nested(column.type) else trimmed_text(column).unique().to_pylist()
-    if 0 < len(words) <= MOST_GRADES or "relevance" in table.chosen:
-        raise name_it(
-            f"{table.name}: {title!r} may mark negatives, but holds {examples(words)}",
-            "relevance",
-            "none",
-            "Write 1 and 0 there, or ignore it",
-        )
-    table.notes.append(f"{name}: ignored {title!r}, which holds no numbers")
-    del table.columns["relevance"]
+    words = _distinct(column).to_pylist()
+    if "relevance" in table.chosen or 0 < len(words) <= 5 or _may_judge(table, title, column):
+        raise _ask_for_events(table, title, words)
+    table.ignore("relevance")
     return table
+
+
+def events_in(table: UserTable) -> set[str]:
+    """The values of the relevance column, spelt as `as_events` does."""
+    column = table.columns.get("relevance")
+    return set() if column is None else set(as_events(_distinct(column).to_pylist()))
+
+
+def as_events(values: Sequence[str]) -> list[str]:
+    """Letter case makes no difference, nor does the way in which a flag or a code is written."""
+    text = _words_as_digits(pa.chunked_array([values], pa.string()))
+    return pc.replace_substring_regex(pc.utf8_lower(text), r"^(-?\d+)\.0$", r"\1").to_pylist()
+
+
+def _with_events(table: UserTable, name: str, positive: Sequence[str]) -> UserTable:
+    column, title = table.columns["relevance"], table.titles["relevance"]
+    words, wanted = _distinct(column).to_pylist(), as_events(positive)
+    kept = [word for word, own in zip(words, as_events(words), strict=True) if own in wanted]
+    if not kept:
+        raise InputError(
+            f"{table.name}: no row is a positive, as {title!r} holds {examples(words, 8)} and "
+            f"`positive` names {examples(positive, 8)}"
+        )
+    table = table.keep(
+        np.asarray(pc.is_in(trimmed_text(column), pa.array(kept))),
+        f"{name}: dropped {{}} in which {_called(table, title)} is not {' or '.join(kept)}",
+    )
+    # Codes of events are no grades, so no threshold may apply to them.
+    return replace(table, columns={r: c for r, c in table.columns.items() if r != "relevance"})
+
+
+def note_grades(table: UserTable, name: str) -> None:
+    """Say so where the positives that are left still differ in relevance."""
+    if (
+        "relevance" in table.columns
+        and len(grades := _plain_values(table.columns["relevance"])) > 1
+    ):
+        table.notes.append(
+            f"{name}: the grades of {table.titles['relevance']!r}, from {grades.min():g} to "
+            f"{grades.max():g}, were made binary, so each of these rows counts alike"
+        )
 
 
 def graded_role(table: UserTable) -> str | None:
@@ -56,11 +100,11 @@ def graded_role(table: UserTable) -> str | None:
 
 def at_threshold(table: UserTable, name: str, threshold: float) -> UserTable:
     if (role := graded_role(table)) is None or not len(table):
-        if not table.has_header and table.others and "rating" not in table.chosen:
+        if not table.has_header and table.ignored and "rating" not in table.chosen:
             raise name_it(
-                f"{table.name}: column {table.others[0][0]} may hold the ratings for the threshold",
+                f"{table.name}: column {table.ignored[0]} may hold the ratings for the threshold",
                 "rating",
-                table.others[0][0],
+                table.ignored[0],
                 "Use it (or say `none` to ignore it)",
             )
         table.notes.append(f"{name}: has no ratings, so the threshold does not apply to it")
@@ -135,15 +179,67 @@ def _plain_values(column: pa.ChunkedArray) -> np.ndarray:
     return np.unique(text.filter(single).cast(pa.float64()).to_numpy())
 
 
-def _refuse_unnamed_labels(table: UserTable) -> None:
-    if table.has_header or {*FEEDBACK_ROLES} & {*table.columns} or "relevance" in table.chosen:
+def _distinct(column: pa.ChunkedArray) -> pa.Array:
+    if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
+        return pa.array([], pa.string())
+    return trimmed_text(pa.chunked_array([column.unique()])).unique()
+
+
+def _refuse_unnamed_judgements(table: UserTable) -> None:
+    """Where no column says which rows count, ask about any that might."""
+    if "rating" in table.columns or table.chosen.get("relevance") == ABSENT:
         return
-    for number, column in table.others:
-        if {*trimmed_text(column).unique().to_pylist()} in ({"0", "1"}, {"0.0", "1.0"}):
-            raise name_it(
-                f"{table.name}: column {number} holds only 0 and 1 in {counted(len(table), 'row')}"
-                ", so it may mark negatives",
-                "relevance",
-                number,
-                "Use it (or say `none` to ignore it)",
-            )
+    for title, column in table.others:
+        if not _may_judge(table, title, column):
+            continue
+        words, levels = _distinct(column).to_pylist(), _plain_values(column)
+        if not len(levels) or levels.min() > 0:
+            raise _ask_for_events(table, title, words)
+        held = examples(words) if len(words) < 4 else f"{levels.min():g} to {levels.max():g}"
+        raise name_it(
+            f"{table.name}: {_called(table, title)} holds {held}, so it may say which rows count",
+            "relevance",
+            title,
+            "Say `none` to keep every row, or keep those that are true or above 0",
+        )
+
+
+def _may_judge(table: UserTable, title: str, column: pa.ChunkedArray) -> bool:
+    """Whether a column holds flags, whole numbers of both signs, or a few kinds of event."""
+    distinct = _distinct(column).to_pylist()
+    values = [own for own in as_events(distinct) if own]
+    if len(distinct) < 2 or not values:
+        return False
+    if all(re.fullmatch(r"-?\d+", own) for own in values):
+        signs = {np.sign(int(own)) for own in values}
+        looks_so = {*values} <= {"0", "1"} or {-1, 1} <= signs
+    else:
+        are_words = all(own[0].isalpha() for own in values)
+        looks_so = are_words and 1 < len(values) <= min(MOST_EVENTS, len(table) / 2)
+    is_named_so = re.search(rf"(?<![a-z])({EVENT_NAME})(?!.*(id|time|date))", title.lower())
+    if not (looks_so or (is_named_so and len(values) <= MOST_EVENTS)):
+        return False
+    codes = pc.index_in(trimmed_text(column), pa.array(distinct)).to_numpy()
+    return not any(_describes(table.coded(role), codes) for role in ("user", "item"))
+
+
+def _describes(ids: Coded, codes: np.ndarray) -> bool:
+    """Whether each user or item has one value throughout, as a country or a genre does."""
+    if len(codes) - len(ids.ids) < ENOUGH_TO_COMPARE:
+        return False
+    last = np.empty(len(ids.ids), codes.dtype)
+    last[ids.codes] = codes
+    return bool((last[ids.codes] == codes).all())
+
+
+def _called(table: UserTable, title: str) -> str:
+    return repr(title) if table.has_header else f"column {title}"
+
+
+def _ask_for_events(table: UserTable, title: str, words: list[str]) -> InputError:
+    return InputError(
+        f"{table.name}: {_called(table, title)} holds {examples(words, 8)}, so it may say which "
+        f"rows count. Name those that do with --relevance-column {title} --positive A,B, or with "
+        f"`columns: {{relevance: {title}}}` and `positive: [A, B]` in a config or a Layout. To "
+        "keep every row, say --relevance-column none"
+    )

@@ -39,4 +39,4 @@ def flag_groups(table: UserTable, split: Split) -> tuple[dict[str, np.ndarray], 
     flags[groups.codes, rows] = True
     left_out = int((~flags.any(axis=0)).sum())
     notes = [f"{counted(left_out, 'test user')} in no group"] if left_out else []
-    return dict(zip(groups.ids.to_pylist(), flags, strict=True)), [*table.notes, *notes]
+    return dict(zip(groups.ids.to_pylist(), flags, strict=True)), [*table.account("groups"), *notes]

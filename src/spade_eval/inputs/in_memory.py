@@ -12,10 +12,11 @@ from scipy import sparse
 from spade_eval.core.ids import as_text
 from spade_eval.errors import InputError
 from spade_eval.inputs.columns import matching
-from spade_eval.inputs.table import Reading, UserTable
+from spade_eval.inputs.table import SAMPLE_ROWS, Reading, UserTable
 from spade_eval.limits import require_rows
 
 SEQUENCES = (list, tuple, np.ndarray, Set)
+MOST_FIELDS = 100
 
 
 def from_object(source: Any, reading: Reading) -> UserTable:
@@ -25,10 +26,11 @@ def from_object(source: Any, reading: Reading) -> UserTable:
         source = pd.DataFrame(source, dtype=object)
     if isinstance(source, pd.Series) and source.index.nlevels == 1 and source.index.is_unique:
         source = source.to_dict()
-    if isinstance(source, Mapping):
+    if sparse.issparse(source):  # A DOK matrix is a dict too.
+        if "user" in reading.request.required and source.ndim == 2:
+            return _from_sparse(source, reading)
+    elif isinstance(source, Mapping):
         return _from_mapping(source, reading)
-    if sparse.issparse(source) and "user" in reading.request.required:
-        return _from_sparse(source, reading)
     if isinstance(source, pd.Series) or hasattr(source, "columns"):
         return _from_frame(source, reading)
     if reading.request.is_lists and (isinstance(source, tuple) or hasattr(source, "__array__")):
@@ -51,12 +53,42 @@ def _from_frame(frame: Any, reading: Reading) -> UserTable:
     )
     header = [str(key) for key in keys]
     require_rows(reading.name, len(frame))
+    has_roles = all(matching(header, role, reading.chosen) for role in reading.request.required)
+    if reading.names_fields(header) or not has_roles:
+        columns = _with_inner_fields({str(key): frame[key] for key in keys}, reading)
+        if list(columns) != list(dict.fromkeys(header)):
+            frame, keys = columns, list(columns)
+            header = list(columns)
     roles = reading.roles(header)
-    read = {
-        i: _to_arrow(frame[keys[i]], reading, are_items=i == roles.get("item"))
-        for i in reading.request.positions(roles, len(header))
-    }
+    wanted = reading.positions(header, roles, lambda i: _to_arrow(_head(frame[keys[i]]), reading))
+    read = {i: _to_arrow(frame[keys[i]], reading, are_items=i == roles.get("item")) for i in wanted}
     return reading.assemble(header, roles, read)
+
+
+def _head(column: Any) -> Any:
+    return getattr(column, "iloc", column)[:SAMPLE_ROWS]
+
+
+def _with_inner_fields(columns: dict[str, Any], reading: Reading) -> dict[str, Any]:
+    """Each column of records gives way to its fields, named as in `input.userId`."""
+    flat: dict[str, Any] = {}
+    for name, column in columns.items():
+        inner: dict[str, Any] = {}
+        if hasattr(column, "to_arrow"):
+            column = column.to_arrow()
+        if isinstance(column, pa.Array | pa.ChunkedArray):
+            if pa.types.is_struct(column.type):
+                inner = dict(zip((own.name for own in column.type), column.flatten(), strict=True))
+        elif any(isinstance(cell, Mapping) for cell in _head(column)):
+            records = [cell if isinstance(cell, Mapping) else {} for cell in column]
+            # With many keys, these are items and their scores.
+            if len(keys := dict.fromkeys(key for cell in records for key in cell)) <= MOST_FIELDS:
+                inner = {key: [cell.get(key) for cell in records] for key in keys}
+        if inner and not any(matching([name], role, reading.chosen) for role in ("item", "labels")):
+            flat |= _with_inner_fields({f"{name}.{k}": own for k, own in inner.items()}, reading)
+        else:
+            flat[name] = column
+    return flat
 
 
 def _from_mapping(source: Mapping[Any, Any], reading: Reading) -> UserTable:
@@ -103,8 +135,11 @@ def _with_numbered_rows(table: UserTable, rows: int, reading: Reading) -> UserTa
 
 
 def _from_sparse(matrix: Any, reading: Reading) -> UserTable:
+    """Equal matrices give equal tables: repeated entries add up, and a stored zero is no entry."""
     entries = sparse.coo_matrix(matrix)
-    kept = slice(None) if reading.request.is_lists else entries.data != 0
+    if not getattr(matrix, "has_canonical_format", True):
+        entries = entries.tocsr().tocoo()
+    kept = entries.data != 0
     rows, columns = entries.row[kept], entries.col[kept]
     table = reading.fixed(
         {
@@ -160,7 +195,28 @@ def _to_arrow(values: Any, reading: Reading, are_items: bool = False) -> pa.Chun
                 values = pa.array([_as_texts(cell) for cell in values])
             except (pa.ArrowException, TypeError) as error:
                 raise InputError(f"{reading.name} mixes values of several kinds: {error}") from None
-    return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+    return without_views(values)
+
+
+def without_views(values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    """Polars keeps text as views, which few of Arrow's functions take."""
+    column = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+    if "string_view" not in str(column.type):
+        return column
+    try:
+        return column.cast(_plain_type(column.type))
+    except pa.ArrowNotImplementedError:  # before Arrow 18
+        return pa.chunked_array([pa.array(column.to_pylist())])
+
+
+def _plain_type(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_struct(kind):
+        return pa.struct([own.with_type(_plain_type(own.type)) for own in kind])
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _plain_type(kind.value_type))
+    if pa.types.is_nested(kind):
+        return pa.large_list(_plain_type(kind.value_type))
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
 
 
 def _item_cell(cell: Any, reading: Reading) -> Any:

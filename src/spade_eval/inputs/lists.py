@@ -1,6 +1,7 @@
 """A user's ranked lists, repaired and checked against a split."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +13,10 @@ from spade_eval.core.lists import Lists
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
 from spade_eval.core.split import Split
 from spade_eval.errors import InputError, counted, examples
-from spade_eval.inputs import ranking
+from spade_eval.inputs import ranking, unread
 from spade_eval.inputs.columns import name_it
+from spade_eval.inputs.files import set_it
+from spade_eval.inputs.missing_ids import is_marker
 from spade_eval.inputs.numbers import numbers
 from spade_eval.inputs.ranking import Entries
 from spade_eval.inputs.table import Request, UserTable
@@ -28,6 +31,7 @@ NOTES = {
     "rising": ("ranks and scores disagree in {}; the ranks decide", "list"),
     "tied": ("tied scores in {}, ordered by a fixed hash of user and item", "list"),
     "untested": ("ignored {} with a list but no test item", "user"),
+    "padding": ("dropped {} of padding from the ends of the lists", "row"),
     "repeats": ("removed {} from the lists", "repeated item"),
     "seen": ("removed {} from the lists", "history item"),
     "excluded": ("removed {} from the lists", "excluded item"),
@@ -54,25 +58,33 @@ def by_algorithm(table: UserTable) -> dict[str, UserTable]:
     return {name: table.keep(names.codes == n) for n, name in enumerate(names.ids.to_pylist())}
 
 
-def align_lists(table: UserTable, split: Split, k: int) -> Lists:
+def align_lists(
+    table: UserTable, split: Split, k: int, padding: Sequence[str] | None = None
+) -> Lists:
     """Order each user's rows, drop padding, repeats, history and excluded items; cut at k."""
-    _refuse_unnumbered_users(table, split)
-    entries = _entries(table, split)
+    entries = _entries(_of_test_users(table, split), split, padding or ())
     users, items = entries.users, entries.items
     user_rows, columns = positions(users.ids, split.users), positions(items.ids, split.items).copy()
     unknown = columns < 0
     columns[unknown] = len(split.items) + np.arange(unknown.sum())
-    _refuse_other_ids(table.name, split, users, items, user_rows < 0, unknown)
+    _refuse_other_ids(table, split, users, items, user_rows < 0, unknown)
     ranking.refuse_swapped_roles(entries)
 
     ranked = np.full((len(split.users), k), -1, np.int32)
     scores = None if entries.scores is None else np.full(ranked.shape, -np.inf)
     found = Counter(untested=int((user_rows < 0).sum()))
     excluded = split.masks.excluded(users.ids, items.ids)
+    is_padding = positions(items.ids, pa.array(padding or (), pa.string())) >= 0
+    endings: Counter[int] = Counter()
     for block in ranking.user_blocks(users):
         rows = ranking.in_order(entries, block)
         found.update(ranking.oddities(entries, rows))
-        rows = _without_repeats(entries, rows[user_rows[users.codes[rows]] >= 0], found)
+        rows = rows[user_rows[users.codes[rows]] >= 0]
+        if is_padding.any():
+            rows = _without_padding(entries, rows, is_padding, found)
+        whole, rows = rows, _without_repeats(entries, rows, found)
+        if padding is None and len(rows) < len(whole) and not table.by_title:
+            endings.update(_repeated_endings(entries, whole))
         seen = _is_in(split.history, user_rows[users.codes[rows]], columns[items.codes[rows]])
         found["seen"] += int(seen.sum())
         rows = rows[~seen]
@@ -94,27 +106,36 @@ def align_lists(table: UserTable, split: Split, k: int) -> Lists:
             "algorithm",
             verb="Name the column that tells them apart",
         )
+    _refuse_undeclared_padding(entries, endings)
     notes = [note.format(counted(found[n], noun)) for n, (note, noun) in NOTES.items() if found[n]]
     return Lists(
-        ranked, scores, items.ids.filter(pa.array(unknown)), [*entries.table.notes, *notes]
+        ranked, scores, items.ids.filter(pa.array(unknown)), [*entries.table.account(), *notes]
     )
 
 
-def _refuse_unnumbered_users(table: UserTable, split: Split) -> None:
+def _of_test_users(table: UserTable, split: Split) -> UserTable:
+    """An array has a row for each number, whether or not that is anyone's id."""
     if table.numbered_rows is None:
-        return
+        return table
     numbered = pa.array(np.arange(table.numbered_rows)).cast(pa.string())
     if (outside := positions(split.users, numbered) < 0).any():
         raise InputError(
             f"{table.name} has {counted(table.numbered_rows, 'row')}, which stand for the users "
             f"from 0, but test has {split.users[int(outside.argmax())].as_py()!r}. "
-            "Say whose rows they are: spade_eval.File(lists, users=ids)"
+            "Say whose rows they are with spade_eval.File(lists, users=ids), or save a table"
         )
+    users = table.ids("user")
+    if not (others := int((positions(users.ids, split.users) < 0).sum())):
+        return table
+    table = table.keep(users.within(split.users) >= 0)
+    table.notes.append(f"ignored {counted(others, 'row')} whose number is no test user's")
+    return table
 
 
-def _entries(table: UserTable, split: Split) -> Entries:
+def _entries(table: UserTable, split: Split, padding: Sequence[str]) -> Entries:
     items, scores = table.ids("item"), None
-    is_padding = positions(items.ids, pa.array(PADDING_IDS)) >= 0
+    is_padding = positions(items.ids, pa.array([*PADDING_IDS, *padding])) >= 0
+    is_padding |= is_marker(items.ids, "item")
     is_padding &= positions(items.ids, split.items) < 0
     if is_padding.any():
         real = ~is_padding[items.codes]
@@ -127,6 +148,37 @@ def _entries(table: UserTable, split: Split) -> Entries:
     if not len(table):
         raise InputError(f"{table.name} holds nothing but padding and masked items")
     return Entries(table, table.ids("user"), items, ranking.ranks_of(table), scores)
+
+
+def _without_padding(
+    entries: Entries, rows: np.ndarray, is_padding: np.ndarray, found: Counter[str]
+) -> np.ndarray:
+    """An id that is also an item's is padding only where no other item follows it."""
+    users, real = entries.users.codes[rows], ~is_padding[entries.items.codes[rows]]
+    last_real = np.full(len(entries.users.ids), -1)
+    np.maximum.at(last_real, users[real], np.flatnonzero(real))
+    kept = np.arange(len(rows)) <= last_real[users]
+    found["padding"] += int((~kept).sum())
+    return rows[kept]
+
+
+def _repeated_endings(entries: Entries, rows: np.ndarray) -> list[int]:
+    """The last item of each list that ends in one item twice."""
+    users, items = entries.users.codes[rows], entries.items.codes[rows]
+    ends = np.flatnonzero(np.diff(users, append=-1)[1:]) + 1
+    return items[ends[(users[ends - 1] == users[ends]) & (items[ends - 1] == items[ends])]].tolist()
+
+
+def _refuse_undeclared_padding(entries: Entries, endings: Counter[int]) -> None:
+    for code, lists in endings.most_common(1):
+        item = entries.items.ids[code].as_py()
+        if (lists > 1 or item == "0") and 2 * lists > endings.total():
+            raise InputError(
+                f"{entries.table.name}: the item {item!r} repeats at the end of "
+                f"{counted(lists, 'list')}, as padding does. If it is padding, say so with "
+                f"--padding {item}, or with `padding: {item}` in a config or a Layout. If it is "
+                "not, say `none` there"
+            )
 
 
 def _without_repeats(entries: Entries, rows: np.ndarray, found: Counter[str]) -> np.ndarray:
@@ -162,13 +214,19 @@ def _top(
 
 
 def _refuse_other_ids(
-    name: str, split: Split, users: Coded, items: Coded, untested: np.ndarray, unknown: np.ndarray
+    table: UserTable,
+    split: Split,
+    users: Coded,
+    items: Coded,
+    untested: np.ndarray,
+    unknown: np.ndarray,
 ) -> None:
+    name, new = table.name, items.ids.filter(pa.array(unknown))
     strangers = positions(users.ids, split.known_users) < 0
     refuse_respelt(
         "user", name, users.ids.filter(pa.array(strangers)), "the split", split.known_users
     )
-    refuse_respelt("item", name, items.ids.filter(pa.array(unknown)), "the split", split.items)
+    refuse_respelt("item", name, new, "the split", split.items)
     if strangers.sum() * 2 > len(strangers) or untested.all():
         odd = users.ids.filter(pa.array(strangers if strangers.any() else untested))
         raise InputError(
@@ -176,10 +234,17 @@ def _refuse_other_ids(
             f"{examples(odd[:4].to_pylist())}; test has {examples(split.users[:4].to_pylist())}. "
             "Were the lists made for another split or seed, or do they hold internal indices?"
         )
-    if unknown.any() and (outside := int(unknown[items.codes].sum())) * 2 > len(items.codes):
-        raise InputError(
+    if table.by_title or not unknown.any():
+        return
+    if (outside := int(unknown[items.codes].sum())) * 2 > len(items.codes):
+        stems = pc.replace_substring_regex(new, r":[-+.\deE]+$", "")
+        if (positions(stems, split.items) >= 0).mean() > 0.5:
+            raise unread.scored_items(name)
+        problem = (
             f"{name}: {outside:,} of its {len(items.codes):,} items are not in the catalogue. It "
-            f"has {examples(items.ids.filter(pa.array(unknown))[:4].to_pylist())}; the "
-            f"catalogue has {examples(split.items[:4].to_pylist())}. "
-            "Do the lists hold internal indices?"
+            f"has {examples(new[:4].to_pylist())}; the catalogue has "
+            f"{examples(split.items[:4].to_pylist())}. "
         )
+        if pc.any(pc.match_substring_regex(new, r"\pL")).as_py():
+            raise set_it(f"{problem}If these are titles, say so", name, "by_title", "true")
+        raise InputError(f"{problem}Do the lists hold internal indices?")

@@ -21,6 +21,7 @@ from spade_eval.inputs.groups import GROUP_COLUMNS, flag_groups
 from spade_eval.inputs.lists import LIST_COLUMNS, align_lists, by_algorithm
 from spade_eval.inputs.reader import Inputs, require_rows_in
 from spade_eval.inputs.table import Request
+from spade_eval.inputs.titles import by_title
 from spade_eval.limits import require_k
 
 
@@ -52,12 +53,18 @@ def lists_in(
             f"{table.name} holds the lists of {examples(tables, 20)}, and none is called {name!r}. "
             "Give it one of those names, or a file of its own"
         )
-    return {own: align_lists(rows, split, k) for own, rows in tables.items()}
+    file = as_file(source)
+    if file.by_title:
+        tables = {own: by_title(rows, inputs.described) for own, rows in tables.items()}
+    padding = file.layout(inputs.layout).padding
+    return {own: align_lists(rows, split, k, padding) for own, rows in tables.items()}
 
 
-def import_lists(source: Given, name: str, split: Split, k: int, layout: Layout) -> Lists:
-    """One algorithm's lists, for a split that was read earlier."""
-    return lists_in(Inputs(layout), source, name, split, k, only_one=True)[name]
+def import_lists(
+    source: Given, name: str, split: Split, k: int, layout: Layout, items: pa.Table | None = None
+) -> Lists:
+    """One algorithm's lists, for a split and items that were read earlier."""
+    return lists_in(Inputs(layout, described=items), source, name, split, k, only_one=True)[name]
 
 
 def import_groups(
@@ -124,13 +131,13 @@ def load(
     split = inputs.split(parts, threshold, drop_seen)[1]
     plain, split = split, with_masks(split, import_masks(inputs, exclude, split))
     inputs.notes += split.notes[len(plain.notes) :]
+    if (items := inputs.items(features, titles)) is not None:
+        require_known_items(items, split.items)
     lists = _named_apart({n: lists_in(inputs, own, n, split, k) for n, own in recs.items()})
     helpers = {
         name: lists_in(inputs, source, name, split, depth, only_one=True)[name]
         for name, (source, depth) in others.items()
     }
-    if (items := inputs.items(features, titles)) is not None:
-        require_known_items(items, split.items)
     inputs.check(("user", "item"))
     flags = None if groups is None else import_groups(groups, split, inputs.layout, inputs.notes)
     return Loaded(split, lists, items, helpers, inputs.notes, files_behind(*paths), flags)

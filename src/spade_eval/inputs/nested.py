@@ -36,9 +36,18 @@ def unbracketed(table: UserTable, text: pa.ChunkedArray) -> list[list[str]]:
     text = pc.replace_substring_regex(text, r"^\s*\[|\]\s*$", "")
     bare = pc.replace_substring_regex(text, QUOTED, "")
     table.refuse(
-        pc.match_substring_regex(bare, r"[{}\[\]]|^\s*\(|(^|\s)\.\.\.(,|\s|$)"),
-        "this is no plain list such as ['a', 'b'] or [3, 8]: it is nested, or was cut short when "
-        "it was printed. Write it as a|b, or save the table as Parquet",
+        pc.match_substring_regex(bare, r"^\s*(Row)?\("),
+        "this is a list of tuples such as (item, score), printed as text, which we do not read. "
+        "Give each entry a row of its own, with a column for each of its values",
+    )
+    table.refuse(
+        pc.match_substring_regex(bare, r"[{}\[\]]"),
+        "this is no plain list such as ['a', 'b'] or [3, 8], as it holds records or lists. Give "
+        "each entry a row of its own, with a column for each of its values",
+    )
+    table.refuse(
+        pc.match_substring_regex(bare, r"(^|\s)\.\.\.(,|\s|$)"),
+        "this list was cut short when it was printed. Save the table again, as Parquet",
     )
     # NumPy prints its arrays without commas.
     has_commas = pc.any(pc.match_substring(bare, ",")).as_py()
@@ -79,17 +88,27 @@ def spread_lists(table: UserTable, reading: Reading) -> UserTable:
             inner[role] = pc.list_flatten(own)
     per_row = [role for role in table.columns if role not in (*inner, "rank", "score")]
     spread = table.take(parents, per_row)
+    titles = {role: title for role, title in table.titles.items() if role in (*per_row, *inner)}
+    ignored = [title for role, title in table.titles.items() if role not in titles]
     fields = [own.name for own in entries.type] if pa.types.is_struct(entries.type) else []
     if fields:
-        inner |= _fields_by_role(entries, fields, reading)
+        found = _fields_by_role(fields, reading)
+        inner |= {role: pc.struct_field(entries, [at]) for role, at in found.items()}
+        titles |= {role: fields[at] for role, at in found.items()}
+        titles["item"] = f"{titles['item']} in {table.titles['item']}"
+        unused = [n for at, n in enumerate(fields) if at not in found.values() and n != "unordered"]
+        ignored += unused
+        if not reading.request.is_lists:
+            plain = [name for name in unused if not pa.types.is_nested(entries.type[name].type)]
+            spread.others += [(name, pc.struct_field(entries, name)) for name in plain]
     if reading.request.is_lists and "rank" not in inner and "unordered" not in fields:
         places = np.arange(len(parents)) - (np.cumsum(lengths) - lengths)[parents]
-        inner["rank"] = pa.chunked_array([places + 1])
+        inner["rank"], titles["rank"] = pa.chunked_array([places + 1]), "the place in the list"
     spread.columns |= inner
-    spread.titles = {role: role for role in inner} | table.titles
-    spread.header = [*table.header, *fields]
-    if reading.chosen.get("rank") == "none":
-        spread.columns.pop("rank", None)
+    spread.titles, spread.header = titles, [*table.header, *fields]
+    spread.ignored = None if table.ignored is None else table.ignored + ignored
+    if reading.chosen.get("rank") == "none" and "rank" in inner:
+        del spread.columns["rank"], spread.titles["rank"]
     return spread
 
 
@@ -99,7 +118,7 @@ def _lengths(cells: pa.ChunkedArray) -> np.ndarray:
 
 def _is_text(column: pa.ChunkedArray) -> bool:
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
+    return kind in (pa.string(), pa.large_string())
 
 
 def _text(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -113,7 +132,9 @@ def _rank_by_row(table: UserTable) -> None:
     order = np.argsort(users, kind="stable")
     ranks = np.empty(len(users), int)
     ranks[order] = np.arange(len(users)) - np.searchsorted(users[order], users[order]) + 1
-    table.columns["rank"], table.titles["rank"] = pa.chunked_array([ranks]), "rank"
+    if "rank" in table.columns:
+        table.ignore("rank")
+    table.columns["rank"], table.titles["rank"] = pa.chunked_array([ranks]), "the order of the rows"
 
 
 def _lists_in_text(table: UserTable, reading: Reading) -> list[list[str]] | None:
@@ -132,16 +153,15 @@ def _lists_in_text(table: UserTable, reading: Reading) -> list[list[str]] | None
         if "algorithm" not in table.columns and len(users.unique()) < len(users):
             return None
         text = pc.utf8_trim_whitespace(_text(items))
-        separator = next((s for s in "|;, " if pc.any(pc.match_substring(text, s)).as_py()), None)
+        marks = "|" if reading.file.by_title else "|;, "
+        separator = next((s for s in marks if pc.any(pc.match_substring(text, s)).as_py()), None)
         if separator is None:
             return None
     cells = (cell.split(separator) for cell in _text(items).to_pylist())
     return [[item.strip() for item in cell if item.strip()] for cell in cells]
 
 
-def _fields_by_role(
-    entries: pa.ChunkedArray, fields: list[str], reading: Reading
-) -> dict[str, pa.ChunkedArray]:
+def _fields_by_role(fields: list[str], reading: Reading) -> dict[str, int]:
     """Entries such as LensKit's (item_id, rank, score), or Spark's (any item column, rating)."""
     found = {
         role: at[0]
@@ -158,4 +178,4 @@ def _fields_by_role(
         )
     if "item" not in found:
         found["item"] = fields.index("id") if "id" in fields else unused[0]
-    return {role: pc.struct_field(entries, [position]) for role, position in found.items()}
+    return found

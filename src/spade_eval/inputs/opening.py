@@ -3,21 +3,32 @@
 import lzma
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import pyarrow as pa
 
 from spade_eval.errors import InputError, unknown_name
-from spade_eval.inputs import binary_formats, text_formats
-from spade_eval.inputs.columns import ABSENT, Layout, simplified
-from spade_eval.inputs.compression import open_bytes, suffix_of
+from spade_eval.inputs import binary_formats, folders, text_formats, unread
+from spade_eval.inputs.columns import Layout, matching, simplified
+from spade_eval.inputs.compression import inner_name, open_bytes
 from spade_eval.inputs.delimited import Text
-from spade_eval.inputs.files import FORMAT_OF_SUFFIX, Given, as_file, paths_among, set_it
+from spade_eval.inputs.files import (
+    FORMAT_OF_SUFFIX,
+    Given,
+    as_file,
+    files_behind,
+    paths_among,
+    set_it,
+)
 from spade_eval.inputs.in_memory import from_object
 from spade_eval.inputs.nested import spread_lists
+from spade_eval.inputs.settings import ABSENT
 from spade_eval.inputs.table import Reading, Request, UserTable
-from spade_eval.limits import MAX_FILE_BYTES
+from spade_eval.limits import require_bytes
 
 TEXT_READERS = {
     "csv": text_formats.from_csv,
@@ -25,12 +36,15 @@ TEXT_READERS = {
     "jsonl": text_formats.from_json_lines,
     "trec": text_formats.from_trec,
     "adjacency": text_formats.from_adjacency,
+    "citeulike": text_formats.from_counted_lines,
 }
 BINARY_READERS = {
     "parquet": binary_formats.from_parquet,
     "feather": binary_formats.from_feather,
     "xlsx": binary_formats.from_workbook,
+    "npy": binary_formats.from_array,
 }
+FORMAT_OF_START = {b"PAR1": "parquet", b"ARROW1": "feather", b"\x93NUMPY": "npy"}
 DAMAGED = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
@@ -40,6 +54,7 @@ def load_table(source: Given, name: str, request: Request, shared: Layout) -> Us
     reading = Reading(str(paths[0]) if paths else name, request, file, file.layout(shared))
     table = _from_path(paths[0], reading) if paths else from_object(file.source, reading)
     if {"user", "item"} <= {*table.columns} and not request.header_only:
+        _refuse_items_in_other_columns(table, reading)
         table = spread_lists(table, reading)
     present = {ABSENT, *map(simplified, table.header)}
     for role, column in file.columns.items():
@@ -50,36 +65,99 @@ def load_table(source: Given, name: str, request: Request, shared: Layout) -> Us
     return table
 
 
+def _refuse_items_in_other_columns(table: UserTable, reading: Reading) -> None:
+    """With more items beside it, the item column alone would give a wrong number."""
+    ignored, item = table.ignored or [], table.titles["item"]
+    if reading.request.is_lists:
+        unread.refuse_column_for_each_rank(table.name, [item, *ignored] * table.has_header, item)
+        return
+    chosen = reading.layout.columns
+    found = [ignored[i] for i in matching(ignored, "sequence", chosen)]
+    found += [own for own in ignored if simplified(own) == f"{simplified(item)}list"]
+    if found and chosen.get("sequence") != ABSENT:
+        raise set_it(
+            f"{table.name}: {found[0]!r} holds each user's earlier items, which we do not read "
+            "from a column. Give each of them a row of its own in train or history. If they have "
+            "one already, ignore the column",
+            table.name,
+            "sequence",
+            ABSENT,
+        )
+
+
 def _from_path(path: Path, reading: Reading) -> UserTable:
     if not (path.is_file() or path.is_dir()):
         raise InputError(f"{path} {'is not a regular file' if path.exists() else 'does not exist'}")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than {MAX_FILE_BYTES // 10**9} GB, the limit")
-    encoding = reading.layout.encoding
+    with _reporting(path, reading):
+        if path.is_dir():
+            return _from_folder(path, reading)
+        require_bytes(str(path), path.stat().st_size)
+        return _read(path, reading.file.format or _format_of(path), reading)
+
+
+def _read(path: Path, kind: str, reading: Reading) -> UserTable:
+    if kind in BINARY_READERS:
+        return BINARY_READERS[kind](path, reading)
+    text = Text(path, partial(open_bytes, path), reading.layout.encoding or "utf-8")
+    return TEXT_READERS[kind](text, reading)
+
+
+def _from_folder(folder: Path, reading: Reading) -> UserTable:
+    if (folder / "_delta_log").exists():
+        raise InputError(f"{folder} is a Delta table. Export its current rows as plain Parquet")
+    parts = files_behind(folder)
+    require_bytes(str(folder), sum(part.stat().st_size for part in parts))
+    starts = {part: _start_of(part) for part in parts}
+    if not (filled := [part for part in parts if starts[part].strip()]):
+        raise InputError(f"{folder} is a folder without a table in it; name a file")
+    if all(start.startswith(b"PAR1") for start in starts.values()):
+        return _read(folder, "parquet", reading)
+    folders.require_named_alike(folder, parts)
+    kind = reading.file.format or _format_of(filled[0])
+    if kind == "npy":
+        raise InputError(f"{folder} holds arrays, each of which numbers its rows. Join them first")
+    if kind == "json" and not reading.file.format and filled[0].name.startswith("part-"):
+        kind = "jsonl"  # as Spark writes JSON
+    tables = {}
+    for part in filled:
+        with _reporting(part, reading):
+            tables[part] = _read(part, kind, replace(reading, name=str(part)))
+    return folders.joined(folder, tables, reading)
+
+
+@contextmanager
+def _reporting(path: Path, reading: Reading) -> Iterator[None]:
     try:
-        kind = reading.file.format or _format_of(path)
-        if kind in BINARY_READERS:
-            return BINARY_READERS[kind](path, reading)
-        return TEXT_READERS[kind](Text(path, partial(open_bytes, path), encoding), reading)
+        yield
     except UnicodeError:
         raise set_it(
-            f"{path} is not {encoding} text. Save it as UTF-8, or name its encoding, such as "
-            "cp1252 or utf-16: for all files with --encoding, or for this one",
-            path,
+            f"{path} is not {reading.layout.encoding or 'utf-8'} text. Save it as UTF-8, or name "
+            "its encoding, such as cp1252 or utf-16: for all files with --encoding, or for this "
+            "one",
+            reading.name,
             "encoding",
             "cp1252",
         ) from None
+    except MemoryError:
+        raise InputError(f"{path} does not fit in the free memory; sample its users") from None
     except (*DAMAGED, LookupError, NotImplementedError, RecursionError) as error:
         raise InputError(f"{path} cannot be read: {error}") from None
 
 
+def _start_of(path: Path) -> bytes:
+    with open_bytes(path) as file:
+        return file.read(8192)
+
+
 def _format_of(path: Path) -> str:
-    if path.is_dir():
-        return "parquet"
     if path.suffix.lower() == ".xlsx":
         return "xlsx"
-    with open_bytes(path) as file:
-        start = file.read(4)
-    if start == b"\xd0\xcf\x11\xe0":
-        raise InputError(f"{path} is a workbook in Excel's old format; save it as .xlsx or CSV")
-    return "parquet" if start == b"PAR1" else FORMAT_OF_SUFFIX.get(suffix_of(path), "csv")
+    unread.refuse_suffix(path, path.suffix.lower())
+    start, name = _start_of(path), inner_name(path)
+    for mark, kind in FORMAT_OF_START.items():
+        if start.startswith(mark):
+            return kind
+    unread.refuse_start(path, start)
+    if name.endswith((".json.out", ".jsonl.out")):  # as AWS names the output of a batch job
+        return "jsonl"
+    return FORMAT_OF_SUFFIX.get(PurePosixPath(name).suffix.lstrip("."), "csv")

@@ -47,6 +47,15 @@ def _checksums(ids: pa.Array) -> np.ndarray:
 def ranks_of(table: UserTable) -> np.ndarray | None:
     if "rank" not in table.columns:
         if "score" not in table.columns:
+            if not table.has_header and table.ignored and len(table.ids("user").ids) == len(table):
+                raise set_it(
+                    f"{table.name} has one row for each user, and no rank or score. Give its "
+                    "number with --rank-column or --score-column or, if each line is a user and "
+                    "their items, say so (and name any separator other than a space or a tab)",
+                    table.name,
+                    "format",
+                    "adjacency",
+                )
             raise set_it(
                 f"{table.name}: no rank or score column among {examples(table.header, 12)}. Name "
                 "it with --rank-column or --score-column or, if each user's rows are best first, "

@@ -1,7 +1,7 @@
 """Reading the files that belong together: a split, an algorithm's lists, or the items."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
@@ -12,25 +12,31 @@ from spade_eval.core.pairs import Pairs, entry_of, pairs_of
 from spade_eval.core.split import Split, build_split
 from spade_eval.errors import InputError, counted, unknown_name
 from spade_eval.inputs import feedback
-from spade_eval.inputs.columns import ABSENT, Layout, name_it, simplified
+from spade_eval.inputs.columns import Layout, is_several, name_it, simplified
 from spade_eval.inputs.features import describe_items
-from spade_eval.inputs.files import File, Given
+from spade_eval.inputs.files import File, Given, as_file
+from spade_eval.inputs.missing_ids import without_missing_ids
 from spade_eval.inputs.opening import load_table
+from spade_eval.inputs.settings import ABSENT, declared
 from spade_eval.inputs.table import Request, UserTable
 
 PAIR_COLUMNS = Request(("user", "item"), feedback.FEEDBACK_ROLES)
 
 
 def layout_from(settings: Mapping[str, Any]) -> Layout:
-    return Layout(**{f.name: settings[f.name] for f in fields(Layout) if f.name in settings})
+    return Layout(**{key: settings[key] for key in declared(Layout) if key in settings})
 
 
 @dataclass
 class Inputs:
     layout: Layout
     notes: list[str] = field(default_factory=list)
+    described: pa.Table | None = None
+    """The items' titles and features, once they are read."""
     _headers: set[str] = field(default_factory=set)
     _has_ratings: bool = False
+    _positive: set[str] = field(default_factory=set)
+    _events: set[str] = field(default_factory=set)
     _met: list[tuple[Pairs, Pairs]] = field(default_factory=list)
 
     def table(self, source: Given, name: str, request: Request) -> UserTable:
@@ -38,21 +44,27 @@ class Inputs:
         self._headers.update(table.header)
         return table
 
+    def without_negatives(self, table: UserTable, source: Given, name: str) -> UserTable:
+        if positive := as_file(source).layout(self.layout).positive:
+            self._positive.update(feedback.as_events(positive))
+            self._events |= feedback.events_in(table)
+        return feedback.without_negatives(table, name, positive)
+
     def pairs(self, source: Given, name: str, threshold: float | None = None) -> Pairs:
         """The positives in one part of a split."""
-        whole = self.table(source, name, PAIR_COLUMNS)
-        table = feedback.without_negatives(whole, name)
+        whole = without_missing_ids(self.table(source, name, PAIR_COLUMNS), name)
+        table = self.without_negatives(whole, source, name)
         self._has_ratings |= feedback.graded_role(table) is not None
         self._has_ratings |= "relevance" in table.columns and (threshold or 0) <= 1
         if threshold is None:
             table = feedback.without_threshold(table, name)
         else:
             table = feedback.at_threshold(table, name, threshold)
-        self.notes += table.notes
+        feedback.note_grades(table, name)
+        self.notes += table.account(name)
         positives = table.pairs()
         if name != "test" and len(table) < len(whole):
-            known = whole.keep(~(whole.blank("user") | whole.blank("item")))
-            self._met.append((known.pairs(), positives))
+            self._met.append((whole.pairs(), positives))
         return positives
 
     def met(self, split: Split) -> Pairs | None:
@@ -70,6 +82,7 @@ class Inputs:
         given["train"] = _with_its_own_users(given)
         parts = {part: self.pairs(source, part, threshold) for part, source in given.items()}
         self.check(feedback.FEEDBACK_ROLES)
+        self.check_events()
         if threshold is not None and not self._has_ratings:
             raise name_it("a threshold is set, but the split has no rating column", "rating")
         _refuse_two_spellings(parts)
@@ -95,19 +108,26 @@ class Inputs:
         return test.select(~seen)
 
     def items(self, features: Given | None, titles: Given | None) -> pa.Table | None:
-        items, tables = describe_items(features, titles, self.layout)
+        self.described, tables = describe_items(features, titles, self.layout)
         for table in tables:
             self._headers.update(table.header)
             self.notes += table.notes
         self.check(("labels", "title"))
-        return items
+        return self.described
 
     def check(self, roles: Sequence[str]) -> None:
         """A column that the layout names for one of these roles must be in a file read so far."""
         seen = {ABSENT, *map(simplified, self._headers)}
         for role, name in self.layout.columns.items():
-            if role in roles and simplified(name) not in seen:
+            if role in roles and simplified(name) not in seen and not is_several(role, name):
                 raise unknown_name(f"{role} column", name, self._headers)
+
+    def check_events(self) -> None:
+        """Each value that `positive` names must be in a file read so far."""
+        if self._positive and not self._events:
+            raise name_it("`positive` is set, but no column of events is known", "relevance")
+        if absent := self._positive - self._events:
+            raise unknown_name("positive value", min(absent), sorted(self._events)[:50])
 
 
 def require_rows_in(table: UserTable) -> UserTable:

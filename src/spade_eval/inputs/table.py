@@ -1,18 +1,25 @@
 """A user's table with its columns by role, and errors that point at a line."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spade_eval.core.ids import Coded, encode, positions
+from spade_eval.core.ids import Coded, as_saved, encode, positions
 from spade_eval.core.pairs import Pairs
 from spade_eval.errors import InputError, counted, examples
-from spade_eval.inputs.columns import ABSENT, Layout, by_name
+from spade_eval.inputs.columns import ROW_NUMBERS, Layout, by_name, matching, simplified
 from spade_eval.inputs.files import File
+from spade_eval.inputs.settings import ABSENT
+from spade_eval.inputs.unread import refuse_column_for_each_rank
 from spade_eval.limits import require_rows
+
+SAMPLE_ROWS = 2_000
+MOST_EVENTS = 20
+"""A column of more words than this, such as titles, does not say what happened."""
 
 
 @dataclass
@@ -29,12 +36,37 @@ class UserTable:
     """By role, the column that the user asked for."""
     is_text: bool = False
     has_header: bool = True
+    by_title: bool = False
+    """Whether the items were found by their titles, so that unknown ones are no mix-up."""
     numbered_rows: int | None = None
     """How many rows a matrix has, if their numbers stand in for user ids."""
     notes: list[str] = field(default_factory=list)
+    ignored: list[str] | None = None
+    """The columns without a role, or None where the format leaves no choice."""
+    _coded: dict[str, Coded] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    def account(self, name: str = "") -> list[str]:
+        """The notes, after one that says which column played which role."""
+        if self.ignored is None:
+            return self.notes
+
+        def shown(title: str) -> str:
+            is_number = not self.has_header and title.isdecimal()
+            return f"column {title}" if is_number else title.strip()[:40] or "a column with no name"
+
+        note = ", ".join(f"{role} = {shown(title)}" for role, title in self.titles.items())
+        if self.ignored:
+            note += f"; ignored {', '.join(map(shown, self.ignored[:12]))}"
+            note += f" and {len(self.ignored) - 12:,} more" * (len(self.ignored) > 12)
+        return [f"{name}: {note}" if name else note, *self.notes]
+
+    def ignore(self, role: str) -> None:
+        del self.columns[role]
+        title = self.titles.pop(role)
+        self.ignored = None if self.ignored is None else [*self.ignored, title]
 
     def keep(self, rows: np.ndarray, note: str | None = None) -> "UserTable":
         """Only the flagged rows. In `note`, {} stands for the count of the others."""
@@ -46,13 +78,19 @@ class UserTable:
             columns={role: column.filter(pa.array(rows)) for role, column in self.columns.items()},
             others=[(name, column.filter(pa.array(rows))) for name, column in self.others],
             locate=lambda row: locate(int(np.flatnonzero(rows)[row])),
-            notes=self.notes + ([note.format(counted(dropped, "row"))] if note else []),
+            notes=self.notes + ([note.replace("{}", counted(dropped, "row"), 1)] if note else []),
+            _coded={role: coded.select(rows) for role, coded in self._coded.items()},
         )
 
     def take(self, rows: np.ndarray, roles: Iterable[str]) -> "UserTable":
         """The given rows, each as often as it is given, with only these roles."""
-        columns = {role: self.columns[role].take(rows) for role in roles}
-        return replace(self, columns=columns, others=[], locate=lambda r: self.locate(int(rows[r])))
+        return replace(
+            self,
+            columns={role: self.columns[role].take(rows) for role in roles},
+            others=[(name, column.take(rows)) for name, column in self.others],
+            locate=lambda row: self.locate(int(rows[row])),
+            _coded={},
+        )
 
     def blank(self, role: str) -> np.ndarray:
         """Flags for the rows that have no value."""
@@ -73,18 +111,34 @@ class UserTable:
             more = f" (and in {counted(total - 1, 'more row')})" if total > 1 else ""
             raise self.error(int(flags.argmax()), problem + more)
 
-    def ids(self, role: str) -> Coded:
-        column = self.columns[role]
-        if pa.types.is_nested(column.type):
-            raise self.error(0, f"the {role} is a list or a record, where one id is expected")
-        if column.null_count or not pa.types.is_integer(column.type):
-            self.refuse(pc.is_null(column, nan_is_null=True), f"the {role} id is missing")
+    def coded(self, role: str) -> Coded:
+        """A column's values as they are written. It is encoded only once."""
+        if role not in self._coded:
+            column = self.columns[role]
+            if pa.types.is_nested(column.type):
+                raise self.error(0, f"the {role} is a list or a record, where one id is expected")
+            if column.null_count or pa.types.is_floating(column.type):
+                self.refuse(pc.is_null(column, nan_is_null=True), f"the {role} id is missing")
+            with self._usable(role):
+                self._coded[role] = encode(column)
+        return self._coded[role]
+
+    @contextmanager
+    def _usable(self, role: str) -> Iterator[None]:
         try:
-            coded = encode(column)
+            yield
         except (pa.ArrowException, InputError, OverflowError) as error:
             raise InputError(
                 f"{self.name}: the {role} column holds no usable ids: {error}"
             ) from None
+
+    def ids(self, role: str) -> Coded:
+        coded = self.coded(role)
+        if pa.types.is_integer(self.columns[role].type):
+            return coded
+        if role in ("user", "item"):
+            with self._usable(role):
+                coded = Coded(coded.codes, as_saved(coded.ids))
         trimmed = pc.utf8_trim_whitespace(coded.ids)
         blank = np.asarray(pc.equal(trimmed, ""))
         if blank.any():
@@ -120,12 +174,6 @@ class Request:
     def is_lists(self) -> bool:
         return "rank" in self.optional
 
-    def positions(self, roles: dict[str, int], width: int) -> list[int]:
-        """The columns to read."""
-        if self.header_only:
-            return []
-        return list(range(width)) if self.with_others else sorted(set(roles.values()))
-
 
 @dataclass(frozen=True)
 class Reading:
@@ -142,7 +190,38 @@ class Reading:
         return {role: name for role, name in self.layout.columns.items() if role in roles}
 
     def roles(self, header: Sequence[str]) -> dict[str, int]:
+        if self.request.is_lists and not matching(header, "item", self.chosen):
+            refuse_column_for_each_rank(self.name, header)
         return by_name(self.name, header, self.request.required, self.request.optional, self.chosen)
+
+    def names_fields(self, header: Sequence[str]) -> bool:
+        """Whether a column is named as a field inside another, such as `input.userId`."""
+        inside = (name for name in self.chosen.values() if name not in header)
+        return any(name.startswith(f"{outer}.") for name in inside for outer in header)
+
+    def positions(
+        self, header: Sequence[str], roles: dict[str, int], head: Callable[[int], pa.ChunkedArray]
+    ) -> list[int]:
+        """The columns to read. `head` gives a column's first SAMPLE_ROWS values.
+
+        Where no column says which rows count, those that might are read too, to be asked about.
+        """
+        if self.request.header_only:
+            return []
+        if self.request.with_others:
+            return list(range(len(header)))
+        wanted = set(roles.values())
+        if (
+            "relevance" in self.request.optional
+            and self.chosen.get("relevance") != ABSENT
+            and not {"rating", "relevance"} & {*roles}
+        ):
+            known = {i for role in ("time", "rating", "title") for i in matching(header, role, {})}
+            for i in set(range(len(header))) - wanted - known:
+                with suppress(pa.ArrowException, InputError):
+                    if simplified(header[i]) not in ROW_NUMBERS and _has_few_values(head(i)):
+                        wanted.add(i)
+        return sorted(wanted)
 
     def assemble(
         self, header: list[str], roles: dict[str, int], read: dict[int, pa.ChunkedArray]
@@ -150,9 +229,11 @@ class Reading:
         others = [(header[i], column) for i, column in read.items() if i not in roles.values()]
         columns = {role: read[position] for role, position in roles.items() if position in read}
         titles = {role: header[position] for role, position in roles.items()}
-        return UserTable(
+        table = UserTable(
             self.name, columns, others, header, lambda row: f"row {row + 1}", titles, self.chosen
         )
+        table.ignored = [name for i, name in enumerate(header) if i not in roles.values()]
+        return table
 
     def fixed(self, columns: Mapping[str, pa.Array | pa.ChunkedArray]) -> UserTable:
         """A table whose format settles the roles, whatever the shared layout calls them."""
@@ -161,4 +242,12 @@ class Reading:
         absent = {role: name for role, name in self.layout.columns.items() if name == ABSENT}
         own = replace(self, layout=Layout(absent | dict(self.file.columns)))
         roles = own.roles(header)
-        return own.assemble(header, roles, {i: arrays[i] for i in roles.values()})
+        table = own.assemble(header, roles, {i: arrays[i] for i in roles.values()})
+        return replace(table, ignored=None)
+
+
+def _has_few_values(head: pa.ChunkedArray) -> bool:
+    """Whether a column could hold events, flags or quantities."""
+    distinct = head.unique().cast(pa.string()).drop_null()
+    are_whole = pc.all(pc.match_substring_regex(distinct, r"^\s*(-?\d+(\.0)?)?\s*$")).as_py()
+    return len(distinct) <= (10 * MOST_EVENTS if are_whole else MOST_EVENTS)

@@ -8,20 +8,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spade_eval.errors import InputError, counted, examples
-from spade_eval.inputs import delimited
+from spade_eval.errors import InputError, counted
+from spade_eval.inputs import delimited, unread
 from spade_eval.inputs.columns import by_position, matching
 from spade_eval.inputs.delimited import Text
 from spade_eval.inputs.files import set_it
 from spade_eval.inputs.in_memory import from_object
-from spade_eval.inputs.table import Reading, UserTable
+from spade_eval.inputs.settings import ABSENT
+from spade_eval.inputs.table import SAMPLE_ROWS, Reading, UserTable
 
 RUN = ("user", "iteration", "item", "rank", "score", "algorithm")
 QRELS = ("user", "iteration", "item", "relevance")
 
 
 def from_csv(text: Text, reading: Reading) -> UserTable:
-    request, has_header, name = reading.request, reading.layout.header, text.path.name
+    request, name = reading.request, text.path.name
+    has_header = reading.layout.header is not False
     # Column numbers are for files without a header, where a cell may well hold "1".
     names = {role: n for role, n in reading.chosen.items() if has_header or not n.isdecimal()}
 
@@ -36,17 +38,18 @@ def from_csv(text: Text, reading: Reading) -> UserTable:
         roles = by_position(
             reading.name, file.width, request.required, request.optional, reading.chosen
         )
-    wanted = request.positions(roles, file.width)
-    unnamed = [] if file.header else [i for i in range(file.width) if i not in wanted]
-    wanted += unnamed[:1] if wanted else []  # It may mark negatives.
-    columns, skipped = delimited.read_columns(file, wanted) if wanted else ([], 0)
-    table = reading.assemble(header, roles, dict(zip(wanted, columns, strict=True)))
+    if request.header_only:
+        return replace(reading.assemble(header, roles, {}), has_header=bool(file.header))
+    rows = delimited.read_rows(
+        file, lambda first: reading.positions(header, roles, lambda i: first[i][:SAMPLE_ROWS])
+    )
+    table, file, skipped = reading.assemble(header, roles, rows.columns), rows.file, rows.skipped
     table.locate = lambda row: f"line {delimited.line_of(file, row)}"
     table.is_text, table.has_header = True, bool(file.header)
-    if unnamed:
-        ignored = f"column{'s' * (len(unnamed) > 1)} {examples((i + 1 for i in unnamed), 30)}"
-        hint = "; if these are more items, its format is `adjacency`" * (file.separator == " ")
-        table.notes.append(f"{name}: ignored {ignored} of {file.width}{hint}")
+    if not (file.header or reading.file.separator or reading.file.item_separator):
+        _refuse_mixed_separators(table, text, ("user", "item")[: 1 if request.is_lists else 2])
+    if not file.header and file.separator == " " and table.ignored and len(roles) == 2:
+        table.notes.append(f"{name}: if its further columns are items, its format is `adjacency`")
     if (above := file.lines_before_data - 1) > 0:
         table.notes.append(f"{name}: skipped {counted(above, 'line')} above the header")
     if skipped:
@@ -54,12 +57,21 @@ def from_csv(text: Text, reading: Reading) -> UserTable:
     return table
 
 
-def _filled_lines(text: Text) -> tuple[list[str], list[int]]:
-    """The lines that are not blank, and their numbers."""
+def _refuse_mixed_separators(table: UserTable, text: Text, roles: tuple[str, ...]) -> None:
+    for role in table.columns.keys() & roles:
+        head = table.columns[role][:SAMPLE_ROWS]
+        if pc.all(pc.match_substring_regex(head, f"^{unread.NUMBERS_WITH_SPACES}$")).as_py():
+            raise unread.mixed_separators(text.path, head[0].as_py())
+
+
+def _filled_lines(text: Text, comment: str = "```") -> tuple[list[str], list[int]]:
+    """The lines that are not blank and no comment, and their numbers.
+
+    Language models put a Markdown fence around their answer.
+    """
     with text.open() as file:
-        lines = [line.lstrip("\ufeff").strip() for line in file]
-    # Language models put a Markdown fence around their answer.
-    lines = ["" if line.startswith("```") else line for line in lines]
+        lines = [line.lstrip("\ufeff").strip() for line in iter(lambda: text.line(file), "")]
+    lines = ["" if line.startswith(comment) else line for line in lines]
     if not (numbers := [number for number, line in enumerate(lines, 1) if line]):
         raise InputError(f"{text.path} is empty")
     return [line for line in lines if line], numbers
@@ -98,16 +110,26 @@ def from_json_lines(text: Text, reading: Reading) -> UserTable:
     return replace(table, locate=lambda row: f"line {numbers[row]}")
 
 
-def _words(text: Text, separator: str | None) -> tuple[pa.Array, list[int]]:
-    lines, numbers = _filled_lines(text)
-    spaced = [line.replace(separator, " ").strip() for line in lines] if separator else lines
-    return pc.utf8_split_whitespace(pa.array(spaced, pa.large_string())), numbers
+def _words(text: Text, reading: Reading, comment: str = "```") -> tuple[pa.Array, list[int]]:
+    lines, numbers = _filled_lines(text, comment)
+    if separator := reading.file.separator:
+        lines = [line.replace(separator, " ").strip() for line in lines]
+    return pc.utf8_split_whitespace(pa.array(lines, pa.large_string())), numbers
+
+
+def _by_line(
+    reading: Reading, columns: dict[str, pa.Array], numbers: list[int], note: str
+) -> UserTable:
+    table = reading.fixed(columns)
+    return replace(table, locate=lambda row: f"line {numbers[row]}", notes=[note])
 
 
 def from_trec(text: Text, reading: Reading) -> UserTable:
-    words, numbers = _words(text, reading.file.separator)
-    header = RUN if reading.request.is_lists else QRELS
-    if (odd := np.asarray(pc.list_value_length(words)) != len(header)).any():
+    """As trec_eval does, this orders a run by its scores and ignores any further fields."""
+    words, numbers = _words(text, reading, comment="#")
+    is_run, widths = reading.request.is_lists, np.asarray(pc.list_value_length(words))
+    header = RUN if is_run else QRELS
+    if (odd := widths < len(header) if is_run else widths != len(header)).any():
         raise set_it(
             f"{text.path}, line {numbers[odd.argmax()]}: {len(words[odd.argmax()])} fields, where "
             f"TREC has {len(header)} here ({' '.join(header)}). If this is another table, say so",
@@ -116,10 +138,34 @@ def from_trec(text: Text, reading: Reading) -> UserTable:
             "csv",
         )
     columns = {name: pc.list_element(words, position) for position, name in enumerate(header)}
-    return replace(reading.fixed(columns), locate=lambda row: f"line {numbers[row]}")
+    note = "read as TREC qrels"
+    if is_run and reading.chosen.get("score") != ABSENT and "rank" not in reading.file.columns:
+        del columns["rank"]
+        note = "read as a TREC run, which is ordered by score; ignored its ranks"
+    elif is_run:
+        note = "read as a TREC run, and ordered by rank"
+    return _by_line(reading, columns, numbers, f"{text.path.name}: {note}")
 
 
 def from_adjacency(text: Text, reading: Reading) -> UserTable:
-    words, numbers = _words(text, reading.file.separator)
+    words, numbers = _words(text, reading)
     columns = {"user": pc.list_element(words, 0), "item": pc.list_slice(words, 1)}
-    return replace(reading.fixed(columns), locate=lambda row: f"line {numbers[row]}")
+    if unread.starts_with_counts(columns["user"].to_pylist(), pc.list_value_length(words).tolist()):
+        raise unread.counted_lines(text.path)
+    note = f"{text.path.name}: read each line as a user and their items"
+    return _by_line(reading, columns, numbers, note)
+
+
+def from_counted_lines(text: Text, reading: Reading) -> UserTable:
+    words, numbers = _words(text, reading)
+    items = pc.list_slice(words, 1)
+    note = f"{text.path.name}: read each line as a count and the items of a user, numbered from 0"
+    table = _by_line(
+        reading, {"user": pa.array(np.array(numbers) - 1), "item": items}, numbers, note
+    )
+    counts = pc.list_value_length(items).cast(pa.large_string())
+    table.refuse(
+        pc.not_equal(pc.list_element(words, 0), counts),
+        "the first field is not the number of items that follow it",
+    )
+    return table

@@ -1,5 +1,6 @@
 """Times as people write them, refused where they could mean two things."""
 
+import re
 import warnings
 from contextlib import suppress
 from datetime import datetime
@@ -10,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
+from spade_eval.errors import InputError
 from spade_eval.inputs.numbers import is_numeric, numbers, trimmed_text
 from spade_eval.inputs.table import UserTable
 
@@ -73,5 +75,8 @@ def _spellings(first: str, time_format: str | None) -> list[str]:
 
 
 def _seconds(texts: pd.Index, spelling: str) -> np.ndarray:
-    moments = pd.to_datetime(texts, format=spelling, errors="coerce", utc=True)
+    try:
+        moments = pd.to_datetime(texts, format=spelling, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise InputError(f"`time_format` {spelling!r} cannot be used: {error}") from None
     return (moments.tz_localize(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")

@@ -1,7 +1,7 @@
 """The part of the plan that says where each data set comes from, and how it is split."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from os.path import lexists
 from pathlib import Path
@@ -13,6 +13,7 @@ from spade_eval.datasets.protocols import PARTS
 from spade_eval.errors import InputError
 from spade_eval.inputs.columns import Layout
 from spade_eval.inputs.files import files_behind
+from spade_eval.inputs.settings import declared
 from spade_eval.provenance import public_address
 from spade_eval.workflow.config import shipped
 from spade_eval.workflow.resources import Load
@@ -26,7 +27,7 @@ from spade_eval.workflow.sources import (
 
 SAMPLE = "/sample-"
 """`ml-1m/sample-0.5` is ml-1m with half of its users; it goes through the same rules."""
-LAYOUT_KEYS = tuple(field.name for field in fields(Layout))
+LAYOUT_KEYS = tuple(declared(Layout))
 LOG_ROLES, ITEM_ROLES = (
     ("user", "item", "rating", "relevance", "time"),
     ("item", "labels", "embedding", "title"),
@@ -150,12 +151,15 @@ class DataPlan:
         """What it takes to read the interactions or, apart from them, the items."""
         keys, roles = (ITEM_FILE_KEYS, ITEM_ROLES) if items else (LOG_FILE_KEYS, LOG_ROLES)
         data = self.data(dataset)
-        layout = set(LAYOUT_KEYS) - {"time_format" if items else "label_separator"}
+        layout = set(LAYOUT_KEYS) - {"padding"}
+        layout -= {"time_format", "positive"} if items else {"label_separator"}
         settings = data.model_dump(include={"generator", *keys, *layout})
         settings["columns"] = {role: name for role, name in data.columns.items() if role in roles}
         if data.format == "log" and not items:
             settings["needs_rating"] = data.threshold is not None
             settings["needs_time"] = data.split != "users"
+            is_ordered = bool(data.path and data.path.ordered)
+            settings["by_order"] = is_ordered and data.split == "leave-last-out"
         if data.format == "split" and not items:
             settings |= {"threshold": data.threshold, "drop_seen": data.drop_seen}
         if data.format == "mind" and not items:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from datetime import date, datetime
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -13,6 +13,7 @@ from pydantic import (
     Field,
     PrivateAttr,
     WithJsonSchema,
+    create_model,
     field_validator,
     model_validator,
 )
@@ -20,8 +21,9 @@ from pydantic import (
 from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.datasets.generator import Generator
 from spade_eval.errors import InputError, unknown_name
-from spade_eval.inputs.columns import NAMES
-from spade_eval.inputs.files import as_file
+from spade_eval.inputs.columns import Layout
+from spade_eval.inputs.files import FileSettings
+from spade_eval.inputs.settings import Settings, declared
 from spade_eval.limits import MAX_K
 from spade_eval.metrics.options import SpadeOptions
 
@@ -99,29 +101,28 @@ class RawCounts(Closed):
     interactions: Count | None = None
 
 
-Columns = dict[str, str | int | list[str | int] | None]
+def _model_of(kind: type[Settings]) -> Any:
+    """A base class with the keys that `kind` declares, and with its check of their values."""
+
+    def check(self: BaseModel) -> BaseModel:
+        kind(**self.model_dump(include=set(declared(kind)), exclude_none=True))
+        return self
+
+    keys: dict[str, Any] = {
+        key: (
+            own.metadata.get("type", own.type) | None,
+            Field({} if own.default is MISSING else None, description=own.metadata["meaning"]),
+        )
+        for key, own in declared(kind).items()
+    }
+    checks: dict[str, Any] = {"_check_settings": model_validator(mode="after")(check)}
+    return create_model(kind.__name__, __base__=Closed, __validators__=checks, **keys)
 
 
-class OwnFile(Closed):
+class OwnFile(_model_of(FileSettings)):  # type: ignore[misc]
     """A user's file with settings of its own. docs/files.md describes each key."""
 
     path: str = Field(min_length=1)
-    format: str | None = None
-    columns: Columns | None = None
-    header: bool | None = None
-    encoding: str | None = None
-    time_format: str | None = None
-    label_separator: str | None = None
-    separator: str | None = None
-    quoting: str | None = None
-    item_separator: str | None = None
-    ordered: bool | None = None
-    sheet: str | None = None
-
-    @model_validator(mode="after")
-    def _check_settings(self) -> Self:
-        as_file(self.model_dump())
-        return self
 
 
 def _as_own_file(value: object) -> object:
@@ -137,12 +138,12 @@ class CaseStudy(Closed):
     label: str = Field(description="The genre or tag whose share of the profile is shown.")
 
 
-class Data(Closed):
+class Data(_model_of(Layout)):  # type: ignore[misc]
     """One data set. docs/configuration.md describes each key."""
 
     title: str | None = None
     format: str | None = None
-    files: dict[Name, Remote] = {}
+    files: dict[Name, Remote] = Field({})
     license: str | None = Field(None, description="Terms to accept before a download.")
     raw_counts: RawCounts | None = None
     generator: Annotated[Generator | None, _keys_of(Generator)] = None
@@ -153,11 +154,6 @@ class Data(Closed):
     features: Input | None = None
     titles: Input | None = None
     groups: Input | None = None
-    columns: Columns = {}
-    header: bool = True
-    encoding: str = "utf-8"
-    time_format: str | None = None
-    label_separator: str | None = None
     impressions: Literal["shown", "clicked"] = "shown"
     threshold: float | None = None
     drop_seen: bool = False
@@ -167,12 +163,32 @@ class Data(Closed):
     train_share: Share = 0.8
     history_share: Share = 0.8
     cutoff: float | str | None = Field(None, union_mode="left_to_right")
-    case_studies: list[CaseStudy] = []
+    case_studies: list[CaseStudy] = Field([])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_settings_of_one_file(cls, given: object) -> object:
+        for key in given if isinstance(given, Mapping) else ():
+            if key in declared(FileSettings) and key not in cls.model_fields:
+                raise InputError(
+                    f"`{key}` is a setting of one file, as in `path: {{path: log.txt, {key}: ...}}`"
+                )
+        return given
 
     @field_validator("cutoff", mode="before")
     @classmethod
     def _date_as_text(cls, value: object) -> object:
         return value.isoformat() if isinstance(value, date) else value
+
+    @field_validator("cutoff")
+    @classmethod
+    def _require_date(cls, value: float | str | None) -> float | str | None:
+        try:
+            if isinstance(value, str):
+                datetime.fromisoformat(value)
+        except ValueError:
+            raise InputError(f"{value!r} is no date; write one such as 2024-01-31") from None
+        return value
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
@@ -186,11 +202,9 @@ class Data(Closed):
             )
         self.format = self.format or kinds.pop()
         refuse_unknown([self.format], FORMATS, "format")
-        refuse_unknown(self.columns, NAMES, "column role")
+        self.columns: dict[str, Any] = dict(self.columns or {})
         if self.format == "split" and not self.test:
             raise InputError("`train` needs `test`")
-        if isinstance(self.cutoff, str):
-            datetime.fromisoformat(self.cutoff)
         for key, reason in self._unused().items():
             if key in self.model_fields_set and getattr(self, key) is not None:
                 raise InputError(f"`{key}` would have no effect: {reason}")
@@ -218,6 +232,7 @@ class Data(Closed):
             unused["impressions"] = "only MIND has them"
         if self.format != "log":
             unused |= dict.fromkeys(("features", "titles"), "this format brings its own")
+            unused["positive"] = "this format has no column of events"
         return unused
 
 

@@ -1,0 +1,69 @@
+"""How a setting for reading files is declared and checked.
+
+Layout and FileSettings are the only declarations. The command's flags and the config's schema are
+made from their fields. They are plain dataclasses, so that no job and no --help loads pydantic.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import Field, dataclass, field, fields
+from numbers import Real
+from typing import Any, TypeAlias
+
+from spade_eval.errors import InputError, unknown_name
+
+Check: TypeAlias = Callable[[str, Any], Any]
+"""From a setting's key and its value as given, to the value in the one form that readers use."""
+Value: TypeAlias = str | bool | int | float
+Values: TypeAlias = Value | list[Value] | tuple[Value, ...]
+ABSENT = "none"
+"""In place of a column's name: no column plays this role."""
+
+
+def text(key: str, value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise InputError(f"`{key}` must be text, not {value!r}")
+    return str(value)
+
+
+def flag(key: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise InputError(f"`{key}` must be true or false, not {value!r}")
+    return bool(value)
+
+
+def values(key: str, value: Any) -> tuple[str, ...]:
+    """One value, a list of them, or text with commas between them."""
+    given = value.split(",") if isinstance(value, str) else value
+    given = list(given) if isinstance(given, list | tuple | set) else [given]
+    if not given or not all(isinstance(own, str | Real) for own in given):
+        raise InputError(f"`{key}` must be a value or a list of values, not {value!r}")
+    return tuple(str(own).strip() for own in given)
+
+
+def one_of(meanings: Mapping[str, str]) -> Check:
+    """`meanings` maps each name that is accepted to the one that it stands for."""
+
+    def check(key: str, value: Any) -> str:
+        if (name := str(value).lower()) not in meanings:
+            raise unknown_name(key, name, set(meanings.values()))
+        return meanings[name]
+
+    return check
+
+
+def setting(meaning: str, check: Check = text) -> Any:
+    """A field that is None unless it is set."""
+    accepted = {"type": Values} if check is values else {}
+    return field(default=None, metadata={"meaning": meaning, "check": check} | accepted)
+
+
+def declared(kind: type["Settings"]) -> dict[str, Field[Any]]:
+    return {own.name: own for own in fields(kind) if "check" in own.metadata}
+
+
+@dataclass(frozen=True, eq=False)
+class Settings:
+    def __post_init__(self) -> None:
+        for key, own in declared(type(self)).items():
+            if (value := getattr(self, key)) is not None:
+                object.__setattr__(self, key, own.metadata["check"](key, value))

@@ -1,0 +1,27 @@
+"""A real shop's log, with guests and returns, goes from its file to a report."""
+
+import re
+
+import pandas as pd
+import yaml
+from support.project import ROOT, Project
+
+
+def test_the_config_in_the_docs_needs_no_preprocessing(real_data, tmp_path):
+    path = real_data / "samples" / "online-retail" / "log.csv.gz"
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "files.md").read_text(), re.S)
+    config = yaml.safe_load(next(block for block in blocks if "StockCode" in block))
+    (tmp_path / "log.csv.gz").symlink_to(path)
+    project = Project(tmp_path, config | {"seeds": [1], "algorithms": ["ease", "popularity"]})
+    project.run(max_k=10, metrics=["ndcg"])
+
+    log = pd.read_csv(path, dtype={"StockCode": str}).dropna(subset="CustomerID")
+    bought = log[log.Quantity > 0]
+    read = pd.read_parquet(project.results / "shop" / "interactions.parquet")
+    assert list(read.user) == list(bought.CustomerID.astype(int).astype(str))
+    assert list(read.item) == list(bought.StockCode)
+    page = (project.results / "report.html").read_text()
+    assert "dropped 135,080 rows without a user id" in page
+    assert f"dropped {len(log) - len(bought):,} rows with a relevance of 0 or less" in page
+    ndcg = project.table("metrics").query("metric == 'ndcg' and k == 10").set_index("algorithm")
+    assert ndcg.value["ease"] > ndcg.value["popularity"] > 0
