@@ -8,11 +8,16 @@ from support import generated
 
 LONG = "two_tower_transformer_with_hard_negatives_2026_09_lr_0.00{}_final"
 MODELS = [
-    *("production", "ease", "itemknn", "深度兴趣网络", "双塔召回模型", "نموذج التوصية الجديد"),
+    *("production", "ease", "itemknn", "深度兴趣网络", "नया मॉडल", "نموذج التوصية الجديد"),
     *("<img src=x> & $x^{", *(LONG.format(number) for number in range(1, 6))),
 ]
 GROUPS = [
-    *("华东地区新用户", "华南地区新用户", "عملاء الشرق الأوسط", "</text><b>new</b>"),
+    *(
+        "华东地区新用户",
+        "उत्तर भारत के नए और लौटने वाले ग्राहक",
+        "عملاء الشرق الأوسط",
+        "</text><b>new</b>",
+    ),
     *(f"Returning customers of the northern region, week {week}" for week in range(1, 13)),
     *(f"store {number}" for number in range(24)),
 ]

@@ -35,7 +35,7 @@ METRICS = {
     "primitivity": "Primitivity",
     "cooccurrence": "Co-occurrence",
 }
-COLOURS = {name: colour for name, (colour, _) in FIXED.items()} | {TUNED_EASE: "#56B4E9"}
+COLOURS = {name: colour for name, (colour, _) in FIXED.items()}
 MARKERS = "os^Dv"
 CONTROL = (
     "Swapped is a control, not SPADE: each user's hits are measured on another user's plane. We "

@@ -8,12 +8,17 @@ from functools import cache
 from textwrap import wrap
 from unicodedata import east_asian_width
 
-from matplotlib import font_manager
+from matplotlib import __version_info__, font_manager
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from spade_eval.report.markup import printable
 
 FONT = "DejaVu Sans"
+EAST_ASIAN_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS"),
+    "WenQuanYi Zen Hei",
+)
 MAX_LINES = 4
 _BLANK = "\N{NO-BREAK SPACE}"
 
@@ -23,7 +28,7 @@ class Label:
     text: str
     """As the SVG has it, in whatever script."""
     drawn: str
-    """As the PNG and the PDF have it: the same, or a stand-in of the same shape."""
+    """As the PNG and the PDF have it: the same or, without a font, a stand-in of the same shape."""
 
     @property
     def height(self) -> int:
@@ -31,20 +36,36 @@ class Label:
 
     @property
     def width(self) -> int:
-        return max(map(len, self.drawn.split("\n")))
+        return max(map(_width, self.drawn.split("\n")))
 
     def put_on(self, artist: Text) -> None:
         artist.set(text=self.drawn, label=self.text if self.text != self.drawn else "")
+        if not in_font(self.drawn.replace("\n", "")):
+            artist.set_fontfamily(_families())
 
 
 @cache
-def _glyphs() -> frozenset[int]:
-    return frozenset(font_manager.get_font(font_manager.findfont(FONT)).get_charmap())
+def _glyphs(family: str) -> frozenset[int]:
+    return frozenset(font_manager.get_font(font_manager.findfont(family)).get_charmap())
 
 
-def in_font(text: str) -> bool:
-    # Hebrew and Arabic have glyphs, but Matplotlib before 3.11 neither joins nor reverses them.
-    return all(ord(char) in _glyphs() and not 0x590 <= ord(char) < 0x900 for char in text)
+@cache
+def _families() -> list[str]:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return [FONT, *[family for family in EAST_ASIAN_FONTS if family in installed][:1]]
+
+
+def in_font(text: str, families: Sequence[str] = (FONT,)) -> bool:
+    """Whether Matplotlib can draw the text."""
+    if __version_info__ < (3, 11) and re.search("[\u0590-\u08ff]", text):
+        return False  # it would neither join nor reverse Arabic and Hebrew letters
+    return all(any(ord(char) in _glyphs(family) for family in families) for char in text)
+
+
+def texts_of(figure: Figure) -> list[Text]:
+    """Those that may hold a label."""
+    own = [text for axes in figure.axes for text in axes.texts]
+    return [*figure.texts, *own, *(text for box in figure.legends for text in box.get_texts())]
 
 
 def _width(text: str) -> int:
@@ -61,7 +82,7 @@ def label(text: str, otherwise: str, width: int, max_lines: int = MAX_LINES) -> 
     lines = wrap(text, max(1, width * len(text) // max(1, _width(text)))) or [_BLANK]
     if len(lines) > max_lines:
         lines[max_lines - 2 : -1] = [lines[max_lines - 2][:-1] + "…"]
-    if in_font(text):
+    if in_font(text, _families()):
         return Label("\n".join(lines), "\n".join(lines))
     stand_in = [otherwise.ljust(max(map(_width, lines)), _BLANK), *[_BLANK] * len(lines[1:])]
     return Label("\n".join(lines), "\n".join(stand_in))

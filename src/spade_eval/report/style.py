@@ -10,6 +10,7 @@ from threading import RLock
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib import style as matplotlib_style
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
@@ -18,7 +19,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from spade_eval.report.document import Picture, Topic
-from spade_eval.report.labels import FONT, Label, in_font, label, labels
+from spade_eval.report.labels import FONT, Label, in_font, label, labels, texts_of
 from spade_eval.report.markup import printable
 from spade_eval.report.svg import Box, write_svg
 
@@ -51,7 +52,6 @@ SETTINGS: Any = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "lines.markersize": 4.5,
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.fonttype": "none",
     "text.parse_math": False,
 }
@@ -116,7 +116,12 @@ def save(
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(f"{path}.png", dpi=dpi, pil_kwargs={"compress_level": 3})
     figure.set_layout_engine("none")  # it is laid out now
-    figure.savefig(f"{path}.pdf", dpi=200, metadata={"CreationDate": None})
+    # Publishers prefer TrueType to Type 3, but most East Asian fonts cannot be embedded so.
+    has_other_font = any(
+        text.get_fontfamily() != SETTINGS["font.family"] for text in texts_of(figure)
+    )
+    with rc_context({"pdf.fonttype": 3 if has_other_font else 42}):
+        figure.savefig(f"{path}.pdf", dpi=200, metadata={"CreationDate": None})
     write_svg(Path(f"{path}.svg"), figure, boxes, legend)
 
 

@@ -17,10 +17,9 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
-from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 
-from spade_eval.report.labels import label
+from spade_eval.report.labels import label, texts_of
 
 Box = tuple[float, float, float, float]
 """Left, top, width and height, in inches from the figure's upper left corner."""
@@ -40,9 +39,8 @@ class Inline:
 def write_svg(
     path: Path, figure: Figure, boxes: Mapping[Axes, Box], legend: Mapping[str, Mapping[str, Any]]
 ) -> None:
-    texts = [*figure.texts, *(text for axes in figure.axes for text in axes.texts)]
-    texts += [text for box in figure.legends for text in box.get_texts()]
-    real: dict[str, Text] = {f"real-{i}": text for i, text in enumerate(texts) if text.get_label()}
+    labelled = [text for text in texts_of(figure) if text.get_label()]
+    real = {f"real-{number}": text for number, text in enumerate(labelled)}
     for name, text in real.items():
         text.set_gid(name)
     for number, axes in enumerate(boxes):
