@@ -77,9 +77,7 @@ def _number(axes: Any, points: pd.DataFrame, marked: pd.DataFrame) -> None:
     for number, star in enumerate(stars[:MAX_TITLES], 1):
         spot = free[np.linalg.norm(free - star, axis=1).argmin()]
         free = free[np.abs(free - spot).max(axis=1) > 1.5 * ROOM]
-        axes.annotate(
-            str(number), star, spot, ha="center", va="center", weight="bold", arrowprops=leader
-        )
+        axes.annotate(str(number), star, spot, ha="center", va="center", size=10, arrowprops=leader)
 
 
 def _side_text(plane: Plane, marked: pd.DataFrame) -> list[tuple[str, Label | None]]:

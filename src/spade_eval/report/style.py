@@ -10,7 +10,7 @@ from threading import RLock
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
+from matplotlib import __version_info__, rc_context
 from matplotlib import style as matplotlib_style
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
@@ -114,6 +114,10 @@ def save(
     figure: Figure, path: Path, dpi: int, boxes: Mapping[Axes, Box], legend: Mapping[str, Style]
 ) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
+    if __version_info__ >= (3, 11):
+        # A ligature makes it embed the font a second time, which is a third of all the work.
+        for text in (*texts_of(figure), *(axes.title for axes in figure.axes)):
+            text.set_fontfeatures(["-liga"])
     figure.savefig(f"{path}.png", dpi=dpi, pil_kwargs={"compress_level": 3})
     figure.set_layout_engine("none")  # it is laid out now
     # Publishers prefer TrueType to Type 3, but most East Asian fonts cannot be embedded so.

@@ -45,6 +45,8 @@ def write_svg(
         text.set_gid(name)
     for number, axes in enumerate(boxes):
         axes.set_gid(f"panel-{number}")
+    for outside_panels in [*figure.legends, *figure.texts] if boxes else []:
+        outside_panels.set_visible(False)
     figure.savefig(drawn := BytesIO(), format="svg", dpi=200, metadata=_NO_METADATA)
     root = _parsed(drawn.getvalue())
     for group in root.iter("g"):
