@@ -174,7 +174,7 @@ REFUSED = {
     "a history": ({"train.inter": SEQUENCES}, "'item_id_list:token_seq' holds each user's earlier"),
     **{
         spelling: ({"recs.csv": RECS.replace("3000", spelling)}, "item id in two spellings")
-        for spelling in ("3e3", "3e+03", "3.0E+03")
+        for spelling in ("3e3", "3e+03", "3.0E+03", '"3,000"', "3.000", "3\xa0000", "\uff13000")
     },
     "long ids in a workbook": (
         {"train.xlsx": saved(lambda to: LONG_IDS.to_excel(to, index=False))},
@@ -205,6 +205,12 @@ REFUSED = {
     "wide, without a header": ({"recs.csv": WIDE}, "format=adjacency", NO_HEADER),
     "item:score": ({"recs.tsv": PAIRS}, "item:score entries"),
     "item:score, with a header": ({"recs.tsv": f"user\titems\n{PAIRS}"}, "item:score entries"),
+    "item:score as adjacency": (
+        {"recs.tsv": PAIRS},
+        "item:score entries",
+        {},
+        {"recs": {"format": "adjacency"}},
+    ),
     "tuples": ({"recs.csv": 'user,items\n1,"[(3000, 4.5), (30, 4.1)]"\n'}, "list of tuples"),
     "brackets": ({"features.csv": "item,tags\n10,[1]\n20,[1,2]\n"}, r"in brackets holds ','.*a\|b"),
     "ARFF": ({"train.arff": "% a shop\n@RELATION shop\n@DATA\n1,10\n"}, "is an ARFF file"),
@@ -265,6 +271,11 @@ def test_missing_ids_are_counted_and_an_item_may_be_called_na(read):
     assert "train: dropped 1 row without an item id ('\\N')" in notes
 
 
+def test_the_events_that_do_not_count_are_named(read):
+    notes = read({"test.csv": EVENTS}, {"columns": {"relevance": "what"}, "positive": "buy"})[1]
+    assert "test: dropped 4 rows in which 'what' is 'view', 'Cart'" in notes
+
+
 def test_grades_are_said_to_be_made_binary(read):
     result, notes = read({"test.csv": "user,item,relevance\n1,3000,1\n3,20,3\n3,40,0\n5,30,2\n"})
     assert result.value("m", "ndcg", 3) == NDCG
@@ -293,6 +304,8 @@ def test_numbered_categories_as_labels(read):
     assert result.value("m", "content_distance", 3) == pytest.approx(17 / 18)
     by_hand = {"features.csv": "item,tags\n10,a|p\n20,a|q\n30,b|r\n40,c|s\n3000,c|t\n"}
     assert result.metrics.equals(read(by_hand)[0].metrics)
+    gaps = {"features.csv": "item,Cat 1,Cat 2\n10,1,NA\n20,1,NA\n30,2,NA\n"}
+    assert "features: 2 distinct labels" in read(gaps, {"columns": {"labels": "cat_1,cat_2"}})[1]
 
 
 def test_lines_that_start_with_a_count(read):

@@ -12,6 +12,7 @@ from spade_eval.errors import InputError, examples
 _LOST_DIGITS = "ids this large lose digits as floats; store them as text or integers"
 # How floats are written that have lost digits, and how Excel shortens a number for CSV.
 _ROUNDED = r"^(\d{16,}\.0|\d(\.\d+)?[eE]\+(1[5-9]|[2-9]\d)|\d[.,]\d{1,5}E\+1\d)$"
+_GROUPED = r"^[1-9]\d{0,2}([,.\pZ]\d{3})+$"
 _EXPONENT = r"^\d(\.\d+)?[eE]\+?\d\d?$"
 
 
@@ -118,7 +119,11 @@ def refuse_respelt(kind: str, name: str, ids: pa.Array, known_name: str, known: 
         return
     # Where known ids differ by letter case alone, case is part of an id.
     ignore_case = len(pc.utf8_lower(known).unique()) == len(known)
-    twins = positions(_bare(new, ignore_case), _bare(known, ignore_case))
+    bare = _bare(known, ignore_case)
+    twins = positions(_bare(new, ignore_case), bare)
+    if (grouped := np.asarray(pc.match_substring_regex(new, _GROUPED))).any():
+        digits = pc.replace_substring_regex(new, r"\D", "")
+        twins = np.where(grouped & (twins < 0), positions(digits, bare), twins)
     if (twins >= 0).any():
         raise InputError(
             f"one {kind} id in two spellings: {name} has "
@@ -130,7 +135,7 @@ def refuse_respelt(kind: str, name: str, ids: pa.Array, known_name: str, known: 
 
 def _bare(ids: pa.Array, ignore_case: bool) -> pa.Array:
     """Ids without what saving and loading tends to add or lose."""
-    text = pc.utf8_normalize(pc.utf8_trim_whitespace(ids), "NFD")
+    text = pc.utf8_normalize(pc.utf8_trim_whitespace(ids), "NFKD")
     if pc.any(has_exponent := pc.match_substring_regex(text, _EXPONENT)).as_py():
         plain = [f"{Decimal(own):f}" for own in text.filter(has_exponent).to_pylist()]
         text = pc.replace_with_mask(text, has_exponent, pa.array(plain, text.type))

@@ -57,8 +57,8 @@ def from_parquet(path: Path, reading: Reading) -> UserTable:
             }
         )
 
-    def whole(name: str, is_id: bool = False) -> pa.ChunkedArray:
-        coded = [name] if is_id and name in [c.path for c in footers[first].schema] else []
+    def whole(name: str, repeats: bool = False) -> pa.ChunkedArray:
+        coded = [name] if repeats and name in [c.path for c in footers[first].schema] else []
         pieces = [piece(part, [name], coded) for part in footers]
         return pa.concat_tables(pieces, promote_options="permissive")[0]
 
@@ -67,7 +67,9 @@ def from_parquet(path: Path, reading: Reading) -> UserTable:
     roles = reading.roles(header)
     wanted = reading.positions(header, roles, lambda i: piece(first, [header[i]], [], True)[0])
     ids = roles.get("user"), roles.get("item")
-    return reading.assemble(header, roles, {i: whole(header[i], i in ids) for i in wanted})
+    spare = [] if reading.request.with_others else set(wanted) - set(roles.values())
+    read = {i: whole(header[i], repeats=i in (*ids, *spare)) for i in wanted}
+    return reading.assemble(header, roles, read)
 
 
 def _footer(part: Path) -> pq.FileMetaData:

@@ -17,7 +17,7 @@ from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request, UserTable
 
 Columns = list[tuple[str, pa.ChunkedArray]]
-WHOLE = r"^(-?\d+([.,]0*)?)?$"
+WHOLE = r"^(-?\d+([.,]0*)?|NA|NULL|NaN|nan|\\N)?$"
 
 
 def describe_items(
@@ -132,7 +132,8 @@ def _chosen_columns(table: UserTable, role: str, layout: Layout) -> Columns:
                 raise InputError(f"{table.name} has {len(table.header)} columns, so no {part}")
             names += table.header[int(span[1]) - 1 : last]
         else:
-            names.append(part)
+            alike = [own for own in others if simplified(own) == simplified(part)]
+            names.append(alike[0] if len(alike) == 1 else part)
     for name in names:
         if name not in others:
             raise InputError(f"{table.name}: {unknown_name(f'{role} column', name, others)}")
@@ -209,7 +210,8 @@ def _labels(table: UserTable, columns: Columns, layout: Layout) -> pa.Table:
     for name, column in columns:
         are_codes = len(columns) > 1 and _all_match([(name, column)], WHOLE)
         for row, own in zip(labels, _labels_in(table, column, layout), strict=True):
-            row += [f"{name} {code}" for code in own] if are_codes else own
+            codes = (f"{name} {code}" for code in own if not code[-1].isalpha())  # NA is no code.
+            row += codes if are_codes else own
     table.notes.append(f"features: {counted(len(set().union(*labels)), 'distinct label')}")
     return pa.table({"labels": pa.array(labels, LABELS)})
 

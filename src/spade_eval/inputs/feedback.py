@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spade_eval.core.ids import Coded
+from spade_eval.core.ids import Coded, encode
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
 from spade_eval.errors import InputError, examples
 from spade_eval.inputs.columns import name_it
@@ -56,7 +56,7 @@ def events_in(table: UserTable) -> set[str]:
 
 def as_events(values: Sequence[str]) -> list[str]:
     """Letter case makes no difference, nor does the way in which a flag or a code is written."""
-    text = _words_as_digits(pa.chunked_array([values], pa.string()))
+    text = _words_as_digits(pc.utf8_normalize(pa.chunked_array([values], pa.string()), "NFKD"))
     return pc.replace_substring_regex(pc.utf8_lower(text), r"^(-?\d+)\.0$", r"\1").to_pylist()
 
 
@@ -69,9 +69,10 @@ def _with_events(table: UserTable, name: str, positive: Sequence[str]) -> UserTa
             f"{table.name}: no row is a positive, as {title!r} holds {examples(words, 8)} and "
             f"`positive` names {examples(positive, 8)}"
         )
+    others = [word for word in words if word not in kept]
     table = table.keep(
         np.asarray(pc.is_in(trimmed_text(column), pa.array(kept))),
-        f"{name}: dropped {{}} in which {_called(table, title)} is not {' or '.join(kept)}",
+        f"{name}: dropped {{}} in which {_called(table, title)} is {examples(others, 8)}",
     )
     # Codes of events are no grades, so no threshold may apply to them.
     return replace(table, columns={r: c for r, c in table.columns.items() if r != "relevance"})
@@ -219,7 +220,8 @@ def _may_judge(table: UserTable, title: str, column: pa.ChunkedArray) -> bool:
     is_named_so = re.search(rf"(?<![a-z])({EVENT_NAME})(?!.*(id|time|date))", title.lower())
     if not (looks_so or (is_named_so and len(values) <= MOST_EVENTS)):
         return False
-    codes = pc.index_in(trimmed_text(column), pa.array(distinct)).to_numpy()
+    is_float = pa.types.is_floating(column.type)  # It may hold NaN.
+    codes = encode(trimmed_text(column) if column.null_count or is_float else column).codes
     return not any(_describes(table.coded(role), codes) for role in ("user", "item"))
 
 

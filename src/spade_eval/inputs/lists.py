@@ -237,8 +237,8 @@ def _refuse_other_ids(
     if table.by_title or not unknown.any():
         return
     if (outside := int(unknown[items.codes].sum())) * 2 > len(items.codes):
-        stems = pc.replace_substring_regex(new, r":[-+.\deE]+$", "")
-        if (positions(stems, split.items) >= 0).mean() > 0.5:
+        stems = pc.replace_substring_regex(new, r"^\[|:[-+.\deE]+([,\]].*)?$", "")
+        if ":" in new[0].as_py() and (positions(stems, split.items) >= 0).mean() > 0.5:
             raise unread.scored_items(name)
         problem = (
             f"{name}: {outside:,} of its {len(items.codes):,} items are not in the catalogue. It "

@@ -9,7 +9,7 @@ from spade_eval.inputs.table import UserTable
 
 ALWAYS = ("", "\\N")
 AMONG_USERS = ("NA", "NULL", "NaN", "N/A", "#N/A", "<NA>")
-AMONG_NUMBERS = r"(?i)^(|\\N|null|nan|none|#?n/?a|<na>)$"
+AMONG_NUMBERS = r"(?i)^(|-|\?|\\N|null|nan|none|#?n/?a|<na>)$"
 
 
 def is_marker(ids: pa.Array, role: str) -> np.ndarray:
