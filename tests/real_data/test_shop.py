@@ -6,6 +6,8 @@ import pandas as pd
 import yaml
 from support.project import ROOT, Project
 
+from spade_eval import File, evaluate
+
 
 def test_the_config_in_the_docs_needs_no_preprocessing(real_data, tmp_path):
     path = real_data / "samples" / "online-retail" / "log.csv.gz"
@@ -25,3 +27,17 @@ def test_the_config_in_the_docs_needs_no_preprocessing(real_data, tmp_path):
     assert f"dropped {len(log) - len(bought):,} rows with a relevance of 0 or less" in page
     ndcg = project.table("metrics").query("metric == 'ndcg' and k == 10").set_index("algorithm")
     assert ndcg.value["ease"] > ndcg.value["popularity"] > 0
+
+
+def test_a_warning_only_where_the_guests_share_an_id(real_data):
+    log = pd.read_csv(real_data / "samples" / "online-retail" / "log.csv.gz", dtype=str)
+    log = log.rename(columns={"CustomerID": "user", "StockCode": "item", "Quantity": "relevance"})
+    log = log.assign(item=log.item.str.upper())
+    is_early = log.InvoiceDate < "2011-11-01"
+    test = File(log[~is_early].dropna(subset="user").query("user in @log.user[@is_early]"))
+    lists = {user: ["22423"] for user in test.source.user}
+    for train, expected in ((log[is_early], 0), (log[is_early].fillna({"user": "99.0"}), 1)):
+        given = {"train": train, "test": test, "recs": {"m": lists}, "drop_seen": True}
+        result = evaluate(**given, k=1, metrics=["ndcg"])
+        assert sum("The user '99' has 3," in text for text in result.warnings) == expected
+        assert sum("guests" in text for text in result.warnings) == expected

@@ -43,6 +43,7 @@ class Inspection:
     leaks: dict[str, str] = field(default_factory=dict)
     given: list[str] = field(default_factory=list)
     """The lists that came from outside, which the checks look at."""
+    data_warning: str | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ def inspect_split(
         groups=dict(zip(members, parts, strict=True)),
         leaks=find_leaks(split, given),
         given=list(given),
+        data_warning=split.warning if checks else None,
     )
 
 
@@ -161,6 +163,7 @@ def summarise(about: About, trials: Sequence[Trial]) -> Summary:
         hyperparameters=hyperparameter_table(about.hyperparameters, about.tuning, len(trials)),
     )
     inspections = [trial.inspection for trial in trials if trial.inspection]
+    summary = replace(summary, data_warnings=[w for i in inspections if (w := i.data_warning)][:1])
     if explained := [one for one in inspections if len(one.breakdown.columns)]:
         summary = _with_breakdown(summary, explained)
     if totals := [one.totals for one in inspections if one.totals]:

@@ -88,6 +88,7 @@ class Summary:
     segments: pd.DataFrame = field(default_factory=pd.DataFrame)
     gate: pd.DataFrame = field(default_factory=pd.DataFrame)
     hyperparameters: pd.DataFrame = field(default_factory=pd.DataFrame)
+    data_warnings: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -131,7 +132,7 @@ class Summary:
             f"The results of {self.about.name_of(name)} are in doubt. {sign}"
             for name, sign in self.checks.suspects.items()
         ]
-        return suspects + ([self.checks.spade_warning] if self.checks.spade_warning else [])
+        return [*self.data_warnings, *suspects, *filter(None, [self.checks.spade_warning])]
 
     def winner(self, metric: str) -> str | None:
         """The algorithm that the tests put above all others, unless a check casts doubt on it."""

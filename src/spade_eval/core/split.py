@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_matrix
 
+from spade_eval.core.guests import shared_id
 from spade_eval.core.ids import positions, union
 from spade_eval.core.masks import ENOUGH_TO_COMPARE, Mask, Masks
 from spade_eval.core.pairs import Pairs, column_counts, row_numbers
@@ -30,6 +31,8 @@ class Split:
     """Test users, and others for whom a list is no sign of a mix-up."""
     notes: Sequence[str] = field(default_factory=tuple)
     masks: Masks = field(default_factory=Masks)
+    warning: str | None = None
+    """What in the data may distort every algorithm's results."""
 
     @cached_property
     def item_counts(self) -> np.ndarray:
@@ -116,7 +119,12 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
             f"{counted(unseen, 'test pair')} with an item unseen in train; "
             "spade_unseen_share is the part of SPADE that comes from such hits"
         )
-    return split
+    # A test user who is in train too is counted there.
+    apart = np.flatnonzero(rows_in_train < 0)
+    held = np.diff(split.history.indptr) + np.diff(split.test.indptr)
+    everyone = pa.concat_arrays([train.users.ids, users.take(apart)])
+    lengths = np.concatenate([np.diff(matrix.indptr), held[apart]])
+    return replace(split, warning=shared_id(everyone, lengths, len(items)))
 
 
 def _rows_of(matrix: csr_matrix, rows: np.ndarray) -> csr_matrix:
