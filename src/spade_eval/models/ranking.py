@@ -6,6 +6,7 @@ from scipy.sparse import csr_matrix
 from spade_eval.core.masks import Mask
 from spade_eval.errors import InputError
 from spade_eval.jit import Rows, kernel, rows_of
+from spade_eval.parallel import map_blocks
 
 Ranking = tuple[np.ndarray, np.ndarray]
 """Items and their scores, as users x ranks."""
@@ -31,6 +32,33 @@ def top_k(
     if not _select(rounded, rows_of(history), 0.0 if positive_only else -np.inf, items, best):
         raise InputError("a model gave NaN scores")
     return items, best
+
+
+def top_k_of_product(history: csr_matrix, weights: csr_matrix, mask: Mask, k: int) -> Ranking:
+    """The k best positive scores of history x weights, at a cost that the zeros do not raise."""
+    items = np.full((history.shape[0], k), -1, np.int32)
+    best = np.full(items.shape, -np.inf, np.float32)
+
+    def rank(rows: slice) -> None:
+        scores = history[rows] @ weights
+        scores.data[mask.of(rows).entries_of(scores)] = 0
+        _select_stored(rows_of(scores), scores.data.astype(np.float32), items[rows], best[rows])
+
+    map_blocks(rank, len(items), 512, "ranking")
+    return items, best
+
+
+@kernel
+def _select_stored(stored: Rows, scores: np.ndarray, items: np.ndarray, best: np.ndarray) -> None:
+    (starts, columns), k = stored, items.shape[1]
+    for user in range(len(items)):
+        own = slice(starts[user], starts[user + 1])
+        values = scores[own]
+        least = np.partition(values, len(values) - k)[-k] if len(values) > k else 0
+        kept = np.flatnonzero((values >= least) & (values > 0))
+        kept = kept[np.argsort(columns[own][kept])]
+        kept = kept[np.argsort(-values[kept], kind="mergesort")][:k]
+        items[user, : len(kept)], best[user, : len(kept)] = columns[own][kept], values[kept]
 
 
 @kernel
