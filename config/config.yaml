@@ -4,7 +4,7 @@
 # Names under `data` below. null runs the data that you describe there or, without any, the
 # paper's five: [citeulike, mind, ml-1m, ml-20m, netflix].
 datasets: null
-# Also built in: als, userknn. Names under `models` and `lists` work too, and so does NAME_tuned.
+# Also built in: als, userknn, slim_capped. Names under `models` and `lists` work too, and so does NAME_tuned.
 algorithms: [ease, slim, itemknn, popularity, random]
 # One split for each. Five show how far a split moves a result; one is enough to try things.
 seeds: [1, 2, 3, 4, 5]
@@ -16,8 +16,8 @@ table_k: 10
 metrics: null
 # What counts as expected: an algorithm, or `category` for all items that share one with the history.
 primitive: popularity
-# The algorithm whose lists draw the curve for the lift. null is ease, which is left out on large
-# data unless it is among the algorithms.
+# The algorithm whose lists draw the curve for the lift. null is EASE, tuned for NDCG, or a sparse
+# model where EASE does not fit.
 reference: null
 # How algorithms are called in tables and figures, as in { mine: "Our model" }.
 names: {}
@@ -91,7 +91,7 @@ tradeoff:
   strengths: [0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 4]
   max_ndcg_loss: 0.04 # on validation users; leave a margin below what you can afford
 tuning:
-  metric: ndcg
+  metric: ndcg # any metric, or spade_lift
   grids:
     ease: { l2: [10, 30, 100, 300, 1000, 3000] }
     slim: { l1: [0.0002, 0.0005, 0.002], l2: [0.00005, 0.005, 0.05] }

@@ -9,6 +9,7 @@ from spade_eval.workflow.job import Job
 def main(job: Job) -> None:
     split, k, depth = read_split(vars(job.input)), job.params.k, job.params.depth
     spec = read_json(job.input.tuned[0])["chosen"] if job.input.tuned else job.params.model
-    lists = build_model(job.seed, **spec).lists_for(split, max(k, depth))
+    model = build_model(job.seed, **spec)
+    lists = model.lists_for(split, max(k, depth))
     write_lists(job.output.lists, lists.top(k), split, model=spec, versions=loaded_versions())
-    write_object(job.output.deep, lists.top(depth) if depth else None)
+    write_object(job.output.deep, [lists.top(depth), model.settings()] if depth else None)

@@ -2,7 +2,6 @@ from spade_eval.atomic import read_json
 from spade_eval.core.objects import write_object
 from spade_eval.core.store import read_split
 from spade_eval.models.build import build_model
-from spade_eval.models.unasked import unasked_lists
 from spade_eval.workflow.job import Job
 
 
@@ -10,7 +9,4 @@ def main(job: Job) -> None:
     split, depth = read_split(vars(job.input)), int(job.wildcards.depth)
     spec = read_json(job.input.tuned[0])["chosen"] if job.input.tuned else job.params.model
     model = build_model(job.seed, **spec)
-    lists = (
-        unasked_lists(model, split, depth) if job.params.unasked else model.lists_for(split, depth)
-    )
-    write_object(job.output.deep, lists)
+    write_object(job.output.deep, [model.lists_for(split, depth), model.settings()])

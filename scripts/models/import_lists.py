@@ -22,4 +22,4 @@ def main(job: Job) -> None:
     lists = import_lists(job.params.source, name, split, max(k, depth), layout, items)
     refuse_earlier_split(folder / "lists" / f"{name}.origins.json", path, files, split)
     write_lists(job.output.lists, lists.top(k), split, inputs=files)
-    write_object(job.output.deep, lists.top(depth) if depth else None)
+    write_object(job.output.deep, [lists.top(depth), {}] if depth else None)

@@ -15,19 +15,17 @@ def main(job: Job) -> list[str]:
     for details in map(read_details, job.input.scores):
         inputs |= details["inputs"]
         versions |= details["versions"]
-    trials, reasons, runs = [], [], grouped(job.input.scores, params.algorithms)
+    trials, runs = [], grouped(job.input.scores, params.algorithms)
     for i, (seed, split) in enumerate(zip(params.seeds, splits, strict=True)):
-        inspection, notes, no_lift, files = read_object(job.input.inspections[i])
+        inspection, notes, files = read_object(job.input.inspections[i])
         scores = {name: read_scores(paths[i]) for name, paths in runs.items()}
         trials.append(Trial(seed, scores, inspection, split["notes"] + notes, split["sizes"]))
-        reasons.append(no_lift)
         inputs |= files
     about = About(
         job.wildcards.dataset,
         options=SpadeOptions(**params.options),
         inputs=inputs,
         versions=versions,
-        no_lift=max(reasons),
         tuning=grouped(list(map(read_json, job.input.choices)), params.tuned),
         **params.about,
     )

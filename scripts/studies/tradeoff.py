@@ -14,7 +14,7 @@ def main(job: Job) -> None:
     parts = dict(zip(("train", "history", "test"), job.input.validation, strict=True))
     tradeoff = tradeoff_split(
         context,
-        read_object(job.input.deep),
+        read_object(job.input.deep)[0],
         Context(read_split(parts), options=context.options),
         build_model(job.seed, **spec),
         params.strengths,

@@ -1,27 +1,51 @@
-"""Measure serendipity in recommender systems. Start with `evaluate`."""
+"""Measure serendipity in recommender systems. Start with `Evaluator`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from spade_eval.api.evaluator import Evaluator, evaluate
+    from spade_eval.api.reranking import rerank
+    from spade_eval.api.result import Result
+    from spade_eval.api.splitting import split_log
     from spade_eval.errors import InputError
-    from spade_eval.evaluation import evaluate
     from spade_eval.inputs.columns import Layout
     from spade_eval.inputs.files import File
+    from spade_eval.metrics.base import metric
     from spade_eval.metrics.options import SpadeOptions
     from spade_eval.metrics.sets import set_report
-    from spade_eval.result import Result
+    from spade_eval.models.base import Model, Ranker
 
-__all__ = ["File", "InputError", "Layout", "Result", "SpadeOptions", "evaluate", "set_report"]
+__all__ = [
+    "Evaluator",
+    "File",
+    "InputError",
+    "Layout",
+    "Model",
+    "Ranker",
+    "Result",
+    "SpadeOptions",
+    "evaluate",
+    "metric",
+    "rerank",
+    "set_report",
+    "split_log",
+]
 
 # Loaded on first use, so that each workflow job imports only what its environment holds.
 _HOMES = {
     "File": "inputs.files",
     "InputError": "errors",
     "Layout": "inputs.columns",
-    "Result": "result",
+    "Result": "api.result",
     "SpadeOptions": "metrics.options",
-    "evaluate": "evaluation",
+    "Evaluator": "api.evaluator",
+    "Model": "models.base",
+    "Ranker": "models.base",
+    "evaluate": "api.evaluator",
+    "metric": "metrics.base",
+    "rerank": "api.reranking",
+    "split_log": "api.splitting",
     "set_report": "metrics.sets",
 }
 

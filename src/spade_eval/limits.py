@@ -6,17 +6,18 @@ from spade_eval.errors import InputError
 from spade_eval.memory import free_memory
 
 MAX_K = 1_000
-DEPTH = 10
-"""The reference of the lift ranks this many times K items."""
+LEAST_DEPTH, DEPTH = 10, 30
+"""The reference of the lift must rank the first of these times K items, and may rank the second."""
+MAX_LIFT_K = MAX_K // LEAST_DEPTH
 MAX_ROWS = 500_000_000
 MAX_FILE_BYTES = 20 * 10**9
 MAX_LINE_LENGTH = 64 * 10**6
 MAX_SHEET_CELLS = 50_000_000
 
 
-def reference_depth(k: int) -> int | None:
-    """How deep the reference's lists must be; None where that is past the limit on lists."""
-    return DEPTH * k if DEPTH * k <= MAX_K else None
+def reference_depth(k: int) -> int:
+    """How deep a list the planner chooses from."""
+    return min(DEPTH * k, MAX_K)
 
 
 def study_depth(k: int) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support import build
 
-from spade_eval import InputError, evaluate
+from spade_eval import Evaluator, InputError, evaluate
 
 SOUND = {
     "train": build.frame(build.EXAMPLE),
@@ -17,7 +17,13 @@ SOUND = {
 }
 
 
-@pytest.mark.parametrize("name", inspect.signature(evaluate).parameters)
+@pytest.mark.parametrize(
+    "name",
+    sorted(
+        {*inspect.signature(evaluate).parameters, *inspect.signature(Evaluator).parameters}
+        - {"split"}
+    ),
+)
 @pytest.mark.parametrize(
     "value", [object(), [[1]], {None: None}, math.nan, "nonsense", b"x"], ids=type
 )
@@ -33,7 +39,7 @@ def test_no_argument_takes_nonsense(name, value):
         ({"spade": {"alpha": "2"}}, "alpha must be a number"),
         ({"spade": {"similarity": 1}}, "similarity must be text"),
         ({"threads": -1}, "threads must be a whole number"),
-        ({"table_k": 2.5}, "from 1 to 3, not 2.5"),
+        ({"table_k": 2.5}, "table_k must be a whole number"),
         ({"table_k": 4}, "from 1 to 3, not 4"),
         ({"k": True}, "K must be a whole number"),
         ({"k": None}, "K must be a whole number"),
@@ -44,7 +50,7 @@ def test_no_argument_takes_nonsense(name, value):
         ({"layout": {"encoding": 8}}, "`encoding` must be text"),
         ({"baselines": ["eas"]}, "did you mean 'ease'"),
         ({"gate": "m", "tolerance": {"ndcg": 5}}, "a share below 1"),
-        ({"tolerance": {"ndcg": 0.1}}, "gate must be the name"),
+        ({"tolerance": {"ndcg": 0.1}}, "needs the name of the lists"),
         ({"gate": "m"}, "needs other lists"),
         ({"reference": "ease", "lift": False}, "a reference serves the lift"),
         ({"train": None}, "train must be a data frame"),

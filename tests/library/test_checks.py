@@ -6,11 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from support import build, generated
+from support.results import comparison
 
 from spade_eval import SpadeOptions, evaluate
-from spade_eval.analysis.checks import run_checks
+from spade_eval.analysis.checks import Evidence, run_checks
 from spade_eval.analysis.hits import expected_at_random, find_hits, values_of
-from spade_eval.analysis.resampling import BASELINES, MODELS, add_up, resample
+from spade_eval.analysis.measured import joined
 from spade_eval.analysis.summary import About
 from spade_eval.core.lists import Lists
 from spade_eval.metrics.base import Context
@@ -65,7 +66,7 @@ def test_leaked_lists_fail_the_gate(k):
     recs = generated.recs("ease") | {"mine": among(sampled(0))}
     result = evaluate(**generated.frames(), recs=recs, k=k, metrics=METRICS, gate="ease")
     assert (result.passed, result.gate.worse.any()) == (False, False)
-    assert result.findings[0] == "The gate fails, as the checks doubt mine."
+    assert result.findings[0].startswith("mine fails against EASE. A check doubts its lists")
 
 
 def test_two_users_are_enough_to_see_that_only_test_pairs_were_scored():
@@ -78,33 +79,44 @@ def test_honest_models_are_not_suspected_and_the_baselines_stay_out_of_the_metri
     result = checked(**generated.recs("userknn"), short=generated.recs("ease", k=2)["ease"])
     assert not result.summary.checks.suspects
     own = result.summary.checks.baselines.query("algorithm == 'popularity'")
-    assert list(own.value) == pytest.approx([result.value("popularity", m) for m in own.metric])
+    for row in own.itertuples():
+        expected = result.summary.comparison.estimate("popularity", row.metric, 10)
+        assert (row.value, row.ci_low, row.ci_high) == pytest.approx(expected)
     alone = build.score({"v": "bc"}, {"v": "acb"}, history={"v": "e"})
     assert set(alone.metrics.algorithm) == {"m"}
 
 
 @pytest.mark.parametrize(
-    ("spade", "warns", "separates", "level"),
+    ("spade", "warns", "separates", "below"),
     [
-        ({"a": 0.06, "b": 0.01}, False, True, ["b"]),
+        ({"a": 0.06, "b": 0.01, "c": 0.03}, False, True, ["b"]),
         ({"a": 0.031}, True, False, []),
-        ({"a": 0.035, "b": 0.01}, True, False, []),
+        ({"a": 0.035, "b": 0.01}, True, False, ["b"]),
         ({"a": 0.035}, False, False, []),
     ],
 )
-def test_whether_spade_separates_the_baselines(spade, warns, separates, level):
+def test_whether_spade_separates_the_baselines(spade, warns, separates, below):
     rng, n = np.random.default_rng(0), 400
 
     def around(ndcg, spade):
         noise = rng.normal(0, 0.06, n)
         return {"ndcg": np.full(n, ndcg), "spade": spade + noise - noise.mean()}
 
-    measured = [(MODELS, name, around(0.3, value)) for name, value in spade.items()]
-    measured += [(BASELINES, "popularity", around(0.1, 0.03)), (BASELINES, "random", around(0, 0))]
-    totals = add_up(pa.array(map(str, range(n))), np.ones(n), measured, [np.arange(n)])
-    checks = run_checks(About("d", "D", 10), totals, resample(totals), {}, {})
-    found = bool(checks.spade_warning), not checks.unseparated, checks.level_with_popularity
-    assert found == (warns, separates, level)
+    users = [pa.array(map(str, range(n)))]
+    models = joined(users, [{name: around(0.3, value) for name, value in spade.items()}])
+    baselines = joined(users, [{"popularity": around(0.1, 0.03), "random": around(0, -0.01)}])
+    table = comparison({"spade": spade})
+    checks = run_checks(Evidence(About("d", "D", 10), table, models, baselines), {}, {})
+    assert (bool(checks.spade_warning), not checks.unseparated) == (warns, separates)
+    assert [name for own in checks.shortfalls for name in own.models] == below
+    assert checks.level_with_popularity == ["c"] * ("c" in spade)
+
+
+def test_a_model_below_popularity_is_said_to_be_so():
+    lists = generated.recs("popularity")["popularity"]
+    recs = {"partial": lists[lists.user.astype(int) % 4 > 0]}
+    found = evaluate(**generated.frames(), recs=recs, k=10, metrics=["ndcg"])
+    assert "partial is significantly below Popularity in NDCG." in found.findings
 
 
 @pytest.mark.parametrize("aggregate", ["mean", "sum"])

@@ -146,7 +146,7 @@ def test_a_failed_run_says_why_and_keeps_earlier_results(scored, tmp_path, capsy
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("spade_eval.result.draw_figures", full_disk)
+    monkeypatch.setattr("spade_eval.api.result.draw_figures", full_disk)
     assert main(words) == 1
     (tmp_path / "recs.csv").write_text("user,item,score\nw,a,1\nw,b,NaN\n")
     assert main(words) == 1

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import zipfile
+from types import SimpleNamespace
 
 import pandas as pd
 import pyarrow as pa
@@ -11,7 +12,8 @@ import pytest
 from support.build import frame
 from support.files import FILES, NDCG, TRAIN, score_here, write
 
-from spade_eval import File, InputError, Layout
+from spade_eval import File, InputError, Layout, evaluate
+from spade_eval.api.yardsticks import Yardsticks
 from spade_eval.cli.main import main
 from spade_eval.core.items import features_of, titles_of
 from spade_eval.datasets.formats import log
@@ -34,7 +36,10 @@ def folder(tmp_path, monkeypatch):
 def loaded(**given):
     defaults = dict.fromkeys(("history", "features", "titles", "layout"))
     given = defaults | {"train": "train.csv", "test": "test.csv", "recs": "recs.csv"} | given
-    return load(recs={"m": given.pop("recs")}, k=2, **given)
+    recs, loaded = {"m": given.pop("recs")}, load(**given)
+    lists = Yardsticks(loaded, 2, 2).read_all(recs, 2)
+    found = {"lists": lists, "notes": loaded.inputs.notes}
+    return SimpleNamespace(**vars(loaded) | found)
 
 
 def assert_clean(found):
@@ -156,9 +161,10 @@ def test_an_error_names_the_cause_and_the_remedy(folder, name, content, message)
 def test_a_folder_of_parts(folder):
     parts = {f"lists/part-{n}.parquet": RECS[n : n + 2].to_parquet() for n in (0, 2)}
     write(folder, parts | {"lists/_SUCCESS": "", "lists/.part-0.parquet.crc": "x"})
-    assert_clean(found := loaded(recs="lists"))
+    assert_clean(loaded(recs="lists"))
     assert [str(path) for path in files_behind({"path": "lists"})] == list(parts)
-    assert found.paths[2:] == files_behind("lists")
+    result = evaluate(train="train.csv", test="test.csv", recs={"m": "lists"}, metrics="ndcg")
+    assert result.sources[2:] == [path.resolve() for path in files_behind("lists")]
     assert [str(path) for path in paths_among(File("lists"), RECS, None)] == ["lists"]
     write(folder, {"lists/notes.txt": "mine"})
     with pytest.raises(InputError, match=r"parts of one table alone, but has notes\.txt"):

@@ -1,11 +1,11 @@
-"""The reference curve and the lift, against their definition written out slowly."""
+"""The reference curve and the lift."""
 
 from dataclasses import replace
 from itertools import combinations
-from math import log2, sqrt
 from statistics import fmean
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -13,42 +13,37 @@ from hypothesis import strategies as st
 from support import build, generated
 
 from spade_eval import InputError, SpadeOptions, evaluate
-from spade_eval.analysis import curve, resampling
-from spade_eval.analysis.assessment import Trial, inspect_split, summarise
+from spade_eval.analysis.assessment import Trial, summarise
+from spade_eval.analysis.bench import Bench
+from spade_eval.analysis.curve import Curve
+from spade_eval.analysis.hits import ideal_dcg
 from spade_eval.analysis.lift import curve_at, lift_table
-from spade_eval.analysis.resampling import CURVE, MODELS, add_up, interval, resample
+from spade_eval.analysis.measured import joined
+from spade_eval.analysis.planner import PRICES, describe, fit_hit_model, plan
 from spade_eval.analysis.summary import About
-from spade_eval.core.lists import Lists
 from spade_eval.core.objects import read_object, write_object
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.geometry import counted_on, full_planes
+from spade_eval.models.reference import reference_from
 
 K = 3
 METRICS = ["spade", "ndcg", "hit_rate"]
 
 
 def literal_points(split, deep, options):
-    distances = full_planes(counted_on(split, options), split.history, options).distance
-    points = []
-    for user, d in enumerate(distances):
-        items, test = [i for i in deep[user, : 10 * K] if i >= 0], set(split.test[user].indices)
-        z = {i: d[i] and d[i] / fmean(d[items]) for i in items}
-        r = {i: place + 1 for place, i in enumerate(items)}
-        orders = [
-            sorted(items, key=lambda i: -(1 + s * z[i]) / sqrt(r[i]))
-            for s in (0, 0.25, 0.5, 1, 2, 4, 8, 16, 64)
-        ] + [sorted(items, key=lambda i: not d[i] > t) for t in (0, 0.025, 0.05, 0.1, 0.2)]
-        ideal = sum(1 / log2(place + 2) for place in range(min(K, len(test))))
-        hits = [{i: place for place, i in enumerate(o[:K]) if i in test} for o in orders]
-        combine = fmean if options.aggregate == "mean" else sum
-        points.append(
-            [
-                (sum(1 / log2(p + 2) for p in h.values()) / ideal, combine(d[list(h)]) if h else 0)
-                for h in hits
-            ]
-        )
-    return np.mean(points, axis=0)
+    """The planner's lists on dense planes, scored as any other lists are."""
+    planes = full_planes(counted_on(split, options), split.history, options)
+    distance, hits = (
+        np.take_along_axis(m, deep.items, 1) for m in (planes.distance, split.test.toarray() > 0)
+    )
+    candidates = describe(deep, distance, split.history.getnnz(axis=1))
+    chances = fit_hit_model(candidates, hits).chances(candidates)
+    unit = distance[hits].mean() / ideal_dcg(split.test.getnnz(axis=1), K)
+    summed, context = options.aggregate == "sum", Context(split, options=options)
+    lists = [deep.at(plan(chances, distance, price * unit, K, summed)) for price in PRICES]
+    values = [score_lists(context, own, METRICS).at(K) for own in (deep, *lists)]
+    return np.array([(own["ndcg"], own["spade"]) for own in values])
 
 
 def literal_curve(points, accuracy):
@@ -61,22 +56,20 @@ def literal_curve(points, accuracy):
     return max(reachable)
 
 
-def trial(lists, reference, options=None, seed=1):
+def trial(lists, deep, options=None, seed=1):
     context = Context(generated.split(seed), options=options or SpadeOptions())
-    inspection = inspect_split(context, lists, K, seed, None, reference=reference)
-    scores = {name: score_lists(context, one, METRICS) for name, one in lists.items()}
-    return Trial(seed, scores, inspection, [])
+    bench = Bench(context, K, lambda: reference_from("ease", deep, context.split, K))
+    inspection = bench.inspect(lists, METRICS)
+    return Trial(seed, {n: bench.scores(one, METRICS) for n, one in lists.items()}, inspection, [])
 
 
 @pytest.mark.parametrize(
     "options", [SpadeOptions(), SpadeOptions(statistics="history", aggregate="sum")]
 )
-def test_curve_and_lift_follow_the_definition(options, monkeypatch):
-    monkeypatch.setattr(curve, "BLOCK_PAIRS", 2_000)
-    deep = generated.lists("ease", 40).items.copy()
-    deep[::5, 7:] = -1
+def test_curve_and_lift_follow_the_definition(options):
+    deep = generated.lists("ease", 40)
     lists = {name: generated.lists(name) for name in ("ease", "popularity", "random")}
-    summary = summarise(About("d", "D", K), [trial(lists, Lists(deep), options)])
+    summary = summarise(About("d", "D", K), [trial(lists, deep, options)])
     points = literal_points(generated.split(), deep, options)
     found = summary.curve[["ndcg", "spade"]].to_numpy()
     np.testing.assert_allclose(found, points[np.argsort(points[:, 0].round(12), kind="stable")])
@@ -84,7 +77,6 @@ def test_curve_and_lift_follow_the_definition(options, monkeypatch):
         ndcg, spade = (summary.comparison.values(m, K)[row.algorithm] for m in ("ndcg", "spade"))
         expected = ndcg, spade, spade / literal_curve(points, ndcg)
         assert (row.ndcg, row.spade, row.spade_lift) == pytest.approx(expected)
-    assert summary.notes[-1] == "reference: 40 lists shorter than 30"
 
 
 TENTHS = st.integers(0, 10).map(lambda n: n / 10)
@@ -111,46 +103,39 @@ def test_seeds_are_averaged_and_survive_the_trip_between_jobs(tmp_path):
     assert row.ci_high <= 1
 
 
-def totals_of(measured, n_users, first=0):
-    users = pa.array([str(user) for user in range(first, first + n_users)])
-    return add_up(users, np.ones(n_users), measured, [np.arange(n_users)])
-
-
-@pytest.mark.parametrize("n_users", [500, 30_000])
-def test_intervals_match_the_standard_error_and_a_repeated_user_adds_nothing(n_users):
-    values = np.random.default_rng(1).exponential(size=n_users)
-    once = totals_of([(MODELS, "m", {"ndcg": values})], n_users)
-    others = totals_of([(MODELS, "m", {"ndcg": values})], n_users, first=n_users)
-    assert len(once[0].keys) <= resampling.LOTS
-    width = 2 * 1.96 * values.std() / sqrt(n_users)
-    for seeds, expected in ((once, width), (once * 2, width), (once + others, width / sqrt(2))):
-        low, high = interval(resample(seeds)["ndcg"][MODELS]["m"])
-        assert high - low == pytest.approx(expected, rel=0.1)
-
-
 @pytest.mark.parametrize(
-    ("own", "free", "n_users", "lift", "verdict"),
+    ("accuracy", "own", "free", "n_users", "lift", "verdict"),
     [
-        (2, 1, 100, 2, "above"),
-        (1, 1, 100, 1, "on"),
-        (0, 1, 100, 0, "below"),
-        (2, 1, 5, 2, ""),
-        (2, 0, 100, np.nan, ""),
+        (1, 2, 1, 100, 2, "above"),
+        (1, 1, 1, 100, 1, "on"),
+        (1, 0, 1, 100, 0, "below"),
+        (1, 2, 1, 5, 2, ""),
+        (1, 2, 0, 100, np.nan, ""),
+        (1.2, 2, 1, 100, 2, "ahead on both"),
+        (1.2, 0.5, 1, 100, 0.5, ""),
     ],
 )
-def test_verdicts(own, free, n_users, lift, verdict):
-    noise = np.random.default_rng(0).random(n_users)
-    measured = [
-        (kind, "m", {"ndcg": noise, "spade": times * noise})
-        for kind, times in ((MODELS, own), (CURVE, free))
-    ]
-    totals = totals_of(measured, n_users)
-    [row] = lift_table(totals, resample(totals)).itertuples()
+def test_verdicts(accuracy, own, free, n_users, lift, verdict):
+    noise, users = np.random.default_rng(0).random(n_users), pa.array(map(str, range(n_users)))
+    measured = joined([users], [{"m": {"ndcg": accuracy * noise, "spade": own * noise}}])
+    curve = Curve("r", {}, np.arange(n_users), {"p": {"ndcg": noise, "spade": free * noise}}, [])
+    [row] = lift_table(measured, [curve]).itertuples()
     assert (row.spade_lift, row.verdict) == (pytest.approx(lift, nan_ok=True), verdict)
+    assert row.matched == (accuracy == 1)
     # The curve moves with the users drawn, so a fixed ratio has no spread.
-    assert [row.ci_low, row.ci_high] == pytest.approx(
-        [lift if verdict else np.nan] * 2, nan_ok=True
-    )
+    ends = [lift if n_users >= 30 else np.nan] * 2
+    assert [row.ci_low, row.ci_high] == pytest.approx(ends, nan_ok=True)
+
+
+def test_bestsellers_for_new_users_leave_the_lift_as_it_is():
+    frames, lists = generated.frames(), generated.recs("ease", k=K)["ease"]
+    new = pd.DataFrame({"user": [f"new {n}" for n in range(100)], "item": "1"})
+    frames["test"] = pd.concat([frames["test"], new])
+    recs = {"plain": lists, "served": pd.concat([lists, new.assign(rank=1, score=1.0)])}
+    result = evaluate(**frames, recs=recs, k=K, metrics=["spade"])
+    assert result.value("served", "ndcg") > 2 * result.value("plain", "ndcg")
+    expected = lifted({"m": lists}).value("m", "spade_lift")
+    assert list(result.lift.spade_lift) == pytest.approx([expected] * 2)
 
 
 def lifted(recs, **options):
@@ -159,26 +144,25 @@ def lifted(recs, **options):
 
 def test_the_reference_is_a_model_a_name_or_lists():
     recs = generated.recs("ease", "popularity", k=K)
-    deep = generated.recs("ease", k=10 * K)["ease"]
-    expected = lifted(recs).value("popularity", "spade_lift")
+    deep = generated.recs("ease", k=30 * K)["ease"]
+    expected = lifted(recs, reference="ease").value("popularity", "spade_lift")
     assert 0 < expected < 1
-    for reference in ("ease", "mine", deep):
+    for reference in ("mine", deep):
         result = lifted(recs | {"mine": deep}, reference=reference)
         assert result.value("popularity", "spade_lift") == expected
         assert result.metrics.k.max() == K
-    assert lifted(recs, reference="userknn").value("popularity", "spade_lift") != expected
+    assert lifted(recs, reference="itemknn_tuned").value("popularity", "spade_lift") != expected
     with pytest.raises(InputError, match=r"needs the reference's top 30 .* 200 of its 200"):
         lifted(recs, reference=recs["ease"])
 
 
-def test_nothing_is_fitted_that_is_not_needed(monkeypatch):
-    recs = generated.recs("ease", k=K)
-    monkeypatch.setattr("spade_eval.models.unasked.UNASKED_SIDE", 100)
-    assert not lifted(recs, reference="ease").lift.empty
-    monkeypatch.setattr("spade_eval.models.base.Model.fit", None)
-    large = lifted(recs, checks=False)
-    assert large.lift.empty and "--reference ease" in large.findings[0]
-    assert lifted(recs, lift=False, checks=False).lift.empty
+def test_a_short_reference_list_goes_on_with_popular_items():
+    recs, deep = generated.recs("ease", k=K), generated.recs("popularity", k=30 * K)["popularity"]
+    deep = deep.drop(columns="score")
+    cut = deep[(deep["rank"] < 3) | (deep.user > deep.user.iloc[40 * 30 * K - 1])]
+    whole, short = lifted(recs, reference=deep), lifted(recs, reference=cut)
+    assert short.lift.equals(whole.lift)
+    assert "reference: 40 lists shorter than 30, filled up with popular items" in short.notes
 
 
 def test_there_is_no_lift_past_k_100():

@@ -23,26 +23,42 @@ NDCG = {"ease": 0.3, "mine": 0.2}
 def judged(name="D", verdict="above", mine=0.2):
     spade = {"ease": 0.1, "mine": mine}
     lift = pd.DataFrame({"algorithm": list(NDCG), "ndcg": list(NDCG.values())}).assign(
-        spade_lift=[1, 1.5], ci_low=[1, 1.4], ci_high=[1, 1.6], verdict=["on", verdict]
+        spade_lift=[1, 1.5], ci_low=[0.5, 1.4], ci_high=[1, 1.6], verdict=["on", verdict]
     )
     plain = summary(name, {"spade": spade, "ndcg": NDCG})
-    return replace(plain, lift=lift, curve=pd.DataFrame({"ndcg": [0.1, 0.3]}))
+    about = replace(plain.about, reference="ease", reference_settings="l2 30")
+    lift = lift.assign(matched=[True, verdict in ("above", "on")])
+    return replace(plain, about=about, lift=lift, curve=pd.DataFrame({"ndcg": [0.1, 0.3]}))
 
 
 def test_the_first_finding_answers_by_the_lift_and_not_by_raw_spade():
     first, second, third = findings(judged())
-    assert first.startswith("mine (lift 1.50) is above the curve: more serendipitous than EASE")
+    assert first == (
+        "mine (lift 1.50, 1.40 to 1.60) is above the curve: more serendipitous at the same "
+        "accuracy than the reference, EASE with l2 30. No difference from its curve is shown for "
+        "EASE (lift 1.00, 0.50 to 1.00)."
+    )
     assert "mine has the best raw spade@10, 0.2000, significantly ahead of EASE" in second
     assert third.startswith("EASE has the best")
-    small = replace(judged(), lift=judged().lift.assign(spade_lift=[1, 1.05]))
-    assert "re-ranking alone" in findings(small)[0] and "re-ranking" not in first
     first, second, _ = findings(judged(verdict="on"))
-    assert first.startswith("No model is shown to be more serendipitous than EASE")
+    assert first.startswith("No model is shown to be more serendipitous")
     assert second.endswith("It is less accurate, though, and not above the curve.")
 
 
+def test_unmatched_accuracy_is_never_called_the_same():
+    assert "is ahead of the reference" in findings(judged(verdict="ahead on both"))[0]
+    assert "There is no verdict on mine" in findings(judged(verdict=""))[0]
+
+
+def test_praise_names_what_speaks_against_it():
+    first = findings(judged(mine=0.05))[0]
+    assert first.endswith("EASE is significantly ahead of mine in both NDCG and SPADE.")
+    second = findings(replace(judged(), unserved={"mine": 0.41}))[1]
+    assert second.endswith("But it has no list for 41% of the test users.")
+
+
 def test_no_winner_is_named_without_a_test_or_against_a_check():
-    assert findings(judged(mine=0.1001))[1].startswith("No model leads in spade@10")
+    assert findings(judged(mine=0.1001))[1].startswith("No model is shown to lead in spade@10")
     for checks in (Checks(suspects={"mine": "Leak."}), Checks(unseparated="Level.")):
         doubted = replace(judged(), checks=checks)
         assert not any("best raw" in text for text in findings(doubted))

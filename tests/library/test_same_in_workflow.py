@@ -5,6 +5,7 @@ import pytest
 from support.files import FILES, write
 
 from spade_eval import InputError, Layout
+from spade_eval.api.yardsticks import Yardsticks
 from spade_eval.core.store import pair_tables, read_split, write_tables
 from spade_eval.datasets.formats import ready_split
 from spade_eval.datasets.formats.source import Source
@@ -37,16 +38,9 @@ CASES = {
 
 
 def together(files, columns=None, **options):
-    loaded = load(
-        **files,
-        recs={"m": "recs.csv"},
-        k=2,
-        features=None,
-        titles=None,
-        layout=Layout(columns or {}),
-        **options,
-    )
-    return loaded.split, loaded.notes, loaded.lists["m"]
+    loaded = load(**files, layout=Layout(columns or {}), **options)
+    lists = Yardsticks(loaded, 2, 2).read_all({"m": "recs.csv"}, 2)
+    return loaded.split, loaded.inputs.notes, lists["m"]
 
 
 def apart(files, **settings):

@@ -13,11 +13,9 @@ LAYERS = [
     *(
         "paper",
         "studies",
-        "arguments",
-        "yardsticks",
-        "result",
-        "evaluation",
+        "options",
         "workflow",
+        "api",
         "cli",
         "__init__",
         "__main__",

@@ -4,7 +4,8 @@ import pyarrow as pa
 import pytest
 from support.results import comparison, scores
 
-from spade_eval import SpadeOptions
+from spade_eval import Ranker, SpadeOptions
+from spade_eval.analysis.bench import Bench
 from spade_eval.analysis.breakdown import PERFECT, break_down, farthest_hits
 from spade_eval.core.ids import encode
 from spade_eval.core.objects import read_object, write_object
@@ -15,11 +16,10 @@ from spade_eval.datasets.protocols import split_users
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.geometry import full_planes
-from spade_eval.metrics.registry import METRICS
 from spade_eval.models.ease import EASE
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.ranking import top_k
-from spade_eval.models.registry import MODELS
+from spade_eval.models.reference import reference_from
 from spade_eval.models.rerank import Reranker
 from spade_eval.studies.audit.cheats import cheating_lists
 from spade_eval.studies.audit.measure import (
@@ -32,7 +32,6 @@ from spade_eval.studies.audit.measure import (
 from spade_eval.studies.deep import compare_at
 from spade_eval.studies.sensitivity.measure import order_table
 from spade_eval.studies.tradeoff.measure import choose_strength, rerank, tradeoff_split
-from spade_eval.studies.tuning.measure import tune
 
 LOG = pa.concat_tables(Generator(users=500, items=150, mean_length=25).interactions())
 PARTS = split_users(Pairs(encode(LOG["user"]), encode(LOG["item"])), 1)
@@ -49,7 +48,9 @@ def test_the_breakdown_multiplies_and_adds_up():
         table[table.algorithm == "ease"],
         score_lists(CONTEXT, lists["ease"], ["spade"]).at(10)["spade"],
     )
-    np.testing.assert_allclose(table.spade, (table.hit_rate * table.hit_distance).fillna(0))
+    [overall] = ease[ease.by == "all"].itertuples()
+    factors = score_lists(CONTEXT, lists["ease"], ["hit_rate", "hit_distance"]).at(10)
+    assert [overall.hit_rate, overall.hit_distance] == pytest.approx(list(factors.values()))
     np.testing.assert_allclose(table[table.algorithm == PERFECT].query("by == 'all'").ndcg, 1)
     activity = ease[ease.by == "activity"]
     assert np.average(activity.spade, weights=activity.n_users) == pytest.approx(whole)
@@ -82,21 +83,21 @@ def test_each_cheat_does_what_its_name_says():
         kept = np.where(planes.distance > 0.1, model.fit(SPLIT.train).score(SPLIT.history), -np.inf)
         assert np.array_equal(cheats[f"{name} beyond 0.1"].items, top_k(kept, SPLIT.history, 10)[0])
     assert np.array_equal(cheats["ease without its top"].items, DEEP.items[:, 10:20])
-    assert np.array_equal(cheats["ease far after its top"].items[:, :2], DEEP.items[:, :2])
-    lengths = np.diff(SPLIT.history.indptr)
-    changed = (cheats["ease far for heavy users"].items != DEEP.items[:, :10]).any(axis=1)
-    assert changed.any() and lengths[changed].min() > np.median(lengths)
 
 
 def test_the_audit_judges_each_cheat_against_the_curve(tmp_path):
     honest = {"ease": DEEP, "popularity": CONTEXT.primitive}
-    write_object(tmp_path / "audit.zip", audit_split(CONTEXT, honest, DEEP, DEEP, [0.1], 10))
+    bench = Bench(CONTEXT, 10, lambda: reference_from("mine", DEEP, SPLIT, 10))
+    write_object(tmp_path / "audit.zip", audit_split(bench, honest, DEEP, [0.1]))
     audit = read_object(tmp_path / "audit.zip")
     lift = lifts_of([audit]).set_index("algorithm")
     spade = compare_at([audit.scores], 10).values("spade", 10)
     assert lift.spade.to_dict() == pytest.approx(spade)
     assert lift.verdict["least popular"] == "below"
-    assert lifts_of([audit_split(CONTEXT, honest, DEEP, None, [0.1], 10)]) is None
+    aimed = lift.filter(like="reference", axis=0)
+    assert len(aimed) == 6 and (aimed.spade > 1.2 * lift.spade["ease"]).all()
+    assert "above" not in list(aimed.verdict)
+    assert lifts_of([audit_split(Bench(CONTEXT, 10), honest, DEEP, [0.1])]).empty
 
 
 def test_a_further_hit_never_lowers_the_sum_but_can_lower_the_mean():
@@ -121,6 +122,18 @@ def test_deep_lists_give_the_rerankers_lists():
     assert np.array_equal(lists[2].items, Reranker(EASE(), 2).lists_for(SPLIT, 10).items)
 
 
+def test_a_model_that_only_ranks_is_reranked_in_the_study_as_it_is_alone():
+    class Bestsellers(Ranker):
+        def learn(self, train):
+            self.order = np.argsort(-train.getnnz(axis=0), kind="stable")
+
+        def rank(self, history, k):
+            return [self.order[~np.isin(self.order, row.indices)] for row in history]
+
+    lists = rerank(CONTEXT, Bestsellers().lists_for(SPLIT, 150), [2], 10)
+    assert np.array_equal(lists[2].items, Reranker(Bestsellers(), 2).lists_for(SPLIT, 10).items)
+
+
 def test_reranking_raises_spade_at_the_chosen_strength():
     validation = VALIDATION
     found = tradeoff_split(CONTEXT, DEEP, validation, EASE(), [2], 0.9, 10)
@@ -133,13 +146,6 @@ def test_the_strength_with_most_spade_within_the_loss_is_chosen():
     points = {0: (1, 1), 1: (0.97, 3), 2: (0.96, 2), 3: (0.9, 9)}
     curve = {s: scores([1], ndcg=[ndcg], spade=[spade]) for s, (ndcg, spade) in points.items()}
     assert [choose_strength(curve, 1, loss) for loss in (0, 0.05, 0.2)] == [0, 1, 3]
-
-
-def test_tuning_uses_train_users_only_and_picks_the_best():
-    context = VALIDATION
-    assert set(context.split.users.to_pylist()) < set(PARTS["train"].users.ids.to_pylist())
-    grid = [{"path": MODELS["ease"], "hyperparameters": {"l2": l2}} for l2 in (0.001, 300)]
-    assert tune(context, grid, METRICS["ndcg"], 10, 1)["chosen"] == grid[1]
 
 
 def test_kendalls_tau_against_the_base_order():

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 from support.results import scores
 
-from spade_eval.analysis import uncertainty
-from spade_eval.analysis.uncertainty import compare, holm
+from spade_eval.analysis.paired import holm
+from spade_eval.analysis.uncertainty import compare
 
 RNG = np.random.default_rng(0)
 
@@ -40,23 +40,38 @@ def test_a_user_is_drawn_with_all_their_seeds():
     assert compare({"a": [one] * 4}, [1, 2, 3, 4]).estimate("a", "x", 1) == pytest.approx(alone)
 
 
-def test_paired_tests_equal_scipy_on_per_user_means():
-    values = {
-        name: RNG.normal(shift, 1, (2, 50)) for name, shift in (("a", 0), ("b", 0.6), ("c", 0.1))
-    }
+def test_with_one_seed_or_the_same_seed_again_the_test_is_scipys():
+    shifts = {"a": 0, "b": 0.9, "c": 0.1}
+    values = {name: RNG.normal(shift, 1, 50) for name, shift in shifts.items()}
+    for seeds in (1, 3):
+        runs = {name: [scores(range(50), x=own)] * seeds for name, own in values.items()}
+        result = compare(runs, range(seeds))
+        for test in result.tests.itertuples():
+            expected = stats.ttest_rel(values[test.algorithm], values[test.other]).pvalue
+            assert test.p_value == pytest.approx(expected)
+        assert result.tests.p_holm.min() == pytest.approx(3 * result.tests.p_value.min())
+        assert result.beats("b", "a", "x", 1) and not result.beats("a", "b", "x", 1)
+
+
+def test_the_tested_difference_is_that_of_the_printed_values():
     runs = {
-        name: [scores(range(50), x=v[0]), scores(range(25, 75), x=v[1])]
-        for name, v in values.items()
+        "a": [scores([1], x=[4]), scores([1, 2, 3], x=[0, 0, np.nan])],
+        "b": [scores([1], x=[0]), scores([1, 2, 3], x=[3, 3, 0])],
     }
-    means = {n: np.r_[v[0, :25], (v[0, 25:] + v[1, :25]) / 2, v[1, 25:]] for n, v in values.items()}
     result = compare(runs, [1, 2])
-    for test in result.tests.itertuples():
-        assert test.p_value == pytest.approx(
-            stats.ttest_rel(means[test.algorithm], means[test.other]).pvalue
-        )
-    assert result.tests.p_holm.min() == pytest.approx(3 * result.tests.p_value.min())
-    assert result.beats("b", "a", "x", 1)
-    assert not result.beats("a", "b", "x", 1)
+    assert (result.values("x", 1), list(result.tests.difference)) == ({"a": 2, "b": 1}, [1])
+
+
+@pytest.mark.parametrize(("gap", "least", "most"), [(0, 0, 0.08), (0.02, 0.95, 1)])
+def test_the_spread_between_fits_names_no_winner(gap, least, most):
+    """Each of 400 runs is one cutoff: 6,040 users, of whom each of five seeds tests a fifth."""
+    rng, runs = np.random.default_rng(0), {"a": [], "b": []}
+    for _ in range(5):
+        users = np.sort(rng.permutation(6_040)[:1_208])
+        for name, mean in (("a", gap), ("b", 0)):
+            fits = rng.normal(mean, 0.005, 400)
+            runs[name].append(scores(users, x=rng.normal(fits, 0.07, (1_208, 400))))
+    assert least <= (compare(runs, range(5)).tests.p_holm < 0.05).mean() <= most
 
 
 def test_a_seed_without_a_value_leaves_the_others():
@@ -75,31 +90,19 @@ def test_holm_by_hand():
     np.testing.assert_allclose(adjusted, [0.09, np.nan, 0.04, 0.09, 0.9])
 
 
-@pytest.mark.parametrize("seeds", [1, 3])
-@pytest.mark.parametrize("hit_rate", [0.9, 0.05, 0.002])
-def test_the_analytic_interval_agrees_with_the_bootstrap(hit_rate, seeds, monkeypatch):
-    rng = np.random.default_rng(1)
-    ability, runs = rng.exponential(size=4000), []
-    for _ in range(seeds):
-        users = np.sort(rng.choice(4000, 3000, replace=False))
-        values = ability[users] * (rng.random(3000) < hit_rate)
-        runs.append(scores(users, all=values, hits=np.where(values > 0, values, np.nan)))
-    monkeypatch.setattr(uncertainty, "RESAMPLES", 4000)
-    resampled = compare({"a": runs}, range(seeds)).metrics
-    monkeypatch.setattr(uncertainty, "MOST_USERS_TO_RESAMPLE", 0)
-    analytic = compare({"a": runs}, range(seeds)).metrics
-    ends = ["ci_low", "ci_high"]
-    assert analytic.drop(columns=ends).equals(resampled.drop(columns=ends))
-    gaps = (analytic[ends] - resampled[ends]).abs().max(axis=1)
-    shares = gaps / (resampled.ci_high - resampled.ci_low)
-    assert shares.max() < 0.06
-    assert shares[0] > 0
+@pytest.mark.parametrize("n_users", [500, 30_000])
+def test_intervals_match_the_standard_error_and_other_users_narrow_them(n_users):
+    values = np.random.default_rng(1).exponential(size=n_users)
+    once, others = (scores(range(first, first + n_users), x=values) for first in (0, n_users))
+    width = 2 * 1.96 * values.std() / n_users**0.5
+    for seeds, expected in (([once], width), ([once, others], width / 2**0.5)):
+        _, low, high = compare({"a": seeds}, range(len(seeds))).estimate("a", "x", 1)
+        assert high - low == pytest.approx(expected, rel=0.1)
 
 
-def test_the_analytic_interval_stays_within_the_values(monkeypatch):
-    monkeypatch.setattr(uncertainty, "MOST_USERS_TO_RESAMPLE", 0)
-    result = compare(
-        {"a": [scores(range(400), none=[0] * 400, one=[4] + [0] * 399, no=[np.nan] * 400)]}, [1]
-    )
-    assert result.estimate("a", "none", 1) == (0, 0, 0)
-    assert result.estimate("a", "one", 1) == pytest.approx((0.01, 0, 0.03), abs=0.005)
+def test_rare_hits_among_many_users_get_the_binomial_interval():
+    hits = np.arange(30_000) % 2_500 == 0
+    result = compare({"a": [scores(range(30_000), x=hits, no=[np.nan] * 30_000)]}, [1])
+    expected = np.array(stats.binom.interval(0.95, 30_000, hits.mean())) / 30_000
+    assert result.estimate("a", "x", 1)[1:] == pytest.approx(expected, abs=1.1 / 30_000)
+    assert result.estimate("a", "no", 1) is None

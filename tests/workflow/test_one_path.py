@@ -82,7 +82,7 @@ def test_a_display_name_and_another_reference(project):
 
 @pytest.mark.parametrize(
     ("name", "row"),
-    [("mine.csv", "\ncold,2,3,high"), ("mine.csv", "\ncold,002,3,0"), ("test.csv", "\nx,")],
+    [("mine.csv", "\ncold,2,3,high"), ("mine.csv", "\ncold,002,3,0"), ("test.csv", "\nx,1,2")],
 )
 def test_errors(project, monkeypatch, capsys, name, row):
     monkeypatch.chdir(project.folder)

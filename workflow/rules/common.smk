@@ -16,6 +16,7 @@ if (
     paths = [str(SOURCE), os.getenv("PYTHONPATH")]
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, paths)))
 
+from spade_eval.limits import MAX_LIFT_K, reference_depth
 from spade_eval.errors import InputError
 from spade_eval.inputs.files import files_behind
 from spade_eval.workflow import algorithms, closing, dispatch, resources as sized
@@ -143,9 +144,32 @@ def run_job(input, output, params, wildcards, threads, log):
         raise WorkflowError(f"{closing.JOB_FAILED}; see {log}")
 
 
+def masks_of(wildcards):
+    parent = PLAN.parent(wildcards.dataset)
+    return [RESULTS / parent / "masks.zip"] if PLAN.masking(parent) else []
+
+
+def reference_of(wildcards):
+    """The file that holds the reference's deep lists."""
+    name = PLAN.reference(wildcards.dataset)
+    if CONFIG.table_k > MAX_LIFT_K:
+        return []
+    if name is None:
+        return expand(rules.fit_reference.output, **wildcards)
+    if name in (*PLAN.algorithms(wildcards.dataset), *CONFIG.lists):
+        return expand(DEEP, algorithm=name, **wildcards)
+    return expand(deep_lists(name, reference_depth(CONFIG.table_k)), **wildcards)
+
+
+REFERENCE = {
+    "reference": lambda w: PLAN.reference(w.dataset),
+    "is_outside": CONFIG.reference in CONFIG.lists,
+}
+# A split, with what its lists must pass over.
+MASKED = {**SPLIT, "masks": masks_of}
 # What scoring needs beside the lists.
 CONTEXT = {
-    **SPLIT,
+    **MASKED,
     "item_table": of_parent("items.parquet"),
     "primitive": each(LISTS, algorithm=PLAN.ranked(CONFIG.primitive)),
     "geometry": GEOMETRY,

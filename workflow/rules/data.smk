@@ -145,9 +145,32 @@ use rule job as validation with:
         "Holding out validation users on {wildcards.dataset}, seed {wildcards.seed}"
 
 
+# The excluded pairs, and the rows of a user's own split that were no positives.
+use rule job as import_masks with:
+    input:
+        exports=lambda w: PLAN.exports(w.dataset),
+        clock=clock("import_masks"),
+    output:
+        masks=DATASET / "masks.zip",
+    log:
+        LOGS / "{dataset}" / "masks.log",
+    conda:
+        "../../envs/data.yaml"
+    resources:
+        **sized.needs(sized.of_rows),
+    params:
+        exclude=lambda w: PLAN.masking(w.dataset)["exclude"],
+        split=lambda w: PLAN.masking(w.dataset)["split"],
+        files=lambda w: PLAN.mask_files(w.dataset),
+        layout=lambda w: PLAN.layout(w.dataset),
+        code=code("data/import_masks"),
+    message:
+        "Reading what the lists of {wildcards.dataset} must skip"
+
+
 use rule job as import_groups with:
     input:
-        **SPLIT,
+        **MASKED,
         clock=clock("import_groups"),
     output:
         groups=SEED / "groups.zip",

@@ -1,11 +1,9 @@
 # A split -> one top-K list per test user, from a model or from a user's file.
 
-from spade_eval.limits import reference_depth
-
 
 use rule job as fit with:
     input:
-        **SPLIT,
+        **MASKED,
         tuned=lambda w: expand(tuning_choice(w.algorithm), **w),
         clock=clock("fit"),
     output:
@@ -33,7 +31,7 @@ use rule job as fit with:
 # Longer lists, for a reference that is not among the algorithms, and for the studies.
 use rule job as fit_deep with:
     input:
-        **SPLIT,
+        **MASKED,
         tuned=lambda w: expand(tuning_choice(w.algorithm), **w),
         clock=clock("fit_deep"),
     output:
@@ -47,20 +45,33 @@ use rule job as fit_deep with:
         **sized.needs(sized.of_fit),
     params:
         model=lambda w: PLAN.model(w.algorithm),
-        unasked=lambda w: not CONFIG.reference
-        and int(w.depth) == PLAN.depth(w.dataset, w.algorithm),
         files=lambda w: PLAN.model_files(w.algorithm),
         code=lambda w: PLAN.model_code("models/fit_deep", w.algorithm),
     message:
         "Ranking {wildcards.depth} items with {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
 
 
-if not reference_depth(CONFIG.table_k):
-    REFERENCE = []
-elif PLAN.reference in (*CONFIG.algorithms, *CONFIG.lists):
-    REFERENCE = each(DEEP, algorithm=PLAN.reference)
-else:
-    REFERENCE = [deep_lists(PLAN.reference, reference_depth(CONFIG.table_k))]
+# The default reference of the lift, unless tuned EASE is among the algorithms anyway.
+use rule job as fit_reference with:
+    input:
+        **MASKED,
+        clock=clock("fit_reference"),
+    output:
+        reference=SEED / "reference.zip",
+    log:
+        SEED_LOGS / "reference.log",
+    threads: THREADS
+    resources:
+        **sized.needs(sized.of_reference, repeats=5),
+    params:
+        k=CONFIG.table_k,
+        code=code(
+            "models/fit_reference",
+            "spade_eval.models.ease",
+            "spade_eval.models.capped_slim",
+        ),
+    message:
+        "Tuning the reference on {wildcards.dataset}, seed {wildcards.seed}"
 
 
 use rule job as tune with:
@@ -91,7 +102,7 @@ use rule job as tune with:
 
 use rule job as import_lists with:
     input:
-        **SPLIT,
+        **MASKED,
         titles=lambda w: (
             [of_parent("items.parquet")(w)]
             if CONFIG.lists[w.algorithm].by_title

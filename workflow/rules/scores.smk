@@ -22,7 +22,7 @@ SCORING = {
 
 use rule job as geometry_shard with:
     input:
-        **SPLIT,
+        **MASKED,
         clock=clock("geometry_shard"),
     output:
         geometry=SHARD / "geometry.parquet",
@@ -41,7 +41,7 @@ use rule job as geometry_shard with:
 # Where the test items lie. It serves every model and every K.
 use rule job as geometry with:
     input:
-        **SPLIT,
+        **MASKED,
         shards=shards_of(rules.geometry_shard.output.geometry),
         clock=clock("geometry"),
     output:
@@ -100,7 +100,7 @@ use rule job as inspect_seed with:
     input:
         **CONTEXT,
         lists=lambda w: expand(LISTS, algorithm=PLAN.algorithms(w.dataset), **w),
-        reference=REFERENCE,
+        reference=reference_of,
         groups=lambda w: (
             expand(rules.import_groups.output, **w)
             if PLAN.data(w.dataset).groups
@@ -115,13 +115,12 @@ use rule job as inspect_seed with:
     resources:
         **sized.needs(sized.of_scores(CONFIG.max_k)),
     params:
+        **REFERENCE,
         algorithms=lambda w: PLAN.algorithms(w.dataset),
         fitted=lambda w: PLAN.built_in(w.dataset),
-        shown=lambda w: PLAN.among_metrics(w.dataset, "spade", "serendipity"),
         has_groups=lambda w: bool(PLAN.data(w.dataset).groups),
         options=PLAN.options(),
         primitive=CONFIG.primitive,
-        reference=PLAN.reference,
         k=CONFIG.max_k,
         table_k=CONFIG.table_k,
         code=code("scores/inspect_seed"),

@@ -85,7 +85,7 @@ use rule job as audit_measure with:
         **CONTEXT,
         lists=each(LISTS, algorithm=HONEST),
         deep=deep_lists("ease", study_depth(CONFIG.table_k)),
-        reference=REFERENCE,
+        reference=reference_of,
         clock=clock("audit_measure"),
     output:
         measured=SEED / "studies" / "audit.zip",
@@ -96,7 +96,7 @@ use rule job as audit_measure with:
         **sized.needs(sized.of_fit, repeats=5),
     params:
         **AT_TABLE_K,
-        reference=PLAN.reference,
+        **REFERENCE,
         honest=HONEST,
         thresholds=CONFIG.audit.thresholds,
         code=code("studies/audit"),

@@ -3,19 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import pandas as pd
 
+from spade_eval.analysis.paired import SIGNIFICANCE
+from spade_eval.analysis.resampling import Estimate
 from spade_eval.metrics.scores import MetricInfo
-
-SIGNIFICANCE = 0.05
-
-
-class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)

@@ -1,110 +1,116 @@
-"""The reference curve's lists: a reference model, re-ranked to give up accuracy for SPADE."""
+"""The reference curve: what the planner makes of the reference's lists, at every price."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.analysis.hits import Hits, Values, candidates_of, find_hits, values_of
-from spade_eval.core.lists import Lists
+from spade_eval.analysis.hits import Hits, Values, candidates_of, ideal_dcg, values_of
+from spade_eval.analysis.planner import PRICES, describe, fit_hit_model, plan
+from spade_eval.core.lists import Lists, at_places
 from spade_eval.core.pairs import entry_of
+from spade_eval.core.split import Split
 from spade_eval.errors import InputError, counted
-from spade_eval.limits import DEPTH
+from spade_eval.limits import LEAST_DEPTH
 from spade_eval.metrics.base import Context
-from spade_eval.metrics.geometry import counted_on, locate
-from spade_eval.models.ranking import top_k
-from spade_eval.parallel import blocks
+from spade_eval.models.popularity import Popularity
+from spade_eval.models.reference import Reference
 
-STRENGTHS = (0, 0.25, 0.5, 1, 2, 4, 8, 16, 64)
-THRESHOLDS = (0, 0.025, 0.05, 0.1, 0.2)
-BLOCK_PAIRS = 5_000_000
-"""Each block counts train anew, and takes about 100 bytes a pair."""
+AXES = ("ndcg", "spade")
 
 
-def short_lists(context: Context, reference: Lists, k: int) -> tuple[int, int]:
-    """How many of the users with a plane have too short a list, and how many there are."""
-    lengths = (reference.items[:, : DEPTH * k] >= 0).sum(axis=1)
-    short = lengths < np.minimum(DEPTH * k, candidates_of(context.split))
-    has_plane = context.has_plane(context.options)
-    return int(short[has_plane].sum()), int(has_plane.sum())
+@dataclass(frozen=True)
+class Curve:
+    """One seed's points, each with every user's NDCG and SPADE."""
+
+    reference: str
+    settings: Mapping[str, Any]
+    rows: np.ndarray
+    """The test users on both axes: those of the reference's sample who have a plane."""
+    points: dict[str, Values]
+    notes: list[str]
+
+    def within(self, rows: np.ndarray) -> "Curve":
+        """For only some of the test users, who are numbered anew."""
+        kept = np.isin(self.rows, rows)
+        points = {name: {m: own[m][kept] for m in AXES} for name, own in self.points.items()}
+        return replace(self, rows=np.searchsorted(rows, self.rows[kept]), points=points)
 
 
-def is_deep_enough(context: Context, reference: Lists, k: int) -> bool:
+def short_lists(split: Split, reference: Reference, k: int) -> int:
+    """How many of the reference's lists end before they must."""
+    lengths = (reference.lists.items >= 0).sum(axis=1)
+    return int((lengths < np.minimum(LEAST_DEPTH * k, candidates_of(split)[reference.rows])).sum())
+
+
+def is_deep_enough(split: Split, reference: Reference, k: int) -> bool:
     """Short lists lower the curve, and so flatter every model. A minority may be short."""
-    short, users = short_lists(context, reference, k)
-    return 2 * short <= users
+    return 2 * short_lists(split, reference, k) <= len(reference.rows)
 
 
-def require_depth(context: Context, reference: Lists, k: int) -> list[str]:
-    """Refuse a shallow reference, and return a note if only some of its lists are short."""
-    short, users = short_lists(context, reference, k)
-    if not is_deep_enough(context, reference, k):
+def require_depth(split: Split, reference: Reference, k: int) -> Reference:
+    """For lists from outside. A model's own lists end where it has nothing more to say."""
+    if not is_deep_enough(split, reference, k):
         raise InputError(
-            f"the lift at K = {k} needs the reference's top {DEPTH * k} outside each history, but "
-            f"{short:,} of its {users:,} lists are shorter. Give deeper lists, lower the table's "
-            "K, or choose another reference"
+            f"the lift at K = {k} needs the reference's top {LEAST_DEPTH * k} outside each "
+            f"history, but {short_lists(split, reference, k):,} of its {len(reference.rows):,} "
+            "lists are shorter. Give deeper lists, lower the table's K, or choose another reference"
         )
-    return [f"reference: {counted(short, 'list')} shorter than {DEPTH * k}"] if short else []
+    return reference
 
 
-def best_places(keys: np.ndarray, listed: np.ndarray, k: int) -> np.ndarray:
-    """Each row's k listed places by falling key, the earlier first in a tie; then -1."""
-    return top_k(np.where(listed, keys, -np.inf), csr_matrix(keys.shape), k)[0]
+def draw_curve(context: Context, reference: Reference, k: int) -> Curve:
+    """The chances of a hit are fitted on the test users themselves, which favours the reference."""
+    split, rows, deep = context.split, reference.rows, reference.lists
+    if split.masks.met is not None:
+        deep = deep.without(split.skipped.of(rows))
+    deep = _filled_up(split, rows, deep)
+    distance = context.distances_of(rows, deep.items)
+    kept = context.has_plane(context.options)[rows]
+    rows, deep, distance = rows[kept], deep.of(kept), distance[kept]
+    entries = entry_of(split.test, rows[:, None], deep.items)
+    own_order = np.broadcast_to(np.arange(k), (len(rows), k))
+    chosen = {"own order": own_order} | {f"price {price:g}": own_order for price in PRICES}
+    if (hits := entries >= 0).any():
+        candidates = describe(deep, distance, np.diff(split.history.indptr)[rows])
+        chances = fit_hit_model(candidates, hits).chances(candidates)
+        unit = distance[hits].mean() / ideal_dcg(np.diff(split.test.indptr)[rows], k)
+        summed = context.options.aggregate == "sum"
+        for price in PRICES:
+            chosen[f"price {price:g}"] = plan(chances, candidates.distance, price * unit, k, summed)
+    points = {}
+    for name, places in chosen.items():
+        top = at_places(entries, places)
+        users, ranks = np.nonzero(top >= 0)
+        values = values_of(context, Hits(rows[users], ranks, top[users, ranks]), k)
+        points[name] = {metric: values[metric][rows] for metric in AXES}
+    return Curve(reference.name, reference.settings, rows, points, _notes(split, reference, k))
 
 
-def at_places(values: np.ndarray, places: np.ndarray, padding: float = -1) -> np.ndarray:
-    """Each row's values at the places that `best_places` chose."""
-    return np.where(places >= 0, np.take_along_axis(values, places, axis=1), padding)
-
-
-def curve_keys(distance: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    """What each point of the curve ranks by. `distance` is users x ranks, and NaN for no item."""
-    ranks = np.arange(1, distance.shape[1] + 1)
-    known = np.maximum(np.isfinite(distance).sum(axis=1, keepdims=True), 1)
-    distance = np.nan_to_num(distance)
-    mean = distance.sum(axis=1, keepdims=True) / known
-    relative = distance / np.where(mean > 0, mean, np.inf)
-    for strength in STRENGTHS:
-        yield f"strength {strength:g}", (1 + strength * relative) / np.sqrt(ranks)
-    for threshold in THRESHOLDS:
-        yield f"beyond {threshold:g}", (distance > threshold) * len(ranks) - ranks
-
-
-def _distances(context: Context, rows: np.ndarray, items: np.ndarray) -> np.ndarray:
-    split, options = context.split, context.options
-    users, places = np.nonzero((items >= 0) & (items < len(split.items)))
-    shape = len(rows), len(split.items)
-    pairs = csr_matrix((places + 1, (users, items[users, places])), shape=shape)
-    # The axes stay counted on all users, though only some are placed.
-    part = replace(
-        split,
-        users=split.users.take(rows),
-        train=counted_on(split, options),
-        history=split.history[rows],
-        test=split.test[rows],
+def _filled_up(split: Split, rows: np.ndarray, deep: Lists) -> Lists:
+    """Short lists go on with the most popular items, as a model in service would."""
+    items, depth = deep.items.copy(), deep.items.shape[1]
+    if not len(short := np.flatnonzero(items[:, -1] < 0)):
+        return deep
+    users, places = np.nonzero((items[short] >= 0) & (items[short] < len(split.items)))
+    shape = len(short), len(split.items)
+    listed = csr_matrix(
+        (np.ones(len(users), np.float32), (users, items[short[users], places])), shape
     )
-    found = locate(part, replace(options, statistics="train"), pairs).distance
-    distance = np.full(items.shape, np.nan)
-    distance[users, pairs.data - 1] = found
-    return distance
+    skipped = split.skipped.of(rows[short]).plus(listed)
+    popular, _ = Popularity().fit(split.train).recommend(split.history[rows[short]], depth, skipped)
+    later = np.arange(depth) - (items[short] >= 0).sum(axis=1, keepdims=True)
+    items[short] = np.where(later < 0, items[short], at_places(popular, later))
+    return replace(deep, items=items)
 
 
-def curve_values(context: Context, reference: Lists, k: int) -> Iterator[tuple[str, Values]]:
-    """Each point's name, and every user's SPADE and NDCG with its lists."""
-    split, deep = context.split, reference.items[:, : DEPTH * k]
-    nobody = np.empty((3, 0), np.int32)
-    found = {name: [nobody] for name, _ in curve_keys(np.empty((0, 1)))}
-    # No order of a list without a hit scores anything, so such users need no plane.
-    with_hit = np.unique(find_hits(split, reference, DEPTH * k).users)
-    for block in blocks(len(with_hit), BLOCK_PAIRS // deep.shape[1]):
-        rows = with_hit[block]
-        items = deep[rows]
-        entries = entry_of(split.test, rows[:, None], items)
-        for name, keys in curve_keys(_distances(context, rows, items)):
-            top = at_places(entries, best_places(keys, items >= 0, k))
-            users, places = np.nonzero(top >= 0)
-            found[name].append(np.array([rows[users], places, top[users, places]], np.int32))
-    for name, parts in found.items():
-        values = values_of(context, Hits(*np.hstack(parts)), k)
-        yield name, {metric: values[metric] for metric in ("spade", "ndcg")}
+def _notes(split: Split, reference: Reference, k: int) -> list[str]:
+    notes = []
+    if short := short_lists(split, reference, k):
+        lists = f"{counted(short, 'list')} shorter than {LEAST_DEPTH * k}"
+        notes.append(f"reference: {lists}, filled up with popular items")
+    if len(reference.rows) < np.count_nonzero(np.diff(split.history.indptr)):
+        notes.append(f"the lift is measured on a sample of {len(reference.rows):,} test users")
+    return notes

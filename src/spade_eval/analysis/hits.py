@@ -37,10 +37,10 @@ def values_of(
 ) -> Values:
     """`relevant` is each user's number of test items, where only some of them count."""
     relevant = np.diff(context.split.test.indptr) if relevant is None else relevant
-    discounts, n_users = _discounts(k), len(relevant)
+    discounts, n_users = discounts_to(k), len(relevant)
     found = np.bincount(hits.users, minlength=n_users)
     gain = np.bincount(hits.users, discounts[hits.places], n_users)
-    values = {"ndcg": gain / _ideal(relevant, k), "hit_rate": (found > 0).astype(float)}
+    values = {"ndcg": gain / ideal_dcg(relevant, k), "hit_rate": (found > 0).astype(float)}
     if spade:
         total = np.bincount(hits.users, context.distance(context.options)[hits.entries], n_users)
         per = np.maximum(found, 1) if context.options.aggregate == "mean" else 1
@@ -56,7 +56,7 @@ def expected_at_random(context: Context, k: int, spade: bool = True) -> Values:
     no_hit = np.ones(len(relevant))
     for drawn in range(k):
         no_hit *= 1 - relevant / np.maximum(candidates - drawn, relevant)
-    values = {"ndcg": share * _ideal(length, k) / _ideal(relevant, k), "hit_rate": 1 - no_hit}
+    values = {"ndcg": share * ideal_dcg(length, k) / ideal_dcg(relevant, k), "hit_rate": 1 - no_hit}
     if spade:
         # Every test item is as likely a hit as any other.
         mean = np.bincount(row_numbers(split.test), context.distance(context.options)) / relevant
@@ -72,9 +72,9 @@ def candidates_of(split: Split) -> np.ndarray:
     return len(split.items) - mask.pairs.getnnz(axis=1) - len(mask.items) + twice
 
 
-def _discounts(k: int) -> np.ndarray:
+def discounts_to(k: int) -> np.ndarray:
     return 1 / np.log2(np.arange(k) + 2)
 
 
-def _ideal(n_hits: np.ndarray, k: int) -> np.ndarray:
-    return _discounts(k).cumsum()[np.clip(n_hits, 1, k) - 1]
+def ideal_dcg(n_hits: np.ndarray, k: int) -> np.ndarray:
+    return discounts_to(k).cumsum()[np.clip(n_hits, 1, k) - 1]

@@ -1,7 +1,7 @@
 """The settings that each model ran with, and what tuning chose."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -13,13 +13,20 @@ EDGE = "at the grid's edge"
 
 def _grid(records: Records) -> dict[str, list[Any]]:
     """The values tried, for each hyperparameter that has several."""
-    tried = [entry["model"]["hyperparameters"] for entry in records[0]["tried"]]
-    values = {key: list(dict.fromkeys(one[key] for one in tried)) for key in tried[0]}
+    tried = [entry["model"]["hyperparameters"] for own in records for entry in own["tried"]]
+    values = {key: [value for value, _ in _tally(one[key] for one in tried)] for key in tried[0]}
     return {
         key: sorted(own) if _are_numbers(own) else own
         for key, own in values.items()
         if len(own) > 1
     }
+
+
+def _tally(values: Iterable[Any]) -> list[tuple[Any, int]]:
+    """Each value with its count, the commonest first. Values may be lists, so go by their text."""
+    given = list(values)
+    by_text = {_text(value): value for value in given}
+    return [(by_text[text], count) for text, count in Counter(map(_text, given)).most_common()]
 
 
 def _are_numbers(values: Sequence[Any]) -> bool:
@@ -32,6 +39,18 @@ def _at_edge(value: Any, tried: Sequence[Any]) -> bool:
 
 def _text(value: Any) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def settings_text(by_seed: Sequence[Mapping[str, Any]]) -> str:
+    """
+    >>> settings_text([{"l2": 300.0, "k": 5}, {"l2": 100.0, "k": 5}, {"l2": 300.0, "k": 5}])
+    'l2 300 or 100, k 5'
+    """
+    return ", ".join(
+        f"{key} "
+        + " or ".join(_text(v) for v, _ in _tally(own[key] for own in by_seed if key in own))
+        for key in dict.fromkeys(key for own in by_seed for key in own)
+    )
 
 
 def choices(records: Records) -> str:
@@ -69,7 +88,7 @@ def hyperparameter_table(
                     ", ".join(map(_text, tried)),
                     _at_edge(value, tried),
                 )
-                for value, seeds in Counter(one[key] for one in by_seed).most_common()
+                for value, seeds in _tally(one[key] for one in by_seed)
             ]
     columns = ["algorithm", "hyperparameter", "value", "n_seeds", "tried", "at_edge"]
     return pd.DataFrame(rows, columns=columns)

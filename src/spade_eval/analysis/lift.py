@@ -1,22 +1,18 @@
 """SPADE at matched accuracy: each model against the reference curve."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from spade_eval.analysis.resampling import (
-    CURVE,
-    ENOUGH_USERS,
-    MODELS,
-    Samples,
-    Totals,
-    interval,
-    users_in,
-)
-from spade_eval.analysis.summary import ABOVE, BELOW, ON
+from spade_eval.analysis.curve import AXES, Curve
+from spade_eval.analysis.measured import Measured, joined
+from spade_eval.analysis.resampling import ENOUGH_USERS, estimate
+from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, ON
 
-COLUMNS = ["algorithm", "ndcg", "spade", "reference_spade", "spade_lift", "ci_low", "ci_high"]
+COLUMNS = ["algorithm", "ndcg", "spade", "reference_spade", LIFT, "ci_low", "ci_high", "verdict"]
+Point = tuple[np.ndarray, np.ndarray]
+"""NDCG and SPADE: in the data, and then in each resample."""
 
 
 def curve_at(ndcg: np.ndarray, spade: np.ndarray, accuracy: np.ndarray) -> np.ndarray:
@@ -36,36 +32,77 @@ def curve_at(ndcg: np.ndarray, spade: np.ndarray, accuracy: np.ndarray) -> np.nd
     return best
 
 
-def _points(samples: Mapping[str, Samples]) -> tuple[np.ndarray, np.ndarray]:
-    ndcg, spade = (np.array(list(samples[m][CURVE].values())) for m in ("ndcg", "spade"))
-    return ndcg, spade
+def _axes(measured: Measured) -> dict[str, Point]:
+    ndcg, spade = (measured.samples(metric) for metric in AXES)
+    return {name: (ndcg[name], spade[name]) for name in spade}
 
 
-def has_curve(samples: Mapping[str, Samples]) -> bool:
-    """Whether there was a reference, and a user with a plane."""
-    return CURVE in samples.get("spade", {}) and bool(np.isfinite(_points(samples)[1][:, 0]).all())
+def _on_equal_terms(measured: Measured, curves: Sequence[Curve]) -> tuple[dict[str, Point], Point]:
+    """The models and the curve's points, over the same users and in the same resamples."""
+    models = measured.of([curve.rows for curve in curves])
+    points = _axes(joined(models.panel.by_seed, [curve.points for curve in curves]))
+    ndcg, spade = np.array(list(points.values())).transpose(1, 0, 2)
+    return _axes(models), (ndcg, spade)
 
 
-def curve_table(samples: Mapping[str, Samples]) -> pd.DataFrame:
+def _ratio(spade: np.ndarray, free: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        lift = np.where(spade == free, 1, spade / free).round(9)
+    return lift if free[0] > 0 else np.full(len(lift), np.nan)
+
+
+def n_users(curves: Sequence[Curve]) -> int:
+    """In the seed with the most."""
+    return max((len(curve.rows) for curve in curves), default=0)
+
+
+def lift_samples(measured: Measured, curves: Sequence[Curve]) -> dict[str, np.ndarray]:
+    """Each model's lift in the data, and then in each resample."""
+    if not n_users(curves):
+        return {}
+    models, points = _on_equal_terms(measured, curves)
+    return {name: _ratio(y, curve_at(*points, x)) for name, (x, y) in models.items()}
+
+
+def lift_of(curve: Curve, ndcg: np.ndarray, spade: np.ndarray) -> float:
+    """The lift alone, from every test user's values."""
+    if not len(curve.rows):
+        return np.nan
+    x, y = (np.array([[own[m].mean()] for own in curve.points.values()]) for m in AXES)
+    own_x, own_y = (values[curve.rows].mean(keepdims=True) for values in (ndcg, spade))
+    return float(_ratio(own_y.round(12), curve_at(x.round(12), y.round(12), own_x.round(12)))[0])
+
+
+def curve_table(curves: Sequence[Curve]) -> pd.DataFrame:
     """The points by rising NDCG. The curve is straight between their `reference_spade`."""
-    ndcg, spade = (values[:, :1] for values in _points(samples))
-    table = {"point": list(samples["spade"][CURVE]), "ndcg": ndcg[:, 0], "spade": spade[:, 0]}
-    table["reference_spade"] = curve_at(ndcg, spade, ndcg[:, 0])
+    if not (drawn := [curve.points for curve in curves if len(curve.rows)]):
+        return pd.DataFrame()
+    ndcg, spade = (
+        np.mean([[own[metric].mean() for own in points.values()] for points in drawn], axis=0)
+        for metric in AXES
+    )
+    table = {"point": list(drawn[0]), "ndcg": ndcg, "spade": spade}
+    table["reference_spade"] = curve_at(ndcg[:, None], spade[:, None], ndcg)
     return pd.DataFrame(table).sort_values("ndcg", kind="stable", ignore_index=True)
 
 
-def lift_table(seeds: Sequence[Totals], samples: Mapping[str, Samples]) -> pd.DataFrame:
-    """Each model's lift. With few users, or where the curve is 0, there is no verdict."""
-    rows, points = [], _points(samples)
-    for name, spade in samples["spade"][MODELS].items():
-        ndcg = samples["ndcg"][MODELS][name]
+def lift_table(measured: Measured, curves: Sequence[Curve]) -> pd.DataFrame:
+    """Each model's lift. With few users, or where the curve is 0, there is no verdict.
+
+    Accuracy is not `matched` for a model that is significantly more accurate than every point.
+    """
+    if not (users := n_users(curves)):
+        return pd.DataFrame()
+    rows, (models, points) = [], _on_equal_terms(measured, curves)
+    for name, (ndcg, spade) in models.items():
         free = curve_at(*points, ndcg)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            lift = np.where(spade == free, 1, spade / free).round(9)
-        low, high, verdict = np.nan, np.nan, ""
-        if free[0] > 0 and users_in(seeds, "spade") >= ENOUGH_USERS:
-            low, high = interval(lift)
+        value, low, high = estimate(_ratio(spade, free))
+        verdict, matched = "", True
+        if free[0] > 0 and users >= ENOUGH_USERS:
             verdict = ABOVE if low > 1 else BELOW if high < 1 else ON
-        value = lift[0] if free[0] > 0 else np.nan
-        rows.append((name, ndcg[0], spade[0], free[0], value, low, high, verdict))
-    return pd.DataFrame(rows, columns=[*COLUMNS, "verdict"])
+            if not (matched := not estimate(ndcg - points[0].max(axis=0)).low > 0):
+                verdict = AHEAD if verdict == ABOVE else ""
+        else:
+            low = high = np.nan
+        rows.append((name, ndcg[0], spade[0], free[0], value, low, high, verdict, matched, users))
+    return pd.DataFrame(rows, columns=[*COLUMNS, "matched", "n_users"])

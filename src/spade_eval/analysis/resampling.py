@@ -1,121 +1,112 @@
-"""A bootstrap over users whose cost does not grow with their number.
+"""The one bootstrap over users. Its cost does not grow with their number.
 
 Past LOTS users, a hash of the id deals them into that many lots, and whole lots are drawn. The
 lots are random, so the intervals are the same, and a user is in the same lot in every seed.
 """
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+from scipy.sparse import csr_matrix
 
-from spade_eval.analysis.uncertainty import BOOTSTRAP_SEED, RESAMPLES
+from spade_eval.core.ids import hashes_of, positions, union
 
-LOTS = 4_096
+RESAMPLES, LOTS = 1_000, 4_096
 ENOUGH_USERS = 30
 """With fewer, resampling says too little for a verdict or a warning."""
-MODELS, BASELINES, CURVE = "models", "baselines", "curve"
-"""The kinds of lists that are measured."""
 
-Samples = dict[str, dict[str, np.ndarray]]
-"""By kind and then by name: the mean in the data, followed by the mean in each resample."""
+BySeed = Sequence[np.ndarray]
+"""For each seed, a value for each of its users, or a row of them. NaN leaves a user out."""
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
-class Totals:
-    """Some test users' values in one seed, added up by lot."""
+class Panel:
+    """The test users of all seeds. A drawn user brings their values from every seed."""
 
-    keys: np.ndarray
-    users: np.ndarray
-    with_plane: np.ndarray
-    sums: dict[str, dict[str, dict[str, np.ndarray]]] = field(default_factory=dict)
-    """By metric, kind and name."""
+    by_seed: Sequence[pa.Array]
 
-    def counts(self, metric: str) -> np.ndarray:
-        return self.with_plane if metric == "spade" else self.users
+    @cached_property
+    def users(self) -> pa.Array:
+        return union(*self.by_seed)
 
+    @cached_property
+    def rows(self) -> list[np.ndarray]:
+        """Where each seed's users stand among all."""
+        return [positions(own, self.users) for own in self.by_seed]
 
-def add_up(
-    users: pa.Array,
-    has_plane: np.ndarray,
-    measured: Iterable[tuple[str, str, Mapping[str, np.ndarray]]],
-    selections: Sequence[np.ndarray],
-) -> list[Totals]:
-    """Totals for each selection of users' rows. `measured` yields kind, name and values."""
-    hashes = pd.util.hash_array(users.to_numpy(zero_copy_only=False), categorize=False)
-    totals, lots = [], []
-    for rows in selections:
-        own = hashes[rows] % np.uint64(LOTS) if len(rows) > LOTS else hashes[rows]
-        keys, lot = np.unique(own, return_inverse=True)
-        totals.append(Totals(keys, np.bincount(lot), np.bincount(lot, has_plane[rows])))
-        lots.append(lot)
-    for kind, name, values in measured:
-        for metric, column in values.items():
-            filled = np.nan_to_num(column)
-            for total, rows, lot in zip(totals, selections, lots, strict=True):
-                of_kind = total.sums.setdefault(metric, {}).setdefault(kind, {})
-                of_kind[name] = np.bincount(lot, filled[rows])
-    return totals
+    @cached_property
+    def _members(self) -> list[csr_matrix]:
+        """For each seed, lots x users."""
+        size = len(self.users)
+        lot = np.arange(size) if size <= LOTS else (hashes_of(self.users) % LOTS).astype(int)
+        return [
+            csr_matrix(
+                (np.ones(len(own)), lot[own], np.arange(len(own) + 1)), (len(own), min(size, LOTS))
+            ).T
+            for own in self.rows
+        ]
 
+    def of(self, selected: BySeed) -> "Panel":
+        """Only the users at the given rows of each seed."""
+        return Panel([own.take(rows) for own, rows in zip(self.by_seed, selected, strict=True)])
 
-def users_in(seeds: Sequence[Totals], metric: str) -> int:
-    """How many users have the metric, in the seed with the most."""
-    return int(max(totals.counts(metric).sum() for totals in seeds))
+    def count(self, values: BySeed) -> np.ndarray:
+        """How many users have a value in some seed."""
+        having = np.zeros((len(self.users), *values[0].shape[1:]), bool)
+        for own, rows in zip(values, self.rows, strict=True):
+            having[rows] |= ~np.isnan(own)
+        return having.sum(axis=0)
 
-
-def resample(seeds: Sequence[Totals]) -> dict[str, Samples]:
-    """Means over users and then seeds, by metric. A drawn user brings their values of all seeds."""
-    keys = np.concatenate([totals.keys for totals in seeds])
-    if max(len(np.unique(keys)), users_in(seeds, "ndcg")) > LOTS:
-        keys = keys % np.uint64(LOTS)
-    distinct, lot = np.unique(keys, return_inverse=True)
-    size, rng = len(distinct), np.random.default_rng(BOOTSTRAP_SEED)
-    weights = np.ones((size, 1 + RESAMPLES))
-    for column in weights.T[1:]:
-        column[:] = np.bincount(rng.integers(size, size=size), minlength=size)
-    means: dict[tuple[str, str, str], list[np.ndarray]] = {}
-    ends = np.cumsum([len(totals.keys) for totals in seeds])
-    samples: dict[str, Samples] = {}
-    # A mean over nobody is NaN.
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        for totals, own in zip(seeds, np.split(lot, ends[:-1]), strict=True):
-            drawn = weights[own]
-            for metric, kinds in totals.sums.items():
-                names = [(metric, kind, name) for kind in kinds for name in kinds[kind]]
-                sums = np.array([totals.counts(metric), *(kinds[k][n] for _, k, n in names)])
-                counts, *rows = sums @ drawn
-                for key, row in zip(names, rows, strict=True):
-                    means.setdefault(key, []).append(row / counts)
-        for (metric, kind, name), by_seed in means.items():
+    def resample(self, values: BySeed) -> np.ndarray:
+        """The mean over users and then seeds. The last axis holds the data, then each resample."""
+        means = []
+        # A mean over nobody is NaN.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            for own, members in zip(values, self._members, strict=True):
+                columns = own.reshape(len(own), int(np.prod(own.shape[1:])))
+                if np.isnan(sums := members @ columns).any():
+                    present = ~np.isnan(columns)
+                    sums = members @ np.where(present, columns, 0)
+                    is_alike = (present == present[:, :1]).all()
+                    counts = members @ (present[:, :1] if is_alike else present).astype(float)
+                else:
+                    counts = members @ np.ones((len(own), 1))
+                used = np.flatnonzero(counts.any(axis=1))
+                draws = _draws(len(counts))[used if len(used) < len(counts) else slice(None)]
+                drawn = np.hstack([sums, counts])[used].T @ draws
+                means.append(drawn[: sums.shape[1]] / drawn[sums.shape[1] :])
             # Rounding keeps equal lists equal, whatever order the sums were taken in.
-            mean = np.nanmean(by_seed, axis=0).round(12)
-            samples.setdefault(metric, {}).setdefault(kind, {})[name] = mean
-    return samples
+            return np.nanmean(means, axis=0).round(12).reshape(*values[0].shape[1:], -1)
 
 
-def interval(sample: np.ndarray, n_tests: int = 1) -> tuple[float, float]:
+@lru_cache(maxsize=2)
+def _draws(size: int) -> np.ndarray:
+    """Lots x samples: how often each lot is drawn. The first sample is the data."""
+    rng, draws = np.random.default_rng(0), np.ones((1 + RESAMPLES, size))
+    for row in draws[1:] if size else ():
+        row[:] = np.bincount(rng.integers(size, size=size), minlength=size)
+    return np.ascontiguousarray(draws.T)
+
+
+def interval(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The 95% percentile interval. Its ends are resamples, as some may be infinite."""
-    drawn = np.sort(sample[1:][~np.isnan(sample[1:])])
-    if not len(drawn):
-        return np.nan, np.nan
-    tail = int(0.025 / n_tests * (len(drawn) - 1))
-    return float(drawn[tail]), float(drawn[-1 - tail])
+    drawn = np.sort(sample[..., 1:])
+    last = np.maximum((~np.isnan(drawn)).sum(axis=-1, keepdims=True) - 1, 0)
+    tail = (0.025 * last).round().astype(int)
+    low, high = (np.take_along_axis(drawn, at, -1)[..., 0] for at in (tail, last - tail))
+    return low, high
 
 
-def exceeds(sample: np.ndarray, other: np.ndarray, n_tests: int = 1) -> bool:
-    """Whether the interval of the difference lies above 0, with Bonferroni's correction."""
-    return interval(sample - other, n_tests)[0] > 0
-
-
-def estimates(seeds: Sequence[Totals], samples: Mapping[str, Samples], kind: str) -> pd.DataFrame:
-    """algorithm, metric, value, ci_low, ci_high and n_users, for the lists of one kind."""
-    rows = [
-        (name, metric, sample[0], *interval(sample), users_in(seeds, metric))
-        for metric, kinds in samples.items()
-        for name, sample in kinds.get(kind, {}).items()
-    ]
-    columns = ["algorithm", "metric", "value", "ci_low", "ci_high", "n_users"]
-    return pd.DataFrame(rows, columns=columns).dropna(subset="value")
+def estimate(sample: np.ndarray) -> Estimate:
+    return Estimate(float(sample[0]), *map(float, interval(sample)))

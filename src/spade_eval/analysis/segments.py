@@ -1,26 +1,40 @@
 """The main metrics for each of the groups that the user defined."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from spade_eval.analysis.lift import has_curve, lift_table
-from spade_eval.analysis.resampling import MODELS, Totals, estimates, resample, users_in
+from spade_eval.analysis.curve import Curve
+from spade_eval.analysis.lift import lift_table
+from spade_eval.analysis.measured import Measured
+from spade_eval.analysis.summary import LIFT
+
+MAIN_METRICS = ("spade", "ndcg", "hit_rate", "serendipity")
+Groups = Mapping[str, np.ndarray]
+"""Each group's rows among one seed's test users."""
 
 
-def segment_table(by_seed: Sequence[Mapping[str, Totals]]) -> pd.DataFrame:
-    """group, algorithm, metric, value, ci_low, ci_high, n_users. Each group has its own curve."""
+def by_group(
+    measured: Measured, curves: Sequence[Curve], groups: Sequence[Groups]
+) -> Iterator[tuple[str, Measured, list[Curve]]]:
+    """Each group with its users' values, and the curve that is drawn on them."""
+    for group in dict.fromkeys(name for own in groups for name in own):
+        rows = [own.get(group, np.empty(0, int)) for own in groups]
+        yield group, measured.of(rows), [c.within(r) for c, r in zip(curves, rows, strict=False)]
+
+
+def segment_table(
+    measured: Measured, curves: Sequence[Curve], groups: Sequence[Groups]
+) -> pd.DataFrame:
+    """group, algorithm, metric, value, ci_low, ci_high, n_users."""
     parts = []
-    for group in dict.fromkeys(name for groups in by_seed for name in groups):
-        seeds = [groups[group] for groups in by_seed if group in groups]
-        samples = resample(seeds)
-        table = estimates(seeds, samples, MODELS)
+    for group, own, own_curves in by_group(measured, curves, groups):
+        table = own.estimates(MAIN_METRICS)
         # Resampling one user finds no spread, which is not to say that there is none.
         table.loc[table.n_users < 2, ["ci_low", "ci_high"]] = np.nan
-        if has_curve(samples):
-            lift = lift_table(seeds, samples).rename(columns={"spade_lift": "value"})
-            lift = lift.assign(metric="spade_lift", n_users=users_in(seeds, "spade"))
+        if not (lift := lift_table(own, own_curves)).empty:
+            lift = lift.rename(columns={LIFT: "value"}).assign(metric=LIFT)
             table = pd.concat([table, lift[table.columns]]).dropna(subset="value")
         parts.append(table.assign(group=group)[["group", *table.columns]])
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()

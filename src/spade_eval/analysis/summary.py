@@ -9,9 +9,15 @@ from spade_eval.analysis.comparison import Comparison
 from spade_eval.analysis.plane import Plane
 from spade_eval.metrics.options import SpadeOptions
 
-ABOVE, ON, BELOW = "above", "on", "below"
+LIFT = "spade_lift"
+AHEAD, ABOVE, ON, BELOW = "ahead on both", "above", "on", "below"
 """Where a model lies against the reference curve."""
-_NAMES = ("EASE", "SLIM", "ItemKNN", "UserKNN", "ALS", "Popularity", "Random")
+PASS, INCONCLUSIVE, FAIL = "pass", "inconclusive", "fail"
+"""The gate's verdicts."""
+_NAMES = {
+    name.lower(): name
+    for name in ("EASE", "SLIM", "ItemKNN", "UserKNN", "ALS", "Popularity", "Random")
+} | {"slim_capped": "SLIM (capped)"}
 
 
 def display_name(algorithm: str) -> str:
@@ -20,9 +26,9 @@ def display_name(algorithm: str) -> str:
     >>> [display_name(name) for name in ("ease", "itemknn_tuned", "my_model")]
     ['EASE', 'Tuned ItemKNN', 'my_model']
     """
-    for name in _NAMES:
+    for key, name in _NAMES.items():
         for ending, shown in (("", ""), ("_tuned", "Tuned "), (" (built in)", "Built-in ")):
-            if algorithm == name.lower() + ending:
+            if algorithm == key + ending:
                 return shown + name
     return algorithm
 
@@ -43,8 +49,9 @@ class About:
     versions: dict[str, str] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
     """Display names by algorithm, where `display_name` will not do."""
-    reference: str = "ease"
+    reference: str = ""
     """What drew the reference curve: an algorithm, or a description."""
+    reference_settings: str = ""
     no_lift: str = ""
     """Why there is no reference, though the lift was not turned off."""
     hyperparameters: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -55,6 +62,20 @@ class About:
     def name_of(self, algorithm: str) -> str:
         """The name to show to a reader."""
         return self.names.get(algorithm) or display_name(algorithm)
+
+    @property
+    def full_reference(self) -> str:
+        settings = self.reference_settings
+        return self.name_of(self.reference) + f" with {settings}" * bool(settings)
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """The models that are significantly below a baseline in a metric."""
+
+    metric: str
+    baseline: str
+    models: list[str]
 
 
 @dataclass(frozen=True)
@@ -69,7 +90,38 @@ class Checks:
     spade_warning: str = ""
     """The same with its cause, where the data speak against such a lead."""
     level_with_popularity: list[str] = field(default_factory=list)
-    """Models with significantly more NDCG than Popularity, but not significantly more SPADE."""
+    """Models with significantly more NDCG than Popularity, and no significant gap in SPADE."""
+    shortfalls: list[Shortfall] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The gate's verdict on one candidate, and what but its overall changes makes it fail."""
+
+    verdict: str
+    users_needed: int | None = None
+    """About how many test users would settle an inconclusive verdict."""
+    doubted: bool = False
+    unserved: float = 0.0
+    """The share of the baseline's users without a list, if that is above the tolerance."""
+    groups: list[str] = field(default_factory=list)
+    """Where a loss above the tolerance is shown."""
+
+
+@dataclass(frozen=True)
+class Gate:
+    baseline: str
+    decisions: dict[str, Decision]
+    tests: pd.DataFrame
+    """A row for each candidate and metric."""
+    groups: pd.DataFrame
+    """The same for each group, worst first."""
+
+    @property
+    def verdict(self) -> str:
+        """The worst of the candidates'."""
+        verdicts = (decision.verdict for decision in self.decisions.values())
+        return max(verdicts, key=(PASS, INCONCLUSIVE, FAIL).index)
 
 
 @dataclass(frozen=True)
@@ -84,9 +136,13 @@ class Summary:
     """One user's plane in the first seed, as an example."""
     lift: pd.DataFrame = field(default_factory=pd.DataFrame)
     curve: pd.DataFrame = field(default_factory=pd.DataFrame)
+    lift_points: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """NDCG and SPADE over the users of the lift, for the models and the checks' baselines."""
     checks: Checks = field(default_factory=Checks)
     segments: pd.DataFrame = field(default_factory=pd.DataFrame)
-    gate: pd.DataFrame = field(default_factory=pd.DataFrame)
+    gate: Gate | None = None
+    unserved: dict[str, float] = field(default_factory=dict)
+    """By algorithm, the share of the test users without a list."""
     hyperparameters: pd.DataFrame = field(default_factory=pd.DataFrame)
     data_warnings: list[str] = field(default_factory=list)
 
@@ -108,7 +164,7 @@ class Summary:
         about = self.about
         settings = {"SPADE options": str(about.options), "Primitive model": about.primitive}
         if not self.lift.empty:
-            settings["Reference of the lift"] = about.name_of(about.reference)
+            settings["Reference of the lift"] = about.full_reference
         return settings | ({"Scores": "taken as they are"} if about.shared_scale else {})
 
     @property

@@ -21,7 +21,7 @@ FILE_FLAGS = ("train", "history", "test", "exclude", "features", "titles", "grou
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
-def add_input_flags(parser: ArgumentParser) -> None:
+def add_input_flags(parser: ArgumentParser, needs_test: bool = True) -> None:
     add = parser.add_argument_group("inputs (CSV, Parquet, JSON, xlsx, TREC and more)").add_argument
     add("--train", required=True, metavar="FILE", help="user and item")
     add(
@@ -29,7 +29,7 @@ def add_input_flags(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="what test users show the model (default: their train rows)",
     )
-    add("--test", required=True, metavar="FILE", help="the held-out user and item pairs")
+    add("--test", required=needs_test, metavar="FILE", help="the held-out user and item pairs")
     add(
         "--recs",
         required=True,
@@ -46,17 +46,6 @@ def add_input_flags(parser: ArgumentParser) -> None:
     )
     add("--features", metavar="FILE", help="item and labels, or item and an embedding")
     add("--titles", metavar="FILE", help="item and title")
-    add(
-        "--threshold",
-        type=float,
-        metavar="RATING",
-        help="the lowest rating that counts, if the split has ratings (default: any above 0)",
-    )
-    add(
-        "--drop-seen",
-        action="store_true",
-        help="drop and count test pairs that the user already had (default: an error)",
-    )
 
     add = parser.add_argument_group(
         "file layout, where the usual names do not hold; a column may be `none`"
@@ -99,8 +88,7 @@ def given_inputs(arguments: Namespace) -> dict[str, Any]:
     files = {name: getattr(arguments, name, None) for name in FILE_FLAGS}
     recs: dict[str, Any] = _named(arguments.recs)
     _attach_settings(files, recs, arguments.read)
-    options = {"threshold": arguments.threshold, "drop_seen": arguments.drop_seen}
-    return files | {"recs": recs, "layout": layout} | options
+    return files | {"recs": recs, "layout": layout}
 
 
 def _attach_settings(files: dict[str, Any], recs: dict[str, Any], reads: list[list[str]]) -> None:

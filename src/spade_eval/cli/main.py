@@ -4,73 +4,90 @@ import argparse
 import io
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, fields
 from importlib.metadata import version
 from pkgutil import resolve_name
+from typing import Any
 
 from spade_eval.cli.inputs import add_input_flags, add_log_flags
 from spade_eval.errors import InputError
+from spade_eval.metrics.options import CHOICES, MEANINGS, SpadeOptions
+from spade_eval.options import Judging, Listing, Measuring, Options, Planning
 from spade_eval.plugins import blame
 
 
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
+def _number(text: str) -> float | str:
+    """Anything else is left to the option's own check, which words the error."""
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return text
 
 
-def _add_inputs(parser: argparse.ArgumentParser, k: int) -> None:
-    add_input_flags(parser)
-    parser.add_argument("--out", required=True, metavar="DIR", help="folder for the results")
-    parser.add_argument(
-        "--k", type=_positive, default=k, help="longest cutoff (default: %(default)s)"
-    )
-    parser.add_argument("--threads", type=_positive, help="default: all cores")
+def _add_options(parser: Any, kind: type[Options]) -> None:
+    for own in fields(kind):
+        meaning, metavar = own.metadata["meaning"], own.metadata["metavar"]
+        if not meaning:
+            continue
+        name, about = own.name.replace("_", "-"), {"help": meaning.replace("%", "%%")}
+        if metavar:
+            is_text = metavar in ("NAME", "A,B")
+            parser.add_argument(
+                f"--{name}", metavar=metavar, type=str if is_text else _number, **about
+            )
+        else:
+            default = getattr(kind(), own.name)
+            flag = f"--{'no-' * default}{name}"
+            parser.add_argument(
+                flag, dest=own.name, action="store_const", const=not default, **about
+            )
 
+
+def _add_spade_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("SPADE options; the defaults are its definition").add_argument
-    add("--alpha", type=float, help="smoothing of PPMI (default: 1)")
-    add("--similarity", type=str.lower, choices=["ppmi", "npmi"])
-    add(
-        "--statistics",
-        type=str.lower,
-        choices=["train", "history"],
-        help="what the axes are counted on",
+    for name, default in asdict(SpadeOptions()).items():
+        kind = str.lower if name in CHOICES else float
+        meaning = f"{MEANINGS[name]} (default: {default})"
+        add(f"--{name}", type=kind, choices=CHOICES.get(name), help=meaning)
+
+
+def _add_scoring(parser: argparse.ArgumentParser) -> None:
+    _add_options(parser, Measuring)
+    parser.add_argument(
+        "--primitive",
+        metavar="NAME",
+        help="what counts as expected: a model, a name from --recs, 'category' or a list file "
+        "(default: the built-in popularity)",
     )
-    add("--aggregate", type=str.lower, choices=["mean", "sum"], help="over a user's hits")
-    add("--weight", type=float, help="share of the similarity axis (default: 0.5)")
-
-
-def _share(text: str) -> float:
-    try:
-        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a share, as in 0.05 or 5%") from None
-
-
-def _add_conclusions(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("what to conclude").add_argument
-    add(
+    group = parser.add_argument_group("what to conclude")
+    group.add_argument(
         "--reference",
         metavar="NAME",
         help="what draws the curve for the lift: a model, a name from --recs or a list file, 10 "
-        "times as deep as the table's K (default: ease, unless the data are large)",
+        "times as deep as the table's K (default: ease_tuned or, on large data, slim_capped_tuned)",
     )
-    add("--baselines", metavar="A,B", help="built-in models to add as rows, as in ease,popularity")
-    add("--groups", metavar="FILE", help="user and group: the main metrics by segment or week")
-    add("--no-lift", dest="lift", action="store_false", help="fit no reference")
-    add("--no-checks", dest="checks", action="store_false", help="look for no broken experiment")
-    add(
-        "--gate",
-        metavar="NAME",
-        help="exit with status 3 if other lists are significantly worse in SPADE or NDCG",
+    group.add_argument(
+        "--groups", metavar="FILE", help="user and group: the main metrics by segment or week"
     )
-    for metric in ("spade", "ndcg"):
-        add(
+    _add_options(group, Judging)
+    for metric, default in (("ndcg", 2), ("spade", 5)):
+        group.add_argument(
             f"--{metric}-tolerance",
-            type=_share,
+            dest="tolerances",
+            action="append",
+            type=f"{metric}={{}}".format,
             metavar="SHARE",
-            help=f"the loss of {metric.upper()} that the gate allows, as in 5%% (default: 0)",
+            help=f"the loss of {metric.upper()} that the gate allows (default: {default}%%)",
         )
-    add("--json", action="store_true", help="print the results as JSON")
+    group.add_argument(
+        "--tolerance",
+        dest="tolerances",
+        action="append",
+        metavar="METRIC=SHARE",
+        help="the same for any metric of --gate-on, as in lift=10%% (default: 5%%)",
+    )
+    group.add_argument("--json", action="store_true", help="print the results as JSON")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -86,26 +103,21 @@ def build_parser() -> argparse.ArgumentParser:
         return own
 
     score = command("score", "scoring:score", "score your own lists, and write tables and a report")
-    _add_inputs(score, k=30)
-    score.add_argument(
-        "--table-k", type=_positive, metavar="K", help="cutoff of the printed table (default: 10)"
-    )
-    score.add_argument(
-        "--metrics", metavar="A,B", help="names, `all`, or module:name for your own (default: all)"
-    )
-    score.add_argument(
-        "--primitive",
-        metavar="NAME",
-        help="what counts as expected: a model, a name from --recs, 'category' or a list file "
-        "(default: the built-in popularity)",
-    )
-    score.add_argument(
-        "--shared-scale", action="store_true", help="scores share a scale with the primitive's"
-    )
-    _add_conclusions(score)
     explain = command("explain", "explain:explain", "draw one user's plane, and list their items")
-    _add_inputs(explain, k=10)
+    for own in (score, explain):
+        add_input_flags(own)
+        own.add_argument("--out", required=True, metavar="DIR", help="folder for the results")
+        _add_spade_options(own)
+    _add_scoring(score)
     explain.add_argument("--user", required=True, metavar="ID")
+    _add_options(explain, Listing)
+    rerank = command("rerank", "rerank:rerank", "trade a little NDCG for SPADE in your deep lists")
+    add_input_flags(rerank, needs_test=False)
+    rerank.add_argument("--out", required=True, metavar="FILE", help="the top K, as CSV or Parquet")
+    _add_options(rerank, Planning)
+    rerank.add_argument("--save-plan", metavar="FILE", help="keep the plan for later lists")
+    rerank.add_argument("--plan", metavar="FILE", help="apply a saved plan; no --test is needed")
+    _add_spade_options(rerank)
     command("metrics", "scoring:list_metrics", "list the metrics")
     add_log_flags(command("run", "launch:run", "run the workflow; other arguments go to Snakemake"))
     command("demo", "launch:demo", "run the workflow offline on generated data")

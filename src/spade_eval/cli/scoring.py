@@ -7,28 +7,29 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from spade_eval.analysis.gate import GATED
+from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS
+from spade_eval.api.evaluator import evaluate
+from spade_eval.api.result import SCORE_FILES
 from spade_eval.cli.inputs import given_inputs
-from spade_eval.errors import InputError
-from spade_eval.evaluation import evaluate
 from spade_eval.inputs.files import paths_among
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import METRICS
+from spade_eval.options import Judging, Measuring, Options
 from spade_eval.outputs.records import refuse_foreign
 from spade_eval.report.document import Table, cells
 from spade_eval.report.markup import paragraph, plain_text
-from spade_eval.result import SCORE_FILES
 
-PASSED_ON = (
-    *("k", "table_k", "metrics", "primitive", "shared_scale", "threads"),
-    *("reference", "baselines", "gate", "lift", "checks"),
-)
-GATE_FAILED = 3
+STATUS = {PASS: 0, FAIL: 3, INCONCLUSIVE: 4}
 
 
-def spade_options(arguments: Namespace) -> SpadeOptions:
-    given = {field.name: getattr(arguments, field.name) for field in fields(SpadeOptions)}
-    return SpadeOptions(**{name: value for name, value in given.items() if value is not None})
+def given_options(arguments: Namespace, *kinds: type[Options]) -> dict[str, Any]:
+    """Those that were set, as keyword arguments."""
+
+    def among(*kinds: Any) -> dict[str, Any]:
+        names = (own.name for kind in kinds for own in fields(kind))
+        return {n: value for n in names if (value := getattr(arguments, n, None)) is not None}
+
+    return among(*kinds) | ({"spade": spade} if (spade := among(SpadeOptions)) else {})
 
 
 def checked_out(arguments: Namespace, given: dict[str, Any], names: Sequence[str]) -> Path:
@@ -41,12 +42,11 @@ def checked_out(arguments: Namespace, given: dict[str, Any], names: Sequence[str
 def score(arguments: Namespace) -> int:
     given = given_inputs(arguments)
     out = checked_out(arguments, given, SCORE_FILES)
-    shares = {metric: getattr(arguments, f"{metric}_tolerance") for metric in GATED}
-    given |= {name: getattr(arguments, name) for name in PASSED_ON}
-    given["tolerance"] = {metric: share for metric, share in shares.items() if share is not None}
-    if given["tolerance"] and arguments.gate is None:
-        raise InputError("a tolerance needs --gate NAME")
-    result = evaluate(**given, spade=spade_options(arguments))
+    given |= given_options(arguments, Measuring, Judging)
+    tolerance = dict(entry.partition("=")[::2] for entry in arguments.tolerances or ())
+    result = evaluate(
+        **given, primitive=arguments.primitive, reference=arguments.reference, tolerance=tolerance
+    )
     wrote = f"Wrote {result.save(out)}, metrics.csv, per_user.parquet and more."
     if arguments.json:
         print(result.to_json())
@@ -54,7 +54,7 @@ def score(arguments: Namespace) -> int:
         print(*warnings, wrote, sep="\n", file=sys.stderr)
     else:
         print(f"{result}\n\n{wrote}")
-    return 0 if arguments.gate is None or result.passed else GATE_FAILED
+    return STATUS[result.summary.gate.verdict] if result.summary.gate else 0
 
 
 def list_metrics(_: Namespace) -> None:

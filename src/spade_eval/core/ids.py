@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -110,6 +111,11 @@ def positions(ids: pa.Array, among: pa.Array) -> np.ndarray:
         return np.arange(len(ids), dtype=np.int32)
     found: np.ndarray = pc.index_in(ids, value_set=among).fill_null(-1).to_numpy()
     return found
+
+
+def hashes_of(ids: pa.Array) -> np.ndarray:
+    """A fixed random number for each id."""
+    return pd.util.hash_array(ids.to_numpy(zero_copy_only=False), categorize=False)
 
 
 def refuse_respelt(kind: str, name: str, ids: pa.Array, known_name: str, known: pa.Array) -> None:

@@ -20,30 +20,35 @@ from spade_eval.inputs.files import Given, as_file, files_behind, paths_among
 from spade_eval.inputs.groups import GROUP_COLUMNS, flag_groups
 from spade_eval.inputs.lists import LIST_COLUMNS, align_lists, by_algorithm
 from spade_eval.inputs.reader import Inputs, require_rows_in
-from spade_eval.inputs.table import Request
+from spade_eval.inputs.table import Request, UserTable
 from spade_eval.inputs.titles import by_title
-from spade_eval.limits import require_k
 
 
 @dataclass(frozen=True)
 class Loaded:
+    inputs: Inputs
+    """It reads the lists alike, and holds the notes on all but them."""
     split: Split
-    lists: dict[str, Lists]
     items: pa.Table | None
-    others: dict[str, Lists]
-    """Lists that serve the scoring, such as the primitive model's, and are not scored."""
-    notes: list[str]
+    groups: dict[str, np.ndarray]
+    """For each group of users, flags over `split.users`."""
     paths: list[Path]
     """The files that were read."""
-    groups: dict[str, np.ndarray] | None = None
-    """For each group of users, flags over `split.users`."""
 
 
 def lists_in(
-    inputs: Inputs, source: Given, name: str, split: Split, k: int, only_one: bool = False
+    inputs: Inputs,
+    source: Given,
+    name: str,
+    split: Split,
+    k: int,
+    only_one: bool = False,
+    table: UserTable | None = None,
 ) -> dict[str, Lists]:
     """The lists in one file. Of several algorithms, `name` picks its namesake, or else all."""
-    table = require_rows_in(inputs.table(source, f"the lists of {name}", LIST_COLUMNS))
+    if table is None:
+        table = inputs.table(source, f"the lists of {name}", LIST_COLUMNS)
+    require_rows_in(table)
     tables = by_algorithm(table) or {name: table}
     if len(tables) > 1 and name in tables:
         tables[name].notes.append(f"read this one of the file's {len(tables):,} algorithms")
@@ -91,7 +96,7 @@ def log_roles(source: Given, layout: Layout | None = None) -> set[str]:
     return {role for role in ("rating", "time") if matching(header, role, chosen)}
 
 
-def _named_apart(by_file: Mapping[str, Mapping[str, Lists]]) -> dict[str, Lists]:
+def named_apart(by_file: Mapping[str, Mapping[str, Lists]]) -> dict[str, Lists]:
     """An algorithm that several files hold is told apart by the name given to its file."""
     uses = Counter(name for found in by_file.values() for name in found)
     return {
@@ -101,43 +106,32 @@ def _named_apart(by_file: Mapping[str, Mapping[str, Lists]]) -> dict[str, Lists]
     }
 
 
+def require_existing(*sources: Given) -> None:
+    for path in paths_among(*sources):
+        if not path.exists():
+            raise InputError(f"{path} does not exist")
+
+
 def load(
     *,
     train: Given,
-    history: Given | None,
     test: Given,
-    recs: Mapping[str, Given],
-    k: int,
-    features: Given | None,
-    titles: Given | None,
-    layout: Layout | Mapping[str, Any] | None,
+    history: Given | None = None,
+    exclude: Given | None = None,
+    features: Given | None = None,
+    titles: Given | None = None,
+    groups: Given | None = None,
+    layout: Layout | Mapping[str, Any] | None = None,
     threshold: float | None = None,
     drop_seen: bool = False,
-    groups: Given | None = None,
-    exclude: Given | None = None,
-    others: Mapping[str, tuple[Given, int]] | None = None,
 ) -> Loaded:
-    """`others` names further lists to read, each with the depth to keep."""
-    require_k(k)
-    if not isinstance(recs, Mapping) or not recs or not all(isinstance(n, str) and n for n in recs):
-        raise InputError("recs must map at least one name to its lists, as in {'mine': frame}")
-    inputs, others = Inputs(as_layout(layout)), others or {}
-    helping = [exclude, *(source for source, _ in others.values())]
-    paths = paths_among(train, history, test, *recs.values(), features, titles, groups, *helping)
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"{path} does not exist")
+    inputs, sources = Inputs(as_layout(layout)), (train, history, test, exclude)
+    require_existing(*sources, features, titles, groups)
     parts = {"train": train, "history": history, "test": test}
     split = inputs.split(parts, threshold, drop_seen)[1]
     plain, split = split, with_masks(split, import_masks(inputs, exclude, split))
     inputs.notes += split.notes[len(plain.notes) :]
     if (items := inputs.items(features, titles)) is not None:
         require_known_items(items, split.items)
-    lists = _named_apart({n: lists_in(inputs, own, n, split, k) for n, own in recs.items()})
-    helpers = {
-        name: lists_in(inputs, source, name, split, depth, only_one=True)[name]
-        for name, (source, depth) in others.items()
-    }
-    inputs.check(("user", "item"))
-    flags = None if groups is None else import_groups(groups, split, inputs.layout, inputs.notes)
-    return Loaded(split, lists, items, helpers, inputs.notes, files_behind(*paths), flags)
+    flags = {} if groups is None else import_groups(groups, split, inputs.layout, inputs.notes)
+    return Loaded(inputs, split, items, flags, files_behind(*sources, features, titles, groups))

@@ -73,18 +73,23 @@ class Inputs:
         dropped = [whole.matrix(*axes) > kept.matrix(*axes) for whole, kept in self._met]
         return pairs_of(sum(dropped[1:], dropped[0]), *axes) if dropped else None
 
-    def split(
-        self, sources: Mapping[str, Given], threshold: float | None, drop_seen: bool = False
-    ) -> tuple[dict[str, Pairs], Split]:
-        """The pairs of train, test and any history, and the split that they make."""
+    def parts(self, sources: Mapping[str, Given], threshold: float | None) -> dict[str, Pairs]:
+        """The positives of those parts of a split that are given."""
         feedback.require_threshold(threshold)
-        given = {p: s for p, s in sources.items() if s is not None or p != "history"}
+        given = {p: s for p, s in sources.items() if s is not None}
         given["train"] = _with_its_own_users(given)
         parts = {part: self.pairs(source, part, threshold) for part, source in given.items()}
         self.check(feedback.FEEDBACK_ROLES)
         self.check_events()
         if threshold is not None and not self._has_ratings:
             raise name_it("a threshold is set, but the split has no rating column", "rating")
+        return parts
+
+    def split(
+        self, sources: Mapping[str, Given], threshold: float | None, drop_seen: bool = False
+    ) -> tuple[dict[str, Pairs], Split]:
+        """The pairs of train, test and any history, and the split that they make."""
+        parts = self.parts(sources, threshold)
         _refuse_two_spellings(parts)
         if drop_seen:
             parts["test"] = self._unseen(parts)

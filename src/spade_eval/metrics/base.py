@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.items import Features
 from spade_eval.core.lists import Lists
-from spade_eval.core.pairs import entry_of
+from spade_eval.core.pairs import entry_of, row_numbers
 from spade_eval.core.split import Split
 from spade_eval.metrics.content import Content, compare_content
 from spade_eval.metrics.geometry import locate
@@ -52,6 +52,24 @@ class Context:
     def has_plane(self, plane: PlaneChoice, rows: slice = slice(None)) -> np.ndarray:
         """For each user, whether SPADE is defined."""
         return np.isfinite(self.distance(plane)[self.split.test.indptr[:-1][rows]])
+
+    def distances_of(self, rows: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """The distances of some users' listed items; NaN for those outside the catalogue.
+
+        If the test items have not been placed yet, the same pass does that too.
+        """
+        split, is_first = self.split, self.options not in self.distances
+        known = (items >= 0) & (items < len(split.items))
+        cells = np.broadcast_to(rows[:, None], items.shape)[known], items[known]
+        pairs = csr_matrix((np.ones(len(cells[0]), np.float32), cells), split.test.shape)
+        pairs = pairs + split.test if is_first else pairs
+        found = locate(split, self.options, pairs, None if is_first else rows).distance
+        if is_first:
+            tested = entry_of(pairs, row_numbers(split.test), split.test.indices)
+            self.distances[self.options] = found[tested]
+        distance = np.full(items.shape, np.nan)
+        distance[known] = found[entry_of(pairs, *cells)]
+        return distance
 
     def _measure(self, plane: PlaneChoice) -> np.ndarray:
         if isinstance(plane, Swapped):
@@ -154,7 +172,7 @@ class Scoring:
             raise NotComputed(
                 "it needs a ranked primitive model, and the category baseline is a set"
             )
-        return self.context.primitive.of(self.rows)
+        return self.context.primitive.of(self.rows).top(len(self.ranks))
 
     @cached_property
     def primitive_rank(self) -> np.ndarray:

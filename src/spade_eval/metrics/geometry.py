@@ -58,7 +58,10 @@ def popularity_axis(counted: csr_matrix) -> np.ndarray:
 
 
 def locate(
-    split: Split, options: SpadeOptions, pairs: csr_matrix | None = None, rows: slice | None = None
+    split: Split,
+    options: SpadeOptions,
+    pairs: csr_matrix | None = None,
+    rows: slice | np.ndarray | None = None,
 ) -> Geometry:
     """Place the stored entries of a test users x items matrix; by default, the test items.
 

@@ -11,6 +11,13 @@ CHOICES = {
     "statistics": ("train", "history"),
     "aggregate": ("mean", "sum"),
 }
+MEANINGS = {
+    "alpha": "smoothing of PPMI",
+    "similarity": "the association between two items",
+    "statistics": "what both axes are counted on: train, or all the test users' histories",
+    "aggregate": "how a user's hits are combined",
+    "weight": "the similarity axis's share of the distance",
+}
 
 
 @dataclass(frozen=True)
@@ -28,14 +35,10 @@ class SpadeOptions:
     """
 
     alpha: float = 1.0
-    """Smoothing of PPMI."""
     similarity: Literal["ppmi", "npmi"] = "ppmi"
     statistics: Literal["train", "history"] = "train"
-    """Whether both axes are counted on train or on all the test users' histories."""
     aggregate: Literal["mean", "sum"] = "mean"
-    """How a user's hits are combined."""
     weight: float = 0.5
-    """The similarity axis's share of the distance."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.alpha < math.inf:

@@ -36,6 +36,12 @@ class Scores:
     not_computed: Mapping[str, str]
     notes: Sequence[str]
 
+    def values(self, metric: str) -> np.ndarray:
+        """Users x K, which is all NaN if the metric was not computed on this split."""
+        if metric in self.per_user:
+            return self.per_user[metric]
+        return np.full((len(self.users), self.k), np.nan)
+
     def tables(self) -> Iterator[pa.Table]:
         """A row per user and K, and a column per metric, for a block of users at a time."""
         stored = self.per_user

@@ -1,8 +1,9 @@
 """The interface of every model."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
@@ -61,6 +62,12 @@ class Model(ABC):
     def cells_per_user(self) -> int:
         """How many numbers `score` holds for one user; it sets the size of a block."""
         return self.n_items
+
+    def settings(self) -> dict[str, Any]:
+        """The hyperparameters, as far as they are plain values, for the report."""
+        names = (name for name in inspect.signature(type(self)).parameters if name != "seed")
+        values = {name: getattr(self, name, None) for name in names}
+        return {name: one for name, one in values.items() if isinstance(one, int | float | str)}
 
     def fit(self, train: csr_matrix) -> Self:
         self.n_items = train.shape[1]
@@ -131,7 +138,11 @@ class Ranker(Model):
 
     def recommend(self, history: csr_matrix, k: int, skipped: Mask | None = None) -> Ranking:
         # `rank` knows nothing of the skipped items, so it must leave room for them.
-        spare = 0 if skipped is None else len(skipped.items) + skipped.pairs.getnnz(axis=1).max()
+        spare = (
+            0
+            if skipped is None
+            else len(skipped.items) + skipped.pairs.getnnz(axis=1).max(initial=0)
+        )
         self._depth = max(k, min(k + int(spare), self.n_items))
         return super().recommend(history, k, skipped)
 

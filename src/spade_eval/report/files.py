@@ -35,8 +35,9 @@ def _frames(summary: Summary) -> dict[str, pd.DataFrame]:
         "reference_curve": summary.curve,
         "checks": summary.checks.baselines,
         "segments": summary.segments,
-        "gate": summary.gate,
     }
+    if gate := summary.gate:
+        frames |= {"gate": gate.tests} | ({} if gate.groups.empty else {"gate_groups": gate.groups})
     if not summary.hyperparameters.empty:
         frames["hyperparameters"] = summary.hyperparameters
     return {name: frame for name, frame in frames.items() if len(frame.columns)}

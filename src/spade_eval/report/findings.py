@@ -3,28 +3,28 @@
 from collections.abc import Sequence
 from typing import Any
 
-from spade_eval.analysis.summary import ABOVE, BELOW, ON, Summary
+from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, ON, Summary
 from spade_eval.report.document import Section, listing, number
+from spade_eval.report.gate import group_findings
 from spade_eval.report.markup import paragraph
 from spade_eval.report.tables import CONTROLS, title_of
 
 MAX_FINDINGS = 5
 MAX_NAMED = 5
-SMALL_LIFT = 1.15
-"""The audit's cheats come near this by re-ranking the reference alone."""
-NOTABLE_UNSEEN_SHARE = 0.1
+NOTABLE_UNSEEN_SHARE, NOTABLE_UNSERVED_SHARE = 0.1, 0.02
+BASELINE_NAMES = {"popularity": "Popularity", "random": "the mean of all random lists"}
 
 
 def findings(summary: Summary) -> list[str]:
-    """The findings on one data set, the most important first."""
+    """The findings on one data set, the most important first. The gate's verdicts stand apart."""
     info = summary.comparison.info
     main: list[str] = [metric for metric in ("spade", "ndcg") if metric in info]
     main = main or [metric for metric in info if metric not in CONTROLS][:1]
-    found = [_gate(summary), _lift(summary), *(_leader(summary, metric) for metric in main)]
-    found += [_level_with_popularity(summary), _unseen(summary)]
+    found = [_lift(summary), *(_leader(summary, metric) for metric in main)]
+    found += [_against_baselines(summary), _unseen(summary)]
     if not _trusted(summary, summary.comparison.algorithms):
         found.append("Nothing can be concluded until the warnings are cleared up.")
-    return [text for text in found if text][:MAX_FINDINGS]
+    return group_findings(summary) + [text for text in found if text][:MAX_FINDINGS]
 
 
 def top_findings(summaries: Sequence[Summary], lead: Section | None = None) -> list[str]:
@@ -73,21 +73,41 @@ def _names(summary: Summary, names: Sequence[str]) -> str:
     return _some([summary.about.name_of(name) for name in names])
 
 
-def _lying(summary: Summary, verdict: str) -> list[Any]:
-    """The trusted models' rows with this verdict, by falling lift."""
+def _lying(summary: Summary, *verdicts: str) -> list[Any]:
+    """The trusted models' rows with one of these verdicts, by falling lift."""
     if summary.lift.empty:
         return []
-    rows = summary.lift.sort_values("spade_lift", ascending=False).itertuples()
-    return [r for r in rows if r.verdict == verdict and r.algorithm not in summary.checks.suspects]
+    rows = summary.lift.sort_values(LIFT, ascending=False).itertuples()
+    return [r for r in rows if r.verdict in verdicts and r.algorithm not in summary.checks.suspects]
 
 
-def _lifts(summary: Summary, rows: Sequence[Any], first: bool = True) -> str:
-    named = [
-        f"{summary.about.name_of(row.algorithm)} "
-        f"({'lift ' * (first and not place)}{row.spade_lift:.2f})"
-        for place, row in enumerate(rows)
+def _lifts(summary: Summary, rows: Sequence[Any], intervals: bool = True) -> str:
+    return _some(
+        [
+            f"{summary.about.name_of(row.algorithm)} ({'lift ' * (not place)}{row.spade_lift:.2f}"
+            + f", {row.ci_low:.2f} to {row.ci_high:.2f}" * intervals
+            + ")"
+            for place, row in enumerate(rows)
+        ]
+    )
+
+
+def _are(several: Sequence[Any]) -> str:
+    return "is" if len(several) == 1 else "are"
+
+
+def _outdone(summary: Summary, name: str) -> list[str]:
+    """No model is praised without naming one that is significantly ahead of it on both axes."""
+    beats, k = summary.comparison.beats, summary.k
+    ahead = [
+        other
+        for other in _trusted(summary, list(summary.comparison.values("ndcg", k)))
+        if beats(other, name, "ndcg", k) and beats(other, name, "spade", k)
     ]
-    return f"{_some(named)} {'is' if len(rows) == 1 else 'are'}"
+    if not ahead:
+        return []
+    who = f"{_names(summary, ahead)} {_are(ahead)}"
+    return [f"{who} significantly ahead of {summary.about.name_of(name)} in both NDCG and SPADE."]
 
 
 def _lift(summary: Summary) -> str:
@@ -96,43 +116,51 @@ def _lift(summary: Summary) -> str:
         return about.no_lift and f"There is no lift, as {about.no_lift}."
     if not _trusted(summary, list(summary.lift.algorithm)):
         return ""
-    reference = about.name_of(about.reference)
-    above, on, below = (_lying(summary, verdict) for verdict in (ABOVE, ON, BELOW))
-    if not (above or on or below):
-        few = "there are too few test users"
-        zero = f"{reference} has no SPADE at these accuracies"
-        return f"The lift has no verdict, as {few if summary.lift.reference_spade.any() else zero}."
+    reference = f"the reference, {about.full_reference}"
+    ahead, above, on, below = (_lying(summary, one) for one in (AHEAD, ABOVE, ON, BELOW))
+    unmatched = [row.algorithm for row in _lying(summary, "") if not row.matched]
+    if not (ahead or above or on or below or unmatched):
+        few, zero = "there are too few test users", "it has no SPADE at these accuracies"
+        cause = few if summary.lift.reference_spade.any() else zero
+        return f"The lift over {reference}, has no verdict, as {cause}."
+    sentences = []
+    if ahead:
+        who = f"{_lifts(summary, ahead)} {_are(ahead)}"
+        sentences.append(f"{who} ahead of {reference}, in both accuracy and SPADE.")
     if above:
-        text = f"{_lifts(summary, above)} above the curve: more serendipitous than"
-    else:
-        text = "No model is shown to be more serendipitous than"
-    sentences = [f"{text} {reference} at the same accuracy."]
-    if small := [row.algorithm for row in above if row.spade_lift < SMALL_LIFT]:
         sentences.append(
-            f"The lead of {_names(summary, small)} is small enough to come from re-ranking alone."
+            f"{_lifts(summary, above)} {_are(above)} above the curve: more serendipitous at the "
+            f"same accuracy than {'the reference' if ahead else reference}."
         )
+    sentences = sentences or [
+        f"No model is shown to be more serendipitous at the same accuracy than {reference}."
+    ]
     if on:
-        sentences.append(f"{_lifts(summary, on, not above)} on the curve.")
+        sentences.append(f"No difference from its curve is shown for {_lifts(summary, on)}.")
     if below:
-        where = "it" if above or on else "the curve"
-        sentences.append(f"{_lifts(summary, below, not (above or on))} below {where}.")
-    if ahead := [row.algorithm for row in above if row.ndcg > 1.05 * summary.curve.ndcg.max()]:
+        sentences.append(f"{_lifts(summary, below, False)} {_are(below)} below the curve.")
+    if unmatched:
         sentences.append(
-            f"The curve never reaches the accuracy of {_names(summary, ahead)}, so a stronger "
-            "reference would be a harder test."
+            f"There is no verdict on {_names(summary, unmatched)}, as the curve never reaches that "
+            "accuracy; a stronger reference would give one."
         )
-    return " ".join(sentences)
+    praised = (*ahead, *above, *on[:MAX_NAMED])
+    return " ".join(sentences + [text for r in praised for text in _outdone(summary, r.algorithm)])
 
 
 def _across(summaries: Sequence[Summary]) -> str:
     """One finding on many data sets."""
-    parts = []
+    parts, outdone = [], []
     for summary in summaries:
-        above = [row.algorithm for row in _lying(summary, ABOVE)]
-        judged = any(_lying(summary, verdict) for verdict in (ABOVE, ON, BELOW))
+        above = [row.algorithm for row in _lying(summary, AHEAD, ABOVE)]
+        judged = _lying(summary, ON, BELOW)
         who = _names(summary, above) if above else "no model" if judged else "no verdict"
         parts.append(f"{who} on {summary.label}")
-    return f"More serendipitous than the reference at the same accuracy: {'; '.join(parts)}."
+        outdone += [
+            f"On {summary.label}, {text}" for one in above for text in _outdone(summary, one)
+        ]
+    text = f"More serendipitous than the reference at the same accuracy: {'; '.join(parts)}."
+    return " ".join([text, *outdone])
 
 
 def _leader(summary: Summary, metric: str) -> str:
@@ -151,31 +179,53 @@ def _leader(summary: Summary, metric: str) -> str:
     if summary.winner(metric) is None:
         level = [name for name in others if not comparison.beats(best, name, metric, k)]
         return (
-            f"No model leads in {title}: the tests cannot tell {name_of(best)} "
+            f"No model is shown to lead in {title}: the tests cannot tell {name_of(best)} "
             f"({number(values[best])}) from {_names(summary, level)}."
+            + _unlike_the_gate(summary, metric, [best, *level])
         )
     text = (
         f"{name_of(best)} has the best {'raw ' * (metric == 'spade')}{title}, "
         f"{number(values[best])}, significantly ahead of {name_of(others[0])} "
         f"({number(values[others[0]])})."
     )
-    lying = [row.algorithm for verdict in (ON, BELOW) for row in _lying(summary, verdict)]
     is_less_accurate = any(
         comparison.beats(name, best, "ndcg", k) for name in others if metric == "spade"
     )
-    if is_less_accurate and best in lying:
+    if is_less_accurate and best in [row.algorithm for row in _lying(summary, ON, BELOW)]:
         text += " It is less accurate, though, and not above the curve."
+    if (unserved := summary.unserved.get(best, 0)) > NOTABLE_UNSERVED_SHARE:
+        text += f" But it has no list for {unserved:.0%} of the test users."
     return text
 
 
-def _level_with_popularity(summary: Summary) -> str:
-    names = summary.checks.level_with_popularity
-    if not names:
+def _unlike_the_gate(summary: Summary, metric: str, level: Sequence[str]) -> str:
+    """The reason, where the gate's interval shows a gap that the corrected tests do not."""
+    if (gate := summary.gate) is None or gate.baseline not in level:
+        return ""
+    own = gate.tests[(gate.tests.metric == metric) & gate.tests.algorithm.isin(level)]
+    if not ((own.ci_low > 0) | (own.ci_high < 0)).any():
         return ""
     return (
-        f"Though more accurate, {_names(summary, names)} {'have' if names[1:] else 'has'} no "
-        "significantly higher SPADE than Popularity."
+        " These tests are corrected for comparing every pair of models. The gate makes one "
+        "planned comparison, and so can show a smaller gap."
     )
+
+
+def _against_baselines(summary: Summary) -> str:
+    checks, below = summary.checks, dict[tuple[str, ...], list[str]]()
+    for one in checks.shortfalls:
+        below.setdefault((one.baseline, *one.models), []).append(title_of(summary, one.metric))
+    sentences = [
+        f"{_names(summary, names)} {_are(names)} significantly below {BASELINE_NAMES[baseline]} "
+        f"in {listing(titles)}."
+        for (baseline, *names), titles in below.items()
+    ]
+    if names := checks.level_with_popularity:
+        sentences.append(
+            f"Though more accurate than Popularity, {_names(summary, names)} {_are(names)} not "
+            "shown to differ from it in SPADE."
+        )
+    return " ".join(sentences)
 
 
 def _unseen(summary: Summary) -> str:
@@ -186,25 +236,3 @@ def _unseen(summary: Summary) -> str:
         if shares[name] >= NOTABLE_UNSEEN_SHARE
     ]
     return f"Items unseen in train give much of SPADE: {_some(notable)}." if notable else ""
-
-
-def _gate(summary: Summary) -> str:
-    if (gate := summary.gate).empty:
-        return ""
-    name_of = summary.about.name_of
-    baseline = name_of(gate.baseline.iloc[0])
-    allowed = ", beyond the tolerance" if gate.tolerance.any() else ""
-    failed = [
-        f"{name_of(r.algorithm)} in {title_of(summary, r.metric)} ({number(r.value)} against "
-        f"{number(r.baseline_value)})"
-        for r in gate[gate.worse].itertuples()
-    ]
-    if failed:
-        return f"The gate fails. Significantly worse than {baseline}{allowed}: {_some(failed)}."
-    if doubted := list(gate.algorithm[gate.doubted].unique()):
-        return f"The gate fails, as the checks doubt {_names(summary, doubted)}."
-    doubt = " The warnings put this in doubt." if summary.checks.suspects else ""
-    return (
-        f"The gate passes: no lists are significantly worse than {baseline} in SPADE or "
-        f"NDCG{allowed}.{doubt}"
-    )

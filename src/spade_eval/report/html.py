@@ -59,11 +59,20 @@ def page(
     folded: Sequence[Section] = (),
     warnings: Sequence[str] = (),
     findings: Sequence[str] = (),
+    gates: Sequence[tuple[Sequence[tuple[str, str]], Table]] = (),
 ) -> str:
-    """Warnings, findings, the open sections, and then the folded ones with their own findings."""
+    """A gate, warnings, findings, the open sections, and the folded ones with their findings.
+
+    gates: each candidate's verdict with its statement, and the table of changes.
+    """
     template = _environment().get_template("page.html")
     return template.render(
-        title=title, warnings=warnings, findings=findings, sections=sections, folded=folded
+        title=title,
+        warnings=warnings,
+        findings=findings,
+        sections=sections,
+        folded=folded,
+        gates=gates,
     )
 
 

@@ -14,30 +14,27 @@ POINT = {"linestyle": "none", "markersize": 7, "clip_on": False, "zorder": 3}
 
 def draw_lift(path: Path, summary: Summary) -> Picture:
     """Accuracy against SPADE. What lies under the curve is to be had by giving up accuracy."""
-    reference = summary.about.name_of(summary.about.reference)
+    reference = summary.about.full_reference
     frame = replace(LARGE, top=0.15)
     with panels(path, "", 1, lift_legend(summary), frame=frame, dpi=220) as (axes,):
         plot_lift(axes, summary)
     return picture(
         path,
-        f"The curve is the SPADE that {reference} gets by giving up accuracy. A model above it is "
-        "more serendipitous, and not just less accurate. Bars are 95% intervals.",
+        f"The curve is the SPADE that {reference} gets when it is re-ranked to give up accuracy. "
+        "A model above it is more serendipitous, and not just less accurate. Both axes are over "
+        "the same users, and bars are 95% intervals.",
         "lift",
     )
 
 
 def plot_lift(axes: Any, summary: Summary) -> None:
-    comparison = summary.comparison
-    for name, style in styles_of(comparison.algorithms).items():
-        x, y = (comparison.estimate(name, metric, summary.k) for metric in ("ndcg", "spade"))
-        if x and y:
-            bars = [x.low, x.high], [y.value] * 2, [x.value] * 2, [y.low, y.high]
+    styles = styles_of(summary.comparison.algorithms), _checks(summary)
+    for (is_check, name), own in summary.lift_points.groupby(["is_check", "algorithm"], sort=False):
+        if style := styles[is_check].get(name):
+            x, y = own.itertuples()
+            bars = [x.ci_low, x.ci_high], [y.value] * 2, [x.value] * 2, [y.ci_low, y.ci_high]
             axes.plot(*bars, color=style["color"], linewidth=1, alpha=0.6)
             axes.plot(x.value, y.value, **POINT, **style)
-    for name, style in _checks(summary).items():
-        table = summary.checks.baselines
-        own = table[table.algorithm == name].set_index("metric").value
-        axes.plot(own.ndcg, own.spade, **POINT, **style)
     _curve(axes, summary)
     axes.set(xlabel=f"Accuracy (NDCG@{summary.k})", ylabel=f"SPADE@{summary.k}")
     axes.set_ylim(bottom=0)

@@ -17,7 +17,8 @@ ALWAYS_WRITTEN = (
 """The tables that there are whenever SPADE is scored."""
 TABLE_FILES = (
     *ALWAYS_WRITTEN,
-    *(f"{name}.csv" for name in ("lift", "reference_curve", "checks", "segments", "gate")),
+    *(f"{name}.csv" for name in ("lift", "reference_curve", "checks", "segments")),
+    *("gate.csv", "gate_groups.csv"),
 )
 WORKFLOW_TABLE_FILES = (
     *TABLE_FILES,

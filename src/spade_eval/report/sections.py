@@ -8,6 +8,7 @@ from spade_eval.errors import counted
 from spade_eval.report import tables
 from spade_eval.report.document import Block, Picture, Section, Table, Topic, cells
 from spade_eval.report.findings import findings, top_findings, warnings_of
+from spade_eval.report.gate import changes_table, group_changes_table, verdicts
 from spade_eval.report.html import page
 
 WHAT_SPADE_IS = (
@@ -59,6 +60,7 @@ def report_page(
         [*details, *folded],
         warnings_of(summaries, warnings),
         top_findings(summaries, lead),
+        [(verdicts(one), changes_table(one, one.gate)) for one in summaries if one.gate],
     )
 
 
@@ -66,10 +68,9 @@ def _details(summary: Summary, drawn: Mapping[Topic, list[Block]]) -> list[Secti
     parts: dict[str, list[Block]] = {
         "All metrics and tests": [tables.paper_table(summary), tables.full_table(summary)]
     }
-    if not summary.gate.empty:
-        parts["The gate"] = [tables.gate_table(summary)]
     if not summary.segments.empty:
-        parts["By group"] = [*drawn.get("segments", []), tables.segments_table(summary)]
+        changes = [group_changes_table(summary, summary.gate)] if summary.gate else []
+        parts["By group"] = [*changes, *drawn.get("segments", []), tables.segments_table(summary)]
     parts["Every cutoff"] = drawn.get("curves", [])
     if not summary.breakdown.empty:
         parts["Where the score comes from"] = [

@@ -8,11 +8,11 @@ import pandas as pd
 from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.ticker import MaxNLocator
 
-from spade_eval.analysis.summary import Summary
+from spade_eval.analysis.summary import LIFT, Summary
 from spade_eval.report.document import Picture
 from spade_eval.report.labels import labels
 from spade_eval.report.style import LETTER, LINE, Frame, Style, drawable, panels, picture, styles_of
-from spade_eval.report.tables import LIFT, SHORT_METRICS, title_of
+from spade_eval.report.tables import SHORT_METRICS, title_of
 
 MAX_GROUPS = 60
 MAX_POINTS = 180

@@ -6,14 +6,13 @@ from string import ascii_lowercase
 
 import pandas as pd
 
-from spade_eval.analysis.comparison import SIGNIFICANCE
 from spade_eval.analysis.hyperparameters import EDGE
+from spade_eval.analysis.paired import SIGNIFICANCE
 from spade_eval.analysis.plane import RANK_PREFIX, Plane
-from spade_eval.analysis.summary import Summary, display_name
+from spade_eval.analysis.summary import LIFT, Summary, display_name
 from spade_eval.errors import counted
 from spade_eval.report.document import Cell, Table, cells, listing, number
 
-LIFT = "spade_lift"
 PAPER_METRICS = ("spade", "ndcg", "hit_rate", "novelty", "primitivity", "cooccurrence")
 SHORT_TITLES = {"cooccurrence": "Co-occurrence", LIFT: "Lift"}
 MAIN_TITLES = {"ndcg": "NDCG", "hit_rate": "Hit rate"}
@@ -65,7 +64,7 @@ def value_cell(summary: Summary, algorithm: str, metric: str) -> Cell:
     if metric == LIFT:
         row = summary.lift.set_index("algorithm").loc[algorithm]
         cell = estimate_cell(metric, row.spade_lift, row.ci_low, row.ci_high)
-        verdict = "in doubt" if in_doubt else row.verdict
+        verdict = "in doubt" if in_doubt else row.verdict or ("" if row.matched else "unmatched")
         return replace(cell, text=f"{cell.text} {verdict}".strip())
     if not (estimate := comparison.estimate(algorithm, metric, k)):
         return Cell("n/a")
@@ -99,8 +98,8 @@ def _legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> lis
         notes.insert(
             0,
             f"{best} marks a model that is significantly better than every other, and letters "
-            f"name those that it is significantly better than (paired t-test, Holm's correction, "
-            f"p < {SIGNIFICANCE}).",
+            f"name those that it is significantly better than (paired t-tests over users"
+            f"{' and over seeds' * (summary.n_seeds > 1)}, Holm's correction, p < {SIGNIFICANCE}).",
         )
     notes += _set_aside(summary) + [CONTROLS[metric] for metric in metrics if metric in CONTROLS]
     by_reason: dict[str, list[str]] = {}
@@ -127,6 +126,8 @@ def short_table(summary: Summary) -> Table:
     ]
     notes = ["Bold is significantly better than every other model."] if algorithms[1:] else []
     notes += _set_aside(summary)
+    if not summary.lift.empty:
+        notes.append(f"Reference of the lift: {summary.about.full_reference}.")
     if not (baselines := summary.checks.baselines).empty:
         own = baselines[~baselines.algorithm.isin(algorithms) & (baselines.metric != "hit_rate")]
         for name, part in own.groupby("algorithm"):
@@ -193,21 +194,6 @@ def segments_table(summary: Summary) -> Table:
         rows.append(cells(group, summary.about.name_of(name), f"{part.n_users.max():,}", *values))
     header = ["Group", "Model", "Users", *(title_of(summary, metric) for metric in metrics)]
     return Table(f"By group, {_scope(summary)}.", header, rows, 2)
-
-
-def gate_table(summary: Summary) -> Table:
-    """Each of the gate's tests."""
-    name_of = summary.about.name_of
-    rows = [
-        cells(
-            *(name_of(r.algorithm), title_of(summary, r.metric), "pass" if r.passed else "fail"),
-            *(r.value, r.baseline_value, f"{100 * r.tolerance:g}%", f"{r.p_value:.2g}"),
-        )
-        for r in summary.gate.itertuples()
-    ]
-    baseline = name_of(summary.gate.baseline.iloc[0])
-    header = ["Model", "Metric", "Verdict", "Value", baseline, "Tolerance", "p"]
-    return Table(f"The gate against {baseline}, K = {summary.k}.", header, rows, 3)
 
 
 def hyperparameter_table(summary: Summary) -> Table:

@@ -4,31 +4,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
 from spade_eval.analysis.comparison import Comparison
-from spade_eval.analysis.curve import at_places, best_places
 from spade_eval.analysis.uncertainty import compare
 from spade_eval.core.lists import Lists
 from spade_eval.metrics.scores import Scores
+from spade_eval.models.ranking import top_k
 
 
 def reranked(deep: Lists, keys: np.ndarray, k: int) -> Lists:
     """The top k by falling key, which becomes the score. A key of -inf withholds its item."""
-    places = best_places(keys, deep.items >= 0, k)
-    return Lists(at_places(deep.items, places), at_places(keys, places, -np.inf))
+    places, _ = top_k(np.where(deep.items >= 0, keys, -np.inf), csr_matrix(keys.shape), k)
+    return replace(deep, scores=keys).at(places)
 
 
-def joined(blocks: Sequence[Lists]) -> Lists:
+def stacked(blocks: Sequence[Lists]) -> Lists:
     """The lists of consecutive blocks of users, which all have scores."""
     scores = [one.scores for one in blocks if one.scores is not None]
     return Lists(np.vstack([one.items for one in blocks]), np.vstack(scores))
 
 
-def rows_of(deep: Lists, rows: slice) -> tuple[Lists, np.ndarray]:
-    """Some users' lists, and their scores."""
-    if deep.scores is None:
-        raise ValueError("a study needs a model's lists with their scores")
-    return Lists(deep.items[rows]), deep.scores[rows].astype(np.float64)
+def scores_of(deep: Lists) -> np.ndarray:
+    """A model that only ranks scores 1 / sqrt(rank), as it does under `rerank`."""
+    if deep.scores is not None:
+        return deep.scores.astype(np.float64)
+    return np.broadcast_to(np.arange(1, deep.items.shape[1] + 1) ** -0.5, deep.items.shape)
 
 
 def at_last_cutoff(scores: Scores) -> Scores:
@@ -38,9 +39,14 @@ def at_last_cutoff(scores: Scores) -> Scores:
     return replace(scores, k=1, per_user=per_user, per_run=per_run)
 
 
+def runs_of(by_seed: Sequence[Mapping[str, Scores]]) -> dict[str, list[Scores]]:
+    """The lists that every seed has."""
+    names = [name for name in by_seed[0] if all(name in scores for scores in by_seed)]
+    return {name: [scores[name] for scores in by_seed] for name in names}
+
+
 def compare_at(by_seed: Sequence[Mapping[str, Scores]], k: int) -> Comparison:
     """Compare what `at_last_cutoff` kept of the top k."""
-    runs = {name: [scores[name] for scores in by_seed] for name in by_seed[0]}
-    found = compare(runs, range(len(by_seed)))
+    found = compare(runs_of(by_seed), range(len(by_seed)))
     frames = {name: getattr(found, name).assign(k=k) for name in ("metrics", "seeds", "tests")}
     return replace(found, **frames)

@@ -96,7 +96,11 @@ def _keep_inputs_apart(config: Config) -> None:
             raise InputError(
                 f"in the config, {inside[0]} would be written, but {placed} is input only"
             )
-        own = [file.path for key in (*OWN_FILE_KEYS, "groups") if (file := getattr(data, key))]
+        own = [
+            file.path
+            for key in (*OWN_FILE_KEYS, "groups", "exclude")
+            if (file := getattr(data, key))
+        ]
         own += [file.path.replace("{dataset}", dataset) for file in config.lists.values()]
         for name in own:
             path = Path(name).expanduser().resolve()
@@ -141,7 +145,7 @@ def _check_names(config: Config) -> None:
             for name in names:
                 if is_reference(name):
                     found_files(name, config.folders)
-                elif (place, name) != ("metrics", ALL):
+                elif (place, name) not in (("metrics", ALL), ("tuning.metric", "spade_lift")):
                     find_metric(name)
     taken = set(config.lists) & {*fitted, SAME_CATEGORY}
     taken |= set(config.data) & set(OUTPUT_FOLDERS)

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists
-from spade_eval.core.objects import read_object
 from spade_eval.core.split import Split
 from spade_eval.core.store import read_items, read_lists, read_split
-from spade_eval.limits import DEPTH, MAX_K
 from spade_eval.metrics.base import SAME_CATEGORY, Context
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.planes import read_distances
@@ -32,12 +30,3 @@ def named_lists(job: Job, names: Sequence[str], split: Split) -> dict[str, Lists
     """The job's input `lists`, cut at the param `k`."""
     paths = zip(names, job.input.lists, strict=True)
     return {name: read_lists(path, split).top(job.params.k) for name, path in paths}
-
-
-def read_reference(job: Job) -> tuple[Lists | None, str]:
-    """The lists that draw the reference curve, or else the reason why there is no lift."""
-    if not job.input.reference:
-        return None, f"it is defined up to K = {MAX_K // DEPTH}"
-    if isinstance(found := read_object(job.input.reference[0]), str):
-        return None, f"{found}. Ask for it with `reference: ease`, or name another model there"
-    return found, ""

@@ -6,9 +6,12 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from spade_eval.limits import reference_depth
+from spade_eval.datasets.protocols import PARTS
+from spade_eval.inputs.files import files_behind
+from spade_eval.limits import MAX_LIFT_K, reference_depth
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import ALL, DEFAULT_METRICS, METRICS, find_metric, select_metrics
+from spade_eval.models.registry import TUNED, default_grid
 from spade_eval.plugins import is_reference
 from spade_eval.provenance import public_address
 from spade_eval.workflow import algorithms
@@ -32,7 +35,7 @@ class Plan(DataPlan):
         cap = self.data(dataset).max_users or inf
         is_compared = self.is_papers(dataset) and (dataset not in CAPPED or cap <= PAPER_CAP)
         adds = is_compared and "ease" in config.algorithms and "ease" in algorithms.grids(config)
-        return list(dict.fromkeys([*config.algorithms, *[f"ease{algorithms.TUNED}"] * adds]))
+        return list(dict.fromkeys([*config.algorithms, *[f"ease{TUNED}"] * adds]))
 
     def fitted(self, dataset: str) -> list[str]:
         return [name for name in self.algorithms(dataset) if name not in self.config.lists]
@@ -66,7 +69,8 @@ class Plan(DataPlan):
     def judge(self) -> dict[str, Any]:
         """The metric that tuning goes by, with only those settings that it could read."""
         metric, name = self.config.tuning.metric, self.config.primitive
-        family = "" if is_reference(metric) else find_metric(metric).family
+        by_user = "spade" if metric == "spade_lift" else metric
+        family = "" if is_reference(metric) else find_metric(by_user).family
         primitive = name if name in (SAME_CATEGORY, *self.config.lists) else self.model(name)
         return {
             "metric": metric,
@@ -103,14 +107,47 @@ class Plan(DataPlan):
         found = (found_files(name, self.config.folders) for name in filter(is_reference, names))
         return [str(path) for files in found for path in files]
 
-    @property
-    def reference(self) -> str:
-        return self.config.reference or "ease"
+    def reference(self, dataset: str) -> str | None:
+        """The algorithm whose lists draw the curve; None where the default is fitted for it.
+
+        Tuned EASE is fitted only once if it is also a row, and tuned as the default would be.
+        """
+        config, name = self.config, f"ease{TUNED}"
+        if config.reference or name not in self.algorithms(dataset):
+            return config.reference
+        grid, usual = algorithms.grid_specs(config, "ease"), default_grid("ease")
+        is_usual = all(spec in usual for spec in grid) and all(spec in grid for spec in usual)
+        return name if is_usual and config.tuning.metric == "ndcg" else None
 
     def depth(self, dataset: str, algorithm: str) -> int:
         """How deep an algorithm's lists must go to draw the reference curve; 0 if they do not."""
-        is_used = algorithm == self.reference and SAMPLE not in dataset
-        return (reference_depth(self.config.table_k) or 0) if is_used else 0
+        k = self.config.table_k
+        is_used = SAMPLE not in dataset and algorithm == self.reference(dataset) and k <= MAX_LIFT_K
+        return reference_depth(k) if is_used else 0
+
+    def masking(self, dataset: str) -> dict[str, Any] | None:
+        """What to read the masks from, if there can be any.
+
+        Our models skip the rows that were no positives where outside models may have done so.
+        """
+        data, config = self.data(dataset), self.config
+        skips = data.format == "split" and any(name in config.lists for name in config.algorithms)
+        keys = {*PARTS, "threshold", "drop_seen"}
+        return (
+            {
+                "exclude": data.exclude and data.exclude.model_dump(),
+                "split": data.model_dump(include=keys) if skips else None,
+            }
+            if skips or data.exclude
+            else None
+        )
+
+    def mask_files(self, dataset: str) -> list[str]:
+        masking = self.masking(dataset) or {}
+        return [
+            *map(str, files_behind(masking["exclude"])),
+            *self.files(dataset) * bool(masking["split"]),
+        ]
 
     def about(self, dataset: str) -> dict[str, Any]:
         """What a summary says of how it was made."""
@@ -126,7 +163,6 @@ class Plan(DataPlan):
             "label": self.label(dataset),
             "k": config.table_k,
             "primitive": config.primitive,
-            "reference": self.reference,
             "names": config.names,
             "hyperparameters": hyperparameters,
         }

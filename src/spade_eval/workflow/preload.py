@@ -12,7 +12,9 @@ for name in (
     "matplotlib.backends.backend_agg",
     "matplotlib.backends.backend_pdf",
     "scipy.linalg",
-    "spade_eval.evaluation",
+    "spade_eval.analysis.assessment",
+    "spade_eval.inputs.loading",
+    "spade_eval.report.figures",
     "spade_eval.workflow.job",
 ):
     import_module(name)

@@ -57,7 +57,7 @@ def of_rows(_: Any, inputs: Any) -> Load:
 
 def of_fit(wildcards: Any, inputs: Any) -> Load:
     """EASE's float64 inverse is the largest thing that any model holds; SLIM's counts come next."""
-    if wildcards.get("algorithm") in set(MODELS) - {"ease", "slim"}:
+    if wildcards.get("algorithm") in set(MODELS) - {"ease", "slim", "slim_capped"}:
         return Load(_rows(inputs))
     users, items = _size(inputs, "train", "users"), _size(inputs, "train", "items")
     side = min(users, items)
@@ -66,6 +66,11 @@ def of_fit(wildcards: Any, inputs: Any) -> Load:
         max(8 * side**2, 4 * min(items, 40_000) ** 2) + 1e9 * (side > 0),
         side**3 / 3e11,
     )
+
+
+def of_reference(wildcards: Any, inputs: Any) -> Load:
+    """EASE up to 10,000 users or items, and past that a sparse model, which takes less."""
+    return Load(_rows(inputs), 2.5e9, 5)
 
 
 def of_scores(max_k: int) -> Callable[[Any, Any], Load]:

@@ -154,6 +154,7 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
     features: Input | None = None
     titles: Input | None = None
     groups: Input | None = None
+    exclude: Input | None = None
     impressions: Literal["shown", "clicked"] = "shown"
     threshold: float | None = None
     drop_seen: bool = False

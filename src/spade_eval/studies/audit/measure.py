@@ -8,10 +8,11 @@ import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_matrix
 
-from spade_eval.analysis.assessment import cut_to, measure_lists
+from spade_eval.analysis.bench import Bench
 from spade_eval.analysis.comparison import Comparison
-from spade_eval.analysis.lift import has_curve, lift_table
-from spade_eval.analysis.resampling import Totals, add_up, resample
+from spade_eval.analysis.curve import AXES, Curve
+from spade_eval.analysis.lift import lift_table
+from spade_eval.analysis.measured import at_cutoff
 from spade_eval.core.ids import encode
 from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists
@@ -19,16 +20,21 @@ from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import build_split
 from spade_eval.datasets.generator import Generator
 from spade_eval.datasets.protocols import split_users
+from spade_eval.limits import MAX_K
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import DEFAULT_METRICS
 from spade_eval.metrics.scores import MetricInfo, Scores
+from spade_eval.models.build import build_model
 from spade_eval.models.popularity import Popularity
+from spade_eval.models.reference import MOST_PAIRS, Reference
+from spade_eval.models.registry import MODELS, TUNED
 from spade_eval.studies.audit.cheats import cheating_lists
-from spade_eval.studies.deep import at_last_cutoff
+from spade_eval.studies.audit.rerankers import reranked_reference
+from spade_eval.studies.deep import at_last_cutoff, runs_of
 
-REFERENCE, HONEST = "ease", ("ease", "popularity", "random")
+RIVAL, HONEST = "ease", ("ease", "popularity", "random")
 PLANTED_DATA = Generator(users=4_000, items=1_000, mean_length=40, discoveries=4)
 
 
@@ -37,36 +43,38 @@ class Audit:
     """One seed's honest models and cheats, at the table's K."""
 
     scores: dict[str, Scores]
-    totals: Totals | None
-    """For the lift; None without a reference."""
+    curve: Curve | None
 
 
 def audit_split(
-    context: Context,
-    honest: Mapping[str, Lists],
-    ease: Lists,
-    reference: Lists | None,
-    thresholds: Sequence[float],
-    k: int,
+    bench: Bench, honest: Mapping[str, Lists], ease: Lists, thresholds: Sequence[float]
 ) -> Audit:
     """`honest` has the lists named in HONEST, and `ease` those of EASE to `study_depth`."""
+    context, k = bench.context, bench.k
     lists = {name: one.top(k) for name, one in honest.items()}
     lists |= cheating_lists(context, ease, thresholds, k)
-    totals = None
-    if reference is not None:
-        measured = measure_lists(context, lists, k, ["spade"], reference, checks=False)
-        has_plane = context.has_plane(context.options)
-        [totals] = add_up(context.split.users, has_plane, measured, [np.arange(len(has_plane))])
-    scores = score_with_sum(cut_to(context, k), lists)
-    return Audit({name: at_last_cutoff(own) for name, own in scores.items()}, totals)
+    if bench.curve and bench.reference:
+        lists |= reranked_reference(context, _deepest(bench.reference(), context), k)
+    scores = score_with_sum(context, lists)
+    return Audit({name: at_last_cutoff(own) for name, own in scores.items()}, bench.curve)
 
 
-def lifts_of(audits: Sequence[Audit]) -> pd.DataFrame | None:
-    """Every list's lift over the seeds."""
-    totals = [audit.totals for audit in audits if audit.totals]
-    if not totals or not has_curve(samples := resample(totals)):
-        return None
-    return lift_table(totals, samples)
+def _deepest(reference: Reference, context: Context) -> Lists:
+    """A built-in reference is fitted again, so that a cheat can look further than the curve."""
+    split, lists = context.split, reference.lists
+    if path := MODELS.get(reference.name.removesuffix(TUNED)):
+        depth = max(min(MAX_K, MOST_PAIRS // len(split.users)), lists.items.shape[1])
+        return build_model(context.seed, path, reference.settings).lists_for(split, depth)
+    places = np.full((len(split.users), 1), -1)
+    places[reference.rows, 0] = np.arange(len(reference.rows))
+    whole = lists.of(places[:, 0])
+    return whole.at(np.where(places >= 0, np.arange(lists.items.shape[1]), -1))
+
+
+def lifts_of(audits: Sequence[Audit]) -> pd.DataFrame:
+    """Every list's lift over the seeds; empty without a curve."""
+    measured = at_cutoff(runs_of([audit.scores for audit in audits]), 1, AXES)
+    return lift_table(measured, [audit.curve for audit in audits if audit.curve])
 
 
 def score_with_sum(context: Context, lists: Mapping[str, Lists]) -> dict[str, Scores]:
@@ -116,10 +124,8 @@ def planted_check(seed: int, k: int, options: SpadeOptions) -> dict[str, Scores]
 def fools(comparison: Comparison, cheat: str, metric: str, k: int) -> bool:
     """Whether a cheat is better than the honest model: significantly, where there is a test."""
     values = comparison.values(metric, k)
-    if cheat in HONEST or not {cheat, REFERENCE} <= set(values):
+    if cheat in HONEST or not {cheat, RIVAL} <= set(values):
         return False
     if (comparison.tests.metric == metric).any():
-        return comparison.beats(cheat, REFERENCE, metric, k)
-    return values[cheat] != values[REFERENCE] and list(values).index(cheat) < list(values).index(
-        REFERENCE
-    )
+        return comparison.beats(cheat, RIVAL, metric, k)
+    return values[cheat] != values[RIVAL] and list(values).index(cheat) < list(values).index(RIVAL)

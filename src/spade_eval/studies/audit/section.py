@@ -6,22 +6,23 @@ from pathlib import Path
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
-from spade_eval.analysis.summary import ABOVE
+from spade_eval.analysis.summary import ABOVE, AHEAD, LIFT
 from spade_eval.errors import counted
 from spade_eval.metrics.scores import Scores
 from spade_eval.report.document import Cell, Picture, Section, Table, cells, listing, number
 from spade_eval.report.markup import write_csv
 from spade_eval.report.style import BLUE, GREY, VERMILLION, drawable, drawing, picture
-from spade_eval.report.tables import LIFT, estimate_cell
-from spade_eval.studies.audit.measure import HONEST, REFERENCE, Audit, fools, lifts_of
+from spade_eval.report.tables import estimate_cell
+from spade_eval.studies.audit.measure import HONEST, RIVAL, Audit, fools, lifts_of
 from spade_eval.studies.deep import compare_at
 
 DRAWN = ("spade", "spade_sum", "ndcg", "hit_rate")
 PREAMBLE = (
-    f"A cheat fools a metric if it is significantly better than {REFERENCE} on it (higher or lower "
+    f"A cheat fools a metric if it is significantly better than {RIVAL} on it (higher or lower "
     "as the metric asks; for coverage and gini, which have no test, simply better). 'beyond d' is "
-    "that model with every item within d of the front withheld. The last four cheats aim at "
-    "the lift: they choose from ease's lists, and keep its order."
+    "that model with every item within d of the front withheld. The cheats called 'reference' "
+    "aim at the lift. They re-rank the reference's own lists from further down ('deeper'), with "
+    "more signs of a hit ('informed'), or by a search for the best list ('searched')."
 )
 
 
@@ -34,9 +35,9 @@ def _finding(label: str, comparison: Comparison, k: int) -> str:
                 f"{name} is fooled by {counted(len(cheats), 'cheat')}; the best, "
                 f"'{cheats[0]}', scores "
                 f"{number(values[cheats[0]])} "
-                f"against {REFERENCE}'s {number(values[REFERENCE])}, at NDCG "
+                f"against {RIVAL}'s {number(values[RIVAL])}, at NDCG "
                 f"{number(ndcg[cheats[0]])} "
-                f"against {number(ndcg[REFERENCE])}."
+                f"against {number(ndcg[RIVAL])}."
             )
         else:
             sentences.append(f"No cheat fools {name}.")
@@ -60,11 +61,11 @@ def _draw(path: Path, label: str, comparison: Comparison, k: int) -> Picture:
             for row, name in enumerate(names):
                 if estimate := comparison.estimate(name, metric, k):
                     fooled = fools(comparison, name, metric, k)
-                    colour = BLUE if name == REFERENCE else VERMILLION if fooled else "#BBBBBB"
+                    colour = BLUE if name == RIVAL else VERMILLION if fooled else "#BBBBBB"
                     axes.barh(row, estimate.value, color=colour, hatch="//" * fooled, edgecolor="w")
                     axes.plot([estimate.low, estimate.high], [row, row], color="k", linewidth=1)
             axes.axvline(
-                comparison.values(metric, k)[REFERENCE], color=GREY, linestyle=":", linewidth=1
+                comparison.values(metric, k)[RIVAL], color=GREY, linestyle=":", linewidth=1
             )
             axes.set(
                 title=comparison.info[metric].title, yticks=range(len(names)), yticklabels=names
@@ -88,7 +89,9 @@ def _lift_table(label: str, lift: pd.DataFrame, k: int) -> Table:
 def _lift_finding(label: str, lift: pd.DataFrame) -> str:
     cheats = lift[~lift.algorithm.isin(HONEST)].sort_values("spade_lift", ascending=False)
     named = [f"'{r.algorithm}' ({r.spade_lift:.2f})" for r in cheats.itertuples()]
-    if above := [n for n, verdict in zip(named, cheats.verdict, strict=True) if verdict == ABOVE]:
+    if above := [
+        n for n, verdict in zip(named, cheats.verdict, strict=True) if verdict in (ABOVE, AHEAD)
+    ]:
         return f"On {label}, the curve is beaten by {listing(above)}."
     return f"On {label}, no cheat gets above the curve; the highest lift is that of {named[0]}."
 
@@ -152,7 +155,7 @@ def audit_section(
         blocks.append(_draw(folder / dataset, labels[dataset], comparison, k))
         blocks.append(Table(caption, ["Metric", *comparison.algorithms], rows))
         findings.append(_finding(labels[dataset], comparison, k))
-        if (lift := lifts_of(own)) is not None:
+        if not (lift := lifts_of(own)).empty:
             blocks.append(_lift_table(labels[dataset], lift, k))
             findings.append(_lift_finding(labels[dataset], lift))
             lifts.append(lift.assign(dataset=dataset)[["dataset", *lift.columns]])

@@ -1,24 +1,22 @@
 """Accuracy against SPADE as the re-ranker's strength grows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from spade_eval.analysis.assessment import cut_to
 from spade_eval.analysis.comparison import Comparison
-from spade_eval.analysis.curve import at_places
-from spade_eval.core.lists import Lists
+from spade_eval.core.lists import Lists, at_places
 from spade_eval.limits import study_depth
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
-from spade_eval.metrics.geometry import PLANE_CELLS, full_planes
+from spade_eval.metrics.geometry import PLANE_CELLS
 from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import Scores
 from spade_eval.models.base import Model
+from spade_eval.models.rerank import boosted, relative_distances
 from spade_eval.parallel import blocks
-from spade_eval.studies.deep import at_last_cutoff, joined, reranked, rows_of
+from spade_eval.studies.deep import at_last_cutoff, reranked, scores_of, stacked
 
 CHOSEN, PLAIN = "chosen", "0"
 SHOWN = [
@@ -49,26 +47,21 @@ def tradeoff_split(
     """`deep` holds the model's lists to `study_depth`. It is fitted here on `validation` only."""
     tried = rerank(validation, model.lists_for(validation.split, study_depth(k)), strengths, k)
     chosen = choose_strength(_scored(validation, tried, ["spade", "ndcg"]), 1, max_ndcg_loss)
-    scores = _scored(cut_to(context, k), rerank(context, deep, strengths, k), SHOWN)
+    scores = _scored(context, rerank(context, deep, strengths, k), SHOWN)
     return Tradeoff({f"{s:g}": own for s, own in scores.items()} | {CHOSEN: scores[chosen]}, chosen)
 
 
 def rerank(context: Context, deep: Lists, strengths: Sequence[float], k: int) -> dict[float, Lists]:
     """The lists of `models.rerank.Reranker`, chosen from the deep ones. Strength 0 comes first."""
-    split, options = context.split, replace(context.options, statistics="train")
+    split = context.split
     parts: dict[float, list[Lists]] = {strength: [] for strength in sorted({0.0, *strengths})}
     for rows in blocks(len(split.users), PLANE_CELLS // len(split.items)):
-        lists, scores = rows_of(deep, rows)
-        history = split.history[rows]
-        planes = full_planes(split.train, history, options)
-        counted = np.tile(split.item_counts > 0, (history.shape[0], 1))
-        counted[history.nonzero()] = False
-        mean = planes.distance.sum(axis=1, where=counted) / np.maximum(counted.sum(axis=1), 1)
-        scale = np.where(planes.has_plane & (mean > 0), mean, np.inf)[:, None]
-        boost = at_places(planes.distance, lists.items, 0) / scale * (scores > 0)
+        lists = deep.of(rows)
+        relative = relative_distances(split.train, split.history[rows], context.options)
+        scores, distance = scores_of(lists), at_places(relative, lists.items, 0)
         for strength, own in parts.items():
-            own.append(reranked(lists, scores * (1 + strength * boost), k))
-    return {strength: joined(own) for strength, own in parts.items()}
+            own.append(reranked(lists, boosted(scores, distance, strength), k))
+    return {strength: stacked(own) for strength, own in parts.items()}
 
 
 def _scored(context: Context, lists: dict[float, Lists], metrics: list[str]) -> dict[float, Scores]:

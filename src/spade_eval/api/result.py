@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from spade_eval.analysis.summary import Summary
+from spade_eval.analysis.summary import LIFT, PASS, Summary
 from spade_eval.atomic import PathLike, write_text
 from spade_eval.core.store import write_tables
 from spade_eval.errors import InputError
@@ -19,15 +19,14 @@ from spade_eval.report.document import Table
 from spade_eval.report.figures import draw_figures
 from spade_eval.report.files import write_tables_of
 from spade_eval.report.findings import findings
+from spade_eval.report.gate import changes_table, group_changes_table, verdicts
 from spade_eval.report.html import notebook_html
 from spade_eval.report.markup import paragraph, plain_text
 from spade_eval.report.names import FIGURE_FILES, TABLE_FILES
 from spade_eval.report.sections import provenance_section, report_page
 from spade_eval.report.tables import (
     CONTROLS,
-    LIFT,
     full_table,
-    gate_table,
     notes_of,
     segments_table,
 )
@@ -65,7 +64,7 @@ class Result:
 
     @property
     def lift(self) -> pd.DataFrame:
-        """algorithm, ndcg, spade, reference_spade, spade_lift, ci_low, ci_high, verdict."""
+        """Each algorithm's ndcg, spade, reference_spade, spade_lift, its interval and verdict."""
         return self.summary.lift
 
     @property
@@ -75,15 +74,20 @@ class Result:
 
     @property
     def gate(self) -> pd.DataFrame:
-        """A row for each of the gate's tests; empty without `gate`."""
-        return self.summary.gate
+        """Each candidate's change in each gated metric, with its interval; empty without `gate`."""
+        return self.summary.gate.tests if self.summary.gate else pd.DataFrame()
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        """The gate's verdict on each candidate: pass, fail or inconclusive."""
+        if self.summary.gate is None:
+            raise InputError("there is no gate to pass; name the lists to beat with gate=NAME")
+        return {name: own.verdict for name, own in self.summary.gate.decisions.items()}
 
     @property
     def passed(self) -> bool:
-        """Whether no lists are doubted, or significantly worse than those that `gate` named."""
-        if self.gate.empty:
-            raise InputError("there is no gate to pass; name the lists to beat with gate=NAME")
-        return bool(self.gate.passed.all())
+        """Whether every candidate passes the gate. An inconclusive one does not."""
+        return set(self.verdicts.values()) == {PASS}
 
     @property
     def warnings(self) -> list[str]:
@@ -92,8 +96,8 @@ class Result:
 
     @property
     def findings(self) -> list[str]:
-        """What to conclude, in at most five plain statements."""
-        return findings(self.summary)
+        """What to conclude, in plain statements. Those of the gate come first."""
+        return [text for _, text in verdicts(self.summary)] + findings(self.summary)
 
     def to_json(self) -> str:
         """The results at the table's K, with the warnings and the gate's verdict."""
@@ -102,7 +106,13 @@ class Result:
             return json.loads(frame.to_json(orient="records", double_precision=15))
 
         summary = self.summary
-        gate = None if self.gate.empty else {"passed": self.passed, "tests": records(self.gate)}
+        gate = summary.gate and {
+            "passed": self.passed,
+            "verdict": summary.gate.verdict,
+            "candidates": {name: asdict(own) for name, own in summary.gate.decisions.items()},
+            "tests": records(self.gate),
+            "groups": records(summary.gate.groups),
+        }
         content = {
             "k": summary.k,
             "warnings": self.warnings,
@@ -171,7 +181,9 @@ class Result:
     def __repr__(self) -> str:
         tables = [self._table("A star")]
         tables += [] if self.segments.empty else [segments_table(self.summary)]
-        tables += [] if self.gate.empty else [gate_table(self.summary)]
+        if gate := self.summary.gate:
+            tables += [] if gate.groups.empty else [group_changes_table(self.summary, gate, 20)]
+            tables.append(changes_table(self.summary, gate))
         warnings = (paragraph(f"Warning: {text}") for text in self.warnings)
         # A long table scrolls the first lines away.
         reminder = ["- Read the warnings above before you use these numbers."] * bool(self.warnings)

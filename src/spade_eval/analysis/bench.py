@@ -1,0 +1,144 @@
+"""One split with its planes and its reference curve, on which any number of lists are measured.
+
+This is the part of `Evaluator` that needs no reader and no report, so that jobs can use it too.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from spade_eval.analysis.breakdown import break_down, farthest_hits
+from spade_eval.analysis.curve import Curve, draw_curve
+from spade_eval.analysis.explain import example_user, explain_user
+from spade_eval.analysis.hits import Values, expected_at_random, find_hits, values_of
+from spade_eval.analysis.leaks import find_leaks
+from spade_eval.analysis.lift import lift_of
+from spade_eval.analysis.plane import Plane
+from spade_eval.analysis.summary import LIFT
+from spade_eval.core.items import titles_of
+from spade_eval.core.lists import Lists
+from spade_eval.errors import counted
+from spade_eval.limits import MAX_LIFT_K
+from spade_eval.metrics.base import Context
+from spade_eval.metrics.compute import Choice, score_lists
+from spade_eval.metrics.scores import Scores
+from spade_eval.models.popularity import Popularity
+from spade_eval.models.reference import Reference
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """What all the lists of one split show together, at the table's K."""
+
+    breakdown: pd.DataFrame = field(default_factory=pd.DataFrame)
+    top_hits: pd.DataFrame = field(default_factory=pd.DataFrame)
+    plane: Plane | None = None
+    notes: list[str] = field(default_factory=list)
+    curve: Curve | None = None
+    no_lift: str = ""
+    """Why there is no curve, though the lift was not turned off."""
+    baselines: dict[str, Values] = field(default_factory=dict)
+    """Popularity and the mean of all random lists, for the checks."""
+    models: dict[str, Values] = field(default_factory=dict)
+    """The lists' NDCG, if the checks or the groups need it and it is not among the metrics."""
+    groups: list[tuple[str, np.ndarray]] = field(default_factory=list)
+    """Each group's name and rows."""
+    unserved: list[tuple[str, float]] = field(default_factory=list)
+    """Each algorithm's share of users without a list."""
+    leaks: dict[str, str] = field(default_factory=dict)
+    given: list[str] = field(default_factory=list)
+    """The lists that came from outside, which the checks look at."""
+    data_warning: str | None = None
+
+
+@dataclass
+class Bench:
+    context: Context
+    k: int
+    """The cutoff of the tables."""
+    reference: Callable[[], Reference] | None = None
+    """Called when the curve is first needed. Without it, there is no lift."""
+    items: pa.Table | None = None
+    groups: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Flags over the test users, by the group's name."""
+
+    @cached_property
+    def curve(self) -> Curve | None:
+        if self.reference is None or self.k > MAX_LIFT_K:
+            return None
+        return draw_curve(self.context, self.reference(), self.k)
+
+    def scores(self, lists: Lists, metrics: Choice) -> Scores:
+        """Every user's values, at each cutoff up to the depth of the lists."""
+        return score_lists(self.context, lists, metrics)
+
+    def values(self, lists: Lists, metrics: Choice) -> dict[str, float]:
+        """Plain numbers at the table's K, with the lift if SPADE is among them."""
+        curve = self.curve if "spade" in metrics else None
+        scores = self.scores(lists.top(self.k), metrics)
+        values = scores.at(self.k)
+        if curve:
+            values[LIFT] = lift_of(curve, *(scores.values(m)[:, -1] for m in ("ndcg", "spade")))
+        return values
+
+    def inspect(
+        self,
+        lists: Mapping[str, Lists],
+        metrics: Collection[str],
+        checks: bool = True,
+        fitted: Collection[str] = (),
+    ) -> Inspection:
+        """Look at the lists, which may be deeper than k, side by side.
+
+        metrics: those that are scored. Without spade among them, no plane is made.
+        fitted: the lists of our own models, which cannot hold a leak or wrong ids.
+        """
+        split, spade = self.context.split, "spade" in metrics
+        curve, k = self.curve if spade else None, self.k
+        unscored = lists if "ndcg" not in metrics and (checks or self.groups) else {}
+        found = self._where_spade_comes_from(lists) if spade else Inspection()
+        given = {name: one for name, one in lists.items() if checks and name not in fitted}
+        is_too_deep = spade and self.reference and not curve
+        return replace(
+            found,
+            notes=found.notes + (curve.notes if curve else []),
+            curve=curve,
+            no_lift=f"it is defined up to K = {MAX_LIFT_K}" if is_too_deep else "",
+            baselines=self._baselines(spade) if checks else {},
+            models={
+                name: values_of(self.context, find_hits(split, one, k), k, spade=False)
+                for name, one in unscored.items()
+            },
+            groups=[(name, np.flatnonzero(own)) for name, own in self.groups.items() if own.any()],
+            unserved=[(name, float((one.items[:, 0] < 0).mean())) for name, one in lists.items()],
+            leaks=find_leaks(split, given),
+            given=list(given),
+            data_warning=split.warning if checks else None,
+        )
+
+    def _baselines(self, spade: bool) -> dict[str, Values]:
+        context, k = self.context, self.k
+        hits = find_hits(context.split, Popularity().lists_for(context.split, k), k)
+        return {
+            "popularity": values_of(context, hits, k, spade),
+            "random": expected_at_random(context, k, spade),
+        }
+
+    def _where_spade_comes_from(self, lists: Mapping[str, Lists]) -> Inspection:
+        context, k, items = self.context, self.k, self.items
+        has_plane, plane, notes = context.has_plane(context.options), None, []
+        if has_plane.any():
+            name, first = next(iter(lists.items()))
+            user = example_user(context, first.top(k))
+            plane = explain_user(context.split, user, {name: first.top(k)}, context.options, items)
+        if without := int((~has_plane).sum()):
+            notes.append(
+                f"{counted(without, 'test user')} without a plane, as all candidates are equally "
+                "similar to their history: left out of SPADE, and kept in the accuracy metrics"
+            )
+        hits = farthest_hits(context, lists, k, titles_of(items))
+        return Inspection(break_down(context, lists, k, context.seed), hits, plane, notes)

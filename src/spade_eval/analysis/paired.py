@@ -1,0 +1,97 @@
+"""The one paired test, over users and across seeds."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr
+
+from spade_eval.analysis.resampling import BySeed, Panel
+
+SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Mean:
+    """A mean over users and then seeds, with what its error comes from. Columns stay apart."""
+
+    by_seed: np.ndarray
+    pulls: np.ndarray
+    """How far each user of the panel moves the value, through all the seeds that test them."""
+    present: np.ndarray
+
+    @property
+    def value(self) -> np.ndarray:
+        known = ~np.isnan(self.by_seed)
+        return np.nansum(self.by_seed, axis=0) / np.where(known.any(axis=0), known.sum(0), np.nan)
+
+
+def mean_of(panel: Panel, values: BySeed) -> Mean:
+    shape = len(panel.users), *values[0].shape[1:]
+    known = [~np.isnan(own) for own in values]
+    counts = np.array([flags.sum(axis=0) for flags in known])
+    shares = 1 / np.maximum(counts * (counts > 0).sum(axis=0), 1)
+    means, pulls, present = [], np.zeros(shape), np.zeros(shape, bool)
+    for own, flags, count, share, rows in zip(
+        values, known, counts, shares, panel.rows, strict=True
+    ):
+        filled = own if flags.all() else np.where(flags, own, 0)
+        means.append(filled.sum(axis=0) / np.where(count, count, np.nan))
+        pull = (filled - np.nan_to_num(means[-1])) * share
+        if filled is not own:
+            pull *= flags
+        if len(values) == 1 and np.array_equal(rows, np.arange(len(pulls))):
+            return Mean(np.array(means), pull, flags)
+        pulls[rows] += pull
+        present[rows] |= flags
+    return Mean(np.array(means), pulls, present)
+
+
+@dataclass(frozen=True)
+class Difference:
+    value: np.ndarray
+    error: np.ndarray
+    """The standard error over users."""
+    n_users: np.ndarray
+    p_value: np.ndarray
+
+
+def paired_test(own: Mean, other: Mean) -> Difference:
+    """Whether two printed values differ. The p-value is the larger of those of two t-tests.
+
+    One is over users; with one seed, it is the usual paired t-test. The other is over the seeds'
+    differences, because the users of a seed share one fitted model.
+    """
+    value, n_users = own.value - other.value, (own.present | other.present).sum(axis=0)
+    pulls = own.pulls - other.pulls
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        error = np.sqrt(np.einsum("u...,u...->...", pulls, pulls) * n_users / (n_users - 1))
+        p_value = np.where(n_users > 1, two_sided(value, error, n_users - 1), np.nan)
+        # Seeds that repeat a split and its lists are no further evidence, and count as one.
+        pairs = zip(own.by_seed, other.by_seed, strict=True)
+        gaps = np.array([*{np.array(pair).tobytes(): pair[0] - pair[1] for pair in pairs}.values()])
+        if len(gaps) > 1:
+            n_seeds = (~np.isnan(gaps)).sum(axis=0)
+            spread = np.nanstd(gaps, axis=0, ddof=1) / np.sqrt(n_seeds)
+            # One more degree of freedom than usual, as the users' error bounds the spread too.
+            p_value = np.where(
+                n_seeds > 1, np.maximum(p_value, two_sided(value, spread, n_seeds)), p_value
+            )
+    return Difference(value, error, n_users, p_value)
+
+
+def two_sided(value: np.ndarray, error: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """The p-value of a t-test. Values that differ by rounding alone would give a t of any size."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return 2 * stdtr(freedom, -np.where(np.abs(value) < 1e-12, 0, np.abs(value) / error))
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's step-down correction within each column; NaN is no test."""
+    columns = p_values.reshape(len(p_values), -1)
+    order = np.argsort(columns, axis=0)
+    remaining = np.isfinite(columns).sum(axis=0) - np.arange(len(columns))[:, None]
+    stepped = np.maximum.accumulate(np.take_along_axis(columns, order, 0) * remaining)
+    adjusted = np.empty_like(columns)
+    np.put_along_axis(adjusted, order, np.minimum(stepped, 1), 0)
+    return adjusted.reshape(p_values.shape)

@@ -1,0 +1,1 @@
+"""What Python users call: the Evaluator, its results, and re-ranking."""

@@ -1,0 +1,303 @@
+"""Scoring anyone's recommendations, with the code that the workflow uses."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from spade_eval.analysis.assessment import Trial, summarise
+from spade_eval.analysis.bench import Bench
+from spade_eval.analysis.gate import Terms, judge, overlap
+from spade_eval.analysis.measured import at_cutoff
+from spade_eval.analysis.summary import LIFT, About, display_name
+from spade_eval.api.result import Result
+from spade_eval.api.yardsticks import SEED, Yardsticks, is_name, name_of
+from spade_eval.core.items import features_of
+from spade_eval.core.lists import Lists
+from spade_eval.errors import InputError, counted, unknown_name
+from spade_eval.inputs.columns import Layout
+from spade_eval.inputs.files import Given, files_behind, is_path
+from spade_eval.inputs.loading import load, require_existing
+from spade_eval.limits import MAX_LIFT_K, reference_depth
+from spade_eval.metrics.base import Context, Metric
+from spade_eval.metrics.options import SpadeOptions
+from spade_eval.metrics.registry import select_metrics
+from spade_eval.models.base import Model
+from spade_eval.options import Judging, Measuring, require_named, require_tables
+from spade_eval.parallel import limit_threads, progress
+from spade_eval.provenance import checksums, loaded_versions
+
+
+class Evaluator:
+    """One split, prepared once for any number of lists. Each table is a data frame or a path.
+
+    The planes, the primitive lists and the reference curve are worked out when they are first
+    needed, and then kept.
+
+    train, history, test: user and item columns. Without `history`, a test user's history is
+        their rows in train.
+    exclude: pairs, or items for every user, that are taken out of all lists and of test.
+    threshold: the lowest rating that counts, where the split still carries ratings.
+    drop_seen: drop and count test pairs that the user already had, which are otherwise an error.
+    k: the longest cutoff. table_k: that of `score` and the report; 10, or k if that is smaller.
+    metrics: names from `spade-eval metrics`; by default all but spade_fitted and spade_swapped.
+        "all" stands for those. Your own metric is given as an object, or as "module:name".
+    features: item and labels, or item and an embedding. titles: item and title.
+    groups: user and group columns, for the main metrics by segment or week.
+    primitive: what counts as expected: a built-in model's name, a model object, a name in `recs`,
+        "category", or lists. By default the built-in popularity model, whatever `recs` holds.
+    reference: what draws the curve for the lift, given like `primitive`. Lists must be 10 times
+        as deep as `table_k`. By default tuned EASE or, where that does not fit, a sparse model.
+    lift: False leaves out the lift, and so fits no reference.
+    spade: SPADE's options, such as {"alpha": 2}; the defaults are its definition.
+    shared_scale: the scores of `recs` and of the primitive lists are on one scale already, so
+        serendipity_gain does not divide them by each list's top score.
+    layout: column names, encoding and the like, where the usual ones do not hold.
+    threads: all cores by default.
+
+    Raises InputError for input that would give a wrong or meaningless number.
+
+    >>> train = {"u": ["a", "b"], "v": ["b", "c"], "w": ["a", "d"]}
+    >>> evaluator = Evaluator(train=train, test={"u": ["c"]}, k=2)
+    >>> [evaluator.score({"u": items})["mrr"] for items in (["c", "d"], ["d", "c"])]
+    [1.0, 0.5]
+    """
+
+    def __init__(
+        self,
+        *,
+        train: Given,
+        test: Given,
+        history: Given | None = None,
+        exclude: Given | None = None,
+        threshold: float | None = None,
+        drop_seen: bool = False,
+        k: int = 30,
+        table_k: int | None = None,
+        metrics: Sequence[str | Metric] | None = None,
+        features: Given | None = None,
+        titles: Given | None = None,
+        groups: Given | None = None,
+        primitive: str | Model | Given | None = None,
+        reference: str | Model | Given | None = None,
+        lift: bool = True,
+        spade: SpadeOptions | Mapping[str, Any] | None = None,
+        shared_scale: bool = False,
+        layout: Layout | Mapping[str, Any] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self._settings = settings = Measuring.of(
+            k=k,
+            table_k=table_k,
+            metrics=metrics,
+            threshold=threshold,
+            drop_seen=drop_seen,
+            lift=lift,
+            spade=spade,
+            shared_scale=shared_scale,
+            threads=threads,
+        )
+        require_tables(train=train, test=test)
+        self._metrics = select_metrics(settings.metrics)
+        has_lift = settings.lift and "spade" in self._metrics and settings.cutoff <= MAX_LIFT_K
+        if reference is not None and not has_lift:
+            raise InputError(
+                "a reference serves the lift, which must be on, with spade among the metrics and "
+                f"a table's K of at most {MAX_LIFT_K}"
+            )
+        self._primitive, self._reference = primitive, reference
+        with limit_threads(settings.threads):
+            self._loaded = loaded = load(
+                train=train,
+                history=history,
+                test=test,
+                exclude=exclude,
+                features=features,
+                titles=titles,
+                groups=groups,
+                layout=layout,
+                threshold=settings.threshold,
+                drop_seen=settings.drop_seen,
+            )
+        self._yardsticks = Yardsticks(loaded, settings.k, settings.cutoff)
+        vectors = features_of(loaded.items, loaded.split.items)
+        context = Context(loaded.split, None, vectors, settings.spade, settings.shared_scale)
+        fit = partial(self._yardsticks.reference, reference, {}) if settings.lift else None
+        self._bench = Bench(context, settings.cutoff, fit, loaded.items, loaded.groups)
+        self._primitive_name = ""
+
+    @property
+    def users(self) -> list[str]:
+        """The test users' ids."""
+        return self._loaded.split.users.to_pylist()
+
+    @property
+    def items(self) -> list[str]:
+        """The catalogue, in the order of the columns that a model object is given."""
+        return self._loaded.split.items.to_pylist()
+
+    def score(
+        self, lists: Model | Given, metrics: Sequence[str | Metric] | None = None
+    ) -> dict[str, float]:
+        """Each metric's value at the table's K, with `spade_lift`, and no intervals or checks.
+
+        lists: a table of user, item, and rank or score; a model object, which is fitted on train;
+            or a dense users x items array or CPU tensor of scores.
+        metrics: fewer than the Evaluator's, which is quicker.
+        """
+        chosen = self._metrics
+        if metrics is not None:
+            chosen = select_metrics(Measuring.of(metrics=metrics).metrics)
+        with limit_threads(self._settings.threads):
+            read = self._yardsticks.read(lists, "lists", self._settings.cutoff)
+            return self._prepared({}, chosen)[0].values(read, chosen)
+
+    def evaluate(
+        self,
+        recs: Mapping[str, Model | Given],
+        *,
+        baselines: Sequence[str | Model] | None = None,
+        gate: str | None = None,
+        gate_on: Sequence[str] | None = None,
+        tolerance: Mapping[str, float] | None = None,
+        checks: bool = True,
+    ) -> Result:
+        """Score at every cutoff from 1 to k, with intervals, tests, checks and findings.
+
+        recs: a name for each algorithm, and its lists in any form that `score` takes.
+        baselines: models to add as rows, such as ["ease_tuned", "popularity", EASE(l2=30)].
+        gate: the lists in use, against which all others are judged; see `Result.verdicts`.
+        gate_on: the gate's metrics; by default spade and ndcg. "lift" is one too.
+        tolerance: the loss that the gate allows, as a share by metric. By default 0.02 of ndcg,
+            and 0.05 of any other.
+        checks: False leaves out the search for signs of a broken experiment.
+        """
+        require_named(recs)
+        asked = Judging.of(
+            baselines=baselines, gate=gate, gate_on=gate_on, tolerance=tolerance, checks=checks
+        )
+        gated = ["spade" if name == LIFT else name for name in asked.gate_on] if gate else []
+        chosen = select_metrics([*self._metrics.values(), *(set(gated) - set(self._metrics))])
+        for name in gated:
+            if not chosen[name].higher_is_better:
+                raise InputError(f"the gate needs metrics of which more is better, unlike {name}")
+        with limit_threads(self._settings.threads):
+            depth = self._settings.k
+            if isinstance(self._reference, str) and not _is_file(self._reference):
+                depth = max(depth, reference_depth(self._settings.cutoff))
+            given = self._yardsticks.read_all(recs, depth)
+            added = _rows_for(asked.baselines, given)
+            terms = _terms(asked, list(given), list(added))
+            bench, primitive = self._prepared(given, chosen)
+            # First, since a baseline may be the reference, and one pass places all the items.
+            curves = [bench.curve] if "spade" in chosen and bench.curve else []
+            lists = {name: one.top(self._settings.k) for name, one in given.items()}
+            lists |= {name: self._baseline(model) for name, model in added.items()}
+            fitted = [name for name, model in added.items() if isinstance(model, str)]
+            inspection = bench.inspect(lists, chosen, asked.checks, fitted)
+            scores = {
+                name: bench.scores(lists[name], chosen) for name in progress(lists, "scoring")
+            }
+            paths = self._loaded.paths + files_behind(
+                *recs.values(), *filter(_is_file, (self._primitive, self._reference))
+            )
+            notes = [*self._loaded.inputs.notes, *self._yardsticks.notes]
+            about = self._about(list(lists), primitive, checksums(list(dict.fromkeys(paths))))
+            summary = summarise(about, [Trial(SEED, scores, inspection, notes)])
+            if terms:
+                needed = [*gated, "ndcg"]
+                measured = at_cutoff({n: [own] for n, own in scores.items()}, bench.k, needed)
+                theirs, size = lists[terms.baseline], len(bench.context.split.items)
+                overlaps = {n: overlap(lists[n], theirs, size, bench.k) for n in terms.candidates}
+                groups, suspects = [dict(inspection.groups)], summary.checks.suspects
+                verdicts = judge(terms, measured, overlaps, curves, groups, suspects)
+                summary = replace(summary, gate=verdicts)
+        return Result(summary, scores, [path.resolve() for path in paths])
+
+    def _baseline(self, model: str | Model) -> Lists:
+        if isinstance(model, Model):
+            return model.lists_for(self._loaded.split, self._settings.k)
+        return self._yardsticks.built_in(model)
+
+    def _prepared(
+        self, given: Mapping[str, Lists], metrics: Mapping[str, Metric]
+    ) -> tuple[Bench, str]:
+        """The bench, and the primitive model's name. What comes from `given` is not kept."""
+        bench, context = self._bench, self._bench.context
+        if isinstance(self._reference, str) and self._reference in given:
+            fit = partial(self._yardsticks.reference, self._reference, given)
+            bench = replace(bench, reference=fit)
+        is_given = isinstance(self._primitive, str) and self._primitive in given
+        if is_given or context.primitive is None:
+            lists, name = self._yardsticks.primitive(
+                self._primitive, given, metrics, context.shared_scale
+            )
+            if is_given:
+                return replace(bench, context=replace(context, primitive=lists)), name
+            context.primitive, self._primitive_name = lists, name
+        return bench, self._primitive_name
+
+    def _about(self, names: list[str], primitive: str, inputs: dict[str, str]) -> About:
+        settings, shown = self._settings, [display_name(name) for name in names]
+        return About(
+            "scores",
+            counted(len(self._loaded.split.users), "test user"),
+            settings.cutoff,
+            settings.spade,
+            primitive,
+            settings.shared_scale,
+            inputs,
+            loaded_versions(),
+            names={name: name for name in names if shown.count(display_name(name)) > 1},
+        )
+
+
+def evaluate(
+    *,
+    recs: Mapping[str, Model | Given],
+    baselines: Sequence[str | Model] | None = None,
+    gate: str | None = None,
+    gate_on: Sequence[str] | None = None,
+    tolerance: Mapping[str, float] | None = None,
+    checks: bool = True,
+    **split: Any,
+) -> Result:
+    """Score ranked lists once: `Evaluator(train=..., test=..., ...).evaluate(recs, ...)`.
+
+    It takes the arguments of both, which `help(spade_eval.Evaluator)` describes.
+
+    >>> import pandas as pd
+    >>> train = pd.DataFrame({"user": list("uuvvww"), "item": list("abbcad")})
+    >>> test = pd.DataFrame({"user": ["u"], "item": ["c"]})
+    >>> mine = pd.DataFrame({"user": ["u", "u"], "item": ["d", "c"], "rank": [1, 2]})
+    >>> evaluate(train=train, test=test, recs={"mine": mine}, k=2).value("mine", "mrr")
+    0.5
+    """
+    asked: dict[str, Any] = {"baselines": baselines, "gate": gate, "gate_on": gate_on}
+    asked |= {"tolerance": tolerance, "checks": checks}
+    # A slip should not wait until a large split has been read.
+    require_named(recs)
+    Judging(**asked)
+    require_existing(*recs.values())
+    return Evaluator(**split).evaluate(recs, **asked)
+
+
+def _is_file(source: object) -> bool:
+    return is_path(source) and not is_name(source)
+
+
+def _rows_for(models: Sequence[str | Model], given: Mapping[str, Lists]) -> dict[str, str | Model]:
+    """Each baseline by the name of its row, which must differ from the user's names."""
+    named = {model if isinstance(model, str) else name_of(model): model for model in models}
+    return {f"{name} (built in)" if name in given else name: one for name, one in named.items()}
+
+
+def _terms(asked: Judging, given: list[str], baselines: list[str]) -> Terms | None:
+    """The gate judges the user's lists. Nobody is about to release a baseline that we added."""
+    if asked.gate is None:
+        return None
+    if asked.gate not in (*given, *baselines):
+        raise unknown_name("lists for the gate", asked.gate, [*given, *baselines])
+    if not (candidates := [name for name in given if name != asked.gate]):
+        raise InputError(f"the gate needs other lists to compare with {asked.gate!r}")
+    return Terms(asked.gate, candidates, asked.gate_on, asked.tolerance)

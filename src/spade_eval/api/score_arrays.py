@@ -1,0 +1,54 @@
+"""A dense users x items array of scores, turned into the ranked lists that the readers take."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from spade_eval.core.ids import as_text, positions
+from spade_eval.core.pairs import pairs_of
+from spade_eval.core.split import Split
+from spade_eval.errors import InputError, examples
+from spade_eval.inputs.files import Given, as_file
+from spade_eval.models.ranking import top_k
+from spade_eval.parallel import BLOCK_CELLS, blocks
+
+
+def as_ranked(source: Given, name: str, split: Split, k: int) -> Given:
+    """Each test user's top k by score. Any other source is returned as it is."""
+    file = as_file(source)
+    scores = file.source
+    if hasattr(scores, "detach") and scores.is_floating_point():
+        scores = scores.detach().float().numpy()
+    if not (isinstance(scores, np.ndarray) and scores.ndim == 2 and scores.dtype.kind == "f"):
+        return source
+    users = _ids(file.users, len(scores), name, "users")
+    items = _ids(file.items, scores.shape[1], name, "items")
+    for kind, own, known in (("users", users, split.users), ("items", items, split.items)):
+        absent = known.filter(pa.array(positions(known, own) < 0))
+        if len(absent) > (0 if kind == "users" and file.users is None else len(known) / 2):
+            raise InputError(
+                f"{name} is an array of floats, and so of scores for {len(users):,} users and "
+                f"{len(items):,} items, but it has none for the {kind} "
+                f"{examples(absent[:4].to_pylist())}. Say which ids its rows and columns stand "
+                "for, with spade_eval.File(scores, users=..., items=...). An array of ranked "
+                "items holds them as whole numbers"
+            )
+    # A fixed shuffle of the columns, so that a tie favours no id.
+    order = np.random.default_rng(0).permutation(len(items))
+    rows, items = np.flatnonzero(positions(users, split.users) >= 0), items.take(order)
+    users = users.take(rows)
+    history = pairs_of(split.history, split.users, split.items).matrix(users, items)
+    mask = split.masks.excluded(users, items).plus(history)
+    top, best = np.empty((len(rows), k), np.int32), np.empty((len(rows), k), np.float32)
+    for part in blocks(len(rows), BLOCK_CELLS // len(items)):
+        top[part], best[part] = top_k(scores[rows[part]].take(order, axis=1), mask.of(part), k)
+    return replace(file, source=(top, best), users=users.to_pylist(), items=items.to_pylist())
+
+
+def _ids(given: Any, size: int, name: str, kind: str) -> pa.Array:
+    ids = as_text(pa.array(np.arange(size) if given is None else np.asarray(given)))
+    if len(ids) != size or len(ids.unique()) != size:
+        raise InputError(f"{name} has scores for {size:,} {kind}, so `{kind}` needs as many ids")
+    return ids

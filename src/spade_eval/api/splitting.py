@@ -1,0 +1,41 @@
+"""Splitting a log in Python, by the workflow's own steps."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from spade_eval.core.store import pair_tables, write_tables
+from spade_eval.datasets.formats import log as log_format
+from spade_eval.datasets.formats.source import Source, not_empty
+from spade_eval.datasets.prepare import prepare, split_for_seed
+from spade_eval.inputs.files import Given
+from spade_eval.workflow.config import load_config
+from spade_eval.workflow.data_plan import DataPlan
+
+
+def split_log(log: Given, seed: int = 1, **settings: Any) -> dict[str, pd.DataFrame]:
+    """The train, history and test that the workflow makes of this log with this seed.
+
+    settings: the keys of a data set in the config, such as threshold, core, split, cutoff,
+        max_users, train_share and columns.
+
+    >>> log = {f"user {n}": ["a", "b", "c", "d", "e"] for n in range(10)}
+    >>> parts = split_log(log, seed=1)
+    >>> {name: len(frame) for name, frame in parts.items()}
+    {'train': 40, 'history': 8, 'test': 2}
+
+    Pass them on as `Evaluator(**parts)`.
+    """
+    config = load_config({"seeds": [seed], "data": {"log": {"path": "log"} | settings}})
+    plan = DataPlan(config)
+    source = Source([], plan.reading("log") | {"path": log})
+    with TemporaryDirectory() as folder:
+        write_tables(
+            path := Path(folder, "log"), not_empty(log_format.interactions(source), source)
+        )
+        core = prepare(path, **plan.filtering("log"))
+    parts, _ = split_for_seed(core.parts, config.seeds[0], **plan.splitting("log"))
+    return {name: pa.concat_tables(pair_tables(own)).to_pandas() for name, own in parts.items()}

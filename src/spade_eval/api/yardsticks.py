@@ -1,0 +1,127 @@
+"""The lists that an Evaluator measures against: the primitive model, the reference, baselines."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from spade_eval.analysis.curve import is_deep_enough, require_depth
+from spade_eval.analysis.summary import display_name
+from spade_eval.api.score_arrays import as_ranked
+from spade_eval.core.lists import Lists
+from spade_eval.errors import InputError, unknown_name
+from spade_eval.inputs.files import Given, is_path, paths_among
+from spade_eval.inputs.loading import Loaded, lists_in, named_apart, require_existing
+from spade_eval.limits import reference_depth
+from spade_eval.metrics.base import SAME_CATEGORY, Metric
+from spade_eval.models.base import Model
+from spade_eval.models.build import build_model
+from spade_eval.models.reference import Reference, fit_reference, reference_from, spec_of
+from spade_eval.models.registry import BUILT_IN
+
+SEED = 0
+PRIMITIVE, REFERENCE = "primitive model", "reference"
+
+
+def is_name(source: Any) -> bool:
+    """Whether this is a name, of a model or of other lists, and not a table to be read."""
+    return isinstance(source, str) and (
+        source in (*BUILT_IN, SAME_CATEGORY) or not paths_among(source)[0].exists()
+    )
+
+
+def name_of(model: Model) -> str:
+    """
+    >>> from spade_eval.models.ease import EASE
+    >>> name_of(EASE(l2=30))
+    'EASE(l2=30)'
+    """
+    settings = ", ".join(f"{key}={value}" for key, value in model.settings().items())
+    return type(model).__name__ + f"({settings})" * bool(settings)
+
+
+@dataclass
+class Yardsticks:
+    """A built-in model is fitted once, if its deepest lists are asked for first."""
+
+    loaded: Loaded
+    k: int
+    table_k: int
+    notes: list[str] = field(default_factory=list)
+    """On the repairs to the lists that were read here."""
+    _fitted: dict[str, Lists] = field(default_factory=dict)
+
+    def built_in(self, name: str) -> Lists:
+        if name not in self._fitted or self._fitted[name].items.shape[1] < self.k:
+            spec = spec_of(name, self.loaded.split, self.table_k, SEED)
+            self._fitted[name] = build_model(SEED, **spec).lists_for(self.loaded.split, self.k)
+        return self._fitted[name].top(self.k)
+
+    def read(self, source: Given, role: str, depth: int) -> Lists:
+        """One set of lists from a model object, a table or an array."""
+        inputs, split = self.loaded.inputs, self.loaded.split
+        if isinstance(source, Model):
+            return source.lists_for(split, depth)
+        ranked = as_ranked(source, role, split, depth)
+        return lists_in(inputs, ranked, role, split, depth, only_one=True)[role]
+
+    def read_all(self, recs: Mapping[str, Model | Given], depth: int) -> dict[str, Lists]:
+        """Each algorithm's lists, of which one file may hold several."""
+        inputs, split = self.loaded.inputs, self.loaded.split
+        require_existing(*recs.values())
+        by_file = {
+            name: {name: source.lists_for(split, depth)}
+            if isinstance(source, Model)
+            else lists_in(inputs, as_ranked(source, name, split, depth), name, split, depth)
+            for name, source in recs.items()
+        }
+        inputs.check(("user", "item"))
+        return named_apart(by_file)
+
+    def _noted(self, source: Given, role: str, depth: int) -> Lists:
+        lists = self.read(source, role, depth)
+        self.notes += [f"{role}: {note}" for note in lists.notes]
+        return lists
+
+    def primitive(
+        self,
+        primitive: Any,
+        given: Mapping[str, Lists],
+        metrics: Mapping[str, Metric],
+        shared_scale: bool,
+    ) -> tuple[Lists | Literal["category"] | None, str]:
+        """The lists and their description. A model is fitted only if a metric reads it."""
+        if isinstance(primitive, str) and primitive in given:
+            return given[primitive].top(self.k), f"the given lists of {primitive}"
+        if primitive is not None and not is_name(primitive):
+            label = str(primitive) if is_path(primitive) else "the given lists"
+            lists = self._noted(primitive, PRIMITIVE, self.k)
+            return lists, name_of(primitive) if isinstance(primitive, Model) else label
+        if (name := (primitive or "popularity").lower()) == SAME_CATEGORY:
+            return SAME_CATEGORY, name
+        if name not in BUILT_IN:
+            valid = {*given, *BUILT_IN, SAME_CATEGORY}
+            raise unknown_name("primitive model or file", primitive, valid)
+        if not any(metric.needs_primitive for metric in metrics.values()):
+            return None, name
+        if shared_scale:
+            raise InputError(f"{name}'s scores are on a scale of their own; give primitive lists")
+        return self.built_in(name), name
+
+    def reference(self, reference: Any, given: Mapping[str, Lists]) -> Reference:
+        split, k = self.loaded.split, self.table_k
+        if isinstance(reference, Model):
+            lists = reference.lists_for(split, reference_depth(k))
+            return reference_from(type(reference).__name__, lists, split, k, reference.settings())
+        if isinstance(reference, str) and reference in given:
+            found = reference_from(display_name(reference), given[reference], split, k)
+            if reference.lower() not in BUILT_IN or is_deep_enough(split, found, k):
+                return require_depth(split, found, k)
+        elif reference is not None and not is_name(reference):
+            lists = self._noted(reference, REFERENCE, reference_depth(k))
+            return require_depth(split, reference_from("the given lists", lists, split, k), k)
+        if reference is not None and reference.lower() not in BUILT_IN:
+            raise unknown_name("reference model or file", reference, {*given, *BUILT_IN})
+        found = fit_reference(split, k, SEED, reference and reference.lower())
+        if len(found.rows) == len(split.users):
+            self._fitted[found.name] = found.lists
+        return found

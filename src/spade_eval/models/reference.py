@@ -1,0 +1,92 @@
+"""The reference: the strong model whose re-ranked lists draw the curve of the lift."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from spade_eval.core.ids import hashes_of
+from spade_eval.core.lists import Lists
+from spade_eval.core.split import Split
+from spade_eval.errors import InputError
+from spade_eval.limits import reference_depth
+from spade_eval.memory import free_memory
+from spade_eval.models.build import build_model
+from spade_eval.models.registry import MODELS, TUNED, default_grid
+from spade_eval.models.tuning import Spec, by_ndcg, tune, validation_of
+
+MOST_USERS, MOST_PAIRS = 20_000, 6_000_000
+"""Of the sample on which the lift is measured."""
+# EASE is the reference while it inverts no larger a matrix, and scores no more pairs.
+EASE_SIDE, EASE_PAIRS = 10_000, 10**9
+TUNING_ITEMS = 8_192
+"""The sparse model is tuned on this many of the most popular items."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    name: str
+    """An algorithm's name, or a description."""
+    rows: np.ndarray
+    lists: Lists
+    """Deep lists for the test users at `rows`."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+def sampled_rows(split: Split, k: int) -> np.ndarray:
+    """The test users of the lift. A user is drawn by their id, so alike in every seed."""
+    rows = np.flatnonzero(np.diff(split.history.indptr))
+    most = min(MOST_USERS, MOST_PAIRS // reference_depth(k))
+    if len(rows) > most:
+        rows = np.sort(rows[np.argsort(hashes_of(split.users)[rows])[:most]])
+    return rows
+
+
+def reference_from(
+    name: str, lists: Lists, split: Split, k: int, settings: Mapping[str, Any] | None = None
+) -> Reference:
+    """From lists for all the test users."""
+    rows = sampled_rows(split, k)
+    return Reference(name, rows, lists.of(rows).top(reference_depth(k)), settings or {})
+
+
+def default_reference(split: Split, k: int) -> str:
+    side, users = min(split.train.shape), min(len(split.users), MOST_USERS)
+    fits = side <= EASE_SIDE and users * len(split.items) <= EASE_PAIRS
+    return ("ease" if fits and 10 * side**2 < free_memory() else "slim_capped") + TUNED
+
+
+def spec_of(name: str, split: Split, k: int, seed: int) -> Spec:
+    """A built-in model's settings. Those of a name that ends in _tuned are chosen for NDCG."""
+    if name in MODELS:
+        return {"path": MODELS[name]}
+    validation = validation_of(split, seed)
+    if (model := name.removesuffix(TUNED)) == "slim_capped":
+        validation = _popular_part(validation)
+    return tune(validation, default_grid(model), by_ndcg(validation, k), k, seed)["chosen"]
+
+
+def _popular_part(split: Split) -> Split:
+    """The same users, with the rarest items hidden from the model. They still count in test."""
+    kept = np.zeros(len(split.items), np.float32)
+    kept[np.argsort(-split.item_counts, kind="stable")[:TUNING_ITEMS]] = 1
+    train = split.train.copy()
+    train.data *= kept[train.indices]
+    train.eliminate_zeros()
+    return replace(split, train=train)
+
+
+def fit_reference(split: Split, k: int, seed: int, name: str | None = None) -> Reference:
+    """A built-in model's deep lists; by default those of the strongest that suits the data."""
+    chosen = name or default_reference(split, k)
+    try:
+        spec = spec_of(chosen, split, k, seed)
+    except InputError:
+        if name:
+            raise
+        # Train is too small to divide.
+        spec = spec_of(chosen := chosen.removesuffix(TUNED), split, k, seed)
+    model, rows = build_model(seed, **spec), sampled_rows(split, k)
+    lists = model.lists_for(split.of(rows), reference_depth(k))
+    return Reference(chosen, rows, lists, model.settings())

@@ -1,0 +1,104 @@
+"""Choosing settings on users held out from train. Nothing here is given history or test."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spade_eval.core.lists import Lists
+from spade_eval.core.pairs import pairs_of
+from spade_eval.core.split import Split, build_split
+from spade_eval.datasets.protocols import split_users
+from spade_eval.errors import InputError
+from spade_eval.metrics.base import Context
+from spade_eval.metrics.compute import score_lists
+from spade_eval.models.build import build_model
+from spade_eval.models.registry import MODELS
+
+Spec = dict[str, Any]
+"""Arguments for `build_model`."""
+MOST_VALIDATION_USERS = 10_000
+ONE_PEAK = (MODELS["ease"], MODELS["slim_capped"])
+"""The NDCG of these rises with `l2` and then falls, so the search can walk uphill."""
+L2_RANGE = 0.01, 1e7
+
+
+@dataclass(frozen=True)
+class Judge:
+    """What tuning goes by."""
+
+    metric: str
+    value: Callable[[Lists], float | None]
+    higher_is_better: bool = True
+
+
+def by_ndcg(validation: Split, k: int) -> Judge:
+    context = Context(validation)
+    return Judge("ndcg", lambda lists: score_lists(context, lists, ["ndcg"]).at(k)["ndcg"])
+
+
+def validation_of(split: Split, seed: int) -> Split:
+    """Train, divided as the workflow's exported validation split is."""
+    numbers = pa.array(np.arange(split.train.shape[0])).cast(pa.string())
+    train = pairs_of(split.train, pc.utf8_lpad(numbers, 10, "0"), split.items)
+    return thinned(build_split(**split_users(train, seed)))
+
+
+def thinned(validation: Split) -> Split:
+    """More validation users would take longer, and choose no better."""
+    drawn = np.random.default_rng(0).permutation(len(validation.users))[:MOST_VALIDATION_USERS]
+    return validation.of(np.sort(drawn))
+
+
+def tune(
+    validation: Split, grid: Sequence[Spec], judge: Judge, k: int, seed: int
+) -> dict[str, Any]:
+    """The models that were `tried`, each with its value, and the first of the best as `chosen`."""
+    tried: list[dict[str, Any]] = []
+
+    def merit(spec: Spec) -> float:
+        value = judge.value(build_model(seed, **spec).lists_for(validation, k))
+        value = np.nan if value is None else value
+        tried.append({"model": spec, judge.metric: value})
+        return value if judge.higher_is_better else -value
+
+    if judge.metric == "ndcg" and _varies_l2_alone(grid):
+        rungs = sorted({float(spec["hyperparameters"]["l2"]) for spec in grid})
+        # On the data sets that we know, the best l2 is near this multiple of an item's users.
+        guess = 2.5 * validation.train.nnz / np.count_nonzero(validation.item_counts)
+        chosen = _with_l2(grid[0], climb(lambda l2: merit(_with_l2(grid[0], l2)), rungs, guess))
+    elif np.isnan(merits := [merit(spec) for spec in grid]).all():
+        raise InputError(f"cannot tune on {judge.metric}: it has no value on the validation users")
+    else:
+        chosen = grid[int(np.nanargmax(merits))]
+    return {"chosen": chosen, "tried": tried}
+
+
+def _with_l2(spec: Mapping[str, Any], l2: float) -> Spec:
+    return {**spec, "hyperparameters": spec["hyperparameters"] | {"l2": l2}}
+
+
+def _varies_l2_alone(grid: Sequence[Spec]) -> bool:
+    return grid[0]["path"] in ONE_PEAK and all(_with_l2(s, 1) == _with_l2(grid[0], 1) for s in grid)
+
+
+def climb(merit: Callable[[float], float], rungs: Sequence[float], guess: float) -> float:
+    """Walk uphill from the rung nearest the guess, past either end, until both sides are no better.
+
+    >>> climb(lambda l2: -abs(l2 - 2), [10, 30, 100], guess=40)
+    3.0
+    """
+    start = best = min(rungs, key=lambda rung: abs(np.log(rung / guess)))
+    highest = merit(best)
+    for ahead, factor in (([r for r in rungs if r > start], 3.2), (rungs[::-1], 0.32)):
+        steps = (rung for rung in ahead if (rung < start) == (factor < 1) and rung != start)
+        while L2_RANGE[0] <= (step := next(steps, float(f"{best * factor:.1g}"))) <= L2_RANGE[1]:
+            if not (value := merit(step)) > highest:
+                break
+            best, highest = step, value
+        if best != start:
+            break
+    return best

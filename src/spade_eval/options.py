@@ -1,0 +1,235 @@
+"""Each option of scoring, declared and checked once for Python, the command and the config."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import MISSING, asdict, dataclass, field, fields
+from functools import partial
+from numbers import Real
+from typing import Any, Self
+
+from spade_eval.errors import InputError, examples, unknown_name
+from spade_eval.limits import MAX_K
+from spade_eval.metrics.options import SpadeOptions
+from spade_eval.models.registry import BUILT_IN
+
+MAX_THREADS = 4_096
+
+
+def wrong(key: str, wanted: str, value: object) -> InputError:
+    """The error for an option that is not what it must be."""
+    return InputError(f"{key} must be {wanted}, not {examples([value])}")
+
+
+def finite(key: str, value: Any) -> float:
+    """A number of any numeric type. True and False are none."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not abs(float(value)) < math.inf:
+        raise wrong(key, "a number", value)
+    return float(value)
+
+
+def whole(key: str, value: Any, highest: int = MAX_K) -> int:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not is_number or not 1 <= value <= highest or value % 1:
+        raise wrong("K" if key == "k" else key, f"a whole number from 1 to {highest:,}", value)
+    return int(value)
+
+
+def share(key: str, value: Any) -> float:
+    """From 0 to below 1, as a number or as text such as 5%."""
+    if isinstance(value, str):
+        try:
+            value = float(value[:-1]) / 100 if value.endswith("%") else float(value)
+        except ValueError:
+            raise wrong(key, "a share below 1, as in 0.05 or 5%", value) from None
+    if not 0 <= finite(key, value) < 1:
+        raise wrong(key, "a share below 1, as in 0.05 or 5%", value)
+    return float(value)
+
+
+def flag(key: str, value: Any) -> bool:
+    """Only True and False, as the text "false" would count as true."""
+    if type(value).__name__ not in ("bool", "bool_"):
+        raise wrong(key, "True or False", value)
+    return bool(value)
+
+
+def _entries(key: str, value: Any, kind: type = str, wanted: str = "") -> list[Any]:
+    """Names or objects of a kind, from a collection or from text with commas."""
+    given = value.split(",") if isinstance(value, str) else value
+    entries = list(given) if isinstance(given, Iterable) else [given]
+    if not entries or not all(isinstance(one, str | kind) for one in entries):
+        raise wrong(key, f"a list of one or more names{wanted}", value)
+    return [one.strip() if isinstance(one, str) else one for one in entries]
+
+
+def _metrics(key: str, value: Any) -> list[Any]:
+    # Imported only now, which keeps --help quick.
+    from spade_eval.metrics.base import Metric
+
+    return _entries(key, value, Metric, ", or functions marked with @metric")
+
+
+def _models(key: str, value: Any) -> list[Any]:
+    from spade_eval.models.base import Model
+
+    if isinstance(value, list | tuple) and not value:
+        return []
+    models = _entries(key, value, Model, ", or model objects")
+    models = [one.lower() if isinstance(one, str) else one for one in models]
+    if unknown := {one for one in models if isinstance(one, str)} - set(BUILT_IN):
+        raise unknown_name("model", min(unknown), BUILT_IN)
+    return models
+
+
+def _gated(key: str, value: Any) -> list[str]:
+    names = (name.lower() for name in _entries(key, value))
+    return list(dict.fromkeys("spade_lift" if name == "lift" else name for name in names))
+
+
+def _tolerances(key: str, value: Any) -> dict[str, float]:
+    if not isinstance(value, Mapping):
+        raise wrong(key, "a dict", value)
+    return {_gated(key, [m])[0]: share(f"the tolerance of {m}", own) for m, own in value.items()}
+
+
+def _name(key: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise wrong(key, "the name of the lists to compare with", value)
+    return value
+
+
+def _spade(key: str, value: Any) -> SpadeOptions:
+    if isinstance(value, SpadeOptions):
+        return value
+    if not isinstance(value, Mapping):
+        raise wrong(key, "a dict", value)
+    defaults = asdict(SpadeOptions())
+    for name, one in value.items():
+        if name not in defaults:
+            raise unknown_name(f"key of {key}", str(name), defaults)
+        if not isinstance(defaults[name], str):
+            finite(name, one)
+        elif not isinstance(one, str):
+            raise wrong(name, "text", one)
+    return SpadeOptions(**value)
+
+
+def option(
+    default: Any, check: Callable[[str, Any], Any], meaning: str = "", metavar: str = ""
+) -> Any:
+    """One with a `meaning` is also a flag of the command. A flag's text comes as a `metavar`."""
+    about = {"check": check, "meaning": meaning, "metavar": metavar}
+    return field(default_factory=lambda: default, metadata=about)
+
+
+@dataclass(frozen=True)
+class Options:
+    def __post_init__(self) -> None:
+        """None stands for the default, unless that is a flag or a number."""
+        for own in fields(self):
+            default = None if own.default_factory is MISSING else own.default_factory()
+            if (value := getattr(self, own.name)) is None and not isinstance(default, Real):
+                value = default
+            else:
+                value = own.metadata["check"](own.name, value)
+            object.__setattr__(self, own.name, value)
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        """From what a user gave, in any form that the checks accept."""
+        return cls(**given)
+
+
+@dataclass(frozen=True)
+class Reading(Options):
+    threshold: float | None = option(
+        None,
+        finite,
+        "the lowest rating that counts, if the data have ratings (default: any above 0)",
+        "RATING",
+    )
+    drop_seen: bool = option(
+        False, flag, "drop and count test pairs that the user already had (default: an error)"
+    )
+    threads: int | None = option(
+        None, partial(whole, highest=MAX_THREADS), "default: all cores", "N"
+    )
+    spade: SpadeOptions = option(SpadeOptions(), _spade)
+
+
+@dataclass(frozen=True)
+class Measuring(Reading):
+    k: int = option(30, whole, "longest cutoff (default: 30)", "K")
+    table_k: int | None = option(None, whole, "cutoff of the printed table (default: 10)", "K")
+    metrics: list[Any] = option(
+        ["all"], _metrics, "names, `all`, or module:name for your own (default: all)", "A,B"
+    )
+    shared_scale: bool = option(False, flag, "scores share a scale with the primitive's")
+    lift: bool = option(True, flag, "fit no reference, and give no lift")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        whole("the table's K", self.cutoff, self.k)
+
+    @property
+    def cutoff(self) -> int:
+        """The table's K."""
+        return self.table_k or min(10, self.k)
+
+
+@dataclass(frozen=True)
+class Judging(Options):
+    baselines: list[Any] = option(
+        [], _models, "built-in models to add as rows, as in ease_tuned,popularity", "A,B"
+    )
+    checks: bool = option(True, flag, "look for no broken experiment")
+    gate: str | None = option(
+        None,
+        _name,
+        "judge all other lists against these. The exit status is 3 if one fails, and 4 if the "
+        "data do not settle it",
+        "NAME",
+    )
+    gate_on: list[str] = option(
+        ["spade", "ndcg"], _gated, "the gate's metrics; lift is one (default: spade,ndcg)", "A,B"
+    )
+    tolerance: dict[str, float] = option({}, _tolerances)
+
+    def __post_init__(self) -> None:
+        is_asked = self.tolerance or self.gate_on not in (None, ["spade", "ndcg"])
+        super().__post_init__()
+        if is_asked and self.gate is None:
+            raise InputError(
+                "a tolerance or a gate's metric needs the name of the lists to compare with, as "
+                "--gate NAME or as `gate`"
+            )
+        # NDCG's tolerance also bounds the share of users who are left without a list.
+        if unused := set(self.tolerance) - {*self.gate_on, "ndcg"}:
+            raise unknown_name("metric of the gate", min(unused), self.gate_on)
+
+
+@dataclass(frozen=True)
+class Listing(Reading):
+    k: int = option(10, whole, "the length of each list (default: 10)", "K")
+
+
+@dataclass(frozen=True)
+class Planning(Listing):
+    max_ndcg_loss: float = option(0.02, share, "what re-ranking may cost (default: 2%)", "SHARE")
+
+
+def check_of(kind: type[Options], key: str) -> Callable[[Any], Any]:
+    """One option's check, for the config."""
+    return partial(next(own for own in fields(kind) if own.name == key).metadata["check"], key)
+
+
+def require_tables(**needed: object) -> None:
+    """Refuse a missing table. The reader judges what is given."""
+    for name, source in needed.items():
+        if source is None:
+            raise wrong(name, "a data frame or a path", source)
+
+
+def require_named(recs: object) -> None:
+    if not isinstance(recs, Mapping) or not recs or not all(isinstance(n, str) and n for n in recs):
+        raise InputError("recs must map at least one name to its lists, as in {'mine': frame}")

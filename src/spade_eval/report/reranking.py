@@ -1,0 +1,55 @@
+"""What re-ranking gained and cost."""
+
+import pandas as pd
+
+from spade_eval.analysis.policy import RerankingPlan
+from spade_eval.report.document import Table, cells, listing
+from spade_eval.report.gate import percent
+
+
+def reranking_table(changes: pd.DataFrame, k: int) -> Table:
+    rows = [
+        cells(r.metric, r.before, r.after, percent(r.change), _interval(r.ci_low, r.ci_high))
+        for r in changes.itertuples()
+    ]
+    caption = f"Re-ranking, measured on {changes.n_users.max():,} test users at K = {k}."
+    return Table(caption, ["Metric", "Before", "After", "Change", "95% interval"], rows)
+
+
+def _interval(low: float, high: float) -> str:
+    return f"{percent(low)} to {percent(high)}"
+
+
+def reranking_findings(
+    changes: pd.DataFrame, plan: RerankingPlan, max_ndcg_loss: float | None
+) -> list[str]:
+    found = []
+    if plan.price is None:
+        found.append(
+            "No re-ranking was found within that loss, so the plan keeps each list's order."
+        )
+    if changes.empty:
+        return [*found, "Without test items, the gain and the cost were not measured."]
+    rows = changes.set_index("metric")
+    gain, cost = (
+        f"{percent(rows.change[m])} ({_interval(rows.ci_low[m], rows.ci_high[m])})"
+        for m in ("spade", "ndcg")
+    )
+    found.append(f"SPADE changes by {gain}, and NDCG by {cost}.")
+    if max_ndcg_loss is not None and rows.change["ndcg"] < -max_ndcg_loss:
+        found.append(
+            f"That loss is above the {100 * max_ndcg_loss:g}% that you allowed. Each user's plan "
+            "kept to the limit on the other users, which chance can upset; ask for less to be sure."
+        )
+    others = rows[rows.index.str.startswith("serendipity")]
+    rising, falling = (
+        list(others.index[flags]) for flags in (others.ci_low > 0, others.ci_high < 0)
+    )
+    text = (
+        f"Of the other serendipities, {listing(rising)} {'rise' if rising[1:] else 'rises'} too."
+        if rising
+        else "None of the other serendipities is shown to rise: the gain is SPADE's alone."
+    )
+    if falling:
+        text += f" A fall is shown in {listing(falling)}."
+    return [*found, text]

@@ -1,0 +1,115 @@
+"""Cheats that aim at the reference curve: they only re-rank the reference, but try harder."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.polynomial.legendre import leggauss
+
+from spade_eval.analysis.hits import discounts_to, ideal_dcg
+from spade_eval.analysis.planner import Candidates, describe, fit_hit_model, plan
+from spade_eval.core.lists import Lists
+from spade_eval.core.pairs import entry_of
+from spade_eval.jit import helper, kernel
+from spade_eval.limits import reference_depth
+from spade_eval.metrics.base import Context
+
+PRICES = {"bold": 0.18, "cautious": 1.4}
+"""Each lies between two of the curve's, where the curve is only a straight line."""
+FOLDS, PASSES, NODES = 4, 2, 4
+
+
+def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[str, Lists]]:
+    """`deep` holds the reference's lists for all test users, deeper than the curve's if it can.
+
+    The cheats learn from the other users' test items, and know how many each user has.
+    """
+    split, summed = context.split, context.options.aggregate == "sum"
+    rows = np.arange(len(split.users))
+    plain = describe(deep, context.distances_of(rows, deep.items), np.diff(split.history.indptr))
+    hits = entry_of(split.test, rows[:, None], deep.items) >= 0
+    if not all(hits[rows % FOLDS != fold].any() for fold in range(FOLDS)):
+        return
+    unit = plain.distance[hits].mean() / ideal_dcg(np.diff(split.test.indptr), k)
+    near, distance = slice(reference_depth(k)), plain.distance
+    counts = np.append(split.item_counts, 0)[np.minimum(deep.items, len(split.items))]
+    top_distance = distance[:, :k].mean(axis=1, keepdims=True)
+    more = np.stack(np.broadcast_arrays(np.log1p(counts), top_distance), axis=-1)
+    informed = replace(plain, signs=np.concatenate([plain.signs, more], axis=-1))
+    chances, better = (_from_other_users(own, hits) for own in (plain, informed))
+    for manner, price in PRICES.items():
+        prices = price * unit
+        yield f"reference deeper, {manner}", deep.at(plan(chances, distance, prices, k, summed))
+        own = better[:, near].copy(), distance[:, near].copy(), prices, k
+        yield f"reference informed, {manner}", deep.at(plan(*own, summed))
+        if not summed:
+            yield f"reference searched, {manner}", deep.at(searched(*own))
+
+
+def searched(chances: np.ndarray, distance: np.ndarray, prices: np.ndarray, k: int) -> np.ndarray:
+    places, (nodes, weights) = plan(chances, distance, prices, k), leggauss(NODES)
+    per_place = np.outer(prices, discounts_to(k))
+    _search(chances, distance, per_place, (nodes + 1) / 2, weights / 2, places)
+    return places
+
+
+def _from_other_users(candidates: Candidates, hits: np.ndarray) -> np.ndarray:
+    chances, folds = np.empty(hits.shape), np.arange(len(hits)) % FOLDS
+    for fold in range(FOLDS):
+        model = fit_hit_model(candidates.of(folds != fold), hits[folds != fold])
+        chances[folds == fold] = model.chances(candidates.of(folds == fold))
+    return chances
+
+
+@kernel
+def _search(
+    chances: np.ndarray,
+    distances: np.ndarray,
+    per_place: np.ndarray,
+    nodes: np.ndarray,
+    weights: np.ndarray,
+    places: np.ndarray,
+) -> None:
+    """Swap in any item that raises the exact expectation, which the planner only approximates."""
+    for user in range(len(places)):
+        p, d, chosen, prices = chances[user], distances[user], places[user], per_place[user]
+        if chosen[-1] < 0:
+            continue
+        best, tried = _worth(p, d, chosen, prices, nodes, weights), chosen.copy()
+        for _ in range(PASSES):
+            for place in range(len(chosen) - 1, -1, -1):
+                kept = np.delete(chosen, place)
+                for item in range(len(p)):
+                    if p[item] >= 0 and item not in kept:
+                        at = len(kept)
+                        while at > 0 and p[kept[at - 1]] < p[item]:
+                            tried[at] = kept[at - 1]
+                            at -= 1
+                        tried[at] = item
+                        for earlier in range(at):
+                            tried[earlier] = kept[earlier]
+                        worth = _worth(p, d, tried, prices, nodes, weights)
+                        if worth > best:
+                            best, chosen[:] = worth, tried
+
+
+@helper
+def _worth(
+    p: np.ndarray,
+    d: np.ndarray,
+    chosen: np.ndarray,
+    per_place: np.ndarray,
+    nodes: np.ndarray,
+    weights: np.ndarray,
+) -> float:
+    """With independent hits, E[1 / (1 + other hits)] is the integral of their E[t^hits]."""
+    worth = 0.0
+    for place, item in enumerate(chosen):
+        worth += p[item] * per_place[place]
+    for node in range(len(nodes)):
+        product, total = 1.0, 0.0
+        for item in chosen:
+            factor = 1 - p[item] * (1 - nodes[node])
+            product, total = product * factor, total * factor + product * p[item] * d[item]
+        worth += weights[node] * total
+    return worth

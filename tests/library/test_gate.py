@@ -1,0 +1,169 @@
+"""The gate: pass, fail or inconclusive, on made-up users whose true change is known."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from support import generated
+
+from spade_eval import InputError, evaluate
+from spade_eval.analysis.change import changes
+from spade_eval.analysis.gate import Overlap, Terms, judge, verdict_on
+from spade_eval.analysis.measured import joined
+from spade_eval.cli.main import main
+
+TERMS = Terms("old", ["new"], ["ndcg"], {})
+
+
+def measure(old, new):
+    users = pa.array(np.arange(len(old)) + 10**7).cast(pa.string())
+    return joined([users], [{"old": {"ndcg": old}, "new": {"ndcg": new}}])
+
+
+def judged(old, new, groups=()):
+    return judge(TERMS, measure(old, new), {"new": Overlap(False, 0)}, groups=groups)
+
+
+def verdict(old, new):
+    return verdict_on(changes(measure(old, new), ["new"], "old", ["ndcg"])["new", "ndcg"], 0.02)
+
+
+def values(rng, n, hit_rate=0.3):
+    return rng.exponential(0.25, n) * (rng.random(n) < hit_rate)
+
+
+LOSSES = {
+    "a few users lose all": lambda rng, old, loss: old * (rng.random(len(old)) >= loss),
+    "all lose a little": lambda rng, old, loss: old * (1 - loss) * rng.gamma(20, 1 / 20, len(old)),
+    "other hits": lambda rng, old, loss: values(rng, len(old), 0.3 * (1 - loss)),
+}
+
+
+@pytest.mark.parametrize("kind", LOSSES)
+@pytest.mark.parametrize("n_users", [10, 40, 300, 1_000, 5_000])
+def test_a_loss_of_twice_the_tolerance_hardly_ever_passes(kind, n_users):
+    rng = np.random.default_rng(n_users)
+    samples = (values(rng, n_users) for _ in range(200))
+    verdicts = [verdict(old, LOSSES[kind](rng, old, 0.04)) for old in samples]
+    assert verdicts.count("pass") <= 10
+
+
+def test_a_large_loss_on_100_users_never_passes():
+    rng = np.random.default_rng(0)
+    samples = (values(rng, 100) for _ in range(20))
+    assert "pass" not in [
+        judged(old, LOSSES["other hits"](rng, old, 0.42)).verdict for old in samples
+    ]
+
+
+def test_a_tiny_loss_on_200_000_users_passes():
+    old = values(rng := np.random.default_rng(0), 200_000)
+    gate = judged(old, LOSSES["a few users lose all"](rng, old, 0.0004))
+    assert gate.verdict == "pass" and gate.tests.ci_high[0] < 0
+
+
+def test_the_interval_is_the_bootstraps_and_the_users_needed_settle_it():
+    old = values(rng := np.random.default_rng(0), 4_000)
+    new = old * rng.gamma(4, 1 / 4, len(old))
+    new *= old.sum() / new.sum()
+    drawn = rng.integers(len(old), size=(2_000, len(old)))
+    expected = np.percentile(new[drawn].sum(axis=1) / old[drawn].sum(axis=1) - 1, [2.5, 97.5])
+    gate = judged(old, new)
+    assert list(gate.tests.loc[0, ["ci_low", "ci_high"]]) == pytest.approx(expected, abs=0.003)
+    assert gate.verdict == "inconclusive"
+    times = gate.decisions["new"].users_needed / len(old)
+    verdicts = [
+        judged(np.tile(old, n), np.tile(new, n)).verdict for n in (int(times / 3), int(times))
+    ]
+    assert verdicts == ["inconclusive", "pass"]
+
+
+def test_many_groups_raise_no_false_alarm():
+    rng, groups = np.random.default_rng(0), [{str(g): np.arange(g, 4_000, 40) for g in range(40)}]
+    found = [judged(values(rng, 4_000), values(rng, 4_000), groups).groups for _ in range(40)]
+    assert sum(own.worse.any() for own in found) <= 2
+
+
+def scored(**options):
+    return evaluate(**generated.frames(), k=10, metrics=["spade"], **{"lift": False} | options)
+
+
+def mixed(users, other):
+    """EASE's lists, but for these users, who get the other model's or none."""
+    ease = generated.recs("ease")["ease"]
+    theirs = generated.recs(other)[other] if other else ease[:0]
+    return pd.concat([ease[~ease.user.isin(users)], theirs[theirs.user.isin(users)]])
+
+
+def test_random_items_for_one_segment_fail_and_it_is_named():
+    groups = generated.halves()
+    groups.loc[:39, "group"] = "Norway"
+    recs = generated.recs("ease") | {"new": mixed(groups.user[:40], "random")}
+    loose = {"ndcg": 0.4, "spade": 0.6}
+    assert scored(recs=recs, gate="ease", tolerance=loose).passed
+    result = scored(recs=recs, gate="ease", tolerance=loose, groups=groups)
+    assert result.verdicts == {"new": "fail"}
+    assert "in the group Norway" in result.findings[0]
+    assert result.findings[1].startswith("By group, new is significantly worse than EASE in Norway")
+    assert result.summary.gate.groups.group[0] == "Norway"
+
+
+def test_users_without_a_list_fail_even_where_they_had_no_hit():
+    hits = scored(recs=generated.recs("ease")).per_user.query("k == 10")
+    missed = hits.user[hits.ndcg == 0]
+    result = scored(recs=generated.recs("ease") | {"new": mixed(missed, None)}, gate="ease")
+    assert list(result.gate.change) == [0, 0] and not result.passed
+    assert (
+        f"no list for {len(missed) / len(hits):.1%} of the baseline's users" in result.findings[0]
+    )
+
+
+def test_each_candidate_has_its_verdict_and_the_page_opens_with_them(tmp_path):
+    recs = generated.recs("ease", "random") | {"same": generated.recs("ease")["ease"]}
+    recs["near"] = mixed(generated.halves().user[:3], "userknn")
+    result = scored(recs=recs, gate="ease", baselines="popularity")
+    assert result.verdicts == {"random": "fail", "same": "pass", "near": "inconclusive"}
+    assert "test users would settle it" in result.findings[2]
+    page = result.save(tmp_path).read_text().partition("</h1>")[2]
+    gate, rest = page.split("</section>")
+    assert all(f"<b>{word}.</b>" in gate for word in ("Fail", "Pass", "Inconclusive"))
+    assert "against EASE" not in rest
+    with pytest.raises(InputError, match="no gate"):
+        assert scored(recs=recs).passed
+
+
+def test_an_honest_model_can_replace_a_withholding_one():
+    deep = generated.recs("ease", k=30)["ease"]
+    recs = {"old": deep[deep["rank"] > 5], "new": deep}
+    on_ndcg = scored(recs=recs, gate="old", gate_on="ndcg")
+    assert on_ndcg.passed and list(on_ndcg.gate.metric) == ["ndcg"]
+    on_lift = scored(recs=recs, gate="old", gate_on=["lift", "recall"], lift=True)
+    lifts = [on_lift.value(name, "spade_lift") for name in ("new", "old")]
+    assert on_lift.gate.change[0] == pytest.approx(lifts[0] / lifts[1] - 1)
+    for metrics in ("lift", "gini"):
+        with pytest.raises(InputError, match="the gate needs"):
+            scored(recs=recs, gate="old", gate_on=metrics)
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        (["--gate-on", "ndcg"], 3),
+        (["--gate-on", "ndcg", "--ndcg-tolerance", "45%"], 4),
+        (["--ndcg-tolerance", "0.95", "--tolerance", "spade=95%"], 0),
+    ],
+)
+def test_the_command_prints_json_and_exits_by_the_gate(tmp_path, capsys, words, status):
+    recs = generated.recs("ease") | {"new": mixed(generated.halves().user[::2], "random")}
+    words = ["score", "--out", f"{tmp_path}/out", "--gate", "ease", "--json", "--no-lift", *words]
+    for name, table in (generated.frames() | recs).items():
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+        words += ["--recs" if name in recs else f"--{name}", f"{tmp_path}/{name}.csv"]
+    assert main([*words, "--metrics", "recall", "--k", "10"]) == status
+    gate = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)["gate"]
+    assert gate["passed"] == (status == 0)
+    assert gate["verdict"] == gate["candidates"]["new"]["verdict"]
+    written = pd.read_csv(tmp_path / "out" / "gate.csv")
+    assert list(written.change) == pytest.approx([row["change"] for row in gate["tests"]])

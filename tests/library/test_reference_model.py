@@ -1,0 +1,112 @@
+"""The reference is tuned, fits at any size, and is named."""
+
+import numpy as np
+import pytest
+import yaml
+from sklearn.linear_model import ElasticNet
+from support import build, generated
+
+from spade_eval import evaluate
+from spade_eval.core.masks import Mask
+from spade_eval.core.split import build_split
+from spade_eval.datasets.protocols import split_users
+from spade_eval.models import reference
+from spade_eval.models.capped_slim import CappedSLIM
+from spade_eval.models.ease import EASE
+from spade_eval.models.ranking import top_k
+from spade_eval.models.registry import GRIDS, default_grid
+from spade_eval.models.tuning import Judge, by_ndcg, climb, tune, validation_of
+from spade_eval.workflow.code import PROJECT
+
+SPLIT, K = generated.split(), 5
+
+
+def lifted(**options):
+    recs = generated.recs("userknn", k=K)
+    return evaluate(**generated.frames(), recs=recs, k=K, metrics=["spade"], **options)
+
+
+@pytest.mark.parametrize(
+    ("peak", "tried"),
+    [(100, [100, 300, 30]), (1, [100, 300, 30, 10, 3, 1, 0.3]), (3e3, [100, 300, 1e3, 3e3, 1e4])],
+)
+def test_the_search_passes_the_edge_and_stops_at_a_worse_value(peak, tried):
+    seen = []
+
+    def merit(l2):
+        seen.append(l2)
+        return -abs(np.log(l2 / peak))
+
+    assert (climb(merit, [30, 100, 300], 90), seen) == (peak, tried)
+
+
+def test_tuning_sees_train_alone_divided_as_the_workflow_exports_it():
+    ours, exported = (
+        validation_of(SPLIT, 3),
+        build_split(**split_users(generated.parts()["train"], 3)),
+    )
+    assert ours.items == exported.items
+    for part in ("train", "history", "test"):
+        assert (getattr(ours, part) != getattr(exported, part)).nnz == 0
+
+
+def test_the_reference_is_the_best_of_a_wide_grid_and_is_named():
+    validation = validation_of(SPLIT, 0)
+    ndcg = by_ndcg(validation, K).value
+    best = max(
+        (3, 10, 30, 100, 300, 1000, 3000), key=lambda l2: ndcg(EASE(l2).lists_for(validation, K))
+    )
+    result = lifted(baselines=["ease_tuned", EASE(l2=best)])
+    assert result.value("ease_tuned", "ndcg") == result.value(f"EASE(l2={best})", "ndcg")
+    for text in (result.findings[0], repr(result).replace("\n", " "), result.to_json()):
+        assert f"Tuned EASE with l2 {best}" in text
+    assert result.lift.set_index("algorithm").ci_high["ease_tuned"] <= 1
+
+
+def test_another_metric_tries_the_whole_grid_and_no_more():
+    judge = Judge("length", lambda lists: lists.scores[:, 0].mean(), higher_is_better=False)
+    record = tune(validation_of(SPLIT, 0), default_grid("ease"), judge, K, 0)
+    assert [one["model"] for one in record["tried"]] == default_grid("ease")
+    assert record["chosen"]["hyperparameters"] == {"l2": 3000}
+
+
+def test_the_config_starts_from_the_librarys_grids():
+    grids = yaml.safe_load((PROJECT / "config" / "config.yaml").read_text())["tuning"]["grids"]
+    assert grids == {name: GRIDS[name] for name in grids}
+
+
+def test_where_ease_does_not_fit_a_sparse_model_and_a_sample_give_the_lift(monkeypatch):
+    dense = lifted().value("userknn", "spade_lift")
+    monkeypatch.setattr(reference, "EASE_SIDE", 100)
+    monkeypatch.setattr(EASE, "learn", None)
+    sparse = lifted()
+    assert "Tuned SLIM (capped) with l2" in sparse.findings[0]
+    assert sparse.value("userknn", "spade_lift") == pytest.approx(dense, rel=0.25)
+    monkeypatch.setattr(reference, "MOST_USERS", 150)
+    sampled = lifted()
+    assert list(sampled.lift.n_users) == [150]
+    assert "the lift is measured on a sample of 150 test users" in sampled.notes
+    assert sampled.value("userknn", "spade") == sparse.value("userknn", "spade")
+
+
+def test_capped_slim_is_an_elastic_net_while_the_cap_leaves_nothing_out():
+    train = build.random_matrix(150, 25, 0.2)
+    weights, dense = CappedSLIM(l2=10).fit(train).weights.toarray(), train.toarray()
+    for item in range(0, 25, 4):
+        net = ElasticNet(
+            10.5 / 150, l1_ratio=0.5 / 10.5, positive=True, fit_intercept=False, tol=1e-5
+        )
+        others = dense * (np.arange(25) != item)
+        np.testing.assert_allclose(
+            weights[:, item], net.fit(others, dense[:, item]).coef_, atol=1e-3
+        )
+    assert CappedSLIM(10, candidates=3).fit(train).weights.getnnz(axis=0).max() == 3
+
+
+def test_capped_slim_ranks_its_sparse_scores_as_dense_ones():
+    model = CappedSLIM(candidates=8).fit(SPLIT.train)
+    mask = Mask(build.random_matrix(*SPLIT.history.shape, 0.05), np.array([2]))
+    dense = top_k(model.score(SPLIT.history), mask.plus(SPLIT.history), 40, positive_only=True)
+    items, scores = model.recommend(SPLIT.history, 40, mask)
+    assert (items < 0).any() and (items == dense[0]).mean() > 0.999
+    np.testing.assert_allclose(scores, dense[1], rtol=1e-5)
