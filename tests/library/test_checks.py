@@ -9,6 +9,7 @@ from support import build, generated
 from support.results import comparison
 
 from spade_eval import SpadeOptions, evaluate
+from spade_eval.analysis.bench import Inspection
 from spade_eval.analysis.checks import Evidence, run_checks
 from spade_eval.analysis.hits import expected_at_random, find_hits, values_of
 from spade_eval.analysis.measured import joined
@@ -106,7 +107,7 @@ def test_whether_spade_separates_the_baselines(spade, warns, separates, below):
     models = joined(users, [{name: around(0.3, value) for name, value in spade.items()}])
     baselines = joined(users, [{"popularity": around(0.1, 0.03), "random": around(0, -0.01)}])
     table = comparison({"spade": spade})
-    checks = run_checks(Evidence(About("d", "D", 10), table, models, baselines), {}, {})
+    checks = run_checks(Evidence(About("d", "D", 10), table, models, baselines), [Inspection()])
     assert (bool(checks.spade_warning), not checks.unseparated) == (warns, separates)
     assert [name for own in checks.shortfalls for name in own.models] == below
     assert checks.level_with_popularity == ["c"] * ("c" in spade)

@@ -65,9 +65,7 @@ def summarise(about: About, trials: Sequence[Trial]) -> Summary:
         table = pd.concat(own.assign(is_check=bool(i)) for i, own in enumerate(points))
         summary = replace(summary, lift_points=table)
     if first.baselines:
-        leaks = {name: sign for one in inspections for name, sign in one.leaks.items()}
-        given = {name: runs[name][0].notes for name in first.given}
-        checks = run_checks(Evidence(about, comparison, measured, baselines), leaks, given)
+        checks = run_checks(Evidence(about, comparison, measured, baselines), inspections)
         summary = replace(summary, checks=checks)
     return summary
 

@@ -15,8 +15,9 @@ from spade_eval.analysis.breakdown import break_down, farthest_hits
 from spade_eval.analysis.curve import Curve, draw_curve
 from spade_eval.analysis.explain import example_user, explain_user
 from spade_eval.analysis.hits import Values, expected_at_random, find_hits, values_of
-from spade_eval.analysis.leaks import find_leaks
+from spade_eval.analysis.leaks import find_leaks, is_split_at_random
 from spade_eval.analysis.lift import lift_of
+from spade_eval.analysis.mixups import find_mixups
 from spade_eval.analysis.plane import Plane
 from spade_eval.analysis.summary import LIFT
 from spade_eval.core.items import titles_of
@@ -49,7 +50,9 @@ class Inspection:
     """Each group's name and rows."""
     unserved: list[tuple[str, float]] = field(default_factory=list)
     """Each algorithm's share of users without a list."""
-    leaks: dict[str, str] = field(default_factory=dict)
+    doubts: dict[str, str] = field(default_factory=dict)
+    """By algorithm, a sign in its lists that they are broken."""
+    is_random_split: bool = False
     given: list[str] = field(default_factory=list)
     """The lists that came from outside, which the checks look at."""
     data_warning: str | None = None
@@ -115,7 +118,8 @@ class Bench:
             },
             groups=[(name, np.flatnonzero(own)) for name, own in self.groups.items() if own.any()],
             unserved=[(name, float((one.items[:, 0] < 0).mean())) for name, one in lists.items()],
-            leaks=find_leaks(split, given),
+            doubts=find_mixups(self.context, given) | find_leaks(split, given),
+            is_random_split=bool(given and curve) and is_split_at_random(split),
             given=list(given),
             data_warning=split.warning if checks else None,
         )

@@ -3,19 +3,26 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
+from spade_eval.analysis.bench import Inspection
 from spade_eval.analysis.comparison import Comparison
-from spade_eval.analysis.measured import Measured
+from spade_eval.analysis.lift import n_users
+from spade_eval.analysis.measured import Measured, joined
 from spade_eval.analysis.paired import SIGNIFICANCE, paired_test
 from spade_eval.analysis.resampling import ENOUGH_USERS, estimate
 from spade_eval.analysis.summary import About, Checks, Shortfall
+from spade_eval.models.registry import TUNED
 
 NEAR_RANDOM = 0.25
 """The share of the way from Random's NDCG to Popularity's, below which a model is near Random."""
 TIE = 0.1
 """A lead over Popularity's SPADE of less than this share is a tie."""
+FAR_AHEAD = 1.25
+"""A model with significantly more than this many times a strong reference's NDCG is far ahead."""
+STRONG_REFERENCES = ("ease" + TUNED, "slim_capped" + TUNED)
 
 
 @dataclass(frozen=True)
@@ -46,17 +53,21 @@ class Evidence:
         )
 
 
-def run_checks(
-    evidence: Evidence, leaks: Mapping[str, str], given: Mapping[str, Sequence[str]]
-) -> Checks:
-    """`given` names the lists that we did not fit, each with the notes on its repairs."""
+def run_checks(evidence: Evidence, seeds: Sequence[Inspection]) -> Checks:
     models, table = evidence.models, evidence.baselines.estimates(["ndcg", "hit_rate", "spade"])
+    suspects = {name: sign for one in seeds for name, sign in one.doubts.items()}
+    served = {n: 1 - fmean(dict(one.unserved)[n] for one in seeds) for n in seeds[0].given}
+    cautions = _mostly_unserved(evidence.about, served)
     if models.n_users("ndcg") < ENOUGH_USERS:
-        return Checks(table, dict(leaks))
-    suspects = _near_random(evidence, given) | dict(leaks)
+        return Checks(table, suspects, cautions=cautions)
+    suspects = _near_random(evidence, served) | suspects
+    far_ahead = _far_ahead(models, seeds, [name for name in served if name not in suspects])
+    if all(one.is_random_split for one in seeds):
+        cautions += [_too_accurate(evidence.about, *own) for own in far_ahead.items()]
     trusted = [name for name in models.values if name not in suspects]
     tested = [metric for metric in ("spade", "ndcg") if models.n_users(metric) >= ENOUGH_USERS]
-    checks = Checks(table, suspects, shortfalls=_shortfalls(evidence, trusted, tested))
+    shortfalls = _shortfalls(evidence, trusted, tested)
+    checks = Checks(table, suspects, shortfalls=shortfalls, cautions=cautions, far_ahead=far_ahead)
     if "spade" not in tested:
         return checks
     accurate = [name for name in trusted if evidence.side(name, "popularity", "ndcg") > 0]
@@ -78,7 +89,42 @@ def _shortfalls(evidence: Evidence, names: list[str], metrics: list[str]) -> lis
     ]
 
 
-def _near_random(evidence: Evidence, given: Mapping[str, Sequence[str]]) -> dict[str, str]:
+def _mostly_unserved(about: About, served: Mapping[str, float]) -> list[str]:
+    return [
+        f"{about.name_of(name)} has no list for {1 - share:.0%} of the test users. They score 0, "
+        "which lowers every metric that counts hits. Make a list for each test user. If the model "
+        "serves only some of them, keep only those in test."
+        for name, share in served.items()
+        if share < 0.5
+    ]
+
+
+def _far_ahead(models: Measured, seeds: Sequence[Inspection], names: list[str]) -> dict[str, float]:
+    """NDCG over that of the curve's most accurate point. Any other reference may just be weak."""
+    curves = [one.curve for one in seeds if one.curve and one.curve.reference in STRONG_REFERENCES]
+    if not names or len(curves) < len(seeds) or n_users(curves) < ENOUGH_USERS:
+        return {}
+    models = models.of([curve.rows for curve in curves])
+    points = joined(models.panel.by_seed, [curve.points for curve in curves]).samples("ndcg")
+    best, ndcg = np.max(list(points.values()), axis=0), models.samples("ndcg")
+    return {
+        name: float(ndcg[name][0] / best[0])
+        for name in names
+        if best[0] > 0 and estimate(ndcg[name] - FAR_AHEAD * best).low > 0
+    }
+
+
+def _too_accurate(about: About, name: str, ratio: float) -> str:
+    return (
+        f"{about.name_of(name)} has {ratio:.1f} times the NDCG of the reference. "
+        "The test pairs seem to be drawn at random, so time and order cannot explain that. Unless "
+        "the model knows much more than the interactions, it was probably fitted on the test "
+        "pairs too, which inflates its accuracy, its SPADE and its lift. Fit it on train alone."
+    )
+
+
+def _near_random(evidence: Evidence, served: Mapping[str, float]) -> dict[str, str]:
+    """`served` holds the share of users with a list. Only they can show what the lists are."""
     popularity, random = evidence.baselines.samples("ndcg").values()
     ndcg = evidence.models.samples("ndcg")
     # Where nothing beats Random, being near it is no sign of a mistake.
@@ -86,12 +132,14 @@ def _near_random(evidence: Evidence, given: Mapping[str, Sequence[str]]) -> dict
         return {}
     limit = max(2 * random[0], random[0] + NEAR_RANDOM * (popularity[0] - random[0]))
     suspects = {}
-    for name, notes in given.items():
-        if ndcg[name][0] < limit and not _is_named_random(name):
-            seen = "".join(f" We also {note}." for note in notes if "history item" in note)
+    for name, share in served.items():
+        if share * evidence.models.n_users("ndcg") < ENOUGH_USERS or _is_named_random(name):
+            continue
+        if (own := ndcg[name][0] / share) < limit:
+            among = " among the users with a list" * (share < 1)
             suspects[name] = (
-                f"Its NDCG, {ndcg[name][0]:.4f}, is low: Random has {random[0]:.4f} and Popularity "
-                f"{popularity[0]:.4f}.{seen} The lists may hold internal indices in place of ids, "
+                f"Its NDCG{among}, {own:.4f}, is low: Random has {random[0]:.4f} and Popularity "
+                f"{popularity[0]:.4f}. The lists may hold internal indices in place of ids, "
                 "or be ranked the wrong way round. Check a few of them by title."
             )
     return suspects

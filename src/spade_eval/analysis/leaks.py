@@ -13,6 +13,7 @@ from spade_eval.models.userknn import UserKNN
 PROBED_USERS, OBVIOUS_ITEMS, ENOUGH_HELD_OUT = 1_000, 10, 20
 # Among sampled candidates, an item that is not held out can be listed only if it was drawn.
 SAMPLED_RECALL, SAMPLED_RATIO = 0.4, 5
+MOST_DISPERSION = 1.25
 
 
 def find_leaks(split: Split, lists: Mapping[str, Lists]) -> dict[str, str]:
@@ -71,3 +72,18 @@ def _sampled_candidates(split: Split, lists: Mapping[str, Lists]) -> dict[str, s
                 "model, which inflates every metric that counts hits. Rank all items for each user."
             )
     return leaks
+
+
+def is_split_at_random(split: Split) -> bool:
+    """Whether each item is in test about as often as when users' test pairs are drawn by lot.
+
+    The mean squared z-score is then 1. A split by time puts some items there far more often.
+    """
+    tested = split.test.getnnz(axis=1)
+    chance = tested / (tested + split.history.getnnz(axis=1))
+    mean, variance = (
+        own @ split.test + own @ split.history for own in (chance, chance * (1 - chance))
+    )
+    varies = variance > 0
+    squares = (split.test.getnnz(axis=0) - mean)[varies] ** 2 / variance[varies]
+    return bool(varies.any() and squares.mean() < MOST_DISPERSION)

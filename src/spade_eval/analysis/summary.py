@@ -92,6 +92,10 @@ class Checks:
     level_with_popularity: list[str] = field(default_factory=list)
     """Models with significantly more NDCG than Popularity, and no significant gap in SPADE."""
     shortfalls: list[Shortfall] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
+    """Warnings about lists that may yet be what their author meant."""
+    far_ahead: dict[str, float] = field(default_factory=dict)
+    """NDCG over the tuned reference's, where that is high enough to suggest a leak."""
 
 
 @dataclass(frozen=True)
@@ -188,7 +192,8 @@ class Summary:
             f"The results of {self.about.name_of(name)} are in doubt. {sign}"
             for name, sign in self.checks.suspects.items()
         ]
-        return [*self.data_warnings, *suspects, *filter(None, [self.checks.spade_warning])]
+        others = filter(None, [*self.checks.cautions, self.checks.spade_warning])
+        return [*self.data_warnings, *suspects, *others]
 
     def winner(self, metric: str) -> str | None:
         """The algorithm that the tests put above all others, unless a check casts doubt on it."""

@@ -144,6 +144,12 @@ def _lift(summary: Summary) -> str:
             f"There is no verdict on {_names(summary, unmatched)}, as the curve never reaches that "
             "accuracy; a stronger reference would give one."
         )
+    if far := summary.checks.far_ahead:
+        times = listing([f"{about.name_of(n)} has {ratio:.1f} times" for n, ratio in far.items()])
+        sentences.append(
+            f"But {times} the reference's NDCG. A model that uses time or order can reach that, "
+            "and so does one that was fitted on the test pairs too, whose lift means nothing."
+        )
     praised = (*ahead, *above, *on[:MAX_NAMED])
     return " ".join(sentences + [text for r in praised for text in _outdone(summary, r.algorithm)])
 

@@ -1,0 +1,122 @@
+"""Lists that are reversed, of other users, leaked or missing; and honest ones that look alike."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csr_matrix
+
+from spade_eval import File, evaluate
+from spade_eval.metrics.geometry import full_planes
+from spade_eval.metrics.options import SpadeOptions
+from spade_eval.models.ease import EASE
+
+USERS, ITEMS = 500, 320
+RANDOM = np.random.default_rng(0)
+LIKED = np.arange(USERS)[:, None] % 8 == np.arange(ITEMS) % 8
+PAIRS = RANDOM.random(LIKED.shape) < np.where(LIKED, 12, 1) / (np.arange(ITEMS) / 4 + 14)
+HELD_OUT = PAIRS & (RANDOM.random(LIKED.shape) < 0.25)
+# As in a split by time: some items are mostly in test.
+LATE = PAIRS & (RANDOM.random(LIKED.shape) < np.where(np.arange(ITEMS) % 3, 0.1, 0.55))
+TRAIN = csr_matrix(PAIRS & ~HELD_OUT, dtype=np.float32)
+COUNTS = TRAIN.getnnz(axis=0)
+
+
+def top(scores, depth=30):
+    return np.argsort(np.where(TRAIN.toarray(), np.inf, -scores), kind="stable")[:, :depth]
+
+
+@cache
+def ease():
+    return EASE(100).fit(TRAIN).score_rows(TRAIN, slice(None))
+
+
+def table(items, **columns):
+    users, places = np.indices(items.shape).reshape(2, -1)
+    return pd.DataFrame({"user": users, "item": items.ravel()} | (columns or {"rank": places + 1}))
+
+
+def scored(lists, test=HELD_OUT, **settings):
+    train, test = (csr_matrix(part, dtype=np.float32) for part in (PAIRS & ~test, test))
+    settings = {"metrics": ["spade", "ndcg"], "lift": False} | settings
+    return evaluate(train=train, test=test, recs=lists, **settings)
+
+
+def about_lists(result):
+    return [text for text in result.warnings if not text.startswith("Raw SPADE")]
+
+
+def as_distances(depth):
+    items = top(ease(), depth)
+    return table(items, score=1 - np.take_along_axis(ease(), items, axis=1).ravel())
+
+
+@pytest.mark.parametrize("metrics", [["spade"], ["recall"]])
+def test_a_score_that_is_a_distance_puts_the_lists_in_doubt(metrics):
+    result = scored({"mine": as_distances(30)}, metrics=metrics)
+    [warning] = about_lists(result)
+    assert "in doubt" in warning and "the score is a distance" in warning
+
+
+def test_lists_of_other_users_are_in_doubt():
+    lists = table(top(ease()))
+    result = scored({"right": lists, "shifted": lists.assign(user=(lists.user + 1) % USERS)})
+    [warning] = about_lists(result)
+    assert "shifted are in doubt" in warning and "belong to other users" in warning
+
+
+def test_honest_lists_that_are_weak_or_put_their_likeliest_items_last_raise_no_alarm():
+    best, random = top(ease()), np.random.default_rng(1)
+    distance = full_planes(TRAIN, TRAIN, SpadeOptions()).distance
+
+    def sorted_by(key):
+        return np.take_along_axis(best, key.argsort(axis=1, kind="stable"), axis=1)
+
+    lists = {
+        "far first": sorted_by(-np.take_along_axis(distance, best, axis=1)),
+        "rare first": sorted_by(COUNTS[best]),
+        "far only": top(np.where(distance > 0.05, ease(), -1)),
+        "without its top": top(ease(), 35)[:, 5:],
+        "popular": top(COUNTS),
+        "popular and noisy": top(np.log(COUNTS + 1) + 0.2 * random.gumbel(size=PAIRS.shape)),
+    }
+    assert not about_lists(scored({name: table(items) for name, items in lists.items()}))
+
+
+def leaked(test):
+    """A model that was fitted on all pairs, and given only train as the history."""
+    history = csr_matrix(PAIRS & ~test, dtype=np.float32)
+    return File(EASE(20).fit(csr_matrix(PAIRS)).recommend(history, 30)[0])
+
+
+def test_a_model_far_ahead_of_the_reference_on_a_random_split_gets_a_warning():
+    result = scored({"mine": leaked(HELD_OUT), "honest": table(top(ease()))}, lift=True)
+    [warning] = about_lists(result)
+    assert warning.startswith("mine has") and "fitted on the test pairs" in warning
+    assert "lift means nothing" in result.findings[0]
+
+
+def test_where_time_could_explain_the_lead_there_is_only_a_finding():
+    result = scored({"mine": leaked(LATE)}, LATE, lift=True)
+    assert not about_lists(result)
+    assert "fitted on the test pairs" in result.findings[0]
+
+
+def test_a_lead_over_a_weak_reference_is_no_sign():
+    result = scored({"mine": table(top(ease()))}, lift=True, reference="popularity")
+    assert not about_lists(result) and "test pairs" not in result.findings[0]
+
+
+@pytest.mark.parametrize("served", [3, 50, 200])
+def test_missing_lists_are_named_as_such(served):
+    result = scored({"mine": table(top(ease())).query(f"user < {served}")})
+    [warning] = about_lists(result)
+    share = HELD_OUT[served:].any(axis=1).sum() / HELD_OUT.any(axis=1).sum()
+    assert f"no list for {share:.0%} of the test users" in warning
+
+
+def test_wrong_ids_still_show_among_few_lists():
+    lists = table(top(ease())).query("user < 200")
+    result = scored({"mine": lists.assign(item=ITEMS - 1 - lists.item)})
+    assert len(warnings := about_lists(result)) == 2 and "in doubt" in warnings[0]

@@ -1,0 +1,55 @@
+"""The checks on ml-latest-small: broken experiments are named, and sound lists are not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csr_matrix
+
+from spade_eval import evaluate
+from spade_eval.models.ease import EASE
+from spade_eval.models.itemknn import ItemKNN
+from spade_eval.models.popularity import Popularity
+
+
+@pytest.fixture(scope="module")
+def result(real_data):
+    log = pd.read_csv(next((real_data / "samples" / "ml-latest-small").rglob("ratings.csv")))
+    log = log[log.rating >= 4]
+    cells = np.array([pd.factorize(log[column])[0] for column in ("userId", "movieId")])
+    held_out, shape = np.random.default_rng(0).random(len(log)) < 0.2, cells.max(axis=1) + 1
+    train, test = (
+        csr_matrix((np.ones(own.sum()), cells[:, own]), shape) for own in (~held_out, held_out)
+    )
+
+    def lists(model, fitted_on=train):
+        items, scores = model.fit(fitted_on).recommend(train, 30)
+        users, places = np.nonzero(items >= 0)
+        columns = {"user": users, "item": items[users, places], "score": scores[users, places]}
+        return pd.DataFrame(columns)
+
+    ease = lists(EASE(100))
+    recs = {"ease": ease, "itemknn": lists(ItemKNN()), "popularity": lists(Popularity())}
+    recs["distance"] = ease.assign(score=1 - ease.score)
+    recs["shifted"] = ease.assign(user=ease.user + 1)
+    recs["leaked"] = lists(EASE(500), train + test)
+    recs["few"] = ease[ease.user % 10 == 0]
+    return evaluate(train=train, test=test, recs=recs, metrics=["spade"])
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("distance", "the score is a distance"),
+        ("shifted", "belong to other users"),
+        ("leaked", "fitted on the test pairs"),
+        ("few", "no list for 90%"),
+    ],
+)
+def test_a_broken_experiment_gets_one_warning_with_its_cause(result, name, cause):
+    starts = f"The results of {name} ", f"{name} has "
+    [warning] = [text for text in result.warnings if text.startswith(starts)]
+    assert cause in warning
+
+
+def test_the_sound_lists_get_none(result):
+    assert len([text for text in result.warnings if not text.startswith("Raw SPADE")]) == 4
