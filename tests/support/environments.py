@@ -39,5 +39,5 @@ def files_of(script):
 
 def outside_packages(script):
     names = {module.partition(".")[0] for path in files_of(script) for module in imports_of(path)}
-    packages = {"yaml": "pyyaml", "llvmlite": "numba"}
+    packages = {"yaml": "pyyaml", "llvmlite": "numba", "markupsafe": "jinja2"}
     return {packages.get(n, n) for n in names - {"spade_eval", *sys.stdlib_module_names}}
