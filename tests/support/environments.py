@@ -25,7 +25,7 @@ def scripts_by_environment():
     rules = "\nrule ".join(path.read_text() for path in (ROOT / "workflow" / "rules").glob("*.smk"))
     found = {}
     for rule in re.split(r"^(?:use )?rule ", rules, flags=re.M):
-        for script in re.findall(r'(?:code\("|scripts/)(\w+/\w+)', rule):
+        for script in re.findall(r'(?:code\(\s*"|scripts/)(\w+/\w+)', rule):
             environment = re.search(r"envs/(\w+)\.yaml|$", rule)[1] or "compute"
             found.setdefault(environment, set()).add(script)
     return found
