@@ -65,6 +65,12 @@ def test_equal_matrices_give_equal_results(kind):
     assert plays.nnz == 5
 
 
+def test_columns_without_a_role_may_hold_anything():
+    test = pd.DataFrame({"user": [1, 2], "item": [1, 3], "raw": [b"\xff", b"a"], "own": object()})
+    test = test.assign(band=pd.cut([1, 2], 2), label=pd.period_range("2020", periods=2, freq="D"))
+    assert ndcg(TOP, test=pd.concat([test, test.own], axis=1)) == NDCG
+
+
 def test_train_rows_are_other_users_than_those_of_a_shorter_history():
     assert ndcg(TOP[1:], history=TRAIN[1:], test=TEST[1:]) == NDCG
 

@@ -136,8 +136,17 @@ CLEAN = {
         },
     ),
     "titles": (BY_TITLE, {}, {"recs": {"by_title": True}}),
-    "Polars": ({"recs.arrow": saved(TEXT_IDS.write_ipc)},),
-    "Polars lists": ({"recs.arrow": saved(TEXT_IDS.group_by("user").agg("item").write_ipc)},),
+    "Polars": (
+        {"test.arrow": saved(pl.read_csv(FLAGGED.encode(), infer_schema=False).write_ipc)},
+        {"columns": {"relevance": "is_good"}},
+    ),
+    "Polars lists": (
+        {
+            "recs.arrow": saved(
+                TEXT_IDS.cast({"item": pl.Categorical}).group_by("user").agg("item").write_ipc
+            )
+        },
+    ),
     "an Arrow stream": ({"recs.arrows": saved(as_stream)},),
     "a long cell": (
         {"train.csv": table(TRAIN).assign(text=['a "b",\n' * 20_000] + [""] * 10).to_csv()},

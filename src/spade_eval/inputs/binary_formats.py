@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,7 @@ def from_array(path: Path, reading: Reading) -> UserTable:
     try:
         with open_bytes(path) as stream:
             array = np.lib.format.read_array(stream, allow_pickle=False)
-    except ValueError as error:
+    except (ValueError, SyntaxError, TokenError) as error:
         raise InputError(
             f"{path} cannot be read ({error}). It must hold numbers or text; Python objects are "
             "never loaded"

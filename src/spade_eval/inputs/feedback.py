@@ -13,7 +13,7 @@ from spade_eval.core.ids import Coded, encode
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
 from spade_eval.errors import InputError, examples
 from spade_eval.inputs.columns import name_it
-from spade_eval.inputs.numbers import NUMBER, numbers, trimmed_text
+from spade_eval.inputs.numbers import NUMBER, is_plain, numbers, trimmed_text
 from spade_eval.inputs.settings import ABSENT
 from spade_eval.inputs.table import MOST_EVENTS, UserTable
 
@@ -167,7 +167,7 @@ def _values(table: UserTable, role: str) -> np.ndarray:
 
 def _plain_values(column: pa.ChunkedArray) -> np.ndarray:
     """The distinct numbers in a column, roughly read, and without what is no number."""
-    if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
+    if not is_plain(column):
         return np.empty(0)
     if pa.types.is_floating(column.type):
         values = np.unique(column.to_numpy())
@@ -181,7 +181,7 @@ def _plain_values(column: pa.ChunkedArray) -> np.ndarray:
 
 
 def _distinct(column: pa.ChunkedArray) -> pa.Array:
-    if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
+    if not is_plain(column):
         return pa.array([], pa.string())
     return trimmed_text(pa.chunked_array([column.unique()])).unique()
 

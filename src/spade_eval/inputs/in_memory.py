@@ -1,6 +1,6 @@
 """Tables from Python objects: data frames, dicts, sparse matrices and arrays."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 from typing import Any
 
@@ -48,20 +48,21 @@ def _from_frame(frame: Any, reading: Reading) -> UserTable:
         frame = frame.reset_index(levels) if levels else frame
     if not hasattr(frame, "__len__"):
         raise InputError(f"{reading.name} is not in memory; save it as Parquet and give the path")
-    keys = list(
-        frame.column_names if isinstance(frame, pa.Table | pa.RecordBatch) else frame.columns
-    )
-    header = [str(key) for key in keys]
     require_rows(reading.name, len(frame))
+    if isinstance(frame, pa.Table | pa.RecordBatch):
+        named = list(zip(frame.column_names, frame.columns, strict=True))
+    elif isinstance(frame, pd.DataFrame):
+        named = [(str(key), column) for key, column in frame.items()]
+    else:
+        named = [(str(key), frame[key]) for key in frame.columns]
+    header = [name for name, _ in named]
     has_roles = all(matching(header, role, reading.chosen) for role in reading.request.required)
     if reading.names_fields(header) or not has_roles:
-        columns = _with_inner_fields({str(key): frame[key] for key in keys}, reading)
-        if list(columns) != list(dict.fromkeys(header)):
-            frame, keys = columns, list(columns)
-            header = list(columns)
+        named = list(_with_inner_fields(named, reading))
+    header, columns = [name for name, _ in named], [column for _, column in named]
     roles = reading.roles(header)
-    wanted = reading.positions(header, roles, lambda i: _to_arrow(_head(frame[keys[i]]), reading))
-    read = {i: _to_arrow(frame[keys[i]], reading, are_items=i == roles.get("item")) for i in wanted}
+    wanted = reading.positions(header, roles, lambda i: _to_arrow(_head(columns[i]), reading))
+    read = {i: _to_arrow(columns[i], reading, are_items=i == roles.get("item")) for i in wanted}
     return reading.assemble(header, roles, read)
 
 
@@ -69,10 +70,9 @@ def _head(column: Any) -> Any:
     return getattr(column, "iloc", column)[:SAMPLE_ROWS]
 
 
-def _with_inner_fields(columns: dict[str, Any], reading: Reading) -> dict[str, Any]:
+def _with_inner_fields(named: list[tuple[str, Any]], reading: Reading) -> Iterator[tuple[str, Any]]:
     """Each column of records gives way to its fields, named as in `input.userId`."""
-    flat: dict[str, Any] = {}
-    for name, column in columns.items():
+    for name, column in named:
         inner: dict[str, Any] = {}
         if hasattr(column, "to_arrow"):
             column = column.to_arrow()
@@ -85,10 +85,9 @@ def _with_inner_fields(columns: dict[str, Any], reading: Reading) -> dict[str, A
             if len(keys := dict.fromkeys(key for cell in records for key in cell)) <= MOST_FIELDS:
                 inner = {key: [cell.get(key) for cell in records] for key in keys}
         if inner and not any(matching([name], role, reading.chosen) for role in ("item", "labels")):
-            flat |= _with_inner_fields({f"{name}.{k}": own for k, own in inner.items()}, reading)
+            yield from _with_inner_fields([(f"{name}.{k}", v) for k, v in inner.items()], reading)
         else:
-            flat[name] = column
-    return flat
+            yield name, column
 
 
 def _from_mapping(source: Mapping[Any, Any], reading: Reading) -> UserTable:

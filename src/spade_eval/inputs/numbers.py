@@ -18,16 +18,29 @@ NUMBER = f"{WITH_POINT}|{WITH_COMMA}"
 
 
 def trimmed_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_trim_whitespace(column.cast(pa.string())).fill_null("")
+    try:
+        return pc.utf8_trim_whitespace(column.cast(pa.string())).fill_null("")
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        raise InputError(
+            f"a column holds {column.type}, which is neither text nor numbers"
+        ) from None
 
 
 def _matches(text: pa.ChunkedArray, pattern: str) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(text, pattern))
 
 
+def is_plain(column: pa.ChunkedArray) -> bool:
+    """Whether a column holds single values of a kind that can be written as text."""
+    kind = column.type
+    return not (
+        isinstance(kind, pa.BaseExtensionType) or pa.types.is_nested(kind) or pa.types.is_null(kind)
+    )
+
+
 def is_numeric(column: pa.ChunkedArray) -> bool:
     """Whether a column is meant as numbers, judged by its first value."""
-    if pa.types.is_nested(column.type):
+    if not is_plain(column) or pa.types.is_temporal(column.type):
         return False
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return True
