@@ -62,7 +62,8 @@ def by_command(paths, layout, own):
     for role, column in layout.get("columns", {}).items():
         words += [f"--{role}-column", _text(column)]
     words += ["--no-header"] * ("header" in layout)
-    words += [f"--{k}={_text(v)}" for k, v in layout.items() if k not in ("columns", "header")]
+    for key in layout.keys() - {"columns", "header"}:
+        words += [f"--{key}={value}" for value in _text(layout[key]).split(",")]
     for part, settings in own.items():
         flat = settings.get("columns", {}) | {k: v for k, v in settings.items() if k != "columns"}
         words += ["--read", part, *(f"{key}={_text(value)}" for key, value in flat.items())]

@@ -7,7 +7,7 @@ from typing import Any
 from spade_eval.errors import InputError, unknown_name
 from spade_eval.inputs.columns import NAMES, Layout
 from spade_eval.inputs.files import File
-from spade_eval.inputs.settings import declared, flag
+from spade_eval.inputs.settings import declared, flag, values
 
 # Only the workflow reads times, and each role has a flag of its own.
 ROLES = [role for role in NAMES if role != "time"]
@@ -60,7 +60,10 @@ def add_input_flags(parser: ArgumentParser, needs_test: bool = True) -> None:
     )
     for key in SHARED_SETTINGS:
         if key != "header":
-            add(f"--{key.replace('_', '-')}", metavar="TEXT", help=FILE_SETTINGS[key]["meaning"])
+            about = FILE_SETTINGS[key]
+            several: dict[str, Any] = {"action": "extend", "type": lambda own: own.split(",")}
+            options = several if about["check"] is values else {}
+            add(f"--{key.replace('_', '-')}", metavar="TEXT", help=about["meaning"], **options)
     own = (f"{k} ({v['meaning']})" for k, v in FILE_SETTINGS.items() if k not in SHARED_SETTINGS)
     add(
         "--read",
