@@ -9,6 +9,8 @@ from spade_eval.paper.verdicts import compare_with_paper
 from spade_eval.report.document import read_section
 from spade_eval.report.files import write_tables_of
 from spade_eval.report.findings import closing_lines
+from spade_eval.report.markup import latex, markdown
+from spade_eval.report.publication import datasets_table
 from spade_eval.report.sections import provenance_section, report_page
 from spade_eval.workflow.job import Job
 
@@ -17,6 +19,10 @@ def main(job: Job) -> None:
     params, tables = job.params, job.stage / "tables"
     summaries, missing = list(map(read_object, job.input.summaries)), list(params.missing.values())
     write_tables_of(tables, summaries, missing)
+    across = [datasets_table(summaries)]
+    across[0].notes.extend(missing)
+    write_text(tables / "datasets.md", markdown(across))
+    write_text(tables / "datasets.tex", latex(across))
     table, (cells, claims) = compare_with_paper(
         yaml.safe_load(Path(params.files[0]).read_bytes()),
         {summary.name: summary for summary in summaries},

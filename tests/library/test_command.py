@@ -73,9 +73,7 @@ def test_score_writes_tables_and_per_user_values(scored):
 def test_explain_lists_the_hits_first(scored):
     table = pd.read_csv(scored / "out" / "explain.csv")
     assert list(table.item) == list("cba")
-    assert (
-        "recs: 2 hits in the top 3, SPADE 0.4167" in (scored / "out" / "explain.html").read_text()
-    )
+    assert "2 hits, SPADE 0.4167" in (scored / "out" / "explain.html").read_text()
     assert list(table.distance) == pytest.approx([1 / 2, 1 / 3, 0])
     assert (list(table["rank in recs"]), table.title[1]) == ([2, 3, 1], f"'{HOSTILE}")
 

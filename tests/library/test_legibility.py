@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib import font_manager
 from support import crowd
 from support.figures import captured, legend
 
 from spade_eval import evaluate
 from spade_eval.report.document import Section, Table, cells
-from spade_eval.report.html import column_sets, page
-from spade_eval.report.labels import labels
+from spade_eval.report.html import page
+from spade_eval.report.labels import EAST_ASIAN_FONTS, labels
 from spade_eval.report.segments_figure import draw_segments
 from spade_eval.report.style import FIXED, panels, picture, styles_of
 from spade_eval.report.svg import inline
@@ -39,7 +40,7 @@ def test_no_two_models_share_a_colour_nor_the_first_twelve_a_marker(built_in):
     assert len({style["marker"] for style in styles[:12]}) == 12
 
 
-@given(st.lists(st.text("ab 千ع", max_size=3), unique=True), st.sampled_from(["", "x" * 200]))
+@given(st.lists(st.text("ab 千عन", max_size=3), unique=True), st.sampled_from(["", "x" * 200]))
 def test_different_names_get_different_labels(middles, padding):
     found = labels([padding + middle + padding for middle in middles], "model", 20)
     assert len({one.text for one in found}) == len({one.drawn for one in found}) == len(middles)
@@ -54,6 +55,14 @@ def test_the_legend_has_every_name_whole(tmp_path):
     with captured() as figures:
         draw(tmp_path / "f", crowd.MODELS)
     assert crowd.MODELS[-1] in [name.replace("\n", "") for name in legend(figures["f"])]
+
+
+def test_files_draw_what_an_installed_font_has_and_number_the_rest(tmp_path):
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    with captured() as figures:
+        draw(tmp_path / "f", ["नया मॉडल", "深度兴趣网络"])
+    chinese = "深度兴趣网络" if installed & set(EAST_ASIAN_FONTS) else "model 2"
+    assert [name.strip() for name in legend(figures["f"])] == ["model 1", chinese]
 
 
 def test_a_crowd_of_groups_is_a_grid_of_their_values(summary, tmp_path):
@@ -84,8 +93,8 @@ def test_a_page_escapes_names_and_keeps_arabic_from_moving_numbers(tmp_path):
 
 def test_a_wide_table_is_split_and_keeps_its_names():
     table = Table("C", list("abcdefghijk"), [cells(*range(11))], text_columns=2)
-    assert column_sets(table) == [[0, 1, 2, 3, 4, 5, 6], [0, 1, 7, 8, 9, 10]]
-    assert column_sets(Table("C", ["a"], [])) == [[0]]
+    assert table.column_sets() == [[0, 1, 2, 3, 4, 5, 6], [0, 1, 7, 8, 9, 10]]
+    assert Table("C", ["a"], []).column_sets() == [[0]]
 
 
 def test_threads_and_the_users_settings_leave_each_other_alone(tmp_path):

@@ -69,6 +69,9 @@ def test_the_page_fits_and_every_label_is_whole_and_large_enough(opened, width):
     assert [one for one in labels if one["size"] < 10 or one["cut"] > 1] == []
     for legend in page.locator(".legend", has_text="ItemKNN").all():
         assert set(crowd.MODELS[3:]) <= set(legend.locator("bdi").all_inner_texts())
+    shown = page.locator(".columns").first
+    assert shown.locator(".ranked").count() == len(crowd.MODELS)
+    assert "千与千寻" in shown.inner_text()
     assert page.locator("img, .panels b").count() == 0
 
 

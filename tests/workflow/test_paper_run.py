@@ -62,6 +62,16 @@ def test_every_data_set_has_every_metric_at_every_k(paper):
     assert (paper.results / "figures" / "ml-1m" / "case-study-1.png").exists()
 
 
+def test_the_report_has_one_table_of_all_data_sets_and_examples_that_name_their_seed(paper):
+    across = (paper.results / "tables" / "datasets.md").read_text()
+    assert re.findall(r"^\| (\S+) \| EASE", across, re.M) == [
+        *("CiteULike", "MIND", "ML-1M", "ML-20M", "Netflix")
+    ]
+    page = (paper.results / "report.html").read_text()
+    assert len(re.findall(r"User \w+ in seed 1: typical", page)) == 2 * len(DOWNLOADS)
+    assert set(paper.table("top_hits").seed) == {1}
+
+
 def test_the_same_ratings_give_the_same_numbers_in_two_formats(paper):
     metrics = paper.table("metrics").set_index("dataset")
     pd.testing.assert_frame_equal(

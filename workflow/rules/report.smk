@@ -1,6 +1,6 @@
 # Summaries -> tables, figures and the report. These jobs are light, and stay local.
 
-from spade_eval.workflow.outputs import PAPER_TABLES, TABLES
+from spade_eval.workflow.outputs import ACROSS_DATASETS, PAPER_TABLES, TABLES
 
 
 use rule job as dataset_tables with:
@@ -49,7 +49,7 @@ use rule job as html_report with:
         unpack(lambda w: report_inputs(PLAN.datasets, studies_in_report())),
         clock=clock("html_report"),
     output:
-        **tables_in(RESULTS, [*TABLES, *PAPER_TABLES]),
+        **tables_in(RESULTS, [*TABLES, *PAPER_TABLES, *ACROSS_DATASETS]),
         report=report(RESULTS / "report.html", category="Report"),
     log:
         LOGS / "report.log",

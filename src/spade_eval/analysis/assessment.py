@@ -51,6 +51,7 @@ def summarise(about: About, trials: Sequence[Trial]) -> Summary:
         sizes,
         lift=lift_table(measured, curves),
         curve=curve_table(curves),
+        examples=first.examples,
         segments=segment_table(measured, curves, groups),
         data_warnings=[text for one in inspections if (text := one.data_warning)][:1],
         unserved={name: fmean(own[name] for own in unserved) for name in unserved[0]},

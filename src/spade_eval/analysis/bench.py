@@ -13,7 +13,10 @@ import pyarrow as pa
 
 from spade_eval.analysis.breakdown import break_down, farthest_hits
 from spade_eval.analysis.curve import Curve, draw_curve
+from spade_eval.analysis.example_records import Examples
+from spade_eval.analysis.examples import choose_examples
 from spade_eval.analysis.explain import example_user, explain_user
+from spade_eval.analysis.gate import Terms
 from spade_eval.analysis.hits import Values, expected_at_random, find_hits, values_of
 from spade_eval.analysis.leaks import find_leaks, is_split_at_random
 from spade_eval.analysis.lift import lift_of
@@ -38,6 +41,7 @@ class Inspection:
     breakdown: pd.DataFrame = field(default_factory=pd.DataFrame)
     top_hits: pd.DataFrame = field(default_factory=pd.DataFrame)
     plane: Plane | None = None
+    examples: Examples | None = None
     notes: list[str] = field(default_factory=list)
     curve: Curve | None = None
     no_lift: str = ""
@@ -94,6 +98,7 @@ class Bench:
         metrics: Collection[str],
         checks: bool = True,
         fitted: Collection[str] = (),
+        gate: Terms | None = None,
     ) -> Inspection:
         """Look at the lists, which may be deeper than k, side by side.
 
@@ -109,6 +114,7 @@ class Bench:
         return replace(
             found,
             notes=found.notes + (curve.notes if curve else []),
+            examples=choose_examples(self.context, lists, k, self.items, spade, gate),
             curve=curve,
             no_lift=f"it is defined up to K = {MAX_LIFT_K}" if is_too_deep else "",
             baselines=self._baselines(spade) if checks else {},
@@ -144,5 +150,5 @@ class Bench:
                 f"{counted(without, 'test user')} without a plane, as all candidates are equally "
                 "similar to their history: left out of SPADE, and kept in the accuracy metrics"
             )
-        hits = farthest_hits(context, lists, k, titles_of(items))
-        return Inspection(break_down(context, lists, k, context.seed), hits, plane, notes)
+        hits = farthest_hits(context, lists, k, titles_of(items)).assign(seed=context.seed)
+        return Inspection(break_down(context, lists, k, context.seed), hits, plane, notes=notes)

@@ -20,6 +20,19 @@ from spade_eval.metrics.options import SpadeOptions
 EXAMPLES_TRIED, FRONT_POINTS = 20, 4
 
 
+class NoPlane(InputError):
+    """SPADE is not defined for a user."""
+
+
+def row_of(split: Split, user: str) -> int:
+    if (row := split.users.index(user).as_py()) < 0:
+        raise InputError(
+            f"{user!r} is not a test user; test has, for example, "
+            f"{examples(split.users[:4].to_pylist())}"
+        )
+    return row
+
+
 def explain_user(
     split: Split,
     user: str,
@@ -28,15 +41,10 @@ def explain_user(
     items: pa.Table | None = None,
 ) -> Plane:
     """The user's plane, with the hits of any of the lists marked."""
-    row = split.users.index(user).as_py()
-    if row < 0:
-        raise InputError(
-            f"{user!r} is not a test user; test has, for example, "
-            f"{examples(split.users[:4].to_pylist())}"
-        )
+    row = row_of(split, user)
     plane = full_planes(counted_on(split, options), split.history[[row]], options)
     if not plane.has_plane[0]:
-        raise InputError(
+        raise NoPlane(
             f"user {user!r} has no plane, and so no SPADE: their history is empty, or makes no "
             "candidate more similar than another"
         )

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
+from spade_eval.analysis.example_records import Examples
 from spade_eval.analysis.plane import Plane
 from spade_eval.metrics.options import SpadeOptions
 
@@ -138,6 +139,8 @@ class Summary:
     top_hits: pd.DataFrame = field(default_factory=pd.DataFrame)
     plane: Plane | None = None
     """One user's plane in the first seed, as an example."""
+    examples: Examples | None = None
+    """Users of the first seed, to show side by side."""
     lift: pd.DataFrame = field(default_factory=pd.DataFrame)
     curve: pd.DataFrame = field(default_factory=pd.DataFrame)
     lift_points: pd.DataFrame = field(default_factory=pd.DataFrame)

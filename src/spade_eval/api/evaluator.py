@@ -194,7 +194,7 @@ class Evaluator:
             lists = {name: one.top(self._settings.k) for name, one in given.items()}
             lists |= {name: self._baseline(model) for name, model in added.items()}
             fitted = [name for name, model in added.items() if isinstance(model, str)]
-            inspection = bench.inspect(lists, chosen, asked.checks, fitted)
+            inspection = bench.inspect(lists, chosen, asked.checks, fitted, terms)
             scores = {
                 name: bench.scores(lists[name], chosen) for name in progress(lists, "scoring")
             }

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from matplotlib.axes import Axes
 
 from spade_eval.analysis.summary import LIFT, PASS, Summary
 from spade_eval.atomic import PathLike, write_text
@@ -21,8 +22,10 @@ from spade_eval.report.files import write_tables_of
 from spade_eval.report.findings import findings
 from spade_eval.report.gate import changes_table, group_changes_table, verdicts
 from spade_eval.report.html import notebook_html
-from spade_eval.report.markup import paragraph, plain_text
+from spade_eval.report.lift_figure import lift_on
+from spade_eval.report.markup import latex, paragraph, plain_text
 from spade_eval.report.names import FIGURE_FILES, TABLE_FILES
+from spade_eval.report.publication import chosen_table
 from spade_eval.report.sections import provenance_section, report_page
 from spade_eval.report.tables import (
     CONTROLS,
@@ -126,6 +129,23 @@ class Result:
             "settings": summary.settings,
         }
         return json.dumps(content, indent=2)
+
+    def to_latex(
+        self, metrics: str | Sequence[str] | None = None, k: int | Sequence[int] | None = None
+    ) -> str:
+        """A booktabs table of each metric at each k. By default, table.tex's at the table's K."""
+        return latex([chosen_table(self.summary, metrics, k)])
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the reference curve and the models on these axes, or in a new pyplot figure."""
+        if self.lift.empty:
+            raise InputError("there is no reference curve to draw, as the lift was not measured")
+        if ax is None:
+            from matplotlib import pyplot  # only now, since it looks for a screen
+
+            ax = pyplot.subplots()[1]
+        lift_on(ax, self.summary)
+        return ax
 
     def value(self, algorithm: str, metric: str, k: int | None = None) -> float:
         """One metric's value, by default at the table's K."""

@@ -1,55 +1,69 @@
-"""The command explain."""
+"""The command explain: one user's history and lists side by side, and their plane."""
 
 from argparse import Namespace
-from collections.abc import Iterator
 
-from spade_eval.analysis.explain import explain_user
-from spade_eval.analysis.plane import RANK_PREFIX, Plane
+import numpy as np
+
+from spade_eval.analysis.examples import example_of
+from spade_eval.analysis.explain import NoPlane, explain_user, row_of
+from spade_eval.analysis.summary import display_name
 from spade_eval.api.yardsticks import Yardsticks
 from spade_eval.atomic import write_text
 from spade_eval.cli.inputs import given_inputs
 from spade_eval.cli.scoring import checked_out, given_options
-from spade_eval.errors import counted
 from spade_eval.inputs.loading import load
-from spade_eval.metrics.options import SpadeOptions
-from spade_eval.options import Listing
+from spade_eval.metrics.base import Context
+from spade_eval.options import Judging, Listing
 from spade_eval.outputs.records import writing
 from spade_eval.parallel import limit_threads
-from spade_eval.report.document import Section, number
+from spade_eval.report.document import Section
+from spade_eval.report.examples import HOW_TO_READ, outcome, user_columns
 from spade_eval.report.html import page
-from spade_eval.report.markup import plain_text, write_csv
+from spade_eval.report.markup import paragraph, plain_text, write_csv
 from spade_eval.report.plane_figure import draw_plane
 from spade_eval.report.tables import plane_rows, plane_table
 
 EXPLAIN_FILES = ("explain.html", "explain.csv", "plane.png", "plane.pdf")
 
 
-def _user_scores(plane: Plane, names: list[str], options: SpadeOptions, k: int) -> Iterator[str]:
-    held_out = plane.points[plane.points.held_out]
-    for name in names:
-        distances = held_out.distance[held_out[RANK_PREFIX + name].notna()]
-        value = number(distances.agg(options.aggregate) if len(distances) else 0)
-        yield f"{name}: {counted(len(distances), 'hit')} in the top {k}, SPADE {value}."
-
-
 def explain(arguments: Namespace) -> None:
     given, asked = given_inputs(arguments), Listing.of(**given_options(arguments, Listing))
     out, options, k = checked_out(arguments, given, EXPLAIN_FILES), asked.spade, asked.k
+    baselines, user = Judging.of(baselines=arguments.baselines).baselines, arguments.user
     with limit_threads(asked.threads):
         recs = given.pop("recs")
         loaded = load(**given, threshold=asked.threshold, drop_seen=asked.drop_seen)
-        lists = Yardsticks(loaded, k, k).read_all(recs, k)
-        plane = explain_user(loaded.split, arguments.user, lists, options, loaded.items)
-    table = plane_table(plane)
-    repairs = (f"{name}: {note}" for name, own in lists.items() for note in own.notes)
-    table.notes.extend(_user_scores(plane, list(lists), options, k))
-    table.notes.append(f"SPADE options: {options}.")
-    table.notes.extend(f"Note: {note}." for note in (*loaded.inputs.notes, *repairs))
-    with writing(out, "explain") as stage:
-        picture = draw_plane(stage / "plane", plane, f"Top {k}")
-        write_csv(stage / "explain.csv", plane_rows(plane).rename(columns={"marked": "hit"}))
-        write_text(
-            stage / "explain.html",
-            page(f"User {plane.user}", [Section("The plane", [picture, table])]),
+        split, yardsticks = loaded.split, Yardsticks(loaded, k, k)
+        row, lists = row_of(split, user), yardsticks.read_all(recs, k)
+        notes = [f"{name}: {note}" for name, own in lists.items() for note in own.notes]
+        lists |= {
+            f"{name} (built in)" if name in lists else name: yardsticks.built_in(name)
+            for name in map(str, baselines)
+        }
+        try:
+            plane, no_plane = explain_user(split, user, lists, options, loaded.items), []
+            distances = plane.points.distance[plane.points.held_out].to_numpy()
+        except NoPlane as reason:
+            plane, no_plane, distances = None, [str(reason)], np.full(split.test[row].nnz, np.nan)
+        example = example_of(
+            Context(split, options=options), lists, k, loaded.items, row, distances
         )
-    print(f"{plain_text(table)}\n\nWrote {out / 'explain.html'}, explain.csv and plane.png.")
+    notes = [f"Note: {note}." for note in (*no_plane, *loaded.inputs.notes, *notes)]
+    notes.insert(0, f"SPADE options: {options}.")
+    columns = user_columns(f"The top {k} of each model.", example, display_name)
+    sections = [Section("History and lists", [HOW_TO_READ, columns])]
+    printed = [
+        paragraph(f"{display_name(own.algorithm)}: {outcome(own)}.") for own in example.lists
+    ]
+    with writing(out, "explain") as stage:
+        if plane:
+            table = plane_table(plane)
+            sections += [
+                Section("The plane", [draw_plane(stage / "plane", plane, f"Top {k}"), table])
+            ]
+            write_csv(stage / "explain.csv", plane_rows(plane).rename(columns={"marked": "hit"}))
+            printed.insert(0, plain_text(table))
+        sections.append(Section("Notes", [*notes]))
+        write_text(stage / "explain.html", page(f"User {user}", sections))
+    more = ", explain.csv and plane.png" if plane else ""
+    print(*printed, *map(paragraph, notes), f"\nWrote {out / 'explain.html'}{more}.", sep="\n")

@@ -103,13 +103,16 @@ def build_parser() -> argparse.ArgumentParser:
         return own
 
     score = command("score", "scoring:score", "score your own lists, and write tables and a report")
-    explain = command("explain", "explain:explain", "draw one user's plane, and list their items")
+    explain = command("explain", "explain:explain", "show one user's history, lists and plane")
     for own in (score, explain):
         add_input_flags(own)
         own.add_argument("--out", required=True, metavar="DIR", help="folder for the results")
         _add_spade_options(own)
     _add_scoring(score)
     explain.add_argument("--user", required=True, metavar="ID")
+    explain.add_argument(
+        "--baselines", metavar="A,B", help="built-in models to show too, as in ease,popularity"
+    )
     _add_options(explain, Listing)
     rerank = command("rerank", "rerank:rerank", "trade a little NDCG for SPADE in your deep lists")
     add_input_flags(rerank, needs_test=False)

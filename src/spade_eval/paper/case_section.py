@@ -27,7 +27,7 @@ def case_study_blocks(
             case.label: case.label_share
         }
         about = (
-            f": {case.title} is held out, and {case.label_share:.1%} of the "
+            f" in seed {case.seed}: {case.title} is held out, and {case.label_share:.1%} of the "
             f"user's items are {case.label}"
         )
         shown = replace(plane, label_shares=shares)

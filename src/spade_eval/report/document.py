@@ -2,12 +2,16 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from spade_eval.atomic import PathLike, write_json
 
+MAX_NUMBER_COLUMNS = 7
 Topic = Literal["lift", "plane", "segments", "curves", "sources", "examples"]
 
 
@@ -36,6 +40,12 @@ class Table:
     meanings: list[str] = field(default_factory=list)
     """What each column stands for, on a page."""
 
+    def column_sets(self) -> list[list[int]]:
+        """A table too wide for paper is shown as several, which all have the columns of words."""
+        words, numbers = range(self.text_columns), range(self.text_columns, len(self.header))
+        parts = np.array_split(numbers, max(1, -(-len(numbers) // MAX_NUMBER_COLUMNS)))
+        return [[*words, *part.tolist()] for part in parts]
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -48,13 +58,30 @@ class Picture:
     """The same figure for the page."""
 
 
-Block = str | Table | Picture
+@dataclass(frozen=True)
+class Column:
+    title: str
+    subtitle: str
+    cells: list[Cell]
+    """A bold one is a hit."""
+    is_ranked: bool = False
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Lists side by side, as many as the page has room for."""
+
+    caption: str
+    columns: list[Column]
+
+
+Block = str | Table | Picture | Columns
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: list[Block]
+    blocks: Sequence[Block]
     findings: list[str] = field(default_factory=list)
     """What it shows, in sentences."""
     side_by_side: bool = False
@@ -79,7 +106,7 @@ def listing(words: list[str]) -> str:
 
 
 def write_section(folder: PathLike, section: Section) -> None:
-    """Store a section beside its pictures."""
+    """Store a section of text, tables and pictures beside those pictures."""
     stored = asdict(section)
     for block in stored["blocks"]:
         if isinstance(block, dict) and "path" in block:

@@ -16,7 +16,7 @@ from spade_eval.report.names import FAMILIES
 from spade_eval.report.plane_figure import draw_plane
 from spade_eval.report.segments_figure import draw_segments
 from spade_eval.report.style import drawable, panels, picture, styles_of
-from spade_eval.report.tables import CONTROLS
+from spade_eval.report.tables import CONTROLS, in_seed
 
 
 def draw_figures(folder: Path, summary: Summary) -> list[Picture]:
@@ -43,7 +43,9 @@ def draw_figures(folder: Path, summary: Summary) -> list[Picture]:
         first = summary.about.name_of(comparison.algorithms[0])
         about = f", whose hits in the top {summary.k} of {first} are among the farthest"
         plane = replace(summary.plane, marked_as=f"hits of {first}")
-        drawn = draw_plane(folder / "plane", plane, f"{summary.label}, for example", about)
+        drawn = draw_plane(
+            folder / "plane", plane, f"{summary.label}, for example", in_seed(summary) + about
+        )
         pictures.append(replace(drawn, topic="plane"))
     return pictures if summary.lift.empty else [draw_lift(folder / "lift", summary), *pictures]
 

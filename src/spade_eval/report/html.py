@@ -6,35 +6,24 @@ from functools import cache
 from html import escape
 from pathlib import Path
 
-import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 
 from spade_eval.report.document import Section, Table
 from spade_eval.report.svg import inline
 
 TEMPLATES = Path(__file__).parent / "templates"
-MAX_NUMBER_COLUMNS = 7
-"""As many as fit beside their names on a sheet of paper."""
 _LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
 _RIGHT_TO_LEFT = re.compile(f"{_LETTER}+(?: {_LETTER}+)*")
 
 
-def _isolated(text: str) -> Markup:
+def _isolated(text: str) -> str:
     """Escaped, and such that an Arabic or Hebrew name does not reorder the numbers after it."""
-    return Markup(_RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", str(Markup.escape(text))))
+    return _RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", escape(text))
 
 
-def _breakable(text: str) -> Markup:
+def _breakable(text: str) -> str:
     """Escaped, and free to wrap after an underscore if it is a long name."""
-    return Markup("_<wbr>").join(text.split("_") if len(text) > 14 else [text])
-
-
-def column_sets(table: Table) -> list[list[int]]:
-    """A wide table is shown as several, each with the columns of words and some of the numbers."""
-    words, numbers = range(table.text_columns), range(table.text_columns, len(table.header))
-    parts = np.array_split(numbers, max(1, -(-len(numbers) // MAX_NUMBER_COLUMNS)))
-    return [[*words, *part.tolist()] for part in parts]
+    return escape(text).replace("_", "_<wbr>") if len(text) > 14 else escape(text)
 
 
 @cache
@@ -47,9 +36,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["inline"] = inline
-    environment.filters["isolated"] = _isolated
-    environment.filters["breakable"] = _breakable
-    environment.filters["column_sets"] = column_sets
+    safe = environment.filters["safe"]
+    environment.filters["isolated"] = lambda text: safe(_isolated(text))
+    environment.filters["breakable"] = lambda text: safe(_breakable(text))
     return environment
 
 

@@ -4,6 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from matplotlib.lines import Line2D
+
 from spade_eval.analysis.summary import Summary, display_name
 from spade_eval.report.document import Picture
 from spade_eval.report.style import LARGE, Style, panels, picture, styles_of
@@ -25,6 +27,16 @@ def draw_lift(path: Path, summary: Summary) -> Picture:
         "the same users, and bars are 95% intervals.",
         "lift",
     )
+
+
+def lift_on(axes: Any, summary: Summary) -> None:
+    """The same on a user's axes, in their own style."""
+    plot_lift(axes, summary)
+    legend = lift_legend(summary)
+    handles = [Line2D([], [], **style) for style in legend.values()]
+    box = axes.legend(handles, ["name"] * len(legend), fontsize="small")
+    for text, name in zip(box.get_texts(), legend, strict=True):
+        text.set(text=name, parse_math=False, usetex=False)
 
 
 def plot_lift(axes: Any, summary: Summary) -> None:

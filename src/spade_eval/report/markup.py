@@ -61,13 +61,16 @@ def latex(tables: Sequence[Table]) -> str:
         text = rf"\textbf{{{_latex(one.text)}}}" if one.bold else _latex(one.text)
         return text + (rf"\textsuperscript{{{one.mark}}}" if one.mark else "")
 
-    def rows(table: Table) -> Iterator[str]:
-        for row in table.rows:
+    def tabular(table: Table, columns: list[int]) -> Iterator[str]:
+        yield from (rf"\begin{{tabular}}{{{'l' * len(columns)}}}", r"\toprule")
+        yield from (" & ".join(_latex(table.header[i]) for i in columns) + r" \\", r"\midrule")
+        for row in ([whole[i] for i in columns] for whole in table.rows):
             yield "{}" + " & ".join(map(cell, row)) + r" \\"
             if any(one.detail for one in row):
                 ends = (_latex(one.detail).replace(" to ", ", ") for one in row)
                 small = (rf"{{\tiny [{text}]}}" if text else "" for text in ends)
                 yield r"\noalign{\vskip -2pt}" + " & ".join(small) + r" \\"
+        yield from (r"\bottomrule", r"\end{tabular}")
 
     lines = [r"% Needs \usepackage{booktabs}"]
     for table in tables:
@@ -79,13 +82,9 @@ def latex(tables: Sequence[Table]) -> str:
             r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
             rf"\caption{{{_latex(' '.join(caption))}}}",
             *([rf"\label{{{label}}}"] if label else []),
-            rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
-            r"\toprule",
-            " & ".join(map(_latex, table.header)) + r" \\",
-            r"\midrule",
-            *rows(table),
-            r"\bottomrule",
-            r"\end{tabular}",
+            "\n\\par\\medskip\n".join(
+                "\n".join(tabular(table, own)) for own in table.column_sets()
+            ),
             r"\end{table*}",
         ]
     return "\n".join(lines) + "\n"

@@ -7,6 +7,7 @@ from spade_eval.analysis.summary import Summary
 from spade_eval.errors import counted
 from spade_eval.report import tables
 from spade_eval.report.document import Block, Picture, Section, Table, Topic, cells
+from spade_eval.report.examples import example_blocks
 from spade_eval.report.findings import findings, top_findings, warnings_of
 from spade_eval.report.gate import changes_table, group_changes_table, verdicts
 from spade_eval.report.html import page
@@ -68,6 +69,8 @@ def _details(summary: Summary, drawn: Mapping[Topic, list[Block]]) -> list[Secti
     parts: dict[str, list[Block]] = {
         "All metrics and tests": [tables.paper_table(summary), tables.full_table(summary)]
     }
+    if summary.examples:
+        parts["Users side by side"] = example_blocks(summary, summary.examples)
     if not summary.segments.empty:
         changes = [group_changes_table(summary, summary.gate)] if summary.gate else []
         parts["By group"] = [*changes, *drawn.get("segments", []), tables.segments_table(summary)]
@@ -78,8 +81,14 @@ def _details(summary: Summary, drawn: Mapping[Topic, list[Block]]) -> list[Secti
             *(tables.factor_table(summary, by) for by in ("all", *tables.GROUPS)),
         ]
     examples = [] if summary.top_hits.empty else [tables.top_hits_table(summary)]
-    plane = [] if summary.plane is None else [tables.plane_table(summary.plane, 10)]
-    parts["Examples"] = [*examples, *drawn.get("plane", []), *plane, *drawn.get("examples", [])]
+    seed = tables.in_seed(summary)
+    plane = [] if summary.plane is None else [tables.plane_table(summary.plane, 10, seed)]
+    parts["The farthest hits"] = [
+        *examples,
+        *drawn.get("plane", []),
+        *plane,
+        *drawn.get("examples", []),
+    ]
     if not summary.hyperparameters.empty:
         parts["Hyperparameters"] = [tables.hyperparameter_table(summary)]
     data: list[Block] = [] if summary.sizes.empty else [tables.sizes_table(summary)]

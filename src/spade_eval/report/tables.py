@@ -11,6 +11,7 @@ from spade_eval.analysis.paired import SIGNIFICANCE
 from spade_eval.analysis.plane import RANK_PREFIX, Plane
 from spade_eval.analysis.summary import LIFT, Summary, display_name
 from spade_eval.errors import counted
+from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS
 from spade_eval.report.document import Cell, Table, cells, listing, number
 
 PAPER_METRICS = ("spade", "ndcg", "hit_rate", "novelty", "primitivity", "cooccurrence")
@@ -40,7 +41,7 @@ def _letter(position: int) -> str:
     return ascii_lowercase[position % 26] + "'" * (position // 26)
 
 
-def _lettered(summary: Summary) -> list[str]:
+def lettered(summary: Summary) -> list[str]:
     names = [summary.about.name_of(name) for name in summary.comparison.algorithms]
     return [f"{name} ({_letter(i)})" for i, name in enumerate(names)] if names[1:] else names
 
@@ -82,6 +83,20 @@ def _present(summary: Summary, metrics: Sequence[str]) -> list[str]:
     return [metric for metric in metrics if metric in available] or available
 
 
+def main_metrics(summary: Summary) -> list[str]:
+    """The chosen metrics and the lift. Where all were scored, the paper's and the user's own."""
+    scored = [metric for metric in summary.comparison.info if metric != "spade_unseen_share"]
+    if set(DEFAULT_METRICS) <= set(summary.comparison.info):
+        scored = [*PAPER_METRICS, *(metric for metric in scored if metric not in METRICS)]
+    return _present(summary, [*scored, LIFT])
+
+
+def in_seed(summary: Summary) -> str:
+    """Words that name the seed of the example users. A split that came ready has none."""
+    is_drawn = not summary.sizes.empty
+    return f" in seed {summary.examples.seed}" if is_drawn and summary.examples else ""
+
+
 def _scope(summary: Summary) -> str:
     seeds = summary.n_seeds
     return f"K = {summary.k}, " + ("one split" if seeds == 1 else f"mean of {seeds} seeds")
@@ -92,7 +107,7 @@ def _set_aside(summary: Summary) -> list[str]:
     return [f"In doubt, and left out of the ranking: {listing(names)}."] if names else []
 
 
-def _legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> list[str]:
+def legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> list[str]:
     notes = [" ".join(f"{name}: {value}." for name, value in summary.settings.items())]
     if len(summary.comparison.algorithms) > 1:
         notes.insert(
@@ -145,17 +160,17 @@ def short_table(summary: Summary) -> Table:
 
 
 def paper_table(summary: Summary) -> Table:
-    """The paper's columns, and the lift."""
-    metrics = _present(summary, (*PAPER_METRICS, LIFT))
+    """A row for each model, with the main metrics."""
+    metrics = main_metrics(summary)
     rows = [
         [Cell(name), *(value_cell(summary, algorithm, metric) for metric in metrics)]
-        for name, algorithm in zip(_lettered(summary), summary.comparison.algorithms, strict=True)
+        for name, algorithm in zip(lettered(summary), summary.comparison.algorithms, strict=True)
     ]
     return Table(
         f"{summary.label}, {_scope(summary)}.",
         ["Model", *(title_of(summary, metric) for metric in metrics)],
         rows,
-        notes=_legend(summary, metrics),
+        notes=legend(summary, metrics),
         label=f"tab:spade-{summary.name}",
     )
 
@@ -174,9 +189,9 @@ def full_table(summary: Summary, best: str = "Bold") -> Table:
     ]
     return Table(
         f"{summary.label}, all metrics at {_scope(summary)}.",
-        ["Metric", *_lettered(summary)],
+        ["Metric", *lettered(summary)],
         rows,
-        notes=_legend(summary, metrics, best),
+        notes=legend(summary, metrics, best),
         label=f"tab:spade-{summary.name}-all",
     )
 
@@ -248,15 +263,16 @@ def factor_table(summary: Summary, by: str = "all") -> Table:
 
 
 def top_hits_table(summary: Summary) -> Table:
-    hits = summary.top_hits
+    hits, has_seeds = summary.top_hits, bool(in_seed(summary))
     rows = [
         cells(
-            summary.about.name_of(r.algorithm), r.title, r.user, r.rank, r.train_users, r.distance
+            *(summary.about.name_of(r.algorithm), r.title, r.user, *[r.seed] * has_seeds),
+            *(r.rank, r.train_users, r.distance),
         )
         for algorithm in summary.comparison.algorithms
         for r in hits[hits.algorithm == algorithm].itertuples()
     ]
-    header = ["Model", "Item", "User", "Rank", "Train users", "Distance"]
+    header = ["Model", "Item", "User", *["Seed"] * has_seeds, "Rank", "Train users", "Distance"]
     return Table(
         f"Each model's hits farthest from the front, in the top {summary.k}.", header, rows, 3
     )
@@ -270,7 +286,7 @@ def plane_rows(plane: Plane) -> pd.DataFrame:
     return chosen.sort_values(["marked", "held_out", "distance"], ascending=False, kind="stable")
 
 
-def plane_table(plane: Plane, limit: int | None = None) -> Table:
+def plane_table(plane: Plane, limit: int | None = None, where: str = "") -> Table:
     every = plane_rows(plane)
     ranks = [column for column in every if column.startswith(RANK_PREFIX)]
     rows = [
@@ -286,7 +302,7 @@ def plane_table(plane: Plane, limit: int | None = None) -> Table:
     header = ["Title", "Item", "Held out", *(f"R{column[1:]}" for column in ranks)]
     header += ["Popularity", "Similarity", "Distance"]
     shown = "" if len(rows) == len(every) else f" (the first {len(rows)} of {len(every)})"
-    caption = f"User {plane.user}: the items that are held out or listed{shown}."
+    caption = f"User {plane.user}{where}: the items that are held out or listed{shown}."
     return Table(caption, header, rows, 3, [f"Marked and first: {plane.marked_as}."])
 
 

@@ -11,6 +11,7 @@ from spade_eval.workflow.data_plan import SAMPLE
 from spade_eval.workflow.schema import Config
 
 TABLES = (*ALWAYS_WRITTEN, "seeds.csv", "sizes.csv")
+ACROSS_DATASETS = ("datasets.md", "datasets.tex")
 PAPER_TABLES = (
     "reproduction.csv",
     "claims.csv",

@@ -1,0 +1,48 @@
+"""What a report knows of the users that it shows."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Entry:
+    title: str
+    is_hit: bool = False
+    distance: float | None = None
+    """From the front, for a hit of a user who has a plane."""
+
+
+@dataclass(frozen=True)
+class UserList:
+    algorithm: str
+    entries: list[Entry]
+    ndcg: float
+    spade: float | None
+
+
+@dataclass(frozen=True)
+class Change:
+    """How much more a candidate has than the baseline, for one user."""
+
+    candidate: str
+    metric: str
+    difference: float
+
+
+@dataclass(frozen=True)
+class Example:
+    user: str
+    history: list[str]
+    n_history: int
+    held_out: list[str]
+    n_held_out: int
+    lists: list[UserList]
+    changes: list[Change] = field(default_factory=list)
+    """Those that the user was chosen for. A typical user has none."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    seed: int
+    users: list[Example]
+    baseline: str
+    candidates: list[str]
