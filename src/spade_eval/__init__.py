@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from spade_eval.api.evaluator import Evaluator, evaluate
     from spade_eval.api.reranking import rerank
     from spade_eval.api.result import Result
-    from spade_eval.api.splitting import split_log
+    from spade_eval.workflow.splitting import split_log
     from spade_eval.errors import InputError
     from spade_eval.inputs.columns import Layout
     from spade_eval.inputs.files import File
@@ -35,7 +35,7 @@ __all__ = [
 # Loaded on first use, so that each workflow job imports only what its environment holds.
 _HOMES = {
     "File": "inputs.files",
-    "InputError": "errors",
+    "InputError": "runtime.errors",
     "Layout": "inputs.columns",
     "Result": "api.result",
     "SpadeOptions": "metrics.options",
@@ -45,7 +45,7 @@ _HOMES = {
     "evaluate": "api.evaluator",
     "metric": "metrics.base",
     "rerank": "api.reranking",
-    "split_log": "api.splitting",
+    "split_log": "workflow.splitting",
     "set_report": "metrics.sets",
 }
 

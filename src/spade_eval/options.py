@@ -1,18 +1,20 @@
 """Each option of scoring, declared and checked once for Python, the command and the config."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import MISSING, asdict, dataclass, field, fields
 from functools import partial
 from numbers import Real
 from typing import Any, Self
 
 from spade_eval.errors import InputError, examples, unknown_name
+from spade_eval.inputs.settings import Settings, flag, setting
 from spade_eval.limits import MAX_K
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.models.registry import BUILT_IN
 
 MAX_THREADS = 4_096
+GATED = ("spade", "ndcg")
 
 
 def wrong(key: str, wanted: str, value: object) -> InputError:
@@ -44,13 +46,6 @@ def share(key: str, value: Any) -> float:
     if not 0 <= finite(key, value) < 1:
         raise wrong(key, "a share below 1, as in 0.05 or 5%", value)
     return float(value)
-
-
-def flag(key: str, value: Any) -> bool:
-    """Only True and False, as the text "false" would count as true."""
-    if type(value).__name__ not in ("bool", "bool_"):
-        raise wrong(key, "True or False", value)
-    return bool(value)
 
 
 def _entries(key: str, value: Any, kind: type = str, wanted: str = "") -> list[Any]:
@@ -114,58 +109,29 @@ def _spade(key: str, value: Any) -> SpadeOptions:
     return SpadeOptions(**value)
 
 
-def option(
-    default: Any, check: Callable[[str, Any], Any], meaning: str = "", metavar: str = ""
-) -> Any:
-    """One with a `meaning` is also a flag of the command. A flag's text comes as a `metavar`."""
-    about = {"check": check, "meaning": meaning, "metavar": metavar}
-    return field(default_factory=lambda: default, metadata=about)
-
-
 @dataclass(frozen=True)
-class Options:
-    def __post_init__(self) -> None:
-        """None stands for the default, unless that is a flag or a number."""
-        for own in fields(self):
-            default = None if own.default_factory is MISSING else own.default_factory()
-            if (value := getattr(self, own.name)) is None and not isinstance(default, Real):
-                value = default
-            else:
-                value = own.metadata["check"](own.name, value)
-            object.__setattr__(self, own.name, value)
-
-    @classmethod
-    def of(cls, **given: Any) -> Self:
-        """From what a user gave, in any form that the checks accept."""
-        return cls(**given)
-
-
-@dataclass(frozen=True)
-class Reading(Options):
-    threshold: float | None = option(
-        None,
-        finite,
+class Reading(Settings):
+    threshold: float | None = setting(
         "the lowest rating that counts, if the data have ratings (default: any above 0)",
-        "RATING",
+        finite,
+        metavar="RATING",
     )
-    drop_seen: bool = option(
-        False, flag, "drop and count test pairs that the user already had (default: an error)"
+    drop_seen: bool = setting(
+        "drop and count test pairs that the user already had (default: an error)", flag, False
     )
-    threads: int | None = option(
-        None, partial(whole, highest=MAX_THREADS), "default: all cores", "N"
-    )
-    spade: SpadeOptions = option(SpadeOptions(), _spade)
+    threads: int | None = setting("default: all cores", partial(whole, highest=MAX_THREADS), None, "N")
+    spade: SpadeOptions = setting("", _spade, SpadeOptions())
 
 
 @dataclass(frozen=True)
 class Measuring(Reading):
-    k: int = option(30, whole, "longest cutoff (default: 30)", "K")
-    table_k: int | None = option(None, whole, "cutoff of the printed table (default: 10)", "K")
-    metrics: list[Any] = option(
-        ["all"], _metrics, "names, `all`, or module:name for your own (default: all)", "A,B"
+    k: int = setting("the longest cutoff (default: 30)", whole, 30, "K")
+    table_k: int | None = setting("the cutoff of the tables (default: 10)", whole, None, "K")
+    metrics: Sequence[Any] = setting(
+        "names, `all`, or module:name for your own (default: all)", _metrics, ("all",), "A,B"
     )
-    shared_scale: bool = option(False, flag, "scores share a scale with the primitive's")
-    lift: bool = option(True, flag, "fit no reference, and give no lift")
+    shared_scale: bool = setting("scores share a scale with the primitive's", flag, False)
+    lift: bool = setting("fit no reference, and give no lift", flag, True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -178,49 +144,42 @@ class Measuring(Reading):
 
 
 @dataclass(frozen=True)
-class Judging(Options):
-    baselines: list[Any] = option(
-        [], _models, "built-in models to add as rows, as in ease_tuned,popularity", "A,B"
+class Judging(Settings):
+    baselines: Sequence[Any] = setting(
+        "built-in models to add as rows, as in ease_tuned,popularity", _models, (), "A,B"
     )
-    checks: bool = option(True, flag, "look for no broken experiment")
-    gate: str | None = option(
-        None,
-        _name,
+    checks: bool = setting("look for no broken experiment", flag, True)
+    gate: str | None = setting(
         "judge all other lists against these. The exit status is 3 if one fails, and 4 if the "
         "data do not settle it",
-        "NAME",
+        _name,
+        metavar="NAME",
     )
-    gate_on: list[str] = option(
-        ["spade", "ndcg"], _gated, "the gate's metrics; lift is one (default: spade,ndcg)", "A,B"
+    gate_on: Sequence[str] = setting(
+        "the gate's metrics; lift is one (default: spade,ndcg)", _gated, GATED, "A,B"
     )
-    tolerance: dict[str, float] = option({}, _tolerances)
+    tolerance: Mapping[str, float] | None = setting("", _tolerances)
 
     def __post_init__(self) -> None:
-        is_asked = self.tolerance or self.gate_on not in (None, ["spade", "ndcg"])
         super().__post_init__()
-        if is_asked and self.gate is None:
+        if self.gate is None and (self.tolerance or tuple(self.gate_on) != GATED):
             raise InputError(
                 "a tolerance or a gate's metric needs the name of the lists to compare with, as "
                 "--gate NAME or as `gate`"
             )
         # NDCG's tolerance also bounds the share of users who are left without a list.
-        if unused := set(self.tolerance) - {*self.gate_on, "ndcg"}:
+        if unused := set(self.tolerance or ()) - {*self.gate_on, "ndcg"}:
             raise unknown_name("metric of the gate", min(unused), self.gate_on)
 
 
 @dataclass(frozen=True)
 class Listing(Reading):
-    k: int = option(10, whole, "the length of each list (default: 10)", "K")
+    k: int = setting("the length of each list (default: 10)", whole, 10, "K")
 
 
 @dataclass(frozen=True)
 class Planning(Listing):
-    max_ndcg_loss: float = option(0.02, share, "what re-ranking may cost (default: 2%)", "SHARE")
-
-
-def check_of(kind: type[Options], key: str) -> Callable[[Any], Any]:
-    """One option's check, for the config."""
-    return partial(next(own for own in fields(kind) if own.name == key).metadata["check"], key)
+    max_ndcg_loss: float = setting("what re-ranking may cost (default: 2%)", share, 0.02, "SHARE")
 
 
 def require_tables(**needed: object) -> None:

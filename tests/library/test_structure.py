@@ -8,18 +8,8 @@ from spade_eval.datasets.prepare import WHOLE, split_for_seed
 from spade_eval.workflow.code import PACKAGE, imports_of
 
 LAYERS = [
-    *("errors", "memory", "limits", "atomic", "parallel", "jit", "provenance", "plugins"),
-    *("outputs", "core", "inputs", "datasets", "metrics", "models", "analysis", "report"),
-    *(
-        "paper",
-        "studies",
-        "options",
-        "workflow",
-        "api",
-        "cli",
-        "__init__",
-        "__main__",
-    ),
+    *("runtime", "records", "core", "inputs", "datasets", "metrics", "models", "analysis"),
+    *("report", "paper", "studies", "api", "workflow", "cli", "__init__", "__main__"),
 ]
 
 

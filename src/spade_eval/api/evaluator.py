@@ -300,4 +300,4 @@ def _terms(asked: Judging, given: list[str], baselines: list[str]) -> Terms | No
         raise unknown_name("lists for the gate", asked.gate, [*given, *baselines])
     if not (candidates := [name for name in given if name != asked.gate]):
         raise InputError(f"the gate needs other lists to compare with {asked.gate!r}")
-    return Terms(asked.gate, candidates, asked.gate_on, asked.tolerance)
+    return Terms(asked.gate, candidates, asked.gate_on, asked.tolerance or {})

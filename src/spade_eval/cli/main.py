@@ -13,7 +13,8 @@ from typing import Any
 from spade_eval.cli.inputs import add_input_flags, add_log_flags
 from spade_eval.errors import InputError
 from spade_eval.metrics.options import CHOICES, MEANINGS, SpadeOptions
-from spade_eval.options import Judging, Listing, Measuring, Options, Planning
+from spade_eval.inputs.settings import Settings
+from spade_eval.options import Judging, Listing, Measuring, Planning
 from spade_eval.plugins import blame
 
 
@@ -25,7 +26,7 @@ def _number(text: str) -> float | str:
     return text
 
 
-def _add_options(parser: Any, kind: type[Options]) -> None:
+def _add_options(parser: Any, kind: type[Settings]) -> None:
     for own in fields(kind):
         meaning, metavar = own.metadata["meaning"], own.metadata["metavar"]
         if not meaning:
@@ -37,7 +38,7 @@ def _add_options(parser: Any, kind: type[Options]) -> None:
                 f"--{name}", metavar=metavar, type=str if is_text else _number, **about
             )
         else:
-            default = getattr(kind(), own.name)
+            default = own.default is True
             flag = f"--{'no-' * default}{name}"
             parser.add_argument(
                 flag, dest=own.name, action="store_const", const=not default, **about

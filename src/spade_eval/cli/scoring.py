@@ -14,7 +14,8 @@ from spade_eval.cli.inputs import given_inputs
 from spade_eval.inputs.files import paths_among
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import METRICS
-from spade_eval.options import Judging, Measuring, Options
+from spade_eval.inputs.settings import Settings
+from spade_eval.options import Judging, Measuring
 from spade_eval.outputs.records import refuse_foreign
 from spade_eval.report.document import Table, cells
 from spade_eval.report.markup import paragraph, plain_text
@@ -22,7 +23,7 @@ from spade_eval.report.markup import paragraph, plain_text
 STATUS = {PASS: 0, FAIL: 3, INCONCLUSIVE: 4}
 
 
-def given_options(arguments: Namespace, *kinds: type[Options]) -> dict[str, Any]:
+def given_options(arguments: Namespace, *kinds: type[Settings]) -> dict[str, Any]:
     """Those that were set, as keyword arguments."""
 
     def among(*kinds: Any) -> dict[str, Any]:

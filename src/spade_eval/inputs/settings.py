@@ -1,13 +1,14 @@
-"""How a setting for reading files is declared and checked.
+"""How a setting is declared and checked.
 
-Layout and FileSettings are the only declarations. The command's flags and the config's schema are
-made from their fields. They are plain dataclasses, so that no job and no --help loads pydantic.
+Layout, FileSettings and the classes of api/options.py are the only declarations. The command's
+flags and the config's keys are made from their fields. They are plain dataclasses, so that no job
+and no --help loads pydantic.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import Field, dataclass, field, fields
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import MISSING, Field, dataclass, field, fields
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from spade_eval.errors import InputError, unknown_name
 
@@ -26,7 +27,7 @@ def text(key: str, value: Any) -> str:
 
 
 def flag(key: str, value: Any) -> bool:
-    if value not in (True, False):
+    if not isinstance(value, Hashable) or value not in (True, False):
         raise InputError(f"`{key}` must be true or false, not {value!r}")
     return bool(value)
 
@@ -51,10 +52,10 @@ def one_of(meanings: Mapping[str, str]) -> Check:
     return check
 
 
-def setting(meaning: str, check: Check = text) -> Any:
-    """A field that is None unless it is set."""
-    accepted = {"type": Values} if check is values else {}
-    return field(default=None, metadata={"meaning": meaning, "check": check} | accepted)
+def setting(meaning: str, check: Check = text, default: Any = None, metavar: str = "") -> Any:
+    """A field whose `meaning` is its help. `metavar` stands for its value after a flag."""
+    about = {"meaning": meaning, "check": check, "metavar": metavar}
+    return field(default=default, metadata=about | ({"type": Values} if check is values else {}))
 
 
 def declared(kind: type["Settings"]) -> dict[str, Field[Any]]:
@@ -67,3 +68,10 @@ class Settings:
         for key, own in declared(type(self)).items():
             if (value := getattr(self, key)) is not None:
                 object.__setattr__(self, key, own.metadata["check"](key, value))
+            elif own.default is not MISSING:
+                object.__setattr__(self, key, own.default)
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        """From what a user gave, in any form that the checks accept."""
+        return cls(**given)

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -24,7 +25,7 @@ from spade_eval.errors import InputError, unknown_name
 from spade_eval.inputs.columns import Layout
 from spade_eval.inputs.files import FileSettings
 from spade_eval.inputs.settings import Settings, declared
-from spade_eval.limits import MAX_K
+from spade_eval.options import Measuring, Planning
 from spade_eval.metrics.options import SpadeOptions
 
 T = TypeVar("T")
@@ -67,6 +68,12 @@ def _keys_of(cls: Any) -> BeforeValidator:
 def is_null(value: object) -> bool:
     """Nested --config values arrive as text, `null` included."""
     return value is None or value in ("null", "None", "~")
+
+
+def _checked_as(kind: type[Settings], key: str) -> AfterValidator:
+    """The check that Python and the command give this option."""
+    check = declared(kind)[key].metadata["check"]
+    return AfterValidator(lambda value: check(key, value))
 
 
 class Closed(BaseModel):
@@ -156,7 +163,7 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
     groups: Input | None = None
     exclude: Input | None = None
     impressions: Literal["shown", "clicked"] = "shown"
-    threshold: float | None = None
+    threshold: Annotated[float, _checked_as(Measuring, "threshold")] | None = None
     drop_seen: bool = False
     core: Count = 5
     max_users: Count | None = None
@@ -251,7 +258,7 @@ class Audit(Closed):
 class Tradeoff(Closed):
     model: Name
     strengths: Some[NotNegative]
-    max_ndcg_loss: Annotated[float, Field(ge=0, lt=1)]
+    max_ndcg_loss: Annotated[float | str, _checked_as(Planning, "max_ndcg_loss")]
 
 
 class Tuning(Closed):
@@ -267,9 +274,9 @@ class Config(Closed):
         description="Built-in models, and names under `models` or `lists`."
     )
     seeds: Some[Annotated[int, Field(ge=0)]] = Field(description="One split for each.")
-    max_k: Annotated[int, Field(ge=1, le=MAX_K)] = Field(description="The length of the lists.")
-    table_k: Count = Field(description="The cutoff of the tables, if `max_k` allows it.")
-    metrics: Some[str] | None = Field(description="Names, `all` or `module:name`; null for all.")
+    max_k: Annotated[int, _checked_as(Measuring, "k")] = Field(description="The length of the lists.")
+    table_k: Annotated[int, _checked_as(Measuring, "table_k")] = Field(description="The cutoff of the tables, if `max_k` allows it.")
+    metrics: Annotated[Some[str], _checked_as(Measuring, "metrics")] | None = Field(description="Names, `all` or `module:name`; null for all.")
     primitive: Name = Field(description="What counts as expected: an algorithm, or `category`.")
     reference: Name | None = Field(description="The algorithm that draws the lift's curve.")
     names: dict[Name, str] = Field(description="Display names, by algorithm.")

@@ -54,12 +54,12 @@ def audit_split(
     lists = {name: one.top(k) for name, one in honest.items()}
     lists |= cheating_lists(context, ease, thresholds, k)
     if bench.curve and bench.reference:
-        lists |= reranked_reference(context, _deepest(bench.reference(), context), k)
+        lists |= reranked_reference(context, deepest(bench.reference(), context), k)
     scores = score_with_sum(context, lists)
     return Audit({name: at_last_cutoff(own) for name, own in scores.items()}, bench.curve)
 
 
-def _deepest(reference: Reference, context: Context) -> Lists:
+def deepest(reference: Reference, context: Context) -> Lists:
     """A built-in reference is fitted again, so that a cheat can look further than the curve."""
     split, lists = context.split, reference.lists
     if path := MODELS.get(reference.name.removesuffix(TUNED)):

@@ -1,0 +1,99 @@
+"""The lift's verdicts on real data: no false yes, and a true one."""
+
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csr_matrix, vstack
+
+from spade_eval import Evaluator, Model, rerank, split_log
+from spade_eval.analysis.bench import Bench
+from spade_eval.analysis.lift import lift_table
+from spade_eval.analysis.measured import at_cutoff
+from spade_eval.core.lists import lists_table
+from spade_eval.inputs.loading import load
+from spade_eval.metrics.base import Context
+from spade_eval.models.reference import fit_reference
+from spade_eval.studies.audit.measure import deepest
+from spade_eval.studies.audit.rerankers import reranked_reference
+
+pytestmark = pytest.mark.system
+AXES = ["spade", "ndcg"]
+
+
+def citeulike(folder):
+    return {part: folder / f"reference/citeulike/{part}.csv" for part in ("train", "history", "test")}
+
+
+def movielens(folder):
+    names = ["user", "item", "rating", "time"]
+    log = pd.read_csv(folder / "data/ml-1m/ratings.dat", sep=":", usecols=[0, 2, 4, 6], names=range(7))
+    return split_log(log.set_axis(names, axis=1), threshold=4)
+
+
+def ml_32m(folder):
+    return split_log(folder / "samples/ml-32m-part/liked.csv.gz")
+
+
+def shop(folder):
+    columns = {"user": "CustomerID", "item": "StockCode", "time": "InvoiceDate", "rating": "Quantity"}
+    log = folder / "samples/online-retail/log.csv.gz"
+    return split_log(log, columns=columns, threshold=1, split="time", cutoff="2011-11-01")
+
+
+@pytest.mark.parametrize("data", [citeulike, movielens, ml_32m, shop])
+def test_no_cheat_that_only_reranks_the_reference_is_called_above(real_data, data):
+    context = Context(load(**data(real_data)).split)
+    bench = Bench(context, 10, cache(partial(fit_reference, context.split, 10, 0)))
+    cheats = reranked_reference(context, deepest(bench.reference(), context), 10)
+    runs = {name: [bench.scores(lists, AXES)] for name, lists in cheats}
+    lift = lift_table(at_cutoff(runs, 10, AXES), [bench.curve])
+    print(bench.curve.settings, lift.to_string())
+    assert len(lift) == 6 and lift.spade_lift.min() > 0.8
+    assert set(lift.verdict) <= {"on", "below"}
+
+
+@pytest.fixture(scope="module")
+def evaluator(real_data):
+    return Evaluator(**citeulike(real_data), k=10, metrics=["spade"])
+
+
+def test_models_that_tuned_ease_beats_on_both_axes_are_below_the_curve(real_data, evaluator):
+    names = "lenskit_slim", "recpack_itemknn"
+    recs = {name: real_data / f"reference/citeulike/{name}.csv" for name in names}
+    lift = evaluator.evaluate(recs).lift
+    assert list(lift.verdict) == ["below"] * 2
+    assert list(lift.spade_lift) == pytest.approx([0.6, 0.65], abs=0.07)
+
+
+class WithTags(Model):
+    """EASE, with each tag of 8 or more items as a further user of weight 0.6."""
+
+    def __init__(self, tags):
+        self.tags = tags
+
+    def learn(self, train):
+        self.rows = vstack([train, 0.6 * self.tags[self.tags.getnnz(axis=1) >= 8]]).tocsr()
+        square = (self.rows @ self.rows.T).toarray() + 50 * np.eye(self.rows.shape[0])
+        self.solved = self.rows.T @ np.linalg.inv(square).astype(np.float32)
+        self.own = np.asarray(self.rows.T.multiply(self.solved).sum(axis=1)).ravel()
+
+    def score(self, history):
+        return (history @ self.solved) @ self.rows / (1 - self.own)
+
+
+def test_a_model_that_knows_more_than_the_reference_is_above_the_curve(real_data, evaluator):
+    lines = (real_data / "data/citeulike/item-tag.dat").read_text().splitlines()
+    pairs = [(int(t), at) for at, i in enumerate(evaluator.items) for t in lines[int(i)].split()[1:]]
+    tags = csr_matrix((np.ones(len(pairs), np.float32), np.transpose(pairs)))
+    tags.resize(tags.shape[0], len(evaluator.items))
+    split = load(**citeulike(real_data)).split
+    deep = lists_table(WithTags(tags).lists_for(split, 100), split)
+    planned = {
+        f"{loss:.0%}": rerank(**citeulike(real_data), recs=deep, max_ndcg_loss=loss).lists
+        for loss in (0.05, 0.2)
+    }
+    lift = evaluator.evaluate({"plain": deep} | planned).lift
+    print(lift.to_string())
+    assert set(lift.verdict[1:]) <= {"above", "ahead on both"}
