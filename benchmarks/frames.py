@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spade_eval.parallel import blocks
+from spade_eval.runtime.parallel import blocks
 
 ITEMS, TRAIN, TEST, K = 20_000, 25, 5, 30
 MEDIUM_USERS = 200_000

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from spade_eval.core.store import write_tables
 from spade_eval.datasets.formats.source import Source, not_empty
-from spade_eval.provenance import checksums
+from spade_eval.records.provenance import checksums
 from spade_eval.workflow.job import Job
 
 

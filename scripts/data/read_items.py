@@ -4,7 +4,7 @@ from pathlib import Path
 from spade_eval.core.items import items_table
 from spade_eval.core.store import write_tables
 from spade_eval.datasets.formats.source import Source
-from spade_eval.provenance import checksums
+from spade_eval.records.provenance import checksums
 from spade_eval.workflow.job import Job
 
 

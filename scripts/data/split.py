@@ -1,6 +1,6 @@
-from spade_eval.atomic import write_json
 from spade_eval.core.store import pair_tables, read_details, write_tables
 from spade_eval.datasets.prepare import read_parts, split_for_seed
+from spade_eval.records.atomic import write_json
 from spade_eval.workflow.job import Job
 
 

@@ -1,8 +1,8 @@
-from spade_eval.atomic import read_json
 from spade_eval.core.objects import write_object
 from spade_eval.core.store import read_split, write_lists
 from spade_eval.models.build import build_model
-from spade_eval.provenance import loaded_versions
+from spade_eval.records.atomic import read_json
+from spade_eval.records.provenance import loaded_versions
 from spade_eval.workflow.job import Job
 
 

@@ -1,7 +1,7 @@
-from spade_eval.atomic import read_json
 from spade_eval.core.objects import write_object
 from spade_eval.core.store import read_split
 from spade_eval.models.build import build_model
+from spade_eval.records.atomic import read_json
 from spade_eval.workflow.job import Job
 
 

@@ -2,10 +2,10 @@ from pathlib import Path
 
 from spade_eval.core.objects import write_object
 from spade_eval.core.store import read_items, read_split, write_lists
-from spade_eval.errors import InputError
 from spade_eval.inputs.loading import import_lists
 from spade_eval.inputs.reader import layout_from
-from spade_eval.provenance import checksums
+from spade_eval.records.provenance import checksums
+from spade_eval.runtime.errors import InputError
 from spade_eval.workflow.job import Job
 from spade_eval.workflow.origins import refuse_earlier_split
 

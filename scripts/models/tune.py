@@ -2,7 +2,6 @@ from functools import partial
 
 from spade_eval.analysis.bench import Bench
 from spade_eval.analysis.summary import LIFT
-from spade_eval.atomic import write_json
 from spade_eval.core.items import features_of
 from spade_eval.core.store import read_items, read_split
 from spade_eval.metrics.base import SAME_CATEGORY, Context
@@ -11,6 +10,7 @@ from spade_eval.metrics.registry import find_metric, select_metrics
 from spade_eval.models.build import build_model
 from spade_eval.models.reference import fit_reference
 from spade_eval.models.tuning import Judge, thinned, tune
+from spade_eval.records.atomic import write_json
 from spade_eval.workflow.job import Job
 
 

@@ -3,9 +3,9 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from spade_eval.atomic import write_text
 from spade_eval.core.objects import read_object
 from spade_eval.paper.verdicts import compare_with_paper
+from spade_eval.records.atomic import write_text
 from spade_eval.report.document import read_section
 from spade_eval.report.files import write_tables_of
 from spade_eval.report.findings import closing_lines

@@ -2,7 +2,7 @@ from spade_eval.core.store import read_details, read_lists
 from spade_eval.metrics.compute import gather_scores, score_lists, score_shard
 from spade_eval.metrics.registry import select_metrics
 from spade_eval.metrics.scores import read_scores, write_scores
-from spade_eval.provenance import loaded_versions
+from spade_eval.records.provenance import loaded_versions
 from spade_eval.workflow.context import read_context
 from spade_eval.workflow.job import Job
 

@@ -1,10 +1,10 @@
 from spade_eval.analysis.assessment import Trial, summarise
 from spade_eval.analysis.summary import About
-from spade_eval.atomic import read_json
 from spade_eval.core.objects import read_object, write_object
 from spade_eval.core.store import read_details
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.scores import read_scores
+from spade_eval.records.atomic import read_json
 from spade_eval.workflow.job import Job, grouped
 
 

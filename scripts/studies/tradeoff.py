@@ -1,8 +1,8 @@
-from spade_eval.atomic import read_json
 from spade_eval.core.objects import read_object, write_object
 from spade_eval.core.store import read_split
 from spade_eval.metrics.base import Context
 from spade_eval.models.build import build_model
+from spade_eval.records.atomic import read_json
 from spade_eval.studies.tradeoff.measure import tradeoff_split
 from spade_eval.workflow.context import read_context
 from spade_eval.workflow.job import Job

@@ -1,6 +1,6 @@
 from spade_eval.analysis.uncertainty import compare
-from spade_eval.atomic import read_json
 from spade_eval.metrics.scores import read_scores
+from spade_eval.records.atomic import read_json
 from spade_eval.report.document import write_section
 from spade_eval.studies.tuning.section import tuning_section
 from spade_eval.workflow.job import Job, grouped

@@ -7,14 +7,14 @@ if TYPE_CHECKING:
     from spade_eval.api.evaluator import Evaluator, evaluate
     from spade_eval.api.reranking import rerank
     from spade_eval.api.result import Result
-    from spade_eval.workflow.splitting import split_log
-    from spade_eval.errors import InputError
     from spade_eval.inputs.columns import Layout
     from spade_eval.inputs.files import File
     from spade_eval.metrics.base import metric
     from spade_eval.metrics.options import SpadeOptions
     from spade_eval.metrics.sets import set_report
     from spade_eval.models.base import Model, Ranker
+    from spade_eval.runtime.errors import InputError
+    from spade_eval.workflow.splitting import split_log
 
 __all__ = [
     "Evaluator",

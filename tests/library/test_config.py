@@ -26,7 +26,7 @@ from spade_eval.workflow.schema import Config, Data, json_schema
         ({"algorithms": ["item_knn"]}, "did you mean 'itemknn'"),
         ({"metrics": ["ndgc"]}, "did you mean 'ndcg'"),
         ({"tuning": {"grids": {"ease": {"l2": [0]}}}}, "l2 must be a number above 0"),
-        ({"max_k": 1001}, "max_k: .* 1000"),
+        ({"max_k": 1001}, "max_k: .* 1,000"),
         ({"seeds": []}, "seeds"),
         ({"data": {"../x": {"path": "f"}}}, "should match pattern"),
         ({"data": {"x": {"threshold": 3}}}, "exactly one of"),

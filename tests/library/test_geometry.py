@@ -9,7 +9,7 @@ from spade_eval import SpadeOptions
 from spade_eval.analysis.explain import explain_user
 from spade_eval.metrics.geometry import counted_on, full_planes, locate
 from spade_eval.paper.ablation import SIMILARITIES, ablate
-from spade_eval.parallel import limit_threads
+from spade_eval.runtime.parallel import limit_threads
 
 OPTIONS = st.builds(
     SpadeOptions,

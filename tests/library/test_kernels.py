@@ -11,7 +11,7 @@ from support.project import ROOT
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from spade_eval import evaluate
-from spade_eval.parallel import limit_threads, thread_count
+from spade_eval.runtime.parallel import limit_threads, thread_count
 
 PROGRAM = """
 import numpy as np

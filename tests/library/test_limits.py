@@ -10,12 +10,13 @@ import pyarrow.csv
 import pytest
 from support.official import place
 
-from spade_eval import InputError, Layout, limits
+from spade_eval import InputError, Layout
 from spade_eval.cli.main import main
 from spade_eval.inputs import delimited
 from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request
-from spade_eval.memory import free_memory
+from spade_eval.runtime import limits
+from spade_eval.runtime.memory import free_memory
 
 VERSION_2 = {
     "proc/self/cgroup": b"0::/slurm/job_7/step_0\n",
@@ -41,7 +42,7 @@ def test_a_cgroups_limit_counts_without_its_cached_files(tmp_path, files):
 
 
 def test_an_address_space_limit_counts():
-    program = "from spade_eval.limits import require_memory as r; r(4 * 10**9, 'This', '')"
+    program = "from spade_eval.runtime.limits import require_memory as r; r(4 * 10**9, 'This', '')"
     command = ["bash", "-c", 'ulimit -v 3000000; exec "$@"', "-", sys.executable, "-c", program]
     assert (
         "needs 4.0 GB of memory" in subprocess.run(command, capture_output=True, text=True).stderr

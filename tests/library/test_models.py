@@ -18,7 +18,7 @@ from spade_eval.models.registry import MODELS
 from spade_eval.models.rerank import Reranker
 from spade_eval.models.slim import SLIM
 from spade_eval.models.userknn import UserKNN
-from spade_eval.parallel import limit_threads
+from spade_eval.runtime.parallel import limit_threads
 
 TRAIN, HISTORY = random_matrix(150, 60, 0.15), random_matrix(25, 60, 0.1, seed=1)
 

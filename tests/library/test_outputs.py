@@ -11,8 +11,8 @@ from support import build
 
 from spade_eval import InputError, evaluate
 from spade_eval.cli.main import main
-from spade_eval.outputs.records import RECORDS, read_record, writing
-from spade_eval.provenance import digest_of
+from spade_eval.records.folder import RECORDS, read_record, writing
+from spade_eval.records.provenance import digest_of
 
 
 def contents(folder):

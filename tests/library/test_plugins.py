@@ -11,7 +11,7 @@ from spade_eval import InputError
 from spade_eval.metrics.base import metric, per_k
 from spade_eval.models.base import Ranker
 from spade_eval.models.build import build_model
-from spade_eval.plugins import blame
+from spade_eval.runtime.plugins import blame
 from spade_eval.workflow.plugin_files import source_files
 
 TRAIN, HISTORY = random_matrix(30, 12, 0.3), random_matrix(5, 12, 0.3, seed=1)

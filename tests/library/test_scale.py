@@ -10,7 +10,7 @@ import pytest
 from scipy.sparse import csr_matrix, vstack
 from support.build import random_matrix
 
-from spade_eval import InputError, SpadeOptions, parallel
+from spade_eval import InputError, SpadeOptions
 from spade_eval.core.items import Features
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
@@ -23,7 +23,8 @@ from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import read_scores, write_scores
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.random import Random
-from spade_eval.parallel import limit_threads
+from spade_eval.runtime import parallel
+from spade_eval.runtime.parallel import limit_threads
 
 USERS, ITEMS, K = 23, 90, 5
 

@@ -23,12 +23,16 @@ AXES = ["spade", "ndcg"]
 
 
 def citeulike(folder):
-    return {part: folder / f"reference/citeulike/{part}.csv" for part in ("train", "history", "test")}
+    return {
+        part: folder / f"reference/citeulike/{part}.csv" for part in ("train", "history", "test")
+    }
 
 
 def movielens(folder):
     names = ["user", "item", "rating", "time"]
-    log = pd.read_csv(folder / "data/ml-1m/ratings.dat", sep=":", usecols=[0, 2, 4, 6], names=range(7))
+    log = pd.read_csv(
+        folder / "data/ml-1m/ratings.dat", sep=":", usecols=[0, 2, 4, 6], names=range(7)
+    )
     return split_log(log.set_axis(names, axis=1), threshold=4)
 
 
@@ -37,7 +41,12 @@ def ml_32m(folder):
 
 
 def shop(folder):
-    columns = {"user": "CustomerID", "item": "StockCode", "time": "InvoiceDate", "rating": "Quantity"}
+    columns = {
+        "user": "CustomerID",
+        "item": "StockCode",
+        "time": "InvoiceDate",
+        "rating": "Quantity",
+    }
     log = folder / "samples/online-retail/log.csv.gz"
     return split_log(log, columns=columns, threshold=1, split="time", cutoff="2011-11-01")
 
@@ -85,7 +94,9 @@ class WithTags(Model):
 
 def test_a_model_that_knows_more_than_the_reference_is_above_the_curve(real_data, evaluator):
     lines = (real_data / "data/citeulike/item-tag.dat").read_text().splitlines()
-    pairs = [(int(t), at) for at, i in enumerate(evaluator.items) for t in lines[int(i)].split()[1:]]
+    pairs = [
+        (int(t), at) for at, i in enumerate(evaluator.items) for t in lines[int(i)].split()[1:]
+    ]
     tags = csr_matrix((np.ones(len(pairs), np.float32), np.transpose(pairs)))
     tags.resize(tags.shape[0], len(evaluator.items))
     split = load(**citeulike(real_data)).split

@@ -16,8 +16,8 @@ if (
     paths = [str(SOURCE), os.getenv("PYTHONPATH")]
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, paths)))
 
-from spade_eval.limits import MAX_LIFT_K, reference_depth
-from spade_eval.errors import InputError
+from spade_eval.runtime.limits import MAX_LIFT_K, reference_depth
+from spade_eval.runtime.errors import InputError
 from spade_eval.inputs.files import files_behind
 from spade_eval.workflow import algorithms, closing, dispatch, resources as sized
 from spade_eval.workflow.code import PROJECT, code

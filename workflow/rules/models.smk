@@ -51,6 +51,9 @@ use rule job as fit_deep with:
         "Ranking {wildcards.depth} items with {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
 
 
+REFERENCE_MODELS = "spade_eval.models.ease", "spade_eval.models.capped_slim"
+
+
 # The default reference of the lift, unless tuned EASE is among the algorithms anyway.
 use rule job as fit_reference with:
     input:
@@ -65,11 +68,7 @@ use rule job as fit_reference with:
         **sized.needs(sized.of_reference, repeats=5),
     params:
         k=CONFIG.table_k,
-        code=code(
-            "models/fit_reference",
-            "spade_eval.models.ease",
-            "spade_eval.models.capped_slim",
-        ),
+        code=code("models/fit_reference", *REFERENCE_MODELS),
     message:
         "Tuning the reference on {wildcards.dataset}, seed {wildcards.seed}"
 

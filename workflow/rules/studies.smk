@@ -1,6 +1,6 @@
 # Optional studies. Each measures per data set and seed, then makes one report section.
 
-from spade_eval.limits import study_depth
+from spade_eval.runtime.limits import study_depth
 
 STUDIES = ("sensitivity", "audit", "tradeoff", "tuning")
 EVERY_SEED = {"dataset": PLAN.datasets, "seed": CONFIG.seeds}

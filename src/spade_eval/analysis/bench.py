@@ -25,13 +25,13 @@ from spade_eval.analysis.plane import Plane
 from spade_eval.analysis.summary import LIFT
 from spade_eval.core.items import titles_of
 from spade_eval.core.lists import Lists
-from spade_eval.errors import counted
-from spade_eval.limits import MAX_LIFT_K
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import Choice, score_lists
 from spade_eval.metrics.scores import Scores
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.reference import Reference
+from spade_eval.runtime.errors import counted
+from spade_eval.runtime.limits import MAX_LIFT_K
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from spade_eval.analysis.planner import PRICES, describe, fit_hit_model, plan
 from spade_eval.core.lists import Lists, at_places
 from spade_eval.core.pairs import entry_of
 from spade_eval.core.split import Split
-from spade_eval.errors import InputError, counted
-from spade_eval.limits import LEAST_DEPTH
 from spade_eval.metrics.base import Context
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.reference import Reference
+from spade_eval.runtime.errors import InputError, counted
+from spade_eval.runtime.limits import LEAST_DEPTH
 
 AXES = ("ndcg", "spade")
 

@@ -12,10 +12,10 @@ from spade_eval.analysis.plane import RANK_PREFIX, Plane
 from spade_eval.core.items import titles_of
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
-from spade_eval.errors import InputError, examples
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.geometry import SAME, counted_on, full_planes
 from spade_eval.metrics.options import SpadeOptions
+from spade_eval.runtime.errors import InputError, examples
 
 EXAMPLES_TRIED, FRONT_POINTS = 20, 4
 

@@ -15,7 +15,7 @@ from spade_eval.analysis.resampling import ENOUGH_USERS
 from spade_eval.analysis.segments import Groups, by_group
 from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS, Decision, Gate
 from spade_eval.core.lists import Lists
-from spade_eval.errors import InputError
+from spade_eval.runtime.errors import InputError
 
 NDCG_TOLERANCE, OTHER_TOLERANCE = 0.02, 0.05
 

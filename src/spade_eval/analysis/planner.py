@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from spade_eval.analysis.hits import discounts_to
 from spade_eval.core.lists import Lists
-from spade_eval.jit import helper, kernel
-from spade_eval.parallel import blocks, map_blocks
+from spade_eval.runtime.jit import helper, kernel
+from spade_eval.runtime.parallel import blocks, map_blocks
 
 PRICES = (0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16, 64)
 """Of a unit of NDCG, in mean distances of a hit."""

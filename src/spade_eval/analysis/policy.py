@@ -7,10 +7,10 @@ import numpy as np
 
 from spade_eval.analysis.hits import discounts_to, ideal_dcg
 from spade_eval.analysis.planner import PRICES, Candidates, HitModel, fit_hit_model, plan
-from spade_eval.atomic import PathLike, read_json, write_json
 from spade_eval.core.lists import at_places
-from spade_eval.errors import InputError
 from spade_eval.metrics.options import SpadeOptions
+from spade_eval.records.atomic import PathLike, read_json, write_json
+from spade_eval.runtime.errors import InputError
 
 FORMAT = "spade-eval re-ranking plan 1"
 FOLDS, HALVINGS, MARGIN = 5, 9, 0.5

@@ -10,22 +10,22 @@ from spade_eval.analysis.bench import Bench
 from spade_eval.analysis.gate import Terms, judge, overlap
 from spade_eval.analysis.measured import at_cutoff
 from spade_eval.analysis.summary import LIFT, About, display_name
+from spade_eval.api.options import Judging, Measuring, require_named, require_tables
 from spade_eval.api.result import Result
 from spade_eval.api.yardsticks import SEED, Yardsticks, is_name, name_of
 from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists
-from spade_eval.errors import InputError, counted, unknown_name
 from spade_eval.inputs.columns import Layout
 from spade_eval.inputs.files import Given, files_behind, is_path
 from spade_eval.inputs.loading import load, require_existing
-from spade_eval.limits import MAX_LIFT_K, reference_depth
 from spade_eval.metrics.base import Context, Metric
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import select_metrics
 from spade_eval.models.base import Model
-from spade_eval.options import Judging, Measuring, require_named, require_tables
-from spade_eval.parallel import limit_threads, progress
-from spade_eval.provenance import checksums, loaded_versions
+from spade_eval.records.provenance import checksums, loaded_versions
+from spade_eval.runtime.errors import InputError, counted, unknown_name
+from spade_eval.runtime.limits import MAX_LIFT_K, reference_depth
+from spade_eval.runtime.parallel import limit_threads, progress
 
 
 class Evaluator:

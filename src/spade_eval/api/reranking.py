@@ -14,28 +14,28 @@ from spade_eval.analysis.measured import at_cutoff
 from spade_eval.analysis.planner import Candidates, describe
 from spade_eval.analysis.policy import FOLDS, Outcomes, RerankingPlan, fit_plan, read_plan
 from spade_eval.analysis.resampling import ENOUGH_USERS
-from spade_eval.atomic import PathLike
+from spade_eval.api.options import Planning, require_tables
 from spade_eval.core.ids import hashes_of, positions
 from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists, at_places, lists_table
 from spade_eval.core.pairs import entry_of
 from spade_eval.core.split import Split, with_masks
-from spade_eval.errors import InputError, counted
 from spade_eval.inputs.columns import Layout, as_layout
 from spade_eval.inputs.files import Given
 from spade_eval.inputs.loading import import_masks, require_existing
 from spade_eval.inputs.reader import Inputs
 from spade_eval.inputs.serving import read_served
-from spade_eval.limits import LEAST_DEPTH, reference_depth
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import METRICS
 from spade_eval.models.popularity import Popularity
-from spade_eval.options import Planning, require_tables
-from spade_eval.parallel import limit_threads
+from spade_eval.records.atomic import PathLike
 from spade_eval.report.markup import paragraph, plain_text
 from spade_eval.report.reranking import reranking_findings, reranking_table
+from spade_eval.runtime.errors import InputError, counted
+from spade_eval.runtime.limits import LEAST_DEPTH, reference_depth
+from spade_eval.runtime.parallel import limit_threads
 
 MOST_USERS_TO_FIT = 10_000
 # serendipity_gain reads scores, and a planned list has none.

@@ -11,11 +11,10 @@ import pyarrow as pa
 from matplotlib.axes import Axes
 
 from spade_eval.analysis.summary import LIFT, PASS, Summary
-from spade_eval.atomic import PathLike, write_text
 from spade_eval.core.store import write_tables
-from spade_eval.errors import InputError
 from spade_eval.metrics.scores import Scores
-from spade_eval.outputs.records import refuse_foreign, writing
+from spade_eval.records.atomic import PathLike, write_text
+from spade_eval.records.folder import refuse_foreign, writing
 from spade_eval.report.document import Table
 from spade_eval.report.figures import draw_figures
 from spade_eval.report.files import write_tables_of
@@ -33,6 +32,7 @@ from spade_eval.report.tables import (
     notes_of,
     segments_table,
 )
+from spade_eval.runtime.errors import InputError
 
 SCORE_FILES = (*TABLE_FILES, "per_user.parquet", "report.html")
 SCORE_FILES += tuple(f"figures/{name}" for name in FIGURE_FILES)

@@ -9,10 +9,10 @@ import pyarrow as pa
 from spade_eval.core.ids import as_text, positions
 from spade_eval.core.pairs import pairs_of
 from spade_eval.core.split import Split
-from spade_eval.errors import InputError, examples
 from spade_eval.inputs.files import Given, as_file
 from spade_eval.models.ranking import top_k
-from spade_eval.parallel import BLOCK_CELLS, blocks
+from spade_eval.runtime.errors import InputError, examples
+from spade_eval.runtime.parallel import BLOCK_CELLS, blocks
 
 
 def as_ranked(source: Given, name: str, split: Split, k: int) -> Given:

@@ -8,15 +8,15 @@ from spade_eval.analysis.curve import is_deep_enough, require_depth
 from spade_eval.analysis.summary import display_name
 from spade_eval.api.score_arrays import as_ranked
 from spade_eval.core.lists import Lists
-from spade_eval.errors import InputError, unknown_name
 from spade_eval.inputs.files import Given, is_path, paths_among
 from spade_eval.inputs.loading import Loaded, lists_in, named_apart, require_existing
-from spade_eval.limits import reference_depth
 from spade_eval.metrics.base import SAME_CATEGORY, Metric
 from spade_eval.models.base import Model
 from spade_eval.models.build import build_model
 from spade_eval.models.reference import Reference, fit_reference, reference_from, spec_of
 from spade_eval.models.registry import BUILT_IN
+from spade_eval.runtime.errors import InputError, unknown_name
+from spade_eval.runtime.limits import reference_depth
 
 SEED = 0
 PRIMITIVE, REFERENCE = "primitive model", "reference"

@@ -7,21 +7,21 @@ import numpy as np
 from spade_eval.analysis.examples import example_of
 from spade_eval.analysis.explain import NoPlane, explain_user, row_of
 from spade_eval.analysis.summary import display_name
+from spade_eval.api.options import Judging, Listing
 from spade_eval.api.yardsticks import Yardsticks
-from spade_eval.atomic import write_text
 from spade_eval.cli.inputs import given_inputs
 from spade_eval.cli.scoring import checked_out, given_options
 from spade_eval.inputs.loading import load
 from spade_eval.metrics.base import Context
-from spade_eval.options import Judging, Listing
-from spade_eval.outputs.records import writing
-from spade_eval.parallel import limit_threads
+from spade_eval.records.atomic import write_text
+from spade_eval.records.folder import writing
 from spade_eval.report.document import Section
 from spade_eval.report.examples import HOW_TO_READ, outcome, user_columns
 from spade_eval.report.html import page
 from spade_eval.report.markup import paragraph, plain_text, write_csv
 from spade_eval.report.plane_figure import draw_plane
 from spade_eval.report.tables import plane_rows, plane_table
+from spade_eval.runtime.parallel import limit_threads
 
 EXPLAIN_FILES = ("explain.html", "explain.csv", "plane.png", "plane.pdf")
 

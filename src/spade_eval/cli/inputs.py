@@ -4,10 +4,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from spade_eval.errors import InputError, unknown_name
+from spade_eval.core.settings import declared, flag, values
 from spade_eval.inputs.columns import NAMES, Layout
 from spade_eval.inputs.files import File
-from spade_eval.inputs.settings import declared, flag, values
+from spade_eval.runtime.errors import InputError, unknown_name
 
 # Only the workflow reads times, and each role has a flag of its own.
 ROLES = [role for role in NAMES if role != "time"]

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import yaml
 
-from spade_eval.atomic import write_text
 from spade_eval.cli.inputs import add_log_flags
-from spade_eval.errors import InputError
-from spade_eval.parallel import thread_count
+from spade_eval.records.atomic import write_text
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.parallel import thread_count
 from spade_eval.workflow.closing import COMPACT
 from spade_eval.workflow.code import PROJECT
 from spade_eval.workflow.ledger import STATE

@@ -10,12 +10,12 @@ from importlib.metadata import version
 from pkgutil import resolve_name
 from typing import Any
 
+from spade_eval.api.options import Judging, Listing, Measuring, Planning
 from spade_eval.cli.inputs import add_input_flags, add_log_flags
-from spade_eval.errors import InputError
+from spade_eval.core.settings import Settings
 from spade_eval.metrics.options import CHOICES, MEANINGS, SpadeOptions
-from spade_eval.inputs.settings import Settings
-from spade_eval.options import Judging, Listing, Measuring, Planning
-from spade_eval.plugins import blame
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.plugins import blame
 
 
 def _number(text: str) -> float | str:

@@ -6,13 +6,13 @@ from pathlib import Path
 import pyarrow as pa
 
 from spade_eval.api import reranking
+from spade_eval.api.options import Planning
 from spade_eval.cli.inputs import given_inputs
 from spade_eval.cli.scoring import given_options
 from spade_eval.core.store import write_tables
-from spade_eval.errors import InputError
 from spade_eval.inputs.files import paths_among
-from spade_eval.options import Planning
-from spade_eval.outputs.records import refuse_foreign, writing
+from spade_eval.records.folder import refuse_foreign, writing
+from spade_eval.runtime.errors import InputError
 
 
 def rerank(arguments: Namespace) -> None:

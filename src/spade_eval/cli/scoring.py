@@ -9,14 +9,14 @@ from typing import Any
 
 from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS
 from spade_eval.api.evaluator import evaluate
+from spade_eval.api.options import Judging, Measuring
 from spade_eval.api.result import SCORE_FILES
 from spade_eval.cli.inputs import given_inputs
+from spade_eval.core.settings import Settings
 from spade_eval.inputs.files import paths_among
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import METRICS
-from spade_eval.inputs.settings import Settings
-from spade_eval.options import Judging, Measuring
-from spade_eval.outputs.records import refuse_foreign
+from spade_eval.records.folder import refuse_foreign
 from spade_eval.report.document import Table, cells
 from spade_eval.report.markup import paragraph, plain_text
 

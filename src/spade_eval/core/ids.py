@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spade_eval.errors import InputError, examples
+from spade_eval.runtime.errors import InputError, examples
 
 _LOST_DIGITS = "ids this large lose digits as floats; store them as text or integers"
 # How floats are written that have lost digits, and how Excel shortens a number for CSV.

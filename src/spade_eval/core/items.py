@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import encode, positions, refuse_respelt
 from spade_eval.core.pairs import binary
-from spade_eval.errors import InputError, examples
+from spade_eval.runtime.errors import InputError, examples
 
 LABELS = pa.list_(pa.string())
 NO_GENRES = "(no genres listed)"  # MovieLens's way to write none

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from spade_eval.core.masks import Mask
 from spade_eval.core.split import Split
-from spade_eval.errors import counted
+from spade_eval.runtime.errors import counted
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import positions, refuse_respelt
 from spade_eval.core.pairs import Pairs, entry_of, row_numbers
-from spade_eval.errors import InputError, examples
+from spade_eval.runtime.errors import InputError, examples
 
 # With fewer ids than this, two files can have none in common by chance.
 ENOUGH_TO_COMPARE = 10

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from spade_eval.atomic import PathLike
+from spade_eval.records.atomic import PathLike
 
 _INDEX = "spade_eval.json"
 

@@ -12,7 +12,7 @@ from spade_eval.core.guests import shared_id
 from spade_eval.core.ids import positions, union
 from spade_eval.core.masks import ENOUGH_TO_COMPARE, Mask, Masks
 from spade_eval.core.pairs import Pairs, column_counts, row_numbers
-from spade_eval.errors import InputError, counted, examples
+from spade_eval.runtime.errors import InputError, counted, examples
 
 MOST_TEST_PAIRS_MET = 0.01
 """Past this share, users do come back to what they met, and skipping it would be a handicap."""

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from spade_eval.atomic import PathLike, replacing
 from spade_eval.core.ids import Coded, encode, positions
 from spade_eval.core.lists import Lists, lists_table
 from spade_eval.core.objects import read_object
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import Split, build_split, with_masks
-from spade_eval.parallel import blocks
+from spade_eval.records.atomic import PathLike, replacing
+from spade_eval.runtime.parallel import blocks
 
 ROW_GROUP = 1 << 20
 _DETAILS_KEY = b"spade_eval"

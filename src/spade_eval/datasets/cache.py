@@ -8,10 +8,10 @@ from contextlib import suppress
 from os.path import lexists
 from pathlib import Path
 
-from spade_eval.atomic import write_json
 from spade_eval.datasets.archives import members
-from spade_eval.errors import InputError
-from spade_eval.provenance import digest_of
+from spade_eval.records.atomic import write_json
+from spade_eval.records.provenance import digest_of
+from spade_eval.runtime.errors import InputError
 
 # Version 0.1 kept no record of its downloads, so they are known by the checksums that it shipped.
 _UNRECORDED = {

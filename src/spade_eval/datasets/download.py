@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from spade_eval.datasets.cache import fault_of, is_cached, keep
 from spade_eval.datasets.transfer import TransferError, size_of, transfer
-from spade_eval.errors import InputError
-from spade_eval.provenance import public_address
+from spade_eval.records.provenance import public_address
+from spade_eval.runtime.errors import InputError
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 REFUSALS = (400, 401, 403, 404)

@@ -4,7 +4,7 @@ import numpy as np
 
 from spade_eval.core.ids import union
 from spade_eval.core.pairs import Pairs
-from spade_eval.errors import InputError
+from spade_eval.runtime.errors import InputError
 
 
 def k_core(pairs: Pairs, k: int) -> Pairs:

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from spade_eval.core.items import items_table
-from spade_eval.errors import InputError
-from spade_eval.parallel import blocks
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.parallel import blocks
 
 CATEGORIES = {
     "Space": ("Orbit", "Comet", "Station", "Nebula", "Signal"),

@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from spade_eval.atomic import PathLike
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.store import read_pairs, read_table
 from spade_eval.datasets.filters import draw_users, k_core
@@ -21,7 +20,8 @@ from spade_eval.datasets.protocols import (
     split_by_time,
     split_users,
 )
-from spade_eval.errors import InputError, counted
+from spade_eval.records.atomic import PathLike
+from spade_eval.runtime.errors import InputError, counted
 
 Sizes = dict[str, dict[str, int]]
 WHOLE = "all"

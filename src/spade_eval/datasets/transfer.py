@@ -18,9 +18,9 @@ from tqdm import tqdm
 from urllib3.exceptions import HTTPError, InvalidHeader, ReadTimeoutError
 from urllib3.util import Retry
 
-from spade_eval.atomic import replacing, write_json
 from spade_eval.datasets.archives import DAMAGE
 from spade_eval.datasets.cache import address_key, fault_of
+from spade_eval.records.atomic import replacing, write_json
 
 RETRIES = 2
 CONNECT_SECONDS, READ_SECONDS = 10, 30

@@ -14,7 +14,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from spade_eval.errors import InputError, examples, unknown_name
 from spade_eval.inputs.compression import open_bytes, open_for_arrow
 from spade_eval.inputs.delimited import Text
 from spade_eval.inputs.files import File, files_behind, set_it
@@ -22,7 +21,8 @@ from spade_eval.inputs.folders import partition_of, require_same_columns
 from spade_eval.inputs.in_memory import from_object, without_views
 from spade_eval.inputs.table import SAMPLE_ROWS, Reading, UserTable
 from spade_eval.inputs.text_formats import from_csv
-from spade_eval.limits import MAX_SHEET_CELLS, require_bytes, require_memory, require_rows
+from spade_eval.runtime.errors import InputError, examples, unknown_name
+from spade_eval.runtime.limits import MAX_SHEET_CELLS, require_bytes, require_memory, require_rows
 
 EXACT_IN_EXCEL = 10**15
 

@@ -7,8 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from difflib import get_close_matches
 from typing import Any, TypeAlias
 
-from spade_eval.errors import InputError, examples, unknown_name
-from spade_eval.inputs.settings import (
+from spade_eval.core.settings import (
     ABSENT,
     Settings,
     declared,
@@ -16,6 +15,7 @@ from spade_eval.inputs.settings import (
     setting,
     values,
 )
+from spade_eval.runtime.errors import InputError, examples, unknown_name
 
 # Per role, groups of names. A group counts only when no name of an earlier one is there.
 NAMES = {

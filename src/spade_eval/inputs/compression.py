@@ -13,9 +13,9 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from spade_eval.errors import InputError, examples
 from spade_eval.inputs.files import set_it
-from spade_eval.limits import require_bytes
+from spade_eval.runtime.errors import InputError, examples
+from spade_eval.runtime.limits import require_bytes
 
 ZIP = b"PK\x03\x04"
 UNPACKERS: dict[bytes, Callable[[Any], Any]] = {

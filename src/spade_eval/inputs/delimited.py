@@ -15,11 +15,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from spade_eval.errors import InputError
 from spade_eval.inputs.compression import arrow_bytes
 from spade_eval.inputs.files import File, set_it
 from spade_eval.inputs.unread import other_form
-from spade_eval.limits import MAX_LINE_LENGTH, require_memory, require_rows
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.limits import MAX_LINE_LENGTH, require_memory, require_rows
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 HEADER_SEARCH_LINES = 50

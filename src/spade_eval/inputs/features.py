@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spade_eval.core.items import LABELS, NO_GENRES
-from spade_eval.errors import InputError, counted, examples, unknown_name
 from spade_eval.inputs.columns import ROW_NUMBERS, Layout, is_several, name_it, simplified
 from spade_eval.inputs.files import Given, as_file
 from spade_eval.inputs.nested import is_bracketed, unbracketed
 from spade_eval.inputs.numbers import is_numeric, numbers, trimmed_text
 from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request, UserTable
+from spade_eval.runtime.errors import InputError, counted, examples, unknown_name
 
 Columns = list[tuple[str, pa.ChunkedArray]]
 WHOLE = r"^(-?\d+([.,]0*)?|NA|NULL|NaN|nan|\\N)?$"

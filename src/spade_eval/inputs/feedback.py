@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Real
 
 import numpy as np
 import pyarrow as pa
@@ -11,22 +10,15 @@ import pyarrow.compute as pc
 
 from spade_eval.core.ids import Coded, encode
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
-from spade_eval.errors import InputError, examples
+from spade_eval.core.settings import ABSENT
 from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.numbers import NUMBER, is_plain, numbers, trimmed_text
-from spade_eval.inputs.settings import ABSENT
 from spade_eval.inputs.table import MOST_EVENTS, UserTable
+from spade_eval.runtime.errors import InputError, examples
 
 FEEDBACK_ROLES = ("relevance", "rating")
 YES, NO = "true|t|yes|y|pos|positive|like", "false|f|no|n|neg|negative|dislike"
 EVENT_NAME = r"event|action|behaviou?r|interaction|feedback"
-
-
-def require_threshold(threshold: object) -> None:
-    if threshold is not None and not (
-        isinstance(threshold, Real) and np.isfinite(float(threshold))
-    ):
-        raise InputError(f"the threshold must be a number, not {threshold!r}")
 
 
 def without_negatives(table: UserTable, name: str, positive: Sequence[str] | None) -> UserTable:

@@ -7,9 +7,9 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from spade_eval.errors import InputError, unknown_name
+from spade_eval.core.settings import ABSENT, declared, flag, one_of, setting, text
 from spade_eval.inputs.columns import COLUMNS, NAMES, Layout
-from spade_eval.inputs.settings import ABSENT, declared, flag, one_of, setting, text
+from spade_eval.runtime.errors import InputError, unknown_name
 
 Given: TypeAlias = Any
 """A path, an object that docs/files.md lists, a File, or its settings as a dict with `path`."""

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
-from spade_eval.errors import InputError, counted
 from spade_eval.inputs.columns import ROW_NUMBERS, by_name, simplified
 from spade_eval.inputs.table import Reading, UserTable
-from spade_eval.limits import require_rows
+from spade_eval.runtime.errors import InputError, counted
+from spade_eval.runtime.limits import require_rows
 
 
 def partition_of(part: Path, given: Path) -> dict[str, str]:

@@ -5,9 +5,9 @@ import pyarrow.compute as pc
 
 from spade_eval.core.ids import positions, refuse_respelt
 from spade_eval.core.split import Split
-from spade_eval.errors import InputError, counted, examples
 from spade_eval.inputs.nested import is_list
 from spade_eval.inputs.table import Request, UserTable
+from spade_eval.runtime.errors import InputError, counted, examples
 
 GROUP_COLUMNS = Request(("user", "group"))
 MAX_GROUPS = 200

@@ -10,10 +10,10 @@ import pyarrow as pa
 from scipy import sparse
 
 from spade_eval.core.ids import as_text
-from spade_eval.errors import InputError
 from spade_eval.inputs.columns import matching
 from spade_eval.inputs.table import SAMPLE_ROWS, Reading, UserTable
-from spade_eval.limits import require_rows
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.limits import require_rows
 
 SEQUENCES = (list, tuple, np.ndarray, Set)
 MOST_FIELDS = 100

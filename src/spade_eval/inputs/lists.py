@@ -12,7 +12,6 @@ from spade_eval.core.ids import Coded, positions, refuse_respelt
 from spade_eval.core.lists import Lists
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
 from spade_eval.core.split import Split
-from spade_eval.errors import InputError, counted, examples
 from spade_eval.inputs import ranking, unread
 from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.files import set_it
@@ -20,6 +19,7 @@ from spade_eval.inputs.missing_ids import is_marker
 from spade_eval.inputs.numbers import numbers
 from spade_eval.inputs.ranking import Entries
 from spade_eval.inputs.table import Request, UserTable
+from spade_eval.runtime.errors import InputError, counted, examples
 
 LIST_COLUMNS = Request(("user", "item"), ("rank", "score", "algorithm"))
 PADDING_IDS = ("-1", "-1.0", "[PAD]", "<pad>", "<PAD>")

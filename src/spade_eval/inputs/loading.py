@@ -13,7 +13,6 @@ from spade_eval.core.items import require_known_items
 from spade_eval.core.lists import Lists
 from spade_eval.core.masks import Masks
 from spade_eval.core.split import Split, with_masks
-from spade_eval.errors import InputError, examples
 from spade_eval.inputs.columns import Layout, as_layout, matching
 from spade_eval.inputs.exclusions import read_exclusions
 from spade_eval.inputs.files import Given, as_file, files_behind, paths_among
@@ -22,6 +21,7 @@ from spade_eval.inputs.lists import LIST_COLUMNS, align_lists, by_algorithm
 from spade_eval.inputs.reader import Inputs, require_rows_in
 from spade_eval.inputs.table import Request, UserTable
 from spade_eval.inputs.titles import by_title
+from spade_eval.runtime.errors import InputError, examples
 
 
 @dataclass(frozen=True)

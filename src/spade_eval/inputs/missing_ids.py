@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spade_eval.errors import InputError, examples
 from spade_eval.inputs.table import UserTable
+from spade_eval.runtime.errors import InputError, examples
 
 ALWAYS = ("", "\\N")
 AMONG_USERS = ("NA", "NULL", "NaN", "N/A", "#N/A", "<NA>")

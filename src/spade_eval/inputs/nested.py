@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spade_eval.errors import InputError, examples
 from spade_eval.inputs.columns import matching, simplified
 from spade_eval.inputs.table import Reading, UserTable
+from spade_eval.runtime.errors import InputError, examples
 
 PLURALS = ("items", "itemids", "recommendations", "recs")
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

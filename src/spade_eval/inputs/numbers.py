@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spade_eval.errors import InputError
 from spade_eval.inputs.table import UserTable
+from spade_eval.runtime.errors import InputError
 
 
 def _number(group: str, decimal: str) -> str:

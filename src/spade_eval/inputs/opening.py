@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 import pyarrow as pa
 
-from spade_eval.errors import InputError, unknown_name
+from spade_eval.core.settings import ABSENT
 from spade_eval.inputs import binary_formats, folders, text_formats, unread
 from spade_eval.inputs.columns import Layout, matching, simplified
 from spade_eval.inputs.compression import inner_name, open_bytes
@@ -26,9 +26,9 @@ from spade_eval.inputs.files import (
 )
 from spade_eval.inputs.in_memory import from_object
 from spade_eval.inputs.nested import spread_lists
-from spade_eval.inputs.settings import ABSENT
 from spade_eval.inputs.table import Reading, Request, UserTable
-from spade_eval.limits import require_bytes
+from spade_eval.runtime.errors import InputError, unknown_name
+from spade_eval.runtime.limits import require_bytes
 
 TEXT_READERS = {
     "csv": text_formats.from_csv,

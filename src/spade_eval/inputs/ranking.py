@@ -12,11 +12,11 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import Coded
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
-from spade_eval.errors import InputError, counted, examples
 from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.files import set_it
 from spade_eval.inputs.numbers import numbers
 from spade_eval.inputs.table import UserTable
+from spade_eval.runtime.errors import InputError, counted, examples
 
 BLOCK_ROWS = 1 << 16
 

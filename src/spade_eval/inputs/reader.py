@@ -9,16 +9,16 @@ from scipy.sparse import issparse
 
 from spade_eval.core.ids import refuse_respelt, union
 from spade_eval.core.pairs import Pairs, entry_of, pairs_of
+from spade_eval.core.settings import ABSENT, declared
 from spade_eval.core.split import Split, build_split
-from spade_eval.errors import InputError, counted, unknown_name
 from spade_eval.inputs import feedback
 from spade_eval.inputs.columns import Layout, is_several, name_it, simplified
 from spade_eval.inputs.features import describe_items
 from spade_eval.inputs.files import File, Given, as_file
 from spade_eval.inputs.missing_ids import without_missing_ids
 from spade_eval.inputs.opening import load_table
-from spade_eval.inputs.settings import ABSENT, declared
 from spade_eval.inputs.table import Request, UserTable
+from spade_eval.runtime.errors import InputError, counted, unknown_name
 
 PAIR_COLUMNS = Request(("user", "item"), feedback.FEEDBACK_ROLES)
 
@@ -75,7 +75,6 @@ class Inputs:
 
     def parts(self, sources: Mapping[str, Given], threshold: float | None) -> dict[str, Pairs]:
         """The positives of those parts of a split that are given."""
-        feedback.require_threshold(threshold)
         given = {p: s for p, s in sources.items() if s is not None}
         given["train"] = _with_its_own_users(given)
         parts = {part: self.pairs(source, part, threshold) for part, source in given.items()}

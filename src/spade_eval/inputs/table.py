@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 
 from spade_eval.core.ids import Coded, as_saved, encode, positions
 from spade_eval.core.pairs import Pairs
-from spade_eval.errors import InputError, counted, examples
+from spade_eval.core.settings import ABSENT
 from spade_eval.inputs.columns import ROW_NUMBERS, Layout, by_name, matching, simplified
 from spade_eval.inputs.files import File
-from spade_eval.inputs.settings import ABSENT
 from spade_eval.inputs.unread import refuse_column_for_each_rank
-from spade_eval.limits import require_rows
+from spade_eval.runtime.errors import InputError, counted, examples
+from spade_eval.runtime.limits import require_rows
 
 SAMPLE_ROWS = 2_000
 MOST_EVENTS = 20

@@ -8,14 +8,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spade_eval.errors import InputError, counted
+from spade_eval.core.settings import ABSENT
 from spade_eval.inputs import delimited, unread
 from spade_eval.inputs.columns import by_position, matching
 from spade_eval.inputs.delimited import Text
 from spade_eval.inputs.files import set_it
 from spade_eval.inputs.in_memory import from_object
-from spade_eval.inputs.settings import ABSENT
 from spade_eval.inputs.table import SAMPLE_ROWS, Reading, UserTable
+from spade_eval.runtime.errors import InputError, counted
 
 RUN = ("user", "iteration", "item", "rank", "score", "algorithm")
 QRELS = ("user", "iteration", "item", "relevance")

@@ -11,9 +11,9 @@ import pandas as pd
 import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
-from spade_eval.errors import InputError
 from spade_eval.inputs.numbers import is_numeric, numbers, trimmed_text
 from spade_eval.inputs.table import UserTable
+from spade_eval.runtime.errors import InputError
 
 SHORT_YEARS = [
     *(mark.join(order) for mark in "/.-" for order in (("%m", "%d", "%y"), ("%d", "%m", "%y"))),

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from spade_eval.errors import InputError, counted, examples
 from spade_eval.inputs.table import UserTable
+from spade_eval.runtime.errors import InputError, counted, examples
 
 YEAR = r"\s*\((\d{4})\)\s*$"
 ARTICLE_LAST = r"^(.+), (the|an?|l[ae]s?|l'|el|los|il|der|die|das)$"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from spade_eval.errors import InputError
 from spade_eval.inputs.columns import NAMES, simplified
 from spade_eval.inputs.files import set_it
+from spade_eval.runtime.errors import InputError
 
 AS_TABLE = "Save it as CSV or Parquet, with a row for each user and item"
 AS_ROWS = "Give each item a row of its own, with the columns user, item and score"

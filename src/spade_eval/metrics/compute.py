@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 
 from spade_eval.core.lists import Lists, shortcomings
-from spade_eval.errors import InputError, counted
-from spade_eval.limits import require_memory
 from spade_eval.metrics.base import Context, Metric, NotComputed, Scoring
 from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import MetricInfo, Scores
 from spade_eval.metrics.spill import Collector
-from spade_eval.parallel import shard_rows
-from spade_eval.plugins import place_of
+from spade_eval.runtime.errors import InputError, counted
+from spade_eval.runtime.limits import require_memory
+from spade_eval.runtime.parallel import shard_rows
+from spade_eval.runtime.plugins import place_of
 
 Choice = Iterable[str] | Mapping[str, Metric]
 """Names of built-in metrics, or what `select_metrics` returns."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.jit import Rows, kernel, rows_of
-from spade_eval.parallel import map_blocks
+from spade_eval.runtime.jit import Rows, kernel, rows_of
+from spade_eval.runtime.parallel import map_blocks
 
 
 class Content(NamedTuple):

@@ -8,10 +8,10 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.pairs import column_counts, entry_of, row_numbers
 from spade_eval.core.split import Split
-from spade_eval.jit import kernel
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.sweep import Sweep, sweep
-from spade_eval.parallel import blocks
+from spade_eval.runtime.jit import kernel
+from spade_eval.runtime.parallel import blocks
 
 # Sums of logarithms that are equal on paper can differ in their last bits.
 SAME = 1e-12

@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from spade_eval.errors import InputError, unknown_name
+from spade_eval.runtime.errors import InputError, unknown_name
 
 CHOICES = {
     "similarity": ("ppmi", "npmi"),

@@ -6,7 +6,6 @@ from dataclasses import asdict
 import numpy as np
 import pyarrow as pa
 
-from spade_eval.atomic import PathLike
 from spade_eval.core.pairs import row_numbers
 from spade_eval.core.split import Split
 from spade_eval.core.store import read_details, read_table, write_tables
@@ -14,7 +13,8 @@ from spade_eval.metrics.base import PlaneChoice
 from spade_eval.metrics.geometry import Geometry, locate
 from spade_eval.metrics.options import FITTED, SpadeOptions
 from spade_eval.metrics.swapped import Swapped, locate_swapped
-from spade_eval.parallel import shard_rows
+from spade_eval.records.atomic import PathLike
+from spade_eval.runtime.parallel import shard_rows
 
 
 def planes_for(metrics: Iterable[str], options: SpadeOptions, seed: int) -> dict[str, PlaneChoice]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from importlib import import_module
 
-from spade_eval.errors import InputError, unknown_name
 from spade_eval.metrics.base import Metric
-from spade_eval.plugins import OWN_HINT, is_reference, load
+from spade_eval.runtime.errors import InputError, unknown_name
+from spade_eval.runtime.plugins import OWN_HINT, is_reference, load
 
 # Each module's metrics are found in the order in which it defines them.
 MODULES = (

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from spade_eval.atomic import PathLike
 from spade_eval.core.store import read_details, read_table, read_tables, write_tables
 from spade_eval.metrics.spill import SpilledColumns
-from spade_eval.parallel import blocks
+from spade_eval.records.atomic import PathLike
+from spade_eval.runtime.parallel import blocks
 
 TABLE_ROWS = 1 << 19
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from numbers import Real
 
-from spade_eval.errors import InputError, examples
+from spade_eval.runtime.errors import InputError, examples
 
 METHOD = "Ge, Delgado-Battenfeld and Jannach (2010), after Murakami, Mori and Orihara (2008)"
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from spade_eval.errors import InputError
+from spade_eval.runtime.errors import InputError
 
 BYTES_IN_MEMORY = 128 << 20
 

@@ -13,11 +13,11 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from spade_eval.core.pairs import row_numbers
-from spade_eval.jit import rows_of
 from spade_eval.metrics.kinds import Kinds, find_kinds
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.tiles import TILE, Arranged, Extremes, make_room, visit_tiles
-from spade_eval.parallel import blocks, progress, thread_count
+from spade_eval.runtime.jit import rows_of
+from spade_eval.runtime.parallel import blocks, progress, thread_count
 
 ROUNDS = 16
 # Rounding a tile to bytes pays once the average source is in this many histories.

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from spade_eval.jit import Rows, helper, kernel
+from spade_eval.runtime.jit import Rows, helper, kernel
 
 TILE = 64
 BYTES_IN_16_BITS = 257

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.jit import Rows, kernel, rows_of
 from spade_eval.models.base import Model, require_positive
-from spade_eval.parallel import limit_libraries, map_blocks
+from spade_eval.runtime.jit import Rows, kernel, rows_of
+from spade_eval.runtime.parallel import limit_libraries, map_blocks
 
 GRADIENT_STEPS = 3
 SOLVED = 1e-20

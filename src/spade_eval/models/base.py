@@ -12,11 +12,11 @@ from spade_eval.core.lists import Lists
 from spade_eval.core.masks import Mask
 from spade_eval.core.pairs import binary
 from spade_eval.core.split import Split
-from spade_eval.errors import InputError
-from spade_eval.limits import require_k
 from spade_eval.models.ranking import Ranking, top_k
-from spade_eval.parallel import BLOCK_CELLS, limit_libraries, map_blocks
-from spade_eval.plugins import place_of
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.limits import require_k
+from spade_eval.runtime.parallel import BLOCK_CELLS, limit_libraries, map_blocks
+from spade_eval.runtime.plugins import place_of
 
 
 class Model(ABC):

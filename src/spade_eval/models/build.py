@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from spade_eval.errors import InputError, unknown_name
 from spade_eval.models.base import Model
-from spade_eval.plugins import load, place_of
+from spade_eval.runtime.errors import InputError, unknown_name
+from spade_eval.runtime.plugins import load, place_of
 
 
 def build_model(

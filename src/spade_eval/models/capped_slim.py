@@ -7,12 +7,12 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.masks import Mask
 from spade_eval.core.pairs import column_counts
-from spade_eval.jit import Rows, helper, kernel, rows_of
 from spade_eval.models.base import Model, require_positive
 from spade_eval.models.gram import gram
 from spade_eval.models.product import dense_product
 from spade_eval.models.ranking import Ranking, top_k_of_product
-from spade_eval.parallel import map_blocks
+from spade_eval.runtime.jit import Rows, helper, kernel, rows_of
+from spade_eval.runtime.parallel import map_blocks
 
 L1, TOLERANCE = 0.5, 1e-4
 HEAD = 4_096

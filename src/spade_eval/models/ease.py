@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.errors import InputError
-from spade_eval.jit import Rows, kernel, rows_of
-from spade_eval.limits import require_memory
 from spade_eval.models.base import Model, require_positive
 from spade_eval.models.gram import gram
 from spade_eval.models.inverse import invert
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.jit import Rows, kernel, rows_of
+from spade_eval.runtime.limits import require_memory
 
 STRIP_COLUMNS = 1_024
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.jit import Rows, kernel, rows_of
-from spade_eval.parallel import map_blocks
+from spade_eval.runtime.jit import Rows, kernel, rows_of
+from spade_eval.runtime.parallel import map_blocks
 
 
 def gram(matrix: csr_matrix, dtype: type[np.number], upper: bool = False) -> np.ndarray:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.jit import Rows, kernel, rows_of
 from spade_eval.models.base import Model, require_positive
 from spade_eval.models.product import dense_product
-from spade_eval.parallel import map_blocks
+from spade_eval.runtime.jit import Rows, kernel, rows_of
+from spade_eval.runtime.parallel import map_blocks
 
 
 @dataclass

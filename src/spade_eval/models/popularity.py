@@ -7,9 +7,9 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.masks import Mask
 from spade_eval.core.pairs import column_counts
-from spade_eval.jit import Rows, kernel, rows_of
 from spade_eval.models.base import Model
 from spade_eval.models.ranking import Ranking
+from spade_eval.runtime.jit import Rows, kernel, rows_of
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.jit import Rows, kernel, rows_of
+from spade_eval.runtime.jit import Rows, kernel, rows_of
 
 
 def dense_product(left: csr_matrix, right: csr_matrix) -> np.ndarray:

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from spade_eval.core.masks import Mask
-from spade_eval.errors import InputError
-from spade_eval.jit import Rows, kernel, rows_of
-from spade_eval.parallel import map_blocks
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.jit import Rows, kernel, rows_of
+from spade_eval.runtime.parallel import map_blocks
 
 Ranking = tuple[np.ndarray, np.ndarray]
 """Items and their scores, as users x ranks."""

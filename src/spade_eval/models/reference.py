@@ -9,12 +9,12 @@ import numpy as np
 from spade_eval.core.ids import hashes_of
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
-from spade_eval.errors import InputError
-from spade_eval.limits import reference_depth
-from spade_eval.memory import free_memory
 from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS, TUNED, default_grid
 from spade_eval.models.tuning import Spec, by_ndcg, tune, validation_of
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.limits import reference_depth
+from spade_eval.runtime.memory import free_memory
 
 MOST_USERS, MOST_PAIRS = 20_000, 6_000_000
 """Of the sample on which the lift is measured."""

@@ -9,12 +9,12 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.masks import Mask
 from spade_eval.core.pairs import column_counts
-from spade_eval.errors import InputError
 from spade_eval.metrics.geometry import PLANE_CELLS, full_planes
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.models.base import Model
 from spade_eval.models.ranking import Ranking, top_k
-from spade_eval.parallel import blocks
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.parallel import blocks
 
 
 @dataclass

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from spade_eval.core.pairs import column_counts
-from spade_eval.jit import Rows, helper, kernel, rows_of
-from spade_eval.limits import require_memory
 from spade_eval.models.base import Model, require_positive
 from spade_eval.models.gram import gram
 from spade_eval.models.product import dense_product
-from spade_eval.parallel import map_blocks
+from spade_eval.runtime.jit import Rows, helper, kernel, rows_of
+from spade_eval.runtime.limits import require_memory
+from spade_eval.runtime.parallel import map_blocks
 
 FIRST_BATCH = 32
 Counts = tuple[np.ndarray, Rows, np.ndarray]

@@ -12,11 +12,11 @@ from spade_eval.core.lists import Lists
 from spade_eval.core.pairs import pairs_of
 from spade_eval.core.split import Split, build_split
 from spade_eval.datasets.protocols import split_users
-from spade_eval.errors import InputError
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS
+from spade_eval.runtime.errors import InputError
 
 Spec = dict[str, Any]
 """Arguments for `build_model`."""

@@ -13,8 +13,8 @@ from spade_eval.core.items import titles_of
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import Split, build_split
 from spade_eval.datasets.protocols import split_users
-from spade_eval.errors import InputError
 from spade_eval.metrics.options import SpadeOptions
+from spade_eval.runtime.errors import InputError
 
 COLUMNS = [
     *("user", "item", "title", "label", "label_share", "seed"),

@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from spade_eval.analysis.summary import Summary
-from spade_eval.atomic import write_text
 from spade_eval.paper.claims import COLUMNS as CLAIM_COLUMNS
 from spade_eval.paper.claims import claims_table
 from spade_eval.paper.headline import draw_agreement, headline_frame, headline_table, other_values
@@ -15,6 +14,7 @@ from spade_eval.paper.nearest import nearest_sentences
 from spade_eval.paper.opening import lead_findings
 from spade_eval.paper.reproduction import COLUMNS, departures, reproduction_table, tuning_departures
 from spade_eval.paper.sections import cells_section, claims_section
+from spade_eval.records.atomic import write_text
 from spade_eval.report.document import Section
 from spade_eval.report.markup import latex, markdown, write_csv
 

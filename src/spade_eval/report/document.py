@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from spade_eval.atomic import PathLike, write_json
+from spade_eval.records.atomic import PathLike, write_json
 
 MAX_NUMBER_COLUMNS = 7
 Topic = Literal["lift", "plane", "segments", "curves", "sources", "examples"]

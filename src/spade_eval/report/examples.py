@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 from spade_eval.analysis.example_records import Change, Example, Examples, UserList
 from spade_eval.analysis.summary import Summary
-from spade_eval.errors import counted
 from spade_eval.report.document import Block, Cell, Column, Columns, listing, number
 from spade_eval.report.tables import in_seed
+from spade_eval.runtime.errors import counted
 
 HOW_TO_READ = (
     "A hit is a listed item that the user went on to choose. It is marked, and the number beside "

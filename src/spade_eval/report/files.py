@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from spade_eval.analysis.summary import Summary
-from spade_eval.atomic import write_json, write_text
+from spade_eval.records.atomic import write_json, write_text
 from spade_eval.report.document import Table
 from spade_eval.report.markup import latex, markdown, write_csv
 from spade_eval.report.names import TABLE_FILES, WORKFLOW_TABLE_FILES

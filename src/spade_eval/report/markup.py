@@ -6,7 +6,7 @@ from textwrap import fill
 
 import pandas as pd
 
-from spade_eval.atomic import PathLike, replacing
+from spade_eval.records.atomic import PathLike, replacing
 from spade_eval.report.document import Cell, Table
 
 LATEX = {

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from spade_eval.analysis.summary import LIFT, Summary
-from spade_eval.errors import InputError, unknown_name
 from spade_eval.report.document import Cell, Table, listing
 from spade_eval.report.tables import legend, lettered, main_metrics, title_of, value_cell
+from spade_eval.runtime.errors import InputError, unknown_name
 
 
 def chosen_table(

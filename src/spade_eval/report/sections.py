@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from spade_eval.analysis.summary import Summary
-from spade_eval.errors import counted
 from spade_eval.report import tables
 from spade_eval.report.document import Block, Picture, Section, Table, Topic, cells
 from spade_eval.report.examples import example_blocks
 from spade_eval.report.findings import findings, top_findings, warnings_of
 from spade_eval.report.gate import changes_table, group_changes_table, verdicts
 from spade_eval.report.html import page
+from spade_eval.runtime.errors import counted
 
 WHAT_SPADE_IS = (
     "SPADE places every item that a user could be shown by how popular it is and how similar it is "

@@ -10,9 +10,9 @@ from spade_eval.analysis.hyperparameters import EDGE
 from spade_eval.analysis.paired import SIGNIFICANCE
 from spade_eval.analysis.plane import RANK_PREFIX, Plane
 from spade_eval.analysis.summary import LIFT, Summary, display_name
-from spade_eval.errors import counted
 from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS
 from spade_eval.report.document import Cell, Table, cells, listing, number
+from spade_eval.runtime.errors import counted
 
 PAPER_METRICS = ("spade", "ndcg", "hit_rate", "novelty", "primitivity", "cooccurrence")
 SHORT_TITLES = {"cooccurrence": "Co-occurrence", LIFT: "Lift"}

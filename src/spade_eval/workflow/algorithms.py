@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from spade_eval.errors import InputError, unknown_name
 from spade_eval.models.registry import MODELS, TUNED
-from spade_eval.plugins import OWN_HINT, is_reference
+from spade_eval.runtime.errors import InputError, unknown_name
+from spade_eval.runtime.plugins import OWN_HINT, is_reference
 from spade_eval.workflow.code import imports_of
 from spade_eval.workflow.plugin_files import files_named_in, folder_of, found_files, source_files
 from spade_eval.workflow.schema import Config, NotNegative, is_null, refuse_unknown

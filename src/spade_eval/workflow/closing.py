@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from spade_eval.errors import counted
+from spade_eval.runtime.errors import counted
 from spade_eval.workflow.job import FAILED
 from spade_eval.workflow.ledger import Ledger
 

@@ -52,7 +52,7 @@ def library_files(modules: Iterable[str]) -> list[Path]:
             found.add(path)
             waiting += imports_of(path)
     if PACKAGE / "report" / "html.py" in found:
-        found.update((PACKAGE / "report" / "templates").glob("*.html"))
+        found.update((PACKAGE / "report" / "templates").iterdir())
     return sorted(found)
 
 

@@ -11,10 +11,10 @@ import yaml
 from pydantic import ValidationError
 
 from spade_eval.datasets.protocols import PARTS
-from spade_eval.errors import InputError
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import ALL, find_metric
-from spade_eval.plugins import is_reference
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.plugins import is_reference
 from spade_eval.workflow.algorithms import fitted_names, grid_specs, grids, plugin_files, tuned_from
 from spade_eval.workflow.code import PROJECT
 from spade_eval.workflow.plugin_files import found_files

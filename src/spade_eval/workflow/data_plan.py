@@ -7,14 +7,14 @@ from os.path import lexists
 from pathlib import Path
 from typing import Any
 
+from spade_eval.core.settings import declared
 from spade_eval.datasets.cache import address_key, is_cached
 from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.datasets.protocols import PARTS
-from spade_eval.errors import InputError
 from spade_eval.inputs.columns import Layout
 from spade_eval.inputs.files import files_behind
-from spade_eval.inputs.settings import declared
-from spade_eval.provenance import public_address
+from spade_eval.records.provenance import public_address
+from spade_eval.runtime.errors import InputError
 from spade_eval.workflow.config import shipped
 from spade_eval.workflow.resources import Load
 from spade_eval.workflow.schema import Config, Data

@@ -14,12 +14,12 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from spade_eval.atomic import write_text
-from spade_eval.errors import InputError
-from spade_eval.outputs.records import Record, writing
-from spade_eval.parallel import limit_threads
-from spade_eval.plugins import blame
-from spade_eval.provenance import digest_of
+from spade_eval.records.atomic import write_text
+from spade_eval.records.folder import Record, writing
+from spade_eval.records.provenance import digest_of
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.parallel import limit_threads
+from spade_eval.runtime.plugins import blame
 
 T = TypeVar("T")
 FAILED = "Error"

@@ -17,15 +17,15 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from spade_eval.atomic import write_json
-from spade_eval.outputs.records import (
+from spade_eval.records.atomic import write_json
+from spade_eval.records.folder import (
     Record,
     keep_copy,
     read_records,
     record_path,
     refuse_foreign,
 )
-from spade_eval.provenance import digest_of
+from spade_eval.records.provenance import digest_of
 
 STATE = Path(".snakemake", "spade-eval")
 CLOCK = STATE / "clock"

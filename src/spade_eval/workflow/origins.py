@@ -4,9 +4,9 @@ import hashlib
 import json
 from pathlib import Path
 
-from spade_eval.atomic import write_json
 from spade_eval.core.split import Split
-from spade_eval.errors import InputError
+from spade_eval.records.atomic import write_json
+from spade_eval.runtime.errors import InputError
 
 
 def _digest(split: Split) -> str:

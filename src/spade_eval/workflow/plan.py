@@ -8,12 +8,12 @@ from typing import Any
 
 from spade_eval.datasets.protocols import PARTS
 from spade_eval.inputs.files import files_behind
-from spade_eval.limits import MAX_LIFT_K, reference_depth
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import ALL, DEFAULT_METRICS, METRICS, find_metric, select_metrics
 from spade_eval.models.registry import TUNED, default_grid
-from spade_eval.plugins import is_reference
-from spade_eval.provenance import public_address
+from spade_eval.records.provenance import public_address
+from spade_eval.runtime.limits import MAX_LIFT_K, reference_depth
+from spade_eval.runtime.plugins import is_reference
 from spade_eval.workflow import algorithms
 from spade_eval.workflow.code import PROJECT, code
 from spade_eval.workflow.data_plan import LAYOUT_KEYS, OWN_FORMATS, SAMPLE, DataPlan

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from os.path import exists, expanduser
 from pathlib import Path
 
-from spade_eval.errors import InputError
+from spade_eval.runtime.errors import InputError
 from spade_eval.workflow.code import imports_of
 
 

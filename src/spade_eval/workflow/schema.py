@@ -19,14 +19,14 @@ from pydantic import (
     model_validator,
 )
 
+from spade_eval.api.options import Measuring, Planning
+from spade_eval.core.settings import Settings, declared
 from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.datasets.generator import Generator
-from spade_eval.errors import InputError, unknown_name
 from spade_eval.inputs.columns import Layout
 from spade_eval.inputs.files import FileSettings
-from spade_eval.inputs.settings import Settings, declared
-from spade_eval.options import Measuring, Planning
 from spade_eval.metrics.options import SpadeOptions
+from spade_eval.runtime.errors import InputError, unknown_name
 
 T = TypeVar("T")
 SPLITTING_KEYS = ("core", "split", "train_share", "history_share", "cutoff")
@@ -274,9 +274,15 @@ class Config(Closed):
         description="Built-in models, and names under `models` or `lists`."
     )
     seeds: Some[Annotated[int, Field(ge=0)]] = Field(description="One split for each.")
-    max_k: Annotated[int, _checked_as(Measuring, "k")] = Field(description="The length of the lists.")
-    table_k: Annotated[int, _checked_as(Measuring, "table_k")] = Field(description="The cutoff of the tables, if `max_k` allows it.")
-    metrics: Annotated[Some[str], _checked_as(Measuring, "metrics")] | None = Field(description="Names, `all` or `module:name`; null for all.")
+    max_k: Annotated[int, _checked_as(Measuring, "k")] = Field(
+        description="The length of the lists."
+    )
+    table_k: Annotated[int, _checked_as(Measuring, "table_k")] = Field(
+        description="The cutoff of the tables, if `max_k` allows it."
+    )
+    metrics: Annotated[Some[str], _checked_as(Measuring, "metrics")] | None = Field(
+        description="Names, `all` or `module:name`; null for all."
+    )
     primitive: Name = Field(description="What counts as expected: an algorithm, or `category`.")
     reference: Name | None = Field(description="The algorithm that draws the lift's curve.")
     names: dict[Name, str] = Field(description="Display names, by algorithm.")

@@ -8,7 +8,7 @@ from spade_eval.core.items import items_table
 from spade_eval.datasets.archives import Member, single
 from spade_eval.datasets.formats.source import Source
 from spade_eval.datasets.lines import malformed, numbered_lines
-from spade_eval.errors import InputError
+from spade_eval.runtime.errors import InputError
 
 TAGS_IN_TITLE = 3
 

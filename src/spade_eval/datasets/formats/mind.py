@@ -19,7 +19,7 @@ from spade_eval.core.store import pair_tables
 from spade_eval.datasets.archives import members
 from spade_eval.datasets.formats.source import Source
 from spade_eval.datasets.lines import matched_lines
-from spade_eval.errors import unknown_name
+from spade_eval.runtime.errors import unknown_name
 
 BEHAVIOR = r"[^\t]*\t([^\t]+)\t[^\t]*\t([^\t]*)\t((?:[^\s-]++-[01] *+)*+)"
 NEWS = r"([^\t]+)\t([^\t]*)\t([^\t]*)\t([^\t]*)(?:\t[^\t]*){4}"

@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from spade_eval.datasets.archives import Member
-from spade_eval.errors import InputError
+from spade_eval.runtime.errors import InputError
 
 
 @dataclass(frozen=True)

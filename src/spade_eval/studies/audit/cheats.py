@@ -10,7 +10,7 @@ from spade_eval.core.masks import Mask
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.geometry import PLANE_CELLS, Planes, full_planes
 from spade_eval.models.ranking import top_k
-from spade_eval.parallel import blocks
+from spade_eval.runtime.parallel import blocks
 from spade_eval.studies.deep import reranked, scores_of, stacked
 
 

@@ -20,7 +20,6 @@ from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import build_split
 from spade_eval.datasets.generator import Generator
 from spade_eval.datasets.protocols import split_users
-from spade_eval.limits import MAX_K
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions
@@ -30,6 +29,7 @@ from spade_eval.models.build import build_model
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.reference import MOST_PAIRS, Reference
 from spade_eval.models.registry import MODELS, TUNED
+from spade_eval.runtime.limits import MAX_K
 from spade_eval.studies.audit.cheats import cheating_lists
 from spade_eval.studies.audit.rerankers import reranked_reference
 from spade_eval.studies.deep import at_last_cutoff, runs_of

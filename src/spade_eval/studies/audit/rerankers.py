@@ -10,9 +10,9 @@ from spade_eval.analysis.hits import discounts_to, ideal_dcg
 from spade_eval.analysis.planner import Candidates, describe, fit_hit_model, plan
 from spade_eval.core.lists import Lists
 from spade_eval.core.pairs import entry_of
-from spade_eval.jit import helper, kernel
-from spade_eval.limits import reference_depth
 from spade_eval.metrics.base import Context
+from spade_eval.runtime.jit import helper, kernel
+from spade_eval.runtime.limits import reference_depth
 
 PRICES = {"bold": 0.18, "cautious": 1.4}
 """Each lies between two of the curve's, where the curve is only a straight line."""

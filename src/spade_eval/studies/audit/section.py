@@ -7,12 +7,12 @@ import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
 from spade_eval.analysis.summary import ABOVE, AHEAD, LIFT
-from spade_eval.errors import counted
 from spade_eval.metrics.scores import Scores
 from spade_eval.report.document import Cell, Picture, Section, Table, cells, listing, number
 from spade_eval.report.markup import write_csv
 from spade_eval.report.style import BLUE, GREY, VERMILLION, drawable, drawing, picture
 from spade_eval.report.tables import estimate_cell
+from spade_eval.runtime.errors import counted
 from spade_eval.studies.audit.measure import HONEST, RIVAL, Audit, fools, lifts_of
 from spade_eval.studies.deep import compare_at
 

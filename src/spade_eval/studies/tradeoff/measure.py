@@ -7,7 +7,6 @@ import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
 from spade_eval.core.lists import Lists, at_places
-from spade_eval.limits import study_depth
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.geometry import PLANE_CELLS
@@ -15,7 +14,8 @@ from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import Scores
 from spade_eval.models.base import Model
 from spade_eval.models.rerank import boosted, relative_distances
-from spade_eval.parallel import blocks
+from spade_eval.runtime.limits import study_depth
+from spade_eval.runtime.parallel import blocks
 from spade_eval.studies.deep import at_last_cutoff, reranked, scores_of, stacked
 
 CHOSEN, PLAIN = "chosen", "0"

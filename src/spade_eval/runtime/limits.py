@@ -2,8 +2,8 @@
 
 from numbers import Real
 
-from spade_eval.errors import InputError
-from spade_eval.memory import free_memory
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.memory import free_memory
 
 MAX_K = 1_000
 LEAST_DEPTH, DEPTH = 10, 30

@@ -1,17 +1,17 @@
 """Each option of scoring, declared and checked once for Python, the command and the config."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import MISSING, asdict, dataclass, field, fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
 from numbers import Real
-from typing import Any, Self
+from typing import Any
 
-from spade_eval.errors import InputError, examples, unknown_name
-from spade_eval.inputs.settings import Settings, flag, setting
-from spade_eval.limits import MAX_K
+from spade_eval.core.settings import Settings, flag, setting
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.models.registry import BUILT_IN
+from spade_eval.runtime.errors import InputError, examples, unknown_name
+from spade_eval.runtime.limits import MAX_K
 
 MAX_THREADS = 4_096
 GATED = ("spade", "ndcg")
@@ -119,7 +119,9 @@ class Reading(Settings):
     drop_seen: bool = setting(
         "drop and count test pairs that the user already had (default: an error)", flag, False
     )
-    threads: int | None = setting("default: all cores", partial(whole, highest=MAX_THREADS), None, "N")
+    threads: int | None = setting(
+        "default: all cores", partial(whole, highest=MAX_THREADS), None, "N"
+    )
     spade: SpadeOptions = setting("", _spade, SpadeOptions())
 
 

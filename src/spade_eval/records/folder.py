@@ -9,10 +9,10 @@ from os.path import lexists, normpath
 from pathlib import Path
 from uuid import uuid4
 
-from spade_eval.errors import InputError, counted
-from spade_eval.outputs.lock import locked
-from spade_eval.outputs.recognition import is_recognised
-from spade_eval.provenance import digest_of
+from spade_eval.records.lock import locked
+from spade_eval.records.provenance import digest_of
+from spade_eval.records.recognition import is_recognised
+from spade_eval.runtime.errors import InputError, counted
 
 RECORDS = "_records"
 Digest = Callable[[Path], str]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, SoftFileLock, Timeout
 
-from spade_eval.errors import InputError
+from spade_eval.runtime.errors import InputError
 
 WAIT_SECONDS = 120
 

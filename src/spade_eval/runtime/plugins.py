@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from spade_eval.errors import InputError, unknown_name
+from spade_eval.runtime.errors import InputError, unknown_name
 
 OWN_HINT = "One of your own is written as module:name"
 _loaded: set[str] = set()

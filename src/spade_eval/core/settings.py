@@ -10,7 +10,7 @@ from dataclasses import MISSING, Field, dataclass, field, fields
 from numbers import Real
 from typing import Any, Self, TypeAlias
 
-from spade_eval.errors import InputError, unknown_name
+from spade_eval.runtime.errors import InputError, unknown_name
 
 Check: TypeAlias = Callable[[str, Any], Any]
 """From a setting's key and its value as given, to the value in the one form that readers use."""

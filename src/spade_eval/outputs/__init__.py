@@ -1,1 +1,0 @@
-"""Writing into users' folders: we replace or remove only what we wrote."""

@@ -1,0 +1,1 @@
+"""What every part runs on: errors, limits, threads, kernels and plug-ins."""
