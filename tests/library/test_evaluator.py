@@ -1,5 +1,7 @@
 """One Evaluator prepares a split once, and takes lists in several forms."""
 
+import runpy
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -10,6 +12,7 @@ import spade_eval
 from spade_eval import Evaluator, File, InputError, evaluate, split_log
 from spade_eval.datasets.generator import Generator
 from spade_eval.models.ease import EASE
+from spade_eval.workflow.code import PROJECT
 
 SPLIT = generated.split()
 EASE_LISTS = generated.recs("ease", k=30)["ease"]
@@ -108,3 +111,12 @@ def test_split_log_takes_the_workflows_steps():
 
 def test_every_public_name_imports():
     assert all(getattr(spade_eval, name) for name in spade_eval.__all__)
+
+
+def test_the_optuna_example_gains_spade_and_keeps_most_ndcg(tmp_path):
+    log = pa.concat_tables(Generator(users=1500, items=300, mean_length=30).interactions())
+    log.select(["user", "item"]).to_pandas().to_csv(tmp_path / "log.csv", index=False)
+    main = runpy.run_path(str(PROJECT / "examples" / "tune_with_optuna.py"))["main"]
+    result = main(str(tmp_path / "log.csv"), 12)
+    assert result.value("tuned", "spade") > 1.1 * result.value("plain", "spade")
+    assert result.value("tuned", "ndcg") > 0.85 * result.value("plain", "ndcg")

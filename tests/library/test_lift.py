@@ -108,6 +108,7 @@ def test_seeds_are_averaged_and_survive_the_trip_between_jobs(tmp_path):
     [
         (1, 2, 1, 100, 2, "above"),
         (1, 1, 1, 100, 1, "on"),
+        (1, 1.05, 1, 100, 1.05, "on"),
         (1, 0, 1, 100, 0, "below"),
         (1, 2, 1, 5, 2, ""),
         (1, 2, 0, 100, np.nan, ""),

@@ -35,7 +35,7 @@ def test_the_first_finding_answers_by_the_lift_and_not_by_raw_spade():
     first, second, third = findings(judged())
     assert first == (
         "mine (lift 1.50, 1.40 to 1.60) is above the curve: more serendipitous at the same "
-        "accuracy than the reference, EASE with l2 30. No difference from its curve is shown for "
+        "accuracy than the reference, EASE with l2 30. No difference from the curve is shown for "
         "EASE (lift 1.00, 0.50 to 1.00)."
     )
     assert "mine has the best raw spade@10, 0.2000, significantly ahead of EASE" in second

@@ -11,6 +11,8 @@ from spade_eval.analysis.resampling import ENOUGH_USERS, estimate
 from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, ON
 
 COLUMNS = ["algorithm", "ndcg", "spade", "reference_spade", LIFT, "ci_low", "ci_high", "verdict"]
+ALLOWANCE = 1.06
+"""The audit's cheats come near this lift by re-ranking the reference alone."""
 Point = tuple[np.ndarray, np.ndarray]
 """NDCG and SPADE: in the data, and then in each resample."""
 
@@ -99,7 +101,7 @@ def lift_table(measured: Measured, curves: Sequence[Curve]) -> pd.DataFrame:
         value, low, high = estimate(_ratio(spade, free))
         verdict, matched = "", True
         if free[0] > 0 and users >= ENOUGH_USERS:
-            verdict = ABOVE if low > 1 else BELOW if high < 1 else ON
+            verdict = ABOVE if low > ALLOWANCE else BELOW if high < 1 else ON
             if not (matched := not estimate(ndcg - points[0].max(axis=0)).low > 0):
                 verdict = AHEAD if verdict == ABOVE else ""
         else:

@@ -37,7 +37,7 @@ def find_neighbours(kinds: Kinds, history: csr_matrix, items: np.ndarray) -> Nei
     map_blocks(
         lambda part: _compare(*matrices, counts, logs, ranked, part.start, part.stop, found),
         n_kinds,
-        256,
+        max(256, n_kinds // 64),
         "co-occurrences",
     )
     found[~(listed & (np.diff(history.indptr) > 0)[:, None]), :2] = np.nan
@@ -68,7 +68,11 @@ def _compare(
         slots = slots_of[1][slots_of[0][kind] : slots_of[0][kind + 1]]
         if len(slots) == 0:
             continue
-        for user in users_of[1][users_of[0][kind] : users_of[0][kind + 1]]:
+        its_users, increments = users_of[1][users_of[0][kind] : users_of[0][kind + 1]], 0
+        for user in its_users:
+            increments += int(
+                np.int64(kind_starts[user + np.uint32(1)]) - np.int64(kind_starts[user])
+            )
             for at in range(kind_starts[user], kind_starts[user + np.uint32(1)]):
                 together[kinds[at]] += 1
         own, log_n = max(counts[kind], 1.0), logs[n]
@@ -100,5 +104,10 @@ def _compare(
                 shared = float(together[other])
                 total += shared / np.sqrt(own * max(counts[min(other, len(counts) - 1)], 1.0))
             found[row, place, 0], found[row, place, 1], found[row, place, 2] = npmi, cosine, total
-        for other_kind in range(len(together)):
-            together[other_kind] = 0
+        if 4 * increments < len(together):
+            for user in its_users:
+                for at in range(kind_starts[user], kind_starts[user + np.uint32(1)]):
+                    together[kinds[at]] = 0
+        else:
+            for other_kind in range(len(together)):
+                together[other_kind] = 0

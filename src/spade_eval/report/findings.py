@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from spade_eval.analysis.lift import ALLOWANCE
 from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, ON, Summary
 from spade_eval.report.document import Section, listing, number
 from spade_eval.report.gate import group_findings
@@ -123,7 +124,8 @@ def _lift(summary: Summary) -> str:
         few, zero = "there are too few test users", "it has no SPADE at these accuracies"
         cause = few if summary.lift.reference_spade.any() else zero
         return f"The lift over {reference}, has no verdict, as {cause}."
-    sentences = []
+    praised, sentences = [*ahead, *above, *on[:MAX_NAMED]], []
+    on, slight = [r for r in on if r.ci_low <= 1], [r for r in on if r.ci_low > 1]
     if ahead:
         who = f"{_lifts(summary, ahead)} {_are(ahead)}"
         sentences.append(f"{who} ahead of {reference}, in both accuracy and SPADE.")
@@ -136,7 +138,12 @@ def _lift(summary: Summary) -> str:
         f"No model is shown to be more serendipitous at the same accuracy than {reference}."
     ]
     if on:
-        sentences.append(f"No difference from its curve is shown for {_lifts(summary, on)}.")
+        sentences.append(f"No difference from the curve is shown for {_lifts(summary, on)}.")
+    if slight:
+        sentences.append(
+            f"For {_lifts(summary, slight)}, no lead is shown beyond the {ALLOWANCE} that "
+            "re-ranking alone can give."
+        )
     if below:
         sentences.append(f"{_lifts(summary, below, False)} {_are(below)} below the curve.")
     if unmatched:
@@ -150,7 +157,6 @@ def _lift(summary: Summary) -> str:
             f"But {times} the reference's NDCG. A model that uses time or order can reach that, "
             "and so does one that was fitted on the test pairs too, whose lift means nothing."
         )
-    praised = (*ahead, *above, *on[:MAX_NAMED])
     return " ".join(sentences + [text for r in praised for text in _outdone(summary, r.algorithm)])
 
 

@@ -132,6 +132,6 @@ def group_changes_table(summary: Summary, gate: Gate, limit: int | None = None) 
         "'Worse' is a significant loss, and 'fails' one above the tolerance. Both are corrected "
         "for the number of groups, which the intervals are not."
     )
-    some = f" (the first {len(rows)} of {len(gate.groups)})" * (len(rows) < len(gate.groups))
+    some = f" (the first {len(rows)}; gate_groups.csv has all)" * (len(rows) < len(gate.groups))
     caption = f"Changes from {name_of(gate.baseline)} by group, worst first{some}."
     return Table(caption, header, rows, 4, [note])

@@ -72,7 +72,7 @@ def _details(summary: Summary, drawn: Mapping[Topic, list[Block]]) -> list[Secti
     if summary.examples:
         parts["Users side by side"] = example_blocks(summary, summary.examples)
     if not summary.segments.empty:
-        changes = [group_changes_table(summary, summary.gate)] if summary.gate else []
+        changes = [group_changes_table(summary, summary.gate, 60)] if summary.gate else []
         parts["By group"] = [*changes, *drawn.get("segments", []), tables.segments_table(summary)]
     parts["Every cutoff"] = drawn.get("curves", [])
     if not summary.breakdown.empty:

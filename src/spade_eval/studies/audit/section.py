@@ -10,7 +10,7 @@ from spade_eval.analysis.summary import ABOVE, AHEAD, LIFT
 from spade_eval.metrics.scores import Scores
 from spade_eval.report.document import Cell, Picture, Section, Table, cells, listing, number
 from spade_eval.report.markup import write_csv
-from spade_eval.report.style import BLUE, GREY, VERMILLION, drawable, drawing, picture
+from spade_eval.report.style import BLUE, GREY, VERMILLION, Frame, drawable, panels, picture
 from spade_eval.report.tables import estimate_cell
 from spade_eval.runtime.errors import counted
 from spade_eval.studies.audit.measure import HONEST, RIVAL, Audit, fools, lifts_of
@@ -54,10 +54,10 @@ def _finding(label: str, comparison: Comparison, k: int) -> str:
 
 def _draw(path: Path, label: str, comparison: Comparison, k: int) -> Picture:
     names = comparison.algorithms
-    with drawing(path, 10.2, 1.2 + 0.28 * len(names)) as figure:
-        figure.set_layout_engine("constrained")
-        figure.suptitle(f"{drawable(label, 'Data set')}: honest models and cheats, K = {k}")
-        for axes, metric in zip(figure.subplots(1, len(DRAWN), sharey=True), DRAWN, strict=True):
+    title = f"{drawable(label, 'Data set')}: honest models and cheats, K = {k}"
+    frame = Frame(4.2, 0.8 + 0.22 * len(names), left=2.1)
+    with panels(path, title, len(DRAWN), {}, 2, frame) as every:
+        for axes, metric in zip(every, DRAWN, strict=True):
             for row, name in enumerate(names):
                 if estimate := comparison.estimate(name, metric, k):
                     fooled = fools(comparison, name, metric, k)
