@@ -199,7 +199,8 @@ def test_the_opening_names_what_comes_back_and_follows_the_numbers(tmp_path):
         "Reproduced from the paper: EASE's NDCG on ML-1M (0.335 here, 0.335 in the paper); "
         "Random's Primitivity on ML-1M (5.477 here, 5.477 in the paper).",
         "Not reproduced: all 3 SPADE values on ML-1M, which are 2.0 to 5.0 times as high in the "
-        "paper as here; EASE's Novelty on ML-1M (1.152 here, 1.09 in the paper).",
+        "paper as here; EASE's Novelty on ML-1M (1.152 here, 1.09 in the paper). With one seed, "
+        "a value near the published one can get either verdict by chance.",
     ]
     bold = [
         cell.text for table in lead.blocks[:2] for row in table.rows for cell in row if cell.bold

@@ -25,9 +25,9 @@ from spade_eval.report.document import listing
 
 
 def lead_findings(
-    table: pd.DataFrame, claims: pd.DataFrame, published: Mapping[str, Any], ran: Collection[str]
+    table: pd.DataFrame, claims: pd.DataFrame, published: Mapping[str, Any], ran: Mapping[str, int]
 ) -> list[str]:
-    """From a `reproduction_table` and a `claims_table`. `ran` names the paper's data sets."""
+    """From a `reproduction_table` and a `claims_table`. `ran` counts each data set's seeds."""
     if not ran:
         return []
     rows = judged(table[~table.metric.isin([FITTED, SWAPPED])])
@@ -40,9 +40,10 @@ def lead_findings(
     best = best.drop_duplicates(["dataset", "model", "metric"]).sort_index()
     named = {outcome: _values(best, rows, outcome, published) for outcome in JUDGED}
     open_ = named[UNDECIDED] and f" Undecided, as our seeds disagree: {named[UNDECIDED]}."
+    few = " With one seed, a value near the published one can get either verdict by chance."
     return [
         f"Reproduced from the paper: {named[AGREES] or 'none of its values'}.",
-        f"Not reproduced: {named[DIFFERS] or 'nothing'}.{open_}",
+        f"Not reproduced: {named[DIFFERS] or 'nothing'}.{open_}" + few * (1 in ran.values()),
         claim,
     ]
 

@@ -66,7 +66,9 @@ def compare_with_paper(
         for name, entry in published["datasets"].items()
         if name in missing
     ]
-    findings = lead_findings(reproduction, claims, published, ran)
+    findings = lead_findings(
+        reproduction, claims, published, {n: summaries[n].n_seeds for n in ran}
+    )
     nearest = " ".join(nearest_sentences(reproduction, published))
     others = other_values(reproduction, published)
     lead = Section("The paper's table", [table, *others, *reasons, nearest, *figure], findings)

@@ -53,13 +53,14 @@ def datasets_table(summaries: Sequence[Summary]) -> Table:
             values = (value_cell(one, algorithm, m) if m in own else Cell("n/a") for m in titles)
             names = Cell("" if place else one.label), Cell(name)
             rows.append([*names, *(replace(cell, detail="") for cell in values)])
-        for note in (*legend(one, own), *(f"Warning: {text}" for text in one.warnings)):
+        seeds = f"{_seeds(one).capitalize()}."
+        for note in (seeds, *legend(one, own), *(f"Warning: {text}" for text in one.warnings)):
             where.setdefault(note, []).append(one.label)
     notes = [
         note if len(labels) == len(summaries) else f"{listing(labels)}: {note}"
         for note, labels in where.items()
     ]
-    caption = f"All data sets at K = {summaries[0].k}, {_seeds(summaries[0])}."
+    caption = f"All data sets at K = {summaries[0].k}."
     header = ["Data set", "Model", *titles.values()]
     return Table(caption, header, rows, 2, notes, "tab:spade-datasets")
 
