@@ -24,7 +24,7 @@ from spade_eval.analysis.summary import About
 from spade_eval.core.objects import read_object, write_object
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
-from spade_eval.metrics.geometry import counted_on, full_planes
+from spade_eval.metrics.geometry import Geometry, counted_on, full_planes
 from spade_eval.models.reference import reference_from
 
 K = 3
@@ -34,10 +34,12 @@ METRICS = ["spade", "ndcg", "hit_rate"]
 def literal_points(split, deep, options):
     """The planner's lists on dense planes, scored as any other lists are."""
     planes = full_planes(counted_on(split, options), split.history, options)
-    distance, hits = (
-        np.take_along_axis(m, deep.items, 1) for m in (planes.distance, split.test.toarray() > 0)
+    hits = np.take_along_axis(split.test.toarray() > 0, deep.items, 1)
+    y, distance = (
+        np.take_along_axis(m, deep.items, 1) for m in (planes.similarity, planes.distance)
     )
-    candidates = describe(deep, distance, split.history.getnnz(axis=1))
+    placed = Geometry(planes.popularity[deep.items], y, distance)
+    candidates = describe(deep, placed, split.history.getnnz(axis=1))
     chances = fit_hit_model(candidates, hits).chances(candidates)
     unit = distance[hits].mean() / ideal_dcg(split.test.getnnz(axis=1), K)
     summed, context = options.aggregate == "sum", Context(split, options=options)

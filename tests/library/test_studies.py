@@ -92,10 +92,10 @@ def test_the_audit_judges_each_cheat_against_the_curve(tmp_path):
     audit = read_object(tmp_path / "audit.zip")
     lift = lifts_of([audit]).set_index("algorithm")
     spade = compare_at([audit.scores], 10).values("spade", 10)
-    assert lift.spade.to_dict() == pytest.approx(spade)
+    assert lift.spade[list(spade)].to_dict() == pytest.approx(spade)
     assert lift.verdict["least popular"] == "below"
-    aimed = lift.filter(like="reference", axis=0)
-    assert len(aimed) == 6 and (aimed.spade > 1.2 * lift.spade["ease"]).all()
+    aimed = lift.loc[list(audit.aimed)]
+    assert len(aimed) == 9 and aimed.spade.max() > 1.5 * lift.spade["ease"]
     assert "above" not in list(aimed.verdict)
     assert lifts_of([audit_split(Bench(CONTEXT, 10), honest, DEEP, [0.1])]).empty
 

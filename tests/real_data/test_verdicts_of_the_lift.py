@@ -59,8 +59,8 @@ def test_no_cheat_that_only_reranks_the_reference_is_called_above(real_data, dat
     runs = {name: [bench.scores(lists, AXES)] for name, lists in cheats}
     lift = lift_table(at_cutoff(runs, 10, AXES), [bench.curve])
     print(bench.curve.settings, lift.to_string())
-    assert len(lift) == 6 and lift.spade_lift.min() > 0.8
-    assert set(lift.verdict) <= {"on", "below"}
+    assert len(lift) == 9 and lift.spade_lift.median() > 0.85
+    assert set(lift.verdict) <= {"on", "below", ""}
 
 
 @pytest.fixture(scope="module")

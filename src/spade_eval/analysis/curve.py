@@ -67,16 +67,16 @@ def draw_curve(context: Context, reference: Reference, k: int) -> Curve:
     if split.masks.met is not None:
         deep = deep.without(split.skipped.of(rows))
     deep = _filled_up(split, rows, deep)
-    distance = context.distances_of(rows, deep.items)
+    placed = context.place(rows, deep.items)
     kept = context.has_plane(context.options)[rows]
-    rows, deep, distance = rows[kept], deep.of(kept), distance[kept]
+    rows, deep, placed = rows[kept], deep.of(kept), placed.of(kept)
     entries = entry_of(split.test, rows[:, None], deep.items)
     own_order = np.broadcast_to(np.arange(k), (len(rows), k))
     chosen = {"own order": own_order} | {f"price {price:g}": own_order for price in PRICES}
     if (hits := entries >= 0).any():
-        candidates = describe(deep, distance, np.diff(split.history.indptr)[rows])
+        candidates = describe(deep, placed, np.diff(split.history.indptr)[rows])
         chances = fit_hit_model(candidates, hits).chances(candidates)
-        unit = distance[hits].mean() / ideal_dcg(np.diff(split.test.indptr)[rows], k)
+        unit = placed.distance[hits].mean() / ideal_dcg(np.diff(split.test.indptr)[rows], k)
         summed = context.options.aggregate == "sum"
         for price in PRICES:
             chosen[f"price {price:g}"] = plan(chances, candidates.distance, price * unit, k, summed)

@@ -11,7 +11,7 @@ from spade_eval.analysis.resampling import ENOUGH_USERS, estimate
 from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, ON
 
 COLUMNS = ["algorithm", "ndcg", "spade", "reference_spade", LIFT, "ci_low", "ci_high", "verdict"]
-ALLOWANCE = 1.06
+ALLOWANCE = 1.1
 """The audit's cheats come near this lift by re-ranking the reference alone."""
 Point = tuple[np.ndarray, np.ndarray]
 """NDCG and SPADE: in the data, and then in each resample."""

@@ -53,7 +53,7 @@ def _reversed(context: Context, lists: Lists, rows: np.ndarray) -> str:
     # Hits also gather at the back of lists that put far or rare items first on purpose.
     items = items[:, :PROBED_DEPTH]
     counts = np.append(split.item_counts, np.nan)[np.minimum(items, len(split.items))]
-    if _rise(counts) > SORTED or _rise(-context.distances_of(rows, items)) > SORTED:
+    if _rise(counts) > SORTED or _rise(-context.place(rows, items).distance) > SORTED:
         return ""
     return (
         f"Its hits gather at the end of the lists: {back / ends.places:.1%} of the last places "

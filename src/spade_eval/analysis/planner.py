@@ -8,12 +8,14 @@ from scipy.special import expit
 
 from spade_eval.analysis.hits import discounts_to
 from spade_eval.core.lists import Lists
+from spade_eval.metrics.geometry import Geometry
 from spade_eval.runtime.jit import helper, kernel
 from spade_eval.runtime.parallel import blocks, map_blocks
 
 PRICES = (0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16, 64)
 """Of a unit of NDCG, in mean distances of a hit."""
-RIDGE, MOST_MISSES, ROUNDS = 1.0, 200_000, 2
+RIDGE, MOST_MISSES, ROUNDS = 1.0, 100_000, 2
+SIGNS_WITHOUT_SCORES, RAREST = 5, 1e-3
 
 
 @dataclass(frozen=True)
@@ -27,27 +29,29 @@ class Candidates:
 
     @property
     def log_history(self) -> np.ndarray:
-        return self.signs[:, 0, 2]
+        return self.signs[:, 0, 0]
 
     @property
     def has_scores(self) -> bool:
-        return self.signs.shape[-1] > 3
+        return self.signs.shape[-1] > SIGNS_WITHOUT_SCORES
 
     def of(self, rows: np.ndarray) -> "Candidates":
         return Candidates(self.listed[rows], self.distance[rows], self.signs[rows])
 
 
-def describe(deep: Lists, distance: np.ndarray, history_lengths: np.ndarray) -> Candidates:
-    """An item without a distance, as one outside the catalogue, lies at 0."""
-    listed, scores, distance = deep.items >= 0, deep.scores, np.nan_to_num(distance)
-    signs = [np.log1p(np.arange(listed.shape[1])), distance, np.log1p(history_lengths)[:, None]]
+def describe(deep: Lists, placed: Geometry, history_lengths: np.ndarray) -> Candidates:
+    """An item without a place on the plane, as one outside the catalogue, has 0 on all axes."""
+    listed, scores, distance = deep.items >= 0, deep.scores, np.nan_to_num(placed.distance)
+    signs = [np.log1p(history_lengths)[:, None], np.log1p(np.arange(listed.shape[1])), distance]
+    # Without these two, merely correcting the model's bias on either axis would beat the curve.
+    signs += [np.log(np.nan_to_num(placed.popularity) + RAREST), np.nan_to_num(placed.similarity)]
     if scores is not None:
         # A pair's place by score, unlike the score, means the same for any model.
         _, level, sizes = np.unique(-scores[listed], return_inverse=True, return_counts=True)
         places = np.ones(listed.shape)
         places[listed] = ((sizes.cumsum() - sizes / 2) / len(level))[level]
         signs.append(np.log(places))
-    return Candidates(listed, distance, np.stack(np.broadcast_arrays(*signs), axis=-1))
+    return Candidates(listed, distance, np.stack(np.broadcast_arrays(*signs), -1, dtype=np.float32))
 
 
 @dataclass(frozen=True)
@@ -61,9 +65,12 @@ class HitModel:
     def chances(self, candidates: Candidates) -> np.ndarray:
         """Each listed item's chance of being a hit, and -1 past the end of a list."""
         signs = candidates.signs.reshape(-1, len(self.centre))
-        logits = np.empty(len(signs))
-        for rows in blocks(len(signs), 1 << 14):
-            logits[rows] = self.weights @ _terms((signs[rows] - self.centre) / self.scale)
+        logits, square = np.empty(len(signs)), np.zeros((len(self.centre) + 1,) * 2)
+        square[np.triu_indices(len(square))] = self.weights
+        for rows in blocks(len(signs), 1 << 13):
+            scaled = (signs[rows] - self.centre) / self.scale
+            slopes = scaled @ square[1:, 1:] + square[0, 1:]
+            logits[rows] = square[0, 0] + np.einsum("ps,ps->p", slopes, scaled)
         return np.where(candidates.listed, expit(logits).reshape(candidates.listed.shape), -1)
 
 
@@ -78,7 +85,7 @@ def fit_hit_model(candidates: Candidates, hits: np.ndarray) -> HitModel:
     misses = candidates.listed & ~hits
     share = min(1, MOST_MISSES / max(misses.sum(), 1))
     used = hits | (misses & (np.random.default_rng(0).random(misses.shape) < share))
-    signs, is_hit = candidates.signs[used], hits[used]
+    signs, is_hit = candidates.signs[used].astype(np.float64), hits[used]
     centre, scale = signs.mean(axis=0), np.maximum(signs.std(axis=0), 1e-6)
     terms, counts = _terms((signs - centre) / scale), np.where(is_hit, 1, 1 / share)
     weights, ridge = np.zeros(len(terms)), np.full(len(terms), RIDGE)

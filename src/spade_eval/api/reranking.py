@@ -122,10 +122,11 @@ def rerank(
         inputs.check(("user", "item"))
         notes = [*inputs.notes, *deep.notes]
         deep = _usable(deep, saved, asked.k, notes)
-        distance = Context(served, options=asked.spade).distances_of(
-            np.arange(len(served.users)), deep.items
+        placed = Context(served, options=asked.spade).place(np.arange(len(deep.items)), deep.items)
+        candidates, distance = (
+            describe(deep, placed, np.diff(served.history.indptr)),
+            placed.distance,
         )
-        candidates = describe(deep, distance, np.diff(served.history.indptr))
         has_plane = np.isfinite(distance).any(axis=1)
         if saved:
             places = saved.places(candidates)

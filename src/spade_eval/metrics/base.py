@@ -13,7 +13,7 @@ from spade_eval.core.lists import Lists
 from spade_eval.core.pairs import entry_of, row_numbers
 from spade_eval.core.split import Split
 from spade_eval.metrics.content import Content, compare_content
-from spade_eval.metrics.geometry import locate
+from spade_eval.metrics.geometry import Geometry, locate
 from spade_eval.metrics.kinds import Kinds, find_kinds
 from spade_eval.metrics.neighbours import Neighbours, find_neighbours
 from spade_eval.metrics.options import SpadeOptions
@@ -53,8 +53,8 @@ class Context:
         """For each user, whether SPADE is defined."""
         return np.isfinite(self.distance(plane)[self.split.test.indptr[:-1][rows]])
 
-    def distances_of(self, rows: np.ndarray, items: np.ndarray) -> np.ndarray:
-        """The distances of some users' listed items; NaN for those outside the catalogue.
+    def place(self, rows: np.ndarray, items: np.ndarray) -> Geometry:
+        """Where some users' listed items lie; NaN for those outside the catalogue.
 
         If the test items have not been placed yet, the same pass does that too.
         """
@@ -63,13 +63,14 @@ class Context:
         cells = np.broadcast_to(rows[:, None], items.shape)[known], items[known]
         pairs = csr_matrix((np.ones(len(cells[0]), np.float32), cells), split.test.shape)
         pairs = pairs + split.test if is_first else pairs
-        found = locate(split, self.options, pairs, None if is_first else rows).distance
+        found = locate(split, self.options, pairs, None if is_first else rows)
         if is_first:
             tested = entry_of(pairs, row_numbers(split.test), split.test.indices)
-            self.distances[self.options] = found[tested]
-        distance = np.full(items.shape, np.nan)
-        distance[known] = found[entry_of(pairs, *cells)]
-        return distance
+            self.distances[self.options] = found.distance[tested]
+        entries, placed = entry_of(pairs, *cells), np.full((3, *items.shape), np.nan)
+        for own, values in zip(placed, vars(found).values(), strict=True):
+            own[known] = values[entries]
+        return Geometry(*placed)
 
     def _measure(self, plane: PlaneChoice) -> np.ndarray:
         if isinstance(plane, Swapped):

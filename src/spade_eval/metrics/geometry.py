@@ -35,6 +35,9 @@ class Geometry:
     similarity: np.ndarray
     distance: np.ndarray
 
+    def of(self, rows: np.ndarray) -> "Geometry":
+        return Geometry(self.popularity[rows], self.similarity[rows], self.distance[rows])
+
 
 @dataclass(frozen=True)
 class Planes:

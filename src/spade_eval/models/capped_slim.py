@@ -17,7 +17,7 @@ from spade_eval.runtime.parallel import map_blocks
 L1, TOLERANCE = 0.5, 1e-4
 HEAD = 4_096
 """The counts between this many of the most popular items are kept in a table."""
-FEWEST_CANDIDATES = 32
+FEWEST_CANDIDATES, MOST_TARGETS = 32, 1_000
 
 
 @dataclass
@@ -50,6 +50,11 @@ class CappedSLIM(Model):
         )
         sources, targets, weights = map(np.concatenate, zip(*solved, strict=True))
         self.weights = csr_matrix((weights, (order[sources], order[targets])), (len(order),) * 2)
+        # A bestseller has a tiny weight for most of the catalogue, which would only slow ranking.
+        for source in np.flatnonzero(self.weights.getnnz(axis=1) > MOST_TARGETS):
+            row = self.weights.data[self.weights.indptr[source] : self.weights.indptr[source + 1]]
+            row[row < np.partition(row, -MOST_TARGETS)[-MOST_TARGETS]] = 0
+        self.weights.eliminate_zeros()
 
     def score(self, history: csr_matrix) -> np.ndarray:
         return dense_product(history, self.weights)

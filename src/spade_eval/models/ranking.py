@@ -39,26 +39,40 @@ def top_k_of_product(history: csr_matrix, weights: csr_matrix, mask: Mask, k: in
     items = np.full((history.shape[0], k), -1, np.int32)
     best = np.full(items.shape, -np.inf, np.float32)
 
+    allowed = np.ones(weights.shape[1], bool)
+    allowed[mask.items] = False
+
     def rank(rows: slice) -> None:
-        scores = history[rows] @ weights
-        scores.data[mask.of(rows).entries_of(scores)] = 0
-        _select_stored(rows_of(scores), scores.data.astype(np.float32), items[rows], best[rows])
+        scores, masked = history[rows] @ weights, rows_of(mask.pairs[rows])
+        values = scores.data.astype(np.float32)
+        _select_stored(rows_of(scores), values, masked, allowed.copy(), items[rows], best[rows])
 
     map_blocks(rank, len(items), 512, "ranking")
     return items, best
 
 
 @kernel
-def _select_stored(stored: Rows, scores: np.ndarray, items: np.ndarray, best: np.ndarray) -> None:
-    (starts, columns), k = stored, items.shape[1]
+def _select_stored(
+    stored: Rows,
+    scores: np.ndarray,
+    masked: Rows,
+    allowed: np.ndarray,
+    items: np.ndarray,
+    best: np.ndarray,
+) -> None:
+    k = items.shape[1]
     for user in range(len(items)):
-        own = slice(starts[user], starts[user + 1])
-        values = scores[own]
+        own = slice(stored[0][user], stored[0][user + 1])
+        columns, barred = stored[1][own], masked[1][masked[0][user] : masked[0][user + 1]]
+        before = allowed[barred]
+        allowed[barred] = False
+        values = scores[own] * allowed[columns]
+        allowed[barred] = before
         least = np.partition(values, len(values) - k)[-k] if len(values) > k else 0
         kept = np.flatnonzero((values >= least) & (values > 0))
-        kept = kept[np.argsort(columns[own][kept])]
+        kept = kept[np.argsort(columns[kept])]
         kept = kept[np.argsort(-values[kept], kind="mergesort")][:k]
-        items[user, : len(kept)], best[user, : len(kept)] = columns[own][kept], values[kept]
+        items[user, : len(kept)], best[user, : len(kept)] = columns[kept], values[kept]
 
 
 @kernel

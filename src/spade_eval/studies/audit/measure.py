@@ -43,6 +43,8 @@ class Audit:
     """One seed's honest models and cheats, at the table's K."""
 
     scores: dict[str, Scores]
+    aimed: dict[str, Scores]
+    """The cheats that aim at the curve. They start from the reference, and not from the rival."""
     curve: Curve | None
 
 
@@ -53,10 +55,11 @@ def audit_split(
     context, k = bench.context, bench.k
     lists = {name: one.top(k) for name, one in honest.items()}
     lists |= cheating_lists(context, ease, thresholds, k)
+    scores, aimed = score_with_sum(context, lists), {}
     if bench.curve and bench.reference:
-        lists |= reranked_reference(context, deepest(bench.reference(), context), k)
-    scores = score_with_sum(context, lists)
-    return Audit({name: at_last_cutoff(own) for name, own in scores.items()}, bench.curve)
+        cheats = reranked_reference(context, deepest(bench.reference(), context), k)
+        aimed = {name: at_last_cutoff(bench.scores(own, AXES)) for name, own in cheats}
+    return Audit({name: at_last_cutoff(own) for name, own in scores.items()}, aimed, bench.curve)
 
 
 def deepest(reference: Reference, context: Context) -> Lists:
@@ -73,7 +76,7 @@ def deepest(reference: Reference, context: Context) -> Lists:
 
 def lifts_of(audits: Sequence[Audit]) -> pd.DataFrame:
     """Every list's lift over the seeds; empty without a curve."""
-    measured = at_cutoff(runs_of([audit.scores for audit in audits]), 1, AXES)
+    measured = at_cutoff(runs_of([audit.scores | audit.aimed for audit in audits]), 1, AXES)
     return lift_table(measured, [audit.curve for audit in audits if audit.curve])
 
 

@@ -1,7 +1,6 @@
 """Cheats that aim at the reference curve: they only re-rank the reference, but try harder."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
@@ -11,12 +10,14 @@ from spade_eval.analysis.planner import Candidates, describe, fit_hit_model, pla
 from spade_eval.core.lists import Lists
 from spade_eval.core.pairs import entry_of
 from spade_eval.metrics.base import Context
+from spade_eval.metrics.neighbours import find_neighbours
 from spade_eval.runtime.jit import helper, kernel
 from spade_eval.runtime.limits import reference_depth
+from spade_eval.studies.deep import scores_of
 
-PRICES = {"bold": 0.18, "cautious": 1.4}
+PRICES = (1.4, 5.6, 22)
 """Each lies between two of the curve's, where the curve is only a straight line."""
-FOLDS, PASSES, NODES = 4, 2, 4
+FOLDS, NODES = 4, 4
 
 
 def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[str, Lists]]:
@@ -26,24 +27,28 @@ def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[
     """
     split, summed = context.split, context.options.aggregate == "sum"
     rows = np.arange(len(split.users))
-    plain = describe(deep, context.distances_of(rows, deep.items), np.diff(split.history.indptr))
+    plain = describe(deep, context.place(rows, deep.items), np.diff(split.history.indptr))
     hits = entry_of(split.test, rows[:, None], deep.items) >= 0
     if not all(hits[rows % FOLDS != fold].any() for fold in range(FOLDS)):
         return
     unit = plain.distance[hits].mean() / ideal_dcg(np.diff(split.test.indptr), k)
-    near, distance = slice(reference_depth(k)), plain.distance
-    counts = np.append(split.item_counts, 0)[np.minimum(deep.items, len(split.items))]
-    top_distance = distance[:, :k].mean(axis=1, keepdims=True)
-    more = np.stack(np.broadcast_arrays(np.log1p(counts), top_distance), axis=-1)
-    informed = replace(plain, signs=np.concatenate([plain.signs, more], axis=-1))
-    chances, better = (_from_other_users(own, hits) for own in (plain, informed))
-    for manner, price in PRICES.items():
+    distance, depth = plain.distance, reference_depth(k)
+    near, near_distance, scores = deep.top(depth), distance[:, :depth].copy(), scores_of(deep)
+    more = [
+        find_neighbours(context.kinds, split.history, near.items).best_cosine,
+        distance[:, :k].mean(axis=1, keepdims=True),
+        np.where(near.items >= 0, scores[:, :depth], 0) / np.abs(scores[:, :1]).clip(1e-9),
+    ]
+    signs = np.nan_to_num(np.stack(np.broadcast_arrays(*more), axis=-1))
+    signs = np.concatenate([plain.signs[:, :depth], signs], axis=-1)
+    informed = Candidates(near.items >= 0, near_distance, signs)
+    chances, better = _from_other_users(plain, hits), _from_other_users(informed, hits[:, :depth])
+    for price in PRICES:
         prices = price * unit
-        yield f"reference deeper, {manner}", deep.at(plan(chances, distance, prices, k, summed))
-        own = better[:, near].copy(), distance[:, near].copy(), prices, k
-        yield f"reference informed, {manner}", deep.at(plan(*own, summed))
+        yield f"deeper, price {price:g}", deep.at(plan(chances, distance, prices, k, summed))
+        yield f"informed, price {price:g}", near.at(plan(better, near_distance, prices, k, summed))
         if not summed:
-            yield f"reference searched, {manner}", deep.at(searched(*own))
+            yield f"searched, price {price:g}", near.at(searched(better, near_distance, prices, k))
 
 
 def searched(chances: np.ndarray, distance: np.ndarray, prices: np.ndarray, k: int) -> np.ndarray:
@@ -76,21 +81,20 @@ def _search(
         if chosen[-1] < 0:
             continue
         best, tried = _worth(p, d, chosen, prices, nodes, weights), chosen.copy()
-        for _ in range(PASSES):
-            for place in range(len(chosen) - 1, -1, -1):
-                kept = np.delete(chosen, place)
-                for item in range(len(p)):
-                    if p[item] >= 0 and item not in kept:
-                        at = len(kept)
-                        while at > 0 and p[kept[at - 1]] < p[item]:
-                            tried[at] = kept[at - 1]
-                            at -= 1
-                        tried[at] = item
-                        for earlier in range(at):
-                            tried[earlier] = kept[earlier]
-                        worth = _worth(p, d, tried, prices, nodes, weights)
-                        if worth > best:
-                            best, chosen[:] = worth, tried
+        for place in range(len(chosen) - 1, -1, -1):
+            kept = np.delete(chosen, place)
+            for item in range(len(p)):
+                if p[item] >= 0 and item not in kept:
+                    at = len(kept)
+                    while at > 0 and p[kept[at - 1]] < p[item]:
+                        tried[at] = kept[at - 1]
+                        at -= 1
+                    tried[at] = item
+                    for earlier in range(at):
+                        tried[earlier] = kept[earlier]
+                    worth = _worth(p, d, tried, prices, nodes, weights)
+                    if worth > best:
+                        best, chosen[:] = worth, tried
 
 
 @helper
