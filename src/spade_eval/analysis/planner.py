@@ -109,6 +109,14 @@ def fit_hit_model(candidates: Candidates, hits: np.ndarray) -> HitModel:
     return HitModel(centre, scale, weights)
 
 
+def chances_from_others(candidates: Candidates, hits: np.ndarray, folds: int = 3) -> np.ndarray:
+    """Each user's chances, by a model that was fitted without that user."""
+    chances, fold_of = np.empty(hits.shape), np.arange(len(hits)) % folds
+    for own in (fold_of == fold for fold in range(folds)):
+        chances[own] = fit_hit_model(candidates.of(~own), hits[~own]).chances(candidates.of(own))
+    return chances
+
+
 def plan(
     chances: np.ndarray, distance: np.ndarray, prices: np.ndarray, k: int, summed: bool = False
 ) -> np.ndarray:

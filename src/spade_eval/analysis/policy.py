@@ -6,7 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from spade_eval.analysis.hits import discounts_to, ideal_dcg
-from spade_eval.analysis.planner import PRICES, Candidates, HitModel, fit_hit_model, plan
+from spade_eval.analysis.planner import (
+    PRICES,
+    Candidates,
+    HitModel,
+    chances_from_others,
+    fit_hit_model,
+    plan,
+)
 from spade_eval.core.lists import at_places
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.records.atomic import PathLike, read_json, write_json
@@ -82,13 +89,13 @@ def fit_plan(
     worth = np.polyfit(log_history, 1 / ideal_dcg(outcomes.n_relevant, k), degree)
     depth = int(candidates.listed.sum(axis=1).max())
     kept = RerankingPlan(k, max(depth, k), candidates.has_scores, options, model, worth, None)
-    chances, before = model.chances(candidates), outcomes.ndcg(kept.places(candidates))
+    chances = chances_from_others(candidates, outcomes.hits)
+    before = outcomes.ndcg(kept.places(candidates))
     unit = float(candidates.distance[outcomes.hits].mean())
 
     def is_affordable(price: float) -> bool:
         after = outcomes.ndcg(replace(kept, price=price * unit).places(candidates, chances))
         spare = after - (1 - max_ndcg_loss) * before
-        # The plan was fitted on these users, and so costs them less than it will cost others.
         return bool(spare.mean() >= MARGIN * spare.std() / np.sqrt(len(spare)))
 
     low, high = PRICES[1] / 4, float(PRICES[-1])

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.polynomial.legendre import leggauss
 
 from spade_eval.analysis.hits import discounts_to, ideal_dcg
-from spade_eval.analysis.planner import Candidates, describe, fit_hit_model, plan
+from spade_eval.analysis.planner import Candidates, chances_from_others, describe, plan
+from spade_eval.analysis.resampling import ENOUGH_USERS
 from spade_eval.core.lists import Lists
 from spade_eval.core.pairs import entry_of
 from spade_eval.metrics.base import Context
@@ -17,7 +18,7 @@ from spade_eval.studies.deep import scores_of
 
 PRICES = (1.4, 5.6, 22)
 """Each lies between two of the curve's, where the curve is only a straight line."""
-FOLDS, NODES = 4, 4
+NODES = 4
 
 
 def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[str, Lists]]:
@@ -29,7 +30,7 @@ def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[
     rows = np.arange(len(split.users))
     plain = describe(deep, context.place(rows, deep.items), np.diff(split.history.indptr))
     hits = entry_of(split.test, rows[:, None], deep.items) >= 0
-    if not all(hits[rows % FOLDS != fold].any() for fold in range(FOLDS)):
+    if hits.any(axis=1).sum() < ENOUGH_USERS:
         return
     unit = plain.distance[hits].mean() / ideal_dcg(np.diff(split.test.indptr), k)
     distance, depth = plain.distance, reference_depth(k)
@@ -42,7 +43,10 @@ def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[
     signs = np.nan_to_num(np.stack(np.broadcast_arrays(*more), axis=-1))
     signs = np.concatenate([plain.signs[:, :depth], signs], axis=-1)
     informed = Candidates(near.items >= 0, near_distance, signs)
-    chances, better = _from_other_users(plain, hits), _from_other_users(informed, hits[:, :depth])
+    chances, better = (
+        chances_from_others(plain, hits),
+        chances_from_others(informed, hits[:, :depth]),
+    )
     for price in PRICES:
         prices = price * unit
         yield f"deeper, price {price:g}", deep.at(plan(chances, distance, prices, k, summed))
@@ -56,14 +60,6 @@ def searched(chances: np.ndarray, distance: np.ndarray, prices: np.ndarray, k: i
     per_place = np.outer(prices, discounts_to(k))
     _search(chances, distance, per_place, (nodes + 1) / 2, weights / 2, places)
     return places
-
-
-def _from_other_users(candidates: Candidates, hits: np.ndarray) -> np.ndarray:
-    chances, folds = np.empty(hits.shape), np.arange(len(hits)) % FOLDS
-    for fold in range(FOLDS):
-        model = fit_hit_model(candidates.of(folds != fold), hits[folds != fold])
-        chances[folds == fold] = model.chances(candidates.of(folds == fold))
-    return chances
 
 
 @kernel
