@@ -6,8 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
+from support import build
 
 from spade_eval import File, evaluate
+from spade_eval.core.ends import Ends
+from spade_eval.core.store import read_lists, write_lists
+from spade_eval.inputs.loading import import_lists
+from spade_eval.inputs.reader import layout_from
 from spade_eval.metrics.geometry import full_planes
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.models.ease import EASE
@@ -52,11 +57,21 @@ def as_distances(depth):
     return table(items, score=1 - np.take_along_axis(ease(), items, axis=1).ravel())
 
 
-@pytest.mark.parametrize("metrics", [["spade"], ["recall"]])
-def test_a_score_that_is_a_distance_puts_the_lists_in_doubt(metrics):
-    result = scored({"mine": as_distances(30)}, metrics=metrics)
+@pytest.mark.parametrize(("depth", "metric"), [(30, "spade"), (30, "recall"), (100, "spade")])
+def test_a_score_that_is_a_distance_puts_the_lists_in_doubt(depth, metric):
+    result = scored({"mine": as_distances(depth)}, metrics=[metric], k=10)
     [warning] = about_lists(result)
     assert "in doubt" in warning and "the score is a distance" in warning
+
+
+def test_the_ends_are_counted_before_the_cut_and_are_stored_with_the_lists(tmp_path):
+    split = build.split(build.EXAMPLE, {"v": "e", "w": "e"}, {"v": "d", "w": "ab"})
+    ranked = build.ranked({"v": "abcd", "w": "acd"})
+    ranked.to_csv(tmp_path / "mine.csv", index=False)
+    lists = import_lists({"path": str(tmp_path / "mine.csv")}, "mine", split, 1, layout_from({}))
+    write_lists(tmp_path / "lists.parquet", lists, split)
+    expected = Ends(lists=2, places=2, front_hits=1, back_hits=1, squared_gaps=2)
+    assert read_lists(tmp_path / "lists.parquet", split).ends == expected
 
 
 def test_lists_of_other_users_are_in_doubt():

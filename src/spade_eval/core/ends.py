@@ -7,7 +7,7 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.pairs import entry_of
 
-LONGEST_END = 10
+LONGEST_END, ENOUGH_ENDS = 10, 10_000
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
+from spade_eval.core.ends import Ends
 from spade_eval.core.masks import Mask
 from spade_eval.core.split import Split
 from spade_eval.runtime.errors import counted
@@ -24,6 +25,8 @@ class Lists:
     unknown_ids: pa.Array = field(default_factory=lambda: pa.array([], pa.string()))
     notes: Sequence[str] = ()
     """What was repaired when a user's file was read."""
+    ends: Ends | None = None
+    """Of a file's lists before they were cut."""
 
     def top(self, k: int) -> "Lists":
         scores = None if self.scores is None else self.scores[:, :k]

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from spade_eval.core.ends import Ends
 from spade_eval.core.ids import Coded, encode, positions
 from spade_eval.core.lists import Lists, lists_table
 from spade_eval.core.objects import read_object
@@ -72,7 +74,8 @@ def read_split(paths: Mapping[str, Any]) -> Split:
 
 
 def write_lists(path: PathLike, lists: Lists, split: Split, **details: object) -> None:
-    about = {"depth": lists.items.shape[1], "notes": lists.notes, **details}
+    ends = lists.ends and asdict(lists.ends)
+    about = {"depth": lists.items.shape[1], "notes": lists.notes, "ends": ends, **details}
     write_tables(path, [lists_table(lists, split)], about)
 
 
@@ -87,7 +90,8 @@ def read_lists(path: PathLike, split: Split) -> Lists:
     if "score" in table.column_names:
         scores = np.full(items.shape, -np.inf)
         scores[cells] = table["score"].to_numpy()
-    return Lists(items, scores, unknown, details["notes"])
+    ends = Ends(**details["ends"]) if details.get("ends") else None
+    return Lists(items, scores, unknown, details["notes"], ends)
 
 
 def read_items(path: PathLike) -> pa.Table | None:

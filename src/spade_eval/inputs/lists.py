@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
+from spade_eval.core.ends import ENOUGH_ENDS, Ends, ends_of
 from spade_eval.core.ids import Coded, positions, refuse_respelt
 from spade_eval.core.lists import Lists
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
@@ -76,6 +77,7 @@ def align_lists(
     excluded = split.masks.excluded(users.ids, items.ids)
     is_padding = positions(items.ids, pa.array(padding or (), pa.string())) >= 0
     endings: Counter[int] = Counter()
+    ends = Ends()
     for block in ranking.user_blocks(users):
         rows = ranking.in_order(entries, block)
         found.update(ranking.oddities(entries, rows))
@@ -92,6 +94,8 @@ def align_lists(
             barred = excluded.holds(users.codes[rows], items.codes[rows])
             found["excluded"] += int(barred.sum())
             rows = rows[~barred]
+        if ends.lists < ENOUGH_ENDS:
+            ends += ends_of(split.test, user_rows[users.codes[rows]], columns[items.codes[rows]])
         rows, places = _top(entries, rows, k, found)
         cells = user_rows[users.codes[rows]].astype(np.intp) * k + places
         ranked.ravel()[cells] = columns[items.codes[rows]]
@@ -109,7 +113,11 @@ def align_lists(
     _refuse_undeclared_padding(entries, endings)
     notes = [note.format(counted(found[n], noun)) for n, (note, noun) in NOTES.items() if found[n]]
     return Lists(
-        ranked, scores, items.ids.filter(pa.array(unknown)), [*entries.table.account(), *notes]
+        ranked,
+        scores,
+        items.ids.filter(pa.array(unknown)),
+        [*entries.table.account(), *notes],
+        ends,
     )
 
 
