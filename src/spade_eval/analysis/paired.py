@@ -1,12 +1,11 @@
 """The one paired test, over users and across seeds."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr
 
-from spade_eval.analysis.resampling import BySeed, Panel
+from spade_eval.analysis.resampling import BySeed, Panel, mean_of_known
 
 SIGNIFICANCE = 0.05
 
@@ -22,8 +21,7 @@ class Mean:
 
     @property
     def value(self) -> np.ndarray:
-        known = ~np.isnan(self.by_seed)
-        return np.nansum(self.by_seed, axis=0) / np.where(known.any(axis=0), known.sum(0), np.nan)
+        return mean_of_known(self.by_seed)
 
 
 def mean_of(panel: Panel, values: BySeed) -> Mean:
@@ -64,7 +62,7 @@ def paired_test(own: Mean, other: Mean) -> Difference:
     """
     value, n_users = own.value - other.value, (own.present | other.present).sum(axis=0)
     pulls = own.pulls - other.pulls
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+    with np.errstate(divide="ignore", invalid="ignore"):
         error = np.sqrt(np.einsum("u...,u...->...", pulls, pulls) * n_users / (n_users - 1))
         p_value = np.where(n_users > 1, two_sided(value, error, n_users - 1), np.nan)
         # Seeds that repeat a split and its lists are no further evidence, and count as one.
@@ -72,7 +70,7 @@ def paired_test(own: Mean, other: Mean) -> Difference:
         gaps = np.array([*{np.array(pair).tobytes(): pair[0] - pair[1] for pair in pairs}.values()])
         if len(gaps) > 1:
             n_seeds = (~np.isnan(gaps)).sum(axis=0)
-            spread = np.nanstd(gaps, axis=0, ddof=1) / np.sqrt(n_seeds)
+            spread = np.sqrt(mean_of_known((gaps - mean_of_known(gaps)) ** 2) / (n_seeds - 1))
             # One more degree of freedom than usual, as the users' error bounds the spread too.
             p_value = np.where(
                 n_seeds > 1, np.maximum(p_value, two_sided(value, spread, n_seeds)), p_value

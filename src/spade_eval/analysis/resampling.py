@@ -4,7 +4,6 @@ Past LOTS users, a hash of the id deals them into that many lots, and whole lots
 lots are random, so the intervals are the same, and a user is in the same lot in every seed.
 """
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -70,24 +69,29 @@ class Panel:
 
     def resample(self, values: BySeed) -> np.ndarray:
         """The mean over users and then seeds. The last axis holds the data, then each resample."""
-        means = []
-        # A mean over nobody is NaN.
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            for own, members in zip(values, self._members, strict=True):
-                columns = own.reshape(len(own), int(np.prod(own.shape[1:])))
-                if np.isnan(sums := members @ columns).any():
-                    present = ~np.isnan(columns)
-                    sums = members @ np.where(present, columns, 0)
-                    is_alike = (present == present[:, :1]).all()
-                    counts = members @ (present[:, :1] if is_alike else present).astype(float)
-                else:
-                    counts = members @ np.ones((len(own), 1))
-                used = np.flatnonzero(counts.any(axis=1))
-                draws = _draws(len(counts))[used if len(used) < len(counts) else slice(None)]
-                drawn = np.hstack([sums, counts])[used].T @ draws
-                means.append(drawn[: sums.shape[1]] / drawn[sums.shape[1] :])
-            # Rounding keeps equal lists equal, whatever order the sums were taken in.
-            return np.nanmean(means, axis=0).round(12).reshape(*values[0].shape[1:], -1)
+        means = [_drawn_means(*own) for own in zip(values, self._members, strict=True)]
+        # Rounding keeps equal lists equal, whatever order the sums were taken in.
+        return mean_of_known(np.array(means)).round(12).reshape(*values[0].shape[1:], -1)
+
+
+def mean_of_known(values: np.ndarray) -> np.ndarray:
+    """Over the first axis. Unlike np.nanmean, it gives NaN without a warning."""
+    known = (~np.isnan(values)).sum(axis=0)
+    return np.nansum(values, axis=0) / np.where(known, known, np.nan)
+
+
+def _drawn_means(values: np.ndarray, members: csr_matrix) -> np.ndarray:
+    """Columns x samples, for one seed."""
+    columns = values.reshape(len(values), int(np.prod(values.shape[1:])))
+    present = np.ones((len(values), 1), bool)
+    if np.isnan(sums := members @ columns).any():
+        present = ~np.isnan(columns)
+        sums = members @ np.where(present, columns, 0)
+        present = present[:, :1] if (present == present[:, :1]).all() else present
+    counts = members @ present.astype(float)
+    drawn = np.hstack([sums, counts]).T @ _draws(len(counts))
+    sums, counts = drawn[: sums.shape[1]], drawn[sums.shape[1] :]
+    return sums / np.where(counts > 0, counts, np.nan)
 
 
 @lru_cache(maxsize=2)
