@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from support.results import summary
 
-from spade_eval.analysis.hyperparameters import choices, hyperparameter_table
+from spade_eval.analysis.hyperparameters import choices, hyperparameter_frame
 from spade_eval.analysis.summary import Checks
 from spade_eval.report.document import Cell, Section, Table, read_section, write_section
 from spade_eval.report.files import write_tables_of
@@ -102,7 +102,7 @@ def test_a_choice_at_the_edge_of_its_grid_is_marked(tmp_path):
     grid = [{"hyperparameters": {"l2": l2, "fixed": 1}} for l2 in (100, 10, 1000)]
     records = [{"chosen": grid[i], "tried": [{"model": one} for one in grid]} for i in (0, 1, 1)]
     assert choices(records) == "l2=10 [at the grid's edge] (2 of 3); l2=100 (1 of 3)"
-    table = hyperparameter_table({"ease": {"l2": 5.0}}, {"ease_tuned": records}, 3)
+    table = hyperparameter_frame({"ease": {"l2": 5.0}}, {"ease_tuned": records}, 3)
     assert table.to_numpy().tolist() == [
         ["ease", "l2", "5", 3, "", False],
         ["ease_tuned", "l2", "10", 2, "10, 100, 1000", True],

@@ -31,7 +31,7 @@ from spade_eval.studies.audit.measure import (
 )
 from spade_eval.studies.deep import compare_at
 from spade_eval.studies.sensitivity.measure import order_table
-from spade_eval.studies.tradeoff.measure import choose_strength, rerank, tradeoff_split
+from spade_eval.studies.tradeoff.measure import at_strengths, choose_strength, tradeoff_split
 
 LOG = pa.concat_tables(Generator(users=500, items=150, mean_length=25).interactions())
 PARTS = split_users(Pairs(encode(LOG["user"]), encode(LOG["item"])), 1)
@@ -117,7 +117,7 @@ def test_spade_prefers_planted_discoveries_at_equal_accuracy():
 
 
 def test_deep_lists_give_the_rerankers_lists():
-    lists = rerank(CONTEXT, DEEP, [2], 10)
+    lists = at_strengths(CONTEXT, DEEP, [2], 10)
     assert np.array_equal(lists[0].items, DEEP.items[:, :10])
     assert np.array_equal(lists[2].items, Reranker(EASE(), 2).lists_for(SPLIT, 10).items)
 
@@ -130,7 +130,7 @@ def test_a_model_that_only_ranks_is_reranked_in_the_study_as_it_is_alone():
         def rank(self, history, k):
             return [self.order[~np.isin(self.order, row.indices)] for row in history]
 
-    lists = rerank(CONTEXT, Bestsellers().lists_for(SPLIT, 150), [2], 10)
+    lists = at_strengths(CONTEXT, Bestsellers().lists_for(SPLIT, 150), [2], 10)
     assert np.array_equal(lists[2].items, Reranker(Bestsellers(), 2).lists_for(SPLIT, 10).items)
 
 

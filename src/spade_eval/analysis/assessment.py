@@ -10,7 +10,7 @@ from spade_eval.analysis.bench import Inspection
 from spade_eval.analysis.breakdown import TOP_HITS
 from spade_eval.analysis.checks import Evidence, run_checks
 from spade_eval.analysis.curve import AXES, Curve
-from spade_eval.analysis.hyperparameters import hyperparameter_table, settings_text
+from spade_eval.analysis.hyperparameters import hyperparameter_frame, settings_text
 from spade_eval.analysis.lift import curve_table, lift_table
 from spade_eval.analysis.measured import at_cutoff, joined
 from spade_eval.analysis.segments import MAIN_METRICS, segment_table
@@ -55,7 +55,7 @@ def summarise(about: About, trials: Sequence[Trial]) -> Summary:
         segments=segment_table(measured, curves, groups),
         data_warnings=[text for one in inspections if (text := one.data_warning)][:1],
         unserved={name: fmean(own[name] for own in unserved) for name in unserved[0]},
-        hyperparameters=hyperparameter_table(about.hyperparameters, about.tuning, len(trials)),
+        hyperparameters=hyperparameter_frame(about.hyperparameters, about.tuning, len(trials)),
     )
     if explained := [one for one in inspections if len(one.breakdown.columns)]:
         summary = _with_breakdown(summary, explained)

@@ -21,7 +21,7 @@ from spade_eval.analysis.hits import Values, expected_at_random, find_hits, valu
 from spade_eval.analysis.leaks import find_leaks, is_split_at_random
 from spade_eval.analysis.lift import lift_of
 from spade_eval.analysis.mixups import find_mixups
-from spade_eval.analysis.plane import Plane
+from spade_eval.analysis.plane import UserPlane
 from spade_eval.analysis.summary import LIFT
 from spade_eval.core.items import titles_of
 from spade_eval.core.lists import Lists
@@ -40,7 +40,7 @@ class Inspection:
 
     breakdown: pd.DataFrame = field(default_factory=pd.DataFrame)
     top_hits: pd.DataFrame = field(default_factory=pd.DataFrame)
-    plane: Plane | None = None
+    plane: UserPlane | None = None
     examples: Examples | None = None
     notes: list[str] = field(default_factory=list)
     curve: Curve | None = None

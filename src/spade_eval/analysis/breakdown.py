@@ -26,7 +26,7 @@ def perfect_lists(split: Split, k: int, seed: int) -> Lists:
     return Lists(items)
 
 
-def _groups(split: Split) -> Iterator[tuple[str, str, np.ndarray]]:
+def _thirds(split: Split) -> Iterator[tuple[str, str, np.ndarray]]:
     """Each group as flags on the test pairs."""
     yield "all", "all", np.ones(split.test.nnz, bool)
     lengths = np.diff(split.history.indptr)
@@ -47,7 +47,7 @@ def break_down(context: Context, lists: Mapping[str, Lists], k: int, seed: int) 
     every = {**lists, PERFECT: perfect_lists(split, k, seed)}
     hits = {name: find_hits(split, one, k) for name, one in every.items()}
     rows, owners = [], row_numbers(split.test)
-    for by, group, members in _groups(split):
+    for by, group, members in _thirds(split):
         pairs = members & has_distance
         relevant = np.bincount(owners[pairs], minlength=len(split.users))
         if not (users := relevant > 0).any():

@@ -20,7 +20,7 @@ class UserList:
 
 
 @dataclass(frozen=True)
-class Change:
+class Extreme:
     """How much more a candidate has than the baseline, for one user."""
 
     candidate: str
@@ -36,7 +36,7 @@ class Example:
     held_out: list[str]
     n_held_out: int
     lists: list[UserList]
-    changes: list[Change] = field(default_factory=list)
+    changes: list[Extreme] = field(default_factory=list)
     """Those that the user was chosen for. A typical user has none."""
 
 

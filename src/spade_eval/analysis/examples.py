@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from spade_eval.analysis.example_records import Change, Entry, Example, Examples, UserList
+from spade_eval.analysis.example_records import Entry, Example, Examples, Extreme, UserList
 from spade_eval.analysis.gate import Terms
 from spade_eval.analysis.hits import Values, find_hits, values_of
 from spade_eval.core.items import titles_of
@@ -31,7 +31,7 @@ def choose_examples(
     """Gains and losses are those of the gate's candidates or, without a gate, of one pair."""
     values = _values(context, lists, k, spade and bool(context.has_plane(context.options).any()))
     baseline, candidates = (gate.baseline, gate.candidates) if gate else _pair(values)
-    changes: dict[int, list[Change]] = {}
+    changes: dict[int, list[Extreme]] = {}
     for row, change in _extremes(values, baseline, candidates):
         changes.setdefault(row, []).append(change)
     order = _by_typicality(values, np.diff(context.split.history.indptr))
@@ -76,7 +76,7 @@ def _pair(values: Mapping[str, Values]) -> tuple[str, list[str]]:
 
 def _extremes(
     values: Mapping[str, Values], baseline: str, candidates: Sequence[str]
-) -> Iterator[tuple[int, Change]]:
+) -> Iterator[tuple[int, Extreme]]:
     """The greatest loss and gain in each metric over all candidates. A user may come twice."""
     for metric in ("ndcg", "spade") if candidates else ():
         if metric in values[baseline]:
@@ -86,7 +86,7 @@ def _extremes(
             for sign in (-1, 1):
                 which, row = divmod(int((sign * differences).argmax()), own.shape[1])
                 if sign * (difference := float(differences[which, row])) > 0:
-                    yield row, Change(candidates[which], metric, difference)
+                    yield row, Extreme(candidates[which], metric, difference)
 
 
 def _by_typicality(values: Mapping[str, Values], lengths: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spade_eval.analysis.hits import find_hits
-from spade_eval.analysis.plane import RANK_PREFIX, Plane
+from spade_eval.analysis.plane import RANK_PREFIX, UserPlane
 from spade_eval.core.items import titles_of
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
@@ -39,7 +39,7 @@ def explain_user(
     lists: Mapping[str, Lists],
     options: SpadeOptions,
     items: pa.Table | None = None,
-) -> Plane:
+) -> UserPlane:
     """The user's plane, with the hits of any of the lists marked."""
     row = row_of(split, user)
     plane = full_planes(counted_on(split, options), split.history[[row]], options)
@@ -74,7 +74,7 @@ def explain_user(
     profile = [ids[item] for item in (*seen, *split.test[row].indices)]
     candidates = points.drop(index=seen).reset_index(drop=True)
     marked_as = f"hits of {next(iter(lists))}" if len(lists) == 1 else "hits of any model"
-    return Plane(candidates, user, marked_as, label_shares(items, profile), options.weight)
+    return UserPlane(candidates, user, marked_as, label_shares(items, profile), options.weight)
 
 
 def label_shares(items: pa.Table | None, profile: list[str]) -> dict[str, float]:

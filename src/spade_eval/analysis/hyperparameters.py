@@ -68,7 +68,7 @@ def choices(records: Records) -> str:
     )
 
 
-def hyperparameter_table(
+def hyperparameter_frame(
     fixed: Mapping[str, Mapping[str, Any]], tuned: Mapping[str, Records], n_seeds: int
 ) -> pd.DataFrame:
     """A row for each value that a model ran with. `tried` is empty where it was not tuned."""

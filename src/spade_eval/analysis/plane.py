@@ -8,7 +8,7 @@ RANK_PREFIX = "rank in "
 
 
 @dataclass(frozen=True)
-class Plane:
+class UserPlane:
     points: pd.DataFrame
     """item, title, popularity, similarity, distance, front_popularity, front_similarity (the
     nearest front point), on_front, held_out, marked, and a rank column for each algorithm."""

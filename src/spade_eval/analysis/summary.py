@@ -7,7 +7,7 @@ import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
 from spade_eval.analysis.example_records import Examples
-from spade_eval.analysis.plane import Plane
+from spade_eval.analysis.plane import UserPlane
 from spade_eval.metrics.options import SpadeOptions
 
 LIFT = "spade_lift"
@@ -137,7 +137,7 @@ class Summary:
     sizes: pd.DataFrame = field(default_factory=pd.DataFrame)
     breakdown: pd.DataFrame = field(default_factory=pd.DataFrame)
     top_hits: pd.DataFrame = field(default_factory=pd.DataFrame)
-    plane: Plane | None = None
+    plane: UserPlane | None = None
     """One user's plane in the first seed, as an example."""
     examples: Examples | None = None
     """Users of the first seed, to show side by side."""

@@ -110,7 +110,7 @@ def _spade(key: str, value: Any) -> SpadeOptions:
 
 
 @dataclass(frozen=True)
-class Reading(Settings):
+class SplitReading(Settings):
     threshold: float | None = setting(
         "the lowest rating that counts, if the data have ratings (default: any above 0)",
         finite,
@@ -126,7 +126,7 @@ class Reading(Settings):
 
 
 @dataclass(frozen=True)
-class Measuring(Reading):
+class Measuring(SplitReading):
     k: int = setting("the longest cutoff (default: 30)", whole, 30, "K")
     table_k: int | None = setting("the cutoff of the tables (default: 10)", whole, None, "K")
     metrics: Sequence[Any] = setting(
@@ -175,7 +175,7 @@ class Judging(Settings):
 
 
 @dataclass(frozen=True)
-class Listing(Reading):
+class Listing(SplitReading):
     k: int = setting("the length of each list (default: 10)", whole, 10, "K")
 
 

@@ -15,7 +15,7 @@ from spade_eval.runtime.errors import InputError, unknown_name
 Check: TypeAlias = Callable[[str, Any], Any]
 """From a setting's key and its value as given, to the value in the one form that readers use."""
 Value: TypeAlias = str | bool | int | float
-Values: TypeAlias = Value | list[Value] | tuple[Value, ...]
+OneOrSeveral: TypeAlias = Value | list[Value] | tuple[Value, ...]
 ABSENT = "none"
 """In place of a column's name: no column plays this role."""
 
@@ -55,7 +55,9 @@ def one_of(meanings: Mapping[str, str]) -> Check:
 def setting(meaning: str, check: Check = text, default: Any = None, metavar: str = "") -> Any:
     """A field whose `meaning` is its help. `metavar` stands for its value after a flag."""
     about = {"meaning": meaning, "check": check, "metavar": metavar}
-    return field(default=default, metadata=about | ({"type": Values} if check is values else {}))
+    return field(
+        default=default, metadata=about | ({"type": OneOrSeveral} if check is values else {})
+    )
 
 
 def declared(kind: type["Settings"]) -> dict[str, Field[Any]]:

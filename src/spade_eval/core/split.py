@@ -89,7 +89,7 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
         known = union(known, train.users.ids)
     notes: list[str] = []
     matrix = train.matrix(train.users.ids, items)
-    own_rows = _rows_of(matrix, rows_in_train)
+    own_rows = _taken(matrix, rows_in_train)
     split = Split(
         users,
         items,
@@ -127,7 +127,7 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
     return replace(split, warning=shared_id(everyone, lengths, len(items)))
 
 
-def _rows_of(matrix: csr_matrix, rows: np.ndarray) -> csr_matrix:
+def _taken(matrix: csr_matrix, rows: np.ndarray) -> csr_matrix:
     """The given rows, with an empty one for each -1."""
     if np.array_equal(rows, np.arange(matrix.shape[0])):
         return matrix

@@ -289,7 +289,7 @@ def _rows_in(file: TextFile, block: str) -> pa.Table:
 
 
 def _is_filler(rows: pa.Table, header: list[str] | None) -> pa.ChunkedArray:
-    """Rows that are blank, or repeat the header as in files that were joined."""
+    """ReadRows that are blank, or repeat the header as in files that were joined."""
     blank = repeated = pa.scalar(True)
     for position, column in enumerate(rows.columns):
         blank = pc.and_(blank, pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)))
@@ -302,7 +302,7 @@ def _is_filler(rows: pa.Table, header: list[str] | None) -> pa.ChunkedArray:
 
 
 @dataclass(frozen=True)
-class Rows:
+class ReadRows:
     file: TextFile
     columns: dict[int, pa.ChunkedArray]
     """As text, by position."""
@@ -310,7 +310,7 @@ class Rows:
     """How many rows were blank, or repeated the header."""
 
 
-def read_rows(file: TextFile, choose: Callable[[pa.Table], Sequence[int]]) -> Rows:
+def read_rows(file: TextFile, choose: Callable[[pa.Table], Sequence[int]]) -> ReadRows:
     """`choose` is shown the first rows, and gives the columns to keep."""
     try:
         return _read(file, choose)
@@ -322,7 +322,7 @@ def read_rows(file: TextFile, choose: Callable[[pa.Table], Sequence[int]]) -> Ro
         raise InputError(f"{file.text.path} cannot be read as a table: {error}") from None
 
 
-def _read(file: TextFile, choose: Callable[[pa.Table], Sequence[int]]) -> Rows:
+def _read(file: TextFile, choose: Callable[[pa.Table], Sequence[int]]) -> ReadRows:
     name, blocks = str(file.text.path), (_rows_in(file, block) for block in _blocks(file))
     if (first := next(blocks, None)) is None:
         first = _parsed(file, "\n")[:0]
@@ -340,4 +340,4 @@ def _read(file: TextFile, choose: Callable[[pa.Table], Sequence[int]]) -> Rows:
         # A header typed as `user, item` shows that spaces belong to the separator.
         trimmed = (pc.utf8_trim_whitespace(column) for column in columns)
         columns = [pc.replace_substring_regex(column, '^"(.*)"$', r"\1") for column in trimmed]
-    return Rows(file, dict(zip(wanted, columns, strict=True)), skipped)
+    return ReadRows(file, dict(zip(wanted, columns, strict=True)), skipped)

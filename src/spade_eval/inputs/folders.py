@@ -43,7 +43,7 @@ def require_named_alike(folder: Path, parts: Sequence[Path]) -> None:
         )
 
 
-def joined(folder: Path, parts: Mapping[Path, UserTable], reading: Reading) -> UserTable:
+def stacked_parts(folder: Path, parts: Mapping[Path, UserTable], reading: Reading) -> UserTable:
     """The tables that were read from a folder's files, one below the other."""
     tables = [_with_partition(table, part, folder, reading) for part, table in parts.items()]
     first = tables[0]

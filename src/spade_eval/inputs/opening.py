@@ -122,7 +122,7 @@ def _from_folder(folder: Path, reading: Reading) -> UserTable:
     for part in filled:
         with _reporting(part, reading):
             tables[part] = _read(part, kind, replace(reading, name=str(part)))
-    return folders.joined(folder, tables, reading)
+    return folders.stacked_parts(folder, tables, reading)
 
 
 @contextmanager

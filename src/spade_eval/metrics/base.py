@@ -20,7 +20,7 @@ from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.swapped import Swapped, locate_swapped
 from spade_eval.runtime.parallel import blocks, progress
 
-PlaneChoice = SpadeOptions | Swapped
+PlaneSettings = SpadeOptions | Swapped
 SAME_CATEGORY: Literal["category"] = "category"
 # In list positions. A block's arrays stay in cache, and a pass counts train once.
 BLOCK_SLOTS, PASS_SLOTS = 1 << 17, 1 << 24
@@ -39,17 +39,17 @@ class Context:
     features: Features | None = None
     options: SpadeOptions = field(default_factory=SpadeOptions)
     shared_scale: bool = False
-    distances: dict[PlaneChoice, np.ndarray] = field(default_factory=dict)
+    distances: dict[PlaneSettings, np.ndarray] = field(default_factory=dict)
     """The test items' distances from the front, filled when first needed."""
     seed: int = 0
     """Of the order in which spade_swapped hands planes on."""
 
-    def distance(self, plane: PlaneChoice) -> np.ndarray:
+    def distance(self, plane: PlaneSettings) -> np.ndarray:
         if plane not in self.distances:
             self.distances[plane] = self._measure(plane)
         return self.distances[plane]
 
-    def has_plane(self, plane: PlaneChoice, rows: slice = slice(None)) -> np.ndarray:
+    def has_plane(self, plane: PlaneSettings, rows: slice = slice(None)) -> np.ndarray:
         """For each user, whether SPADE is defined."""
         return np.isfinite(self.distance(plane)[self.split.test.indptr[:-1][rows]])
 
@@ -72,7 +72,7 @@ class Context:
             own[known] = values[entries]
         return Geometry(*placed)
 
-    def _measure(self, plane: PlaneChoice) -> np.ndarray:
+    def _measure(self, plane: PlaneSettings) -> np.ndarray:
         if isinstance(plane, Swapped):
             own = self.has_plane(SpadeOptions())
             return locate_swapped(self.split, plane.seed, own, slice(0, len(own))).distance

@@ -40,7 +40,7 @@ class Geometry:
 
 
 @dataclass(frozen=True)
-class Planes:
+class DensePlanes:
     """Every item for some users. Values at a user's history items mean nothing."""
 
     popularity: np.ndarray
@@ -104,7 +104,7 @@ def _with_itself(counted: csr_matrix, options: SpadeOptions) -> np.ndarray:
     return np.sign(counts) * np.log2((some + alpha) * n / (some * some + alpha * n))
 
 
-def full_planes(counted: csr_matrix, history: csr_matrix, options: SpadeOptions) -> Planes:
+def full_planes(counted: csr_matrix, history: csr_matrix, options: SpadeOptions) -> DensePlanes:
     """Dense planes. Keep users x items near PLANE_CELLS: each call counts train once."""
     n_users, n_items = history.shape
     swept = sweep(counted, history, csr_matrix(history.shape), options, dense=True)
@@ -112,7 +112,7 @@ def full_planes(counted: csr_matrix, history: csr_matrix, options: SpadeOptions)
     y = _scaled(swept, np.arange(n_users)[:, None], swept.dense)
     fronts, starts = fronts_of(swept, x), np.arange(n_users + 1) * n_items
     distance = _distances(fronts, starts, np.tile(x, n_users), y.ravel(), float(options.weight))
-    return Planes(x, y, distance.reshape(y.shape), fronts, has_plane(swept))
+    return DensePlanes(x, y, distance.reshape(y.shape), fronts, has_plane(swept))
 
 
 def has_plane(swept: Sweep) -> np.ndarray:

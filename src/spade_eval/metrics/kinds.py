@@ -4,11 +4,11 @@ The rare items of a long tail fall into few kinds, and so do those of one very h
 """
 
 from dataclasses import dataclass
-from hashlib import sha256
-from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_matrix
+
+from spade_eval.runtime.jit import Rows, kernel, rows_of
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,22 @@ def find_kinds(counted: csr_matrix) -> Kinds:
     flags = np.ones(counted.nnz, bool)
     users_of = csr_matrix((flags, counted.indices, counted.indptr), counted.shape).T.tocsr()
     order = np.argsort(-np.diff(users_of.indptr), kind="stable")
-    users = users_of.indices.data
-    digests = [sha256(users[a:b]).digest() for a, b in pairwise(users_of.indptr.tolist())]
-    numbers: dict[bytes, int] = {}
+    # Each user has 128 random bits, and two items are alike if their users' bits add up alike.
+    bits = np.random.default_rng(0).integers(2**64, size=(counted.shape[0], 2), dtype=np.uint64)
+    sums = np.ascontiguousarray(_sum_bits(rows_of(users_of), bits)[order]).view("V16").ravel()
+    _, first, same = np.unique(sums, return_index=True, return_inverse=True)
     of_item = np.empty(len(order), np.int32)
-    of_item[order] = [numbers.setdefault(digests[item], len(numbers)) for item in order.tolist()]
-    first_item = order[np.unique(of_item[order], return_index=True)[1]]
+    of_item[order] = np.argsort(np.argsort(first))[same]
+    first_item = order[np.sort(first)]
     return Kinds(order, of_item, first_item, users_of[first_item])
+
+
+@kernel
+def _sum_bits(users_of: Rows, bits: np.ndarray) -> np.ndarray:
+    starts, users = users_of
+    sums = np.zeros((len(starts) - 1, 2), np.uint64)
+    for item in range(len(sums)):
+        for at in range(starts[item], starts[item + 1]):
+            sums[item, 0] += bits[users[at], 0]
+            sums[item, 1] += bits[users[at], 1]
+    return sums

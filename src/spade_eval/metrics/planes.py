@@ -9,7 +9,7 @@ import pyarrow as pa
 from spade_eval.core.pairs import row_numbers
 from spade_eval.core.split import Split
 from spade_eval.core.store import read_details, read_table, write_tables
-from spade_eval.metrics.base import PlaneChoice
+from spade_eval.metrics.base import PlaneSettings
 from spade_eval.metrics.geometry import Geometry, locate
 from spade_eval.metrics.options import FITTED, SpadeOptions
 from spade_eval.metrics.swapped import Swapped, locate_swapped
@@ -17,15 +17,17 @@ from spade_eval.records.atomic import PathLike
 from spade_eval.runtime.parallel import shard_rows
 
 
-def planes_for(metrics: Iterable[str], options: SpadeOptions, seed: int) -> dict[str, PlaneChoice]:
+def planes_for(
+    metrics: Iterable[str], options: SpadeOptions, seed: int
+) -> dict[str, PlaneSettings]:
     """The planes that the metrics read, by the prefix of their columns. SPADE's own has none."""
-    extra: dict[str, PlaneChoice] = {"fitted_": FITTED, "swapped_": Swapped(seed)}
+    extra: dict[str, PlaneSettings] = {"fitted_": FITTED, "swapped_": Swapped(seed)}
     asked = {f"{name.removeprefix('spade_')}_" for name in metrics}
     return {"": options} | {prefix: plane for prefix, plane in extra.items() if prefix in asked}
 
 
 def write_geometry(
-    path: PathLike, split: Split, planes: dict[str, PlaneChoice], shard: int = 0, shards: int = 1
+    path: PathLike, split: Split, planes: dict[str, PlaneSettings], shard: int = 0, shards: int = 1
 ) -> None:
     """A row per test pair of one share of the users: user, item, and its place on each plane."""
     rows = shard_rows(len(split.users), shard, shards)
@@ -56,9 +58,9 @@ def gather_geometry(path: PathLike, shards: Sequence[PathLike]) -> None:
     write_tables(path, [table], read_details(shards[0]))
 
 
-def read_distances(path: PathLike) -> dict[PlaneChoice, np.ndarray]:
+def read_distances(path: PathLike) -> dict[PlaneSettings, np.ndarray]:
     """What `Context.distances` takes."""
-    distances: dict[PlaneChoice, np.ndarray] = {}
+    distances: dict[PlaneSettings, np.ndarray] = {}
     for prefix, settings in read_details(path).items():
         plane = Swapped(**settings) if "seed" in settings else SpadeOptions(**settings)
         distances[plane] = read_table(path, [f"{prefix}distance"])[0].to_numpy()

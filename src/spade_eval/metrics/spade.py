@@ -4,7 +4,7 @@ import numpy as np
 
 from spade_eval.metrics.base import (
     NotComputed,
-    PlaneChoice,
+    PlaneSettings,
     Scoring,
     run_metric,
     user_metric,
@@ -15,11 +15,11 @@ from spade_eval.metrics.swapped import Swapped
 PAPER = "Vente et al., arXiv 2609.31164"
 
 
-def _hit_distances(scoring: Scoring, plane: PlaneChoice) -> np.ndarray:
+def _hit_distances(scoring: Scoring, plane: PlaneSettings) -> np.ndarray:
     return np.where(scoring.hits, scoring.context.distance(plane)[scoring.test_entry], np.nan)
 
 
-def _combine(scoring: Scoring, distances: np.ndarray, plane: PlaneChoice) -> np.ndarray:
+def _combine(scoring: Scoring, distances: np.ndarray, plane: PlaneSettings) -> np.ndarray:
     if isinstance(plane, SpadeOptions) and plane.aggregate == "sum":
         values = np.nancumsum(distances, axis=1)
     else:
@@ -28,7 +28,7 @@ def _combine(scoring: Scoring, distances: np.ndarray, plane: PlaneChoice) -> np.
     return values
 
 
-def _with_plane(scoring: Scoring, plane: PlaneChoice) -> np.ndarray:
+def _with_plane(scoring: Scoring, plane: PlaneSettings) -> np.ndarray:
     has_plane = scoring.context.has_plane(plane, scoring.rows)
     if not (has_plane.any() or scoring.context.has_plane(plane).any()):
         if isinstance(plane, Swapped):

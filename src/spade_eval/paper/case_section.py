@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from spade_eval.analysis.plane import Plane
+from spade_eval.analysis.plane import UserPlane
 from spade_eval.report.document import Picture, Table, cells, listing
 from spade_eval.report.plane_figure import MAX_LABELS, draw_plane
 
 
 def case_study_blocks(
-    folder: Path, label: str, cases: pd.DataFrame, planes: Sequence[Plane]
+    folder: Path, label: str, cases: pd.DataFrame, planes: Sequence[UserPlane]
 ) -> list[Table | Picture]:
     """A picture of each plane, and one table of all the cases, as `study_cases` gave them."""
     if cases.empty:

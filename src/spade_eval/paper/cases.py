@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spade_eval.analysis.explain import explain_user
-from spade_eval.analysis.plane import Plane
+from spade_eval.analysis.plane import UserPlane
 from spade_eval.core.items import titles_of
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import Split, build_split
@@ -28,7 +28,7 @@ def study_cases(
     cases: Sequence[Mapping[str, str]],
     seeds: Sequence[int],
     options: SpadeOptions,
-) -> tuple[pd.DataFrame, list[Plane]]:
+) -> tuple[pd.DataFrame, list[UserPlane]]:
     """A row per case and seed, and each case's first plane. A case not in the data has neither.
 
     `place` is the item's rank by distance among the user's held-out items. Where the user has
@@ -39,7 +39,7 @@ def study_cases(
         for case in cases
         if core.matrix(pa.array([case["user"]]), pa.array([case["item"]])).nnz
     ]
-    rows, planes = [], dict[tuple[str, str], Plane]()
+    rows, planes = [], dict[tuple[str, str], UserPlane]()
     for seed in seeds:
         for held_out in _rounds(present):
             split = build_split(**split_users(core, seed, held_out=held_out))
@@ -64,7 +64,7 @@ def _rounds(cases: Sequence[Mapping[str, str]]) -> list[dict[str, str]]:
 
 def _study(
     split: Split, case: Mapping[str, str], options: SpadeOptions, items: pa.Table | None
-) -> tuple[dict[str, Any], Plane | None]:
+) -> tuple[dict[str, Any], UserPlane | None]:
     try:
         plane = explain_user(split, case["user"], {}, options, items)
     except InputError as error:

@@ -24,12 +24,17 @@ from spade_eval.report.style import FIXED, Frame, Style, panels, picture
 
 PUBLISHED = "published"
 SHOWN = {DEFINED: "as defined", SWAPPED: "swapped (control)"}
-MODELS = {EASE: "EASE", TUNED_EASE: "Tuned EASE", "popularity": "Popularity", "random": "Random"}
+SHOWN_MODELS = {
+    EASE: "EASE",
+    TUNED_EASE: "Tuned EASE",
+    "popularity": "Popularity",
+    "random": "Random",
+}
 COLUMNS = {
-    **{(algorithm, DEFINED): name for algorithm, name in MODELS.items()},
+    **{(algorithm, DEFINED): name for algorithm, name in SHOWN_MODELS.items()},
     ("random", "primitivity"): "Random Primitivity",
 }
-METRICS = {
+SHOWN_METRICS = {
     "ndcg": "NDCG",
     "novelty": "Novelty",
     "primitivity": "Primitivity",
@@ -129,7 +134,12 @@ def other_values(table: pd.DataFrame, published: Mapping[str, Any]) -> list[Tabl
     """The published values that have no place in the paper's table, if any was run."""
     rows = [
         cells(
-            *(titles(published, [r.dataset]), MODELS[r.algorithm], METRICS[r.metric], r.published),
+            *(
+                titles(published, [r.dataset]),
+                SHOWN_MODELS[r.algorithm],
+                SHOWN_METRICS[r.metric],
+                r.published,
+            ),
             _judged_cell(r),
         )
         for r in table[~table.metric.isin(READINGS) & (table.outcome != NOT_RUN)].itertuples()
@@ -171,7 +181,7 @@ def draw_agreement(path: Path, table: pd.DataFrame, published: Mapping[str, Any]
     markers = dict(zip(published["datasets"], MARKERS, strict=False))
     legend: dict[str, Style] = {
         name: {"color": COLOURS[model], "linewidth": 5}
-        for model, name in MODELS.items()
+        for model, name in SHOWN_MODELS.items()
         if model in set(rows.algorithm)
     }
     black = {"color": "black", "linestyle": "none"}

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from spade_eval.paper.headline import METRICS, MODELS
+from spade_eval.paper.headline import SHOWN_METRICS, SHOWN_MODELS
 from spade_eval.paper.nearest import titles
 from spade_eval.paper.reproduction import (
     AGREES,
@@ -67,7 +67,7 @@ def _values(
         one = part.iloc[0]
         details = [_beside(one.value, one.published)] * (len(part) == 1)
         details += ["which guided how we read these data"] * bool(reservation)
-        name = f"{MODELS[algorithm]}'s {METRICS.get(metric, 'SPADE')}"
+        name = f"{SHOWN_MODELS[algorithm]}'s {SHOWN_METRICS.get(metric, 'SPADE')}"
         aside = f" ({', '.join(details)})" if details else ""
         phrases.append(f"{name} on {titles(published, part.dataset)}{aside}")
     return "; ".join(phrases)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from spade_eval.analysis.example_records import Change, Example, Examples, UserList
+from spade_eval.analysis.example_records import Example, Examples, Extreme, UserList
 from spade_eval.analysis.summary import Summary
 from spade_eval.report.document import Block, Cell, Column, Columns, listing, number
 from spade_eval.report.tables import in_seed
@@ -47,7 +47,7 @@ def _pair(summary: Summary, examples: Examples) -> str:
     )
 
 
-def _reason(change: Change, baseline: str, name_of: Callable[[str], str]) -> str:
+def _reason(change: Extreme, baseline: str, name_of: Callable[[str], str]) -> str:
     verb, amount = "gains" if change.difference > 0 else "loses", number(abs(change.difference))
     return (
         f"{name_of(change.candidate)} {verb} most {change.metric.upper()} here, {amount} "

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from spade_eval.analysis.plane import Plane
+from spade_eval.analysis.plane import UserPlane
 from spade_eval.report.document import Picture
 from spade_eval.report.labels import Label, in_font, label
 from spade_eval.report.style import (
@@ -34,7 +34,7 @@ HELD_OUT: Style = {"color": ORANGE, "marker": "D", "markersize": 3.5, "linestyle
 MARKED: Style = {"color": VERMILLION, "marker": "*", "markersize": 11, "linestyle": "none"}
 
 
-def draw_plane(path: Path, plane: Plane, subject: str, about: str = "") -> Picture:
+def draw_plane(path: Path, plane: UserPlane, subject: str, about: str = "") -> Picture:
     points, at = plane.points, ["popularity", "similarity"]
     marked = points[points.marked].sort_values("distance", ascending=False, kind="stable")
     legend = {"candidates": CANDIDATES, "Pareto front": FRONT, "other held-out items": HELD_OUT}
@@ -80,7 +80,7 @@ def _number(axes: Any, points: pd.DataFrame, marked: pd.DataFrame) -> None:
         axes.annotate(str(number), star, spot, ha="center", va="center", size=10, arrowprops=leader)
 
 
-def _side_text(plane: Plane, marked: pd.DataFrame) -> list[tuple[str, Label | None]]:
+def _side_text(plane: UserPlane, marked: pd.DataFrame) -> list[tuple[str, Label | None]]:
     """Rows of a number and a name, or of a heading alone."""
     rows: list[tuple[str, Label | None]] = [
         ("Distance from the front" if len(marked) else "No hits", None)

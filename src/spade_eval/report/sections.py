@@ -78,7 +78,7 @@ def _details(summary: Summary, drawn: Mapping[Topic, list[Block]]) -> list[Secti
     if not summary.breakdown.empty:
         parts["Where the score comes from"] = [
             *drawn.get("sources", []),
-            *(tables.factor_table(summary, by) for by in ("all", *tables.GROUPS)),
+            *(tables.factor_table(summary, by) for by in ("all", *tables.THIRDS)),
         ]
     examples = [] if summary.top_hits.empty else [tables.top_hits_table(summary)]
     seed = tables.in_seed(summary)

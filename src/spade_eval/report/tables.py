@@ -8,7 +8,7 @@ import pandas as pd
 
 from spade_eval.analysis.hyperparameters import EDGE
 from spade_eval.analysis.paired import SIGNIFICANCE
-from spade_eval.analysis.plane import RANK_PREFIX, Plane
+from spade_eval.analysis.plane import RANK_PREFIX, UserPlane
 from spade_eval.analysis.summary import LIFT, Summary, display_name
 from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS
 from spade_eval.report.document import Cell, Table, cells, listing, number
@@ -30,7 +30,7 @@ CONTROLS = {
     "not SPADE as defined.",
     "spade_swapped": "spade_swapped is a control, not SPADE: each user has another user's plane.",
 }
-GROUPS = {
+THIRDS = {
     "activity": "by thirds of users, from short to long histories",
     "popularity": "when only the test items from the tail, middle or head count (each a third of "
     "the train interactions), over the users who have such an item",
@@ -250,9 +250,9 @@ def factor_table(summary: Summary, by: str = "all") -> Table:
         "is hit rate x hit distance in each seed. Perfect lists hold only test items, in random "
         "order: a reference, not a ceiling"
     )
-    caption = f"SPADE@{summary.k} {GROUPS.get(by, factors)}."
+    caption = f"SPADE@{summary.k} {THIRDS.get(by, factors)}."
     header = [
-        *(["Group"] if by in GROUPS else []),
+        *(["Group"] if by in THIRDS else []),
         "Model",
         "SPADE",
         "Hit rate",
@@ -278,7 +278,7 @@ def top_hits_table(summary: Summary) -> Table:
     )
 
 
-def plane_rows(plane: Plane) -> pd.DataFrame:
+def plane_rows(plane: UserPlane) -> pd.DataFrame:
     """The held-out and listed items: marked ones first, then by falling distance."""
     points = plane.points
     listed = points.filter(like=RANK_PREFIX).notna().any(axis=1)
@@ -286,7 +286,7 @@ def plane_rows(plane: Plane) -> pd.DataFrame:
     return chosen.sort_values(["marked", "held_out", "distance"], ascending=False, kind="stable")
 
 
-def plane_table(plane: Plane, limit: int | None = None, where: str = "") -> Table:
+def plane_table(plane: UserPlane, limit: int | None = None, where: str = "") -> Table:
     every = plane_rows(plane)
     ranks = [column for column in every if column.startswith(RANK_PREFIX)]
     rows = [

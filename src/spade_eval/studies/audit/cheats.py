@@ -8,7 +8,7 @@ import numpy as np
 from spade_eval.core.lists import Lists, at_places
 from spade_eval.core.masks import Mask
 from spade_eval.metrics.base import Context
-from spade_eval.metrics.geometry import PLANE_CELLS, Planes, full_planes
+from spade_eval.metrics.geometry import PLANE_CELLS, DensePlanes, full_planes
 from spade_eval.models.ranking import top_k
 from spade_eval.runtime.parallel import blocks
 from spade_eval.studies.deep import reranked, scores_of, stacked
@@ -36,7 +36,7 @@ def cheating_lists(
 
 
 def _from_planes(
-    planes: Planes, counts: np.ndarray, mask: Mask, thresholds: Sequence[float], k: int
+    planes: DensePlanes, counts: np.ndarray, mask: Mask, thresholds: Sequence[float], k: int
 ) -> Iterator[tuple[str, Lists]]:
     def ranked(scores: np.ndarray) -> Lists:
         return Lists(*top_k(np.broadcast_to(scores, mask.pairs.shape), mask, k))

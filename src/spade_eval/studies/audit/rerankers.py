@@ -16,7 +16,7 @@ from spade_eval.runtime.jit import helper, kernel
 from spade_eval.runtime.limits import reference_depth
 from spade_eval.studies.deep import scores_of
 
-PRICES = (1.4, 5.6, 22)
+TRIED_PRICES = (1.4, 5.6, 22)
 """Each lies between two of the curve's, where the curve is only a straight line."""
 NODES = 4
 
@@ -47,7 +47,7 @@ def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[
         chances_from_others(plain, hits),
         chances_from_others(informed, hits[:, :depth]),
     )
-    for price in PRICES:
+    for price in TRIED_PRICES:
         prices = price * unit
         yield f"deeper, price {price:g}", deep.at(plan(chances, distance, prices, k, summed))
         yield f"informed, price {price:g}", near.at(plan(better, near_distance, prices, k, summed))

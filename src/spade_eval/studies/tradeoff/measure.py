@@ -45,13 +45,17 @@ def tradeoff_split(
     k: int,
 ) -> Tradeoff:
     """`deep` holds the model's lists to `study_depth`. It is fitted here on `validation` only."""
-    tried = rerank(validation, model.lists_for(validation.split, study_depth(k)), strengths, k)
+    tried = at_strengths(
+        validation, model.lists_for(validation.split, study_depth(k)), strengths, k
+    )
     chosen = choose_strength(_scored(validation, tried, ["spade", "ndcg"]), 1, max_ndcg_loss)
-    scores = _scored(context, rerank(context, deep, strengths, k), SHOWN)
+    scores = _scored(context, at_strengths(context, deep, strengths, k), SHOWN)
     return Tradeoff({f"{s:g}": own for s, own in scores.items()} | {CHOSEN: scores[chosen]}, chosen)
 
 
-def rerank(context: Context, deep: Lists, strengths: Sequence[float], k: int) -> dict[float, Lists]:
+def at_strengths(
+    context: Context, deep: Lists, strengths: Sequence[float], k: int
+) -> dict[float, Lists]:
     """The lists of `models.rerank.Reranker`, chosen from the deep ones. Strength 0 comes first."""
     split = context.split
     parts: dict[float, list[Lists]] = {strength: [] for strength in sorted({0.0, *strengths})}
