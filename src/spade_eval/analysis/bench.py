@@ -32,6 +32,7 @@ from spade_eval.models.popularity import Popularity
 from spade_eval.models.reference import Reference
 from spade_eval.runtime.errors import counted
 from spade_eval.runtime.limits import MAX_LIFT_K
+from spade_eval.runtime.progress import step
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,9 @@ class Bench:
     def curve(self) -> Curve | None:
         if self.reference is None or self.k > MAX_LIFT_K:
             return None
-        return draw_curve(self.context, self.reference(), self.k)
+        reference = self.reference()
+        with step("drawing the reference curve"):
+            return draw_curve(self.context, reference, self.k)
 
     def scores(self, lists: Lists, metrics: Choice) -> Scores:
         """Every user's values, at each cutoff up to the depth of the lists."""

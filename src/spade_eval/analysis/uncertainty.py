@@ -12,7 +12,7 @@ from spade_eval.analysis.paired import Mean, holm, mean_of, paired_test
 from spade_eval.analysis.resampling import Panel, interval
 from spade_eval.metrics.scores import Scores
 from spade_eval.runtime.limits import require_memory
-from spade_eval.runtime.parallel import progress
+from spade_eval.runtime.progress import progress
 
 METRIC_COLUMNS = ["algorithm", "metric", "k", "value", "ci_low", "ci_high", "n_users"]
 SEED_COLUMNS = ["seed", "algorithm", "metric", "k", "value", "standard_error", "n_users"]

@@ -25,7 +25,8 @@ from spade_eval.models.base import Model
 from spade_eval.records.provenance import checksums, loaded_versions
 from spade_eval.runtime.errors import InputError, counted, unknown_name
 from spade_eval.runtime.limits import MAX_LIFT_K, reference_depth
-from spade_eval.runtime.parallel import limit_threads, progress
+from spade_eval.runtime.parallel import limit_threads
+from spade_eval.runtime.progress import progress
 
 
 class Evaluator:

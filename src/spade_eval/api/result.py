@@ -33,6 +33,7 @@ from spade_eval.report.tables import (
     segments_table,
 )
 from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.progress import step
 
 SCORE_FILES = (*TABLE_FILES, "per_user.parquet", "report.html")
 SCORE_FILES += tuple(f"figures/{name}" for name in FIGURE_FILES)
@@ -169,7 +170,7 @@ class Result:
         if (target / "tables" / "settings.json").exists():
             raise InputError(f"{target} holds the workflow's report; choose another folder")
         refuse_foreign(target, SCORE_FILES, self.sources)
-        with writing(target, "score", superseded=SCORE_FILES) as stage:
+        with writing(target, "score", superseded=SCORE_FILES) as stage, step("writing the report"):
             write_tables_of(stage, [summary], named=False)
             write_tables(stage / "per_user.parquet", self._per_user_tables(), summary.settings)
             pictures = draw_figures(stage / "figures", summary)

@@ -16,6 +16,7 @@ from spade_eval.core.settings import Settings
 from spade_eval.metrics.options import CHOICES, MEANINGS, SpadeOptions
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.plugins import blame
+from spade_eval.runtime.progress import steps_on_stderr
 
 
 def _number(text: str) -> float | str:
@@ -144,7 +145,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # Imported only now, which keeps --help quick.
-        return resolve_name(arguments.function)(arguments) or 0
+        with steps_on_stderr():
+            return resolve_name(arguments.function)(arguments) or 0
     except (InputError, OSError, MemoryError) as error:
         print(f"spade-eval: error: {str(error) or 'out of memory'}", file=sys.stderr)
         return 1

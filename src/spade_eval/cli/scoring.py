@@ -48,13 +48,15 @@ def score(arguments: Namespace) -> int:
     result = evaluate(
         **given, primitive=arguments.primitive, reference=arguments.reference, tolerance=tolerance
     )
+    if not arguments.json:
+        print(result, end="\n\n", flush=True)  # before the figures, which take a while
     wrote = f"Wrote {result.save(out)}, metrics.csv, per_user.parquet and more."
     if arguments.json:
         print(result.to_json())
         warnings = (paragraph(f"Warning: {text}") for text in result.warnings)
         print(*warnings, wrote, sep="\n", file=sys.stderr)
     else:
-        print(f"{result}\n\n{wrote}")
+        print(wrote)
     return STATUS[result.summary.gate.verdict] if result.summary.gate else 0
 
 

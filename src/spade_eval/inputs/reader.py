@@ -19,6 +19,7 @@ from spade_eval.inputs.missing_ids import without_missing_ids
 from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request, UserTable
 from spade_eval.runtime.errors import InputError, counted, unknown_name
+from spade_eval.runtime.progress import step
 
 PAIR_COLUMNS = Request(("user", "item"), feedback.FEEDBACK_ROLES)
 
@@ -40,7 +41,8 @@ class Inputs:
     _met: list[tuple[Pairs, Pairs]] = field(default_factory=list)
 
     def table(self, source: Given, name: str, request: Request) -> UserTable:
-        table = load_table(source, name, request, self.layout)
+        with step(f"reading {name}"):
+            table = load_table(source, name, request, self.layout)
         self._headers.update(table.header)
         return table
 

@@ -18,7 +18,8 @@ from spade_eval.metrics.kinds import Kinds, find_kinds
 from spade_eval.metrics.neighbours import Neighbours, find_neighbours
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.swapped import Swapped, locate_swapped
-from spade_eval.runtime.parallel import blocks, progress
+from spade_eval.runtime.parallel import blocks
+from spade_eval.runtime.progress import progress
 
 PlaneSettings = SpadeOptions | Swapped
 SAME_CATEGORY: Literal["category"] = "category"

@@ -17,7 +17,8 @@ from spade_eval.metrics.kinds import Kinds, find_kinds
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.tiles import TILE, Arranged, Extremes, make_room, visit_tiles
 from spade_eval.runtime.jit import rows_of
-from spade_eval.runtime.parallel import blocks, progress, thread_count
+from spade_eval.runtime.parallel import blocks, thread_count
+from spade_eval.runtime.progress import progress
 
 ROUNDS = 16
 # Rounding a tile to bytes pays once the average source is in this many histories.

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri, dtrtri
 
-from spade_eval.runtime.parallel import blocks, limit_libraries, map_blocks, progress, thread_count
+from spade_eval.runtime.parallel import blocks, limit_libraries, map_blocks, thread_count
+from spade_eval.runtime.progress import progress
 
 # OpenBLAS 0.3.30's threaded Cholesky crashes on AVX-512 processors at 17,770 rows.
 LARGEST_FOR_LAPACK = 8_192

@@ -15,6 +15,7 @@ from spade_eval.models.tuning import Spec, by_ndcg, tune, validation_of
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.limits import reference_depth
 from spade_eval.runtime.memory import free_memory
+from spade_eval.runtime.progress import step
 
 MOST_USERS, MOST_PAIRS = 20_000, 6_000_000
 """Of the sample on which the lift is measured."""
@@ -64,7 +65,8 @@ def spec_of(name: str, split: Split, k: int, seed: int) -> Spec:
     validation = validation_of(split, seed)
     if (model := name.removesuffix(TUNED)) == "slim_capped":
         validation = _popular_part(validation)
-    return tune(validation, default_grid(model), by_ndcg(validation, k), k, seed)["chosen"]
+    with step(f"tuning {model}"):
+        return tune(validation, default_grid(model), by_ndcg(validation, k), k, seed)["chosen"]
 
 
 def _popular_part(split: Split) -> Split:

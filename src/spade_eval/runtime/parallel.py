@@ -3,14 +3,15 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
+
+from spade_eval.runtime.progress import progress
 
 T = TypeVar("T")
 BLOCK_CELLS = 4_000_000
@@ -76,12 +77,6 @@ def _apply_limits() -> None:
         set_threads(min(_limits, default=original))
     if not _limits:
         _found.clear()
-
-
-def progress(steps: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
-    """Show a bar on a terminal, once work has taken a few seconds."""
-    bar: Iterable[T] = tqdm(steps, label, total, leave=False, delay=3, disable=None)
-    return bar
 
 
 def blocks(n_rows: int, size: int) -> list[slice]:
