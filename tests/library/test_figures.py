@@ -175,7 +175,7 @@ def test_the_audits_bars_are_hatched_where_a_metric_is_fooled(tmp_path):
     spade, ndcg = {"ease": 0.1, "far": 0.2}, {"ease": 0.3, "far": 0.1}
     scores = noisy_scores({"spade": spade, "spade_sum": spade, "ndcg": ndcg, "hit_rate": ndcg}, k=1)
     with captured() as figures:
-        audit_section(tmp_path, LABELS, {"d": [Audit(scores, None)]}, [scores], 10)
+        audit_section(tmp_path, LABELS, {"d": [Audit(scores, {}, None)]}, [scores], 10)
     for axes, values in zip(figures["d"].axes, (spade, spade, ndcg, ndcg), strict=True):
         close([bar.get_width() for bar in axes.patches], list(values.values()))
         assert [bool(bar.get_hatch()) for bar in axes.patches] == [False, values is spade]

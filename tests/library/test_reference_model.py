@@ -14,7 +14,7 @@ from spade_eval.models import reference
 from spade_eval.models.capped_slim import CappedSLIM
 from spade_eval.models.ease import EASE
 from spade_eval.models.ranking import top_k
-from spade_eval.models.registry import GRIDS, default_grid
+from spade_eval.models.registry import GRIDS, MODELS, default_grid
 from spade_eval.models.tuning import Judge, by_ndcg, climb, tune, validation_of
 from spade_eval.workflow.code import PROJECT
 
@@ -50,7 +50,8 @@ def test_tuning_sees_train_alone_divided_as_the_workflow_exports_it():
         assert (getattr(ours, part) != getattr(exported, part)).nnz == 0
 
 
-def test_the_reference_is_the_best_of_a_wide_grid_and_is_named():
+def test_the_reference_is_the_best_of_a_wide_grid_and_is_named(monkeypatch):
+    monkeypatch.setattr("spade_eval.models.second_look.ENOUGH_TRAIN_USERS", 0)
     validation = validation_of(SPLIT, 0)
     ndcg = by_ndcg(validation, K).value
     best = max(
@@ -61,6 +62,15 @@ def test_the_reference_is_the_best_of_a_wide_grid_and_is_named():
     for text in (result.findings[0], repr(result).replace("\n", " "), result.to_json()):
         assert f"Tuned EASE with l2 {best}" in text
     assert result.lift.set_index("algorithm").ci_high["ease_tuned"] <= 1
+
+
+def test_a_poor_choice_by_few_validation_users_does_not_weaken_the_curve(monkeypatch):
+    expected = lifted()
+    poor = {"path": MODELS["ease"], "hyperparameters": {"l2": 1.0}}
+    monkeypatch.setattr(reference, "spec_of", lambda *_: poor)
+    result = lifted()
+    assert result.lift.equals(expected.lift)
+    assert any("takes the place of the 1 that" in note for note in result.notes)
 
 
 def test_another_metric_tries_the_whole_grid_and_no_more():

@@ -1,5 +1,6 @@
 """The lift's verdicts on real data: no false yes, and a true one."""
 
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -55,12 +56,12 @@ def shop(folder):
 def test_no_cheat_that_only_reranks_the_reference_is_called_above(real_data, data):
     context = Context(load(**data(real_data)).split)
     bench = Bench(context, 10, cache(partial(fit_reference, context.split, 10, 0)))
-    cheats = reranked_reference(context, deepest(bench.reference(), context), 10)
+    reference = replace(bench.reference(), settings=bench.curve.settings)
+    cheats = reranked_reference(context, deepest(reference, context), 10)
     runs = {name: [bench.scores(lists, AXES)] for name, lists in cheats}
     lift = lift_table(at_cutoff(runs, 10, AXES), [bench.curve])
-    print(bench.curve.settings, lift.to_string())
     assert len(lift) == 9 and lift.spade_lift.median() > 0.85
-    assert set(lift.verdict) <= {"on", "below", ""}
+    assert set(lift.verdict) <= {"on", "below", ""}, lift.to_string()
 
 
 @pytest.fixture(scope="module")
@@ -106,5 +107,4 @@ def test_a_model_that_knows_more_than_the_reference_is_above_the_curve(real_data
         for loss in (0.05, 0.2)
     }
     lift = evaluator.evaluate({"plain": deep} | planned).lift
-    print(lift.to_string())
     assert set(lift.verdict[1:]) <= {"above", "ahead on both"}

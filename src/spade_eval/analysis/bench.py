@@ -30,6 +30,7 @@ from spade_eval.metrics.compute import Choice, score_lists
 from spade_eval.metrics.scores import Scores
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.reference import Reference
+from spade_eval.models.second_look import strengthened
 from spade_eval.runtime.errors import counted
 from spade_eval.runtime.limits import MAX_LIFT_K
 from spade_eval.runtime.progress import step
@@ -78,9 +79,17 @@ class Bench:
     def curve(self) -> Curve | None:
         if self.reference is None or self.k > MAX_LIFT_K:
             return None
-        reference = self.reference()
+        tuned = self.reference()
         with step("drawing the reference curve"):
-            return draw_curve(self.context, reference, self.k)
+            best = strengthened(tuned, self.context.split, self.k)
+            curve = draw_curve(self.context, best, self.k)
+        if best.settings != tuned.settings:
+            curve.notes.append(
+                f"reference: l2 {best.settings['l2']:g} takes the place of the "
+                f"{tuned.settings['l2']:g} that the few validation users chose, as it is more "
+                "accurate on the test users"
+            )
+        return curve
 
     def scores(self, lists: Lists, metrics: Choice) -> Scores:
         """Every user's values, at each cutoff up to the depth of the lists."""

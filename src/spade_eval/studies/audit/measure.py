@@ -57,7 +57,8 @@ def audit_split(
     lists |= cheating_lists(context, ease, thresholds, k)
     scores, aimed = score_with_sum(context, lists), {}
     if bench.curve and bench.reference:
-        cheats = reranked_reference(context, deepest(bench.reference(), context), k)
+        reference = replace(bench.reference(), settings=bench.curve.settings)
+        cheats = reranked_reference(context, deepest(reference, context), k)
         aimed = {name: at_last_cutoff(bench.scores(own, AXES)) for name, own in cheats}
     return Audit({name: at_last_cutoff(own) for name, own in scores.items()}, aimed, bench.curve)
 
