@@ -39,6 +39,14 @@ def test_excluded_items_leave_the_lists_before_the_cut(exclude):
     assert "m: removed 2 excluded items from the lists" in result.notes
 
 
+@pytest.mark.parametrize("text", ["item\na\nx\n", '\ufeff"Item ID"\r\n\r\n"a"\r\nx', "a\nx\n"])
+def test_a_file_of_one_column_excludes_for_every_user(tmp_path, text):
+    (tmp_path / "out.csv").write_bytes(text.encode())
+    result = ann(File(tmp_path / "out.csv", header="tem" in text), k=2)
+    assert result.value("m", "ndcg") == 1
+    assert "exclude: 1 known item, for every user" in result.notes
+
+
 def test_excluded_pairs_leave_test_and_are_counted():
     test, history = {"v": "bc", "w": "d"}, {"v": "e", "w": "e"}
     result = build.score(test, {"v": "cb"}, history=history, exclude=["c", "d"], k=1)

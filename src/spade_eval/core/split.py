@@ -54,7 +54,14 @@ def with_masks(split: Split, masks: Masks) -> Split:
     """Take the excluded pairs out of test. The catalogue stays, and so does every plane."""
     masks.require_known(split.known_users, split.items)
     notes = [*split.notes, *masks.notes]
-    dropped = masks.excluded(split.users, split.items).entries_of(split.test)
+    excluded = masks.excluded(split.users, split.items)
+    if masks.excluded_pairs is not None:
+        notes.append(
+            f"exclude: {counted(excluded.pairs.nnz, 'pair')} of test users and known items"
+        )
+    elif masks.excluded_items is not None:
+        notes.append(f"exclude: {counted(len(excluded.items), 'known item')}, for every user")
+    dropped = excluded.entries_of(split.test)
     if dropped.all():
         raise InputError("every test pair is excluded; none is left")
     if dropped.any():

@@ -83,7 +83,11 @@ def _has_colons(lines: list[str]) -> bool:
 
 
 def inspect(
-    text: Text, settings: File, roles_named: Callable[[list[str]], float], may_lack_header: bool
+    text: Text,
+    settings: File,
+    roles_named: Callable[[list[str]], float],
+    may_lack_header: bool,
+    may_be_one_column: bool = False,
 ) -> TextFile:
     """Find the separator and the header: the first line that names most of the columns needed.
 
@@ -101,6 +105,12 @@ def inspect(
     if filled[0].lstrip().startswith(('{"', "[{")) or filled[0].strip() in ("{", "["):
         is_lines = filled[0].strip().endswith("}") and len(filled) > 1
         raise set_it(f"{path} looks like JSON. Say so", path, "format", "json" + "l" * is_lines)
+    if may_be_one_column and not re.search(r"[\t;,|]|::", "".join(filled)):
+        first = _cells(filled[0], "\t")
+        if roles_named(first):
+            return TextFile(text, "\t", 1, first, lines.index(filled[0]) + 1)
+        if may_lack_header and len(filled[0].split()) == 1:
+            return TextFile(text, "\t", 1, None, 0)
     if given == "::" or (given is None and _has_colons(filled)):
         given = COLONS
     separators = (given,) if given else SEPARATORS

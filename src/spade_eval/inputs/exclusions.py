@@ -14,6 +14,7 @@ from spade_eval.inputs.reader import Inputs
 from spade_eval.inputs.table import Request
 
 NAME = "exclude"
+ITEMS = Request(("item",), may_be_one_column=True)
 
 
 def read_exclusions(inputs: Inputs, source: Given) -> Masks:
@@ -25,7 +26,7 @@ def read_exclusions(inputs: Inputs, source: Given) -> Masks:
     elif _has_users(inputs, file):
         table = without_missing_ids(inputs.table(file, NAME, Request(("user", "item"))), NAME)
         return Masks(excluded_pairs=table.pairs(), notes=table.account(NAME))
-    table = without_missing_ids(inputs.table(file, NAME, Request(("item",))), NAME)
+    table = without_missing_ids(inputs.table(file, NAME, ITEMS), NAME)
     return Masks(excluded_items=table.ids("item").ids, notes=table.account(NAME))
 
 
@@ -34,7 +35,7 @@ def _has_users(inputs: Inputs, file: Given) -> bool:
         return list(file.source) != ["item"] if isinstance(file.source, Mapping) else True
     if file.format in ("adjacency", "trec"):
         return True
-    table = inputs.table(file, NAME, Request(("item",), ("user",), header_only=True))
+    table = inputs.table(file, NAME, replace(ITEMS, optional=("user",), header_only=True))
     columns = [name for name in table.header if simplified(name) not in ROW_NUMBERS]
     if "user" in table.titles or len(columns) == 1 or table.chosen.get("user") == "none":
         return "user" in table.titles

@@ -169,6 +169,7 @@ class Request:
     optional: Sequence[str] = ()
     with_others: bool = False
     header_only: bool = False
+    may_be_one_column: bool = False
 
     @property
     def is_lists(self) -> bool:

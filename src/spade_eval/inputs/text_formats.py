@@ -30,7 +30,9 @@ def from_csv(text: Text, reading: Reading) -> UserTable:
     def roles_named(cells: list[str]) -> float:
         return float(np.mean([bool(matching(cells, role, names)) for role in request.required]))
 
-    file = delimited.inspect(text, reading.file, roles_named, not has_header)
+    file = delimited.inspect(
+        text, reading.file, roles_named, not has_header, request.may_be_one_column
+    )
     header = file.header or [str(position + 1) for position in range(file.width)]
     if file.header:
         roles = reading.roles(header)
