@@ -23,7 +23,9 @@ def measure(old, new):
 
 
 def judged(old, new, groups=()):
-    return judge(TERMS, measure(old, new), {"new": Overlap(False, 0)}, groups=groups)
+    return judge(
+        TERMS, measure(old, new), {"new": Overlap(False, old >= 0, old < 0)}, groups=groups
+    )
 
 
 def verdict(old, new):
@@ -118,6 +120,33 @@ def test_users_without_a_list_fail_even_where_they_had_no_hit():
     assert (
         f"no list for {len(missed) / len(hits):.1%} of the baseline's users" in result.findings[0]
     )
+
+
+def test_a_small_group_without_lists_fails_and_scattered_gaps_do_not():
+    groups = generated.halves()
+    groups.loc[:2, "group"] = "Belgium"
+    for users, verdict in ((groups.user[:3], "fail"), (groups.user[3:6], "pass")):
+        recs = generated.recs("ease") | {"new": mixed(users, None)}
+        result = scored(
+            recs=recs, gate="ease", groups=groups, gate_on="hit_rate", tolerance={"hit_rate": 0.9}
+        )
+        assert result.verdicts == {"new": verdict}
+        assert ("without a list in the group Belgium" in result.findings[0]) == (verdict == "fail")
+
+
+def test_an_inconclusive_verdict_never_asks_for_fewer_users():
+    old = np.r_[np.ones(25), np.full(365, np.nan)]
+    assert judged(old, 3 * old).decisions["new"].users_needed >= 390 * 30 / 25 - 10
+    assert judged(np.zeros(390), np.ones(390)).decisions["new"].users_needed is None
+
+
+def test_a_gate_on_spade_alone_says_whom_it_leaves_out():
+    frames, recs = generated.frames(), generated.recs("ease")
+    frames["test"] = pd.concat([frames["test"], pd.DataFrame({"user": list("abc"), "item": "1"})])
+    result = evaluate(
+        **frames, recs=recs | {"new": recs["ease"]}, gate="ease", gate_on="spade", lift=False
+    )
+    assert "leave out 3 test users" in result.findings[0]
 
 
 def test_each_candidate_has_its_verdict_and_the_page_opens_with_them(tmp_path):

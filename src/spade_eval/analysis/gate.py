@@ -1,11 +1,12 @@
 """A release gate: do the data rule out that a candidate loses more than a team can bear?"""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from spade_eval.analysis.change import Change, changes
 from spade_eval.analysis.curve import Curve
@@ -18,6 +19,7 @@ from spade_eval.core.lists import Lists
 from spade_eval.runtime.errors import InputError
 
 NDCG_TOLERANCE, OTHER_TOLERANCE = 0.02, 0.05
+NO_CHANGE = ["change", "ci_low", "ci_high"]
 
 
 @dataclass(frozen=True)
@@ -38,15 +40,17 @@ class Overlap:
     """How a candidate's lists compare with the baseline's, whatever the test items."""
 
     equal: bool
-    unserved: float
-    """The share of the baseline's users who get no list."""
+    served: np.ndarray
+    """Flags for the users who have a list from the baseline."""
+    lost: np.ndarray
+    """Flags for those of them who have none from the candidate."""
 
 
 def overlap(own: Lists, baseline: Lists, n_items: int, k: int) -> Overlap:
     # Items outside the catalogue are numbered file by file, and are all misses.
     ours, theirs = (np.minimum(lists.items[:, :k], n_items) for lists in (own, baseline))
     served = theirs[:, 0] >= 0
-    return Overlap(np.array_equal(ours, theirs), (ours[served, 0] < 0).sum() / max(served.sum(), 1))
+    return Overlap(np.array_equal(ours, theirs), served, served & (ours[:, 0] < 0))
 
 
 def verdict_on(change: Change, tolerance: float) -> str:
@@ -66,32 +70,60 @@ def judge(
 ) -> Gate:
     """Each candidate on its own: a further one can neither help nor harm it."""
     found = changes(measured, terms.candidates, terms.baseline, terms.metrics, curves)
-    in_groups, decisions, rows = _in_groups(terms, measured, curves, groups), {}, []
+    in_groups, n_users = _in_groups(terms, measured, curves, groups), len(measured.panel.users)
+    decisions, rows, most_unserved = {}, [], terms.tolerance("ndcg")
     for name in terms.candidates:
-        own, needed = [], []
+        own, needed, lists = [], [], overlaps[name]
         for metric in terms.metrics:
             if (change := found.get((name, metric))) is None:
-                raise InputError(f"the gate needs {metric} for each user, and {name} has none")
+                raise InputError(
+                    f"the gate needs {metric} for each user, but it is turned off, has one value "
+                    "for a whole run, or is defined for none of these users"
+                )
             tolerance = terms.tolerance(metric)
             row = _row(terms, name, metric, change) | {"p_value": change.p_value(tolerance)}
             row["verdict"] = verdict_on(change, tolerance)
-            if overlaps[name].equal:
-                row |= {"change": 0.0, "ci_low": 0.0, "ci_high": 0.0, "verdict": PASS}
+            if lists.equal:
+                row |= dict.fromkeys(NO_CHANGE, 0.0) | {"verdict": PASS}
+                in_groups.loc[in_groups.algorithm == name, NO_CHANGE] = 0.0
             elif row["verdict"] == INCONCLUSIVE:
-                needed.append(change.times_the_users(tolerance) * len(measured.panel.users))
+                needed.append(_times_the_users(change, tolerance) * n_users)
             own.append(row | {"worse": row["verdict"] == FAIL})
-        unserved, failing = overlaps[name].unserved, in_groups[in_groups.fails]
+        unserved, failing = (
+            lists.lost.sum() / max(lists.served.sum(), 1),
+            in_groups[in_groups.fails],
+        )
         decision = Decision(
             FAIL,
             doubted=name in suspects,
-            unserved=unserved if unserved > terms.tolerance("ndcg") else 0.0,
+            unserved=float(unserved) if unserved > most_unserved else 0.0,
             groups=list(failing.group[failing.algorithm == name].unique()),
+            unserved_groups=_unserved_groups(lists, groups[0] if groups else {}, most_unserved),
         )
         if decision == Decision(FAIL) and not any(row["worse"] for row in own):
             decision = Decision(INCONCLUSIVE, _rounded(needed)) if needed else Decision(PASS)
-        decisions[name] = decision
+        judged: int = max(row["n_users"] for row in own)
+        decisions[name] = replace(decision, unjudged=n_users - judged)
         rows += [r | {"doubted": decision.doubted, "passed": decision.verdict == PASS} for r in own]
     return Gate(terms.baseline, decisions, pd.DataFrame(rows), in_groups)
+
+
+def _times_the_users(change: Change, tolerance: float) -> float:
+    """NaN where the baseline has too few hits to tell."""
+    if np.isnan(change.interval()[0]):
+        return np.nan
+    return np.max([change.times_the_users(tolerance), ENOUGH_USERS / change.n_users, 1.2])
+
+
+def _unserved_groups(lists: Overlap, groups: Groups, most: float) -> list[str]:
+    """Those in which significantly more than this share lose their list, by a binomial test."""
+    if not (groups and lists.lost.any()):
+        return []
+    lost, served = np.array(
+        [(lists.lost[r].sum(), lists.served[r].sum()) for r in groups.values()]
+    ).T
+    p_values = holm(np.where(lost > 0, bdtrc(np.maximum(lost - 1, 0), served, most), 1))
+    return [name for name, p in zip(groups, p_values, strict=True) if p < SIGNIFICANCE]
 
 
 def _row(terms: Terms, name: str, metric: str, change: Change) -> dict[str, Any]:
@@ -100,7 +132,7 @@ def _row(terms: Terms, name: str, metric: str, change: Change) -> dict[str, Any]
 
 
 def _rounded(needed: list[float]) -> int | None:
-    most = np.max([*needed, ENOUGH_USERS])
+    most = np.max(needed)
     return int(float(f"{most:.2g}")) if np.isfinite(most) else None
 
 
@@ -121,7 +153,7 @@ def _in_groups(
             for (group, change), one, other in zip(each.items(), worse, fails, strict=True)
         ]
     table = pd.DataFrame(
-        rows or {"group": [], "algorithm": [], "change": [], "worse": [], "fails": []}
+        rows or {name: [] for name in ("group", "algorithm", *NO_CHANGE, "worse", "fails")}
     )
     table = table.astype({"worse": bool, "fails": bool})
     return table.sort_values(["worse", "change"], ascending=[False, True], ignore_index=True)

@@ -111,6 +111,10 @@ class Decision:
     """The share of the baseline's users without a list, if that is above the tolerance."""
     groups: list[str] = field(default_factory=list)
     """Where a loss above the tolerance is shown."""
+    unserved_groups: list[str] = field(default_factory=list)
+    """Where significantly more users than the tolerance have no list."""
+    unjudged: int = 0
+    """How many test users count in none of the gated metrics."""
 
 
 @dataclass(frozen=True)

@@ -193,7 +193,7 @@ def _leader(summary: Summary, metric: str) -> str:
         return (
             f"No model is shown to lead in {title}: the tests cannot tell {name_of(best)} "
             f"({number(values[best])}) from {_names(summary, level)}."
-            + _unlike_the_gate(summary, metric, [best, *level])
+            + _why_others_differ(summary, metric, [best, *level])
         )
     text = (
         f"{name_of(best)} has the best {'raw ' * (metric == 'spade')}{title}, "
@@ -210,16 +210,19 @@ def _leader(summary: Summary, metric: str) -> str:
     return text
 
 
-def _unlike_the_gate(summary: Summary, metric: str, level: Sequence[str]) -> str:
-    """The reason, where the gate's interval shows a gap that the corrected tests do not."""
-    if (gate := summary.gate) is None or gate.baseline not in level:
-        return ""
-    own = gate.tests[(gate.tests.metric == metric) & gate.tests.algorithm.isin(level)]
-    if not ((own.ci_low > 0) | (own.ci_high < 0)).any():
+def _why_others_differ(summary: Summary, metric: str, level: Sequence[str]) -> str:
+    """The reason, where the gate or the curve shows a gap that the corrected tests do not."""
+    others, lift = [], summary.lift
+    if (gate := summary.gate) and gate.baseline in level:
+        own = gate.tests[(gate.tests.metric == metric) & gate.tests.algorithm.isin(level)]
+        others += ["the gate's baseline"] * bool(((own.ci_low > 0) | (own.ci_high < 0)).any())
+    if metric == "ndcg" and not lift.empty:
+        others += ["the curve"] * (lift.matched[lift.algorithm.isin(level)].nunique() > 1)
+    if not others:
         return ""
     return (
-        " These tests are corrected for comparing every pair of models. The gate makes one "
-        "planned comparison, and so can show a smaller gap."
+        " These tests are corrected for comparing every pair of models. One planned comparison "
+        f"with {' or '.join(others)} is not, and so can show a smaller gap."
     )
 
 

@@ -4,9 +4,11 @@ from typing import Any
 
 import pandas as pd
 
+from spade_eval.analysis.resampling import ENOUGH_USERS
 from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS, Gate, Summary
 from spade_eval.report.document import Cell, Table, cells, listing
 from spade_eval.report.tables import estimate_cell, title_of
+from spade_eval.runtime.errors import counted
 
 VERBS = {PASS: "passes", FAIL: "fails", INCONCLUSIVE: "is inconclusive"}
 
@@ -46,6 +48,10 @@ def verdicts(summary: Summary) -> list[tuple[str, str]]:
     ]
 
 
+def _groups(names: list[str]) -> str:
+    return f"the group{'s' * (len(names) > 1)} {listing(names)}"
+
+
 def _reasons(summary: Summary, gate: Gate, name: str) -> list[str]:
     decision, tests = gate.decisions[name], gate.tests[gate.tests.algorithm == name]
     rows = list(tests[tests.verdict == decision.verdict].itertuples())
@@ -56,18 +62,28 @@ def _reasons(summary: Summary, gate: Gate, name: str) -> list[str]:
     if decision.verdict == PASS:
         reasons.append(f"Its intervals rule out a loss above the tolerance: {changes}.")
     elif decision.verdict == INCONCLUSIVE:
-        reasons.append(f"A loss above the tolerance is neither shown nor ruled out: {changes}.")
+        if (fewest := min(row.n_users for row in rows)) < ENOUGH_USERS:
+            cause = f"A pass takes {ENOUGH_USERS} users with a value, and there are {fewest}"
+        else:
+            cause = "A loss above the tolerance is neither shown nor ruled out"
+        reasons.append(f"{cause}: {changes}.")
         if decision.users_needed:
             reasons.append(f"About {decision.users_needed:,} test users would settle it.")
         else:
-            reasons.append("It takes more test users to settle it.")
+            reasons.append("It takes more test users with a hit to settle it.")
     elif rows:
         reasons.append(f"A loss above the tolerance is shown: {changes}.")
     if decision.groups:
-        where = "the group" if len(decision.groups) == 1 else "the groups"
-        reasons.append(f"It loses more than the tolerance in {where} {listing(decision.groups)}.")
+        reasons.append(f"It loses more than the tolerance in {_groups(decision.groups)}.")
     if decision.unserved:
         reasons.append(f"It has no list for {decision.unserved:.1%} of the baseline's users.")
+    elif decision.unserved_groups:
+        reasons.append(f"It leaves users without a list in {_groups(decision.unserved_groups)}.")
+    if decision.unjudged and decision.verdict != FAIL:
+        reasons.append(
+            f"The gated metrics leave out {counted(decision.unjudged, 'test user')}, such as those "
+            "without a plane. Gate on NDCG too, to judge them all."
+        )
     if decision.doubted:
         reasons.append("A check doubts its lists; see the warning.")
     elif gate.baseline in summary.checks.suspects:
@@ -96,25 +112,25 @@ def group_findings(summary: Summary) -> list[str]:
     return found
 
 
-def _numbers(row: Any) -> list[Cell]:
+def _numbers(row: Any, verdict: str) -> list[Cell]:
     interval = "" if pd.isna(row.ci_low) else f"{percent(row.ci_low)} to {percent(row.ci_high)}"
     values = (estimate_cell(row.metric, v, pd.NA, pd.NA) for v in (row.value, row.baseline_value))
-    return [Cell(percent(row.change), detail=interval), *values]
+    return [Cell(f"{percent(row.change)} {verdict}".strip(), detail=interval), *values]
 
 
 def changes_table(summary: Summary, gate: Gate) -> Table:
     name_of = summary.about.name_of
     rows = [
-        cells(name_of(r.algorithm), title_of(summary, r.metric), r.verdict, *_numbers(r), _limit(r))
+        cells(name_of(r.algorithm), title_of(summary, r.metric), *_numbers(r, r.verdict), _limit(r))
         for r in gate.tests.itertuples()
     ]
-    header = ["Candidate", "Metric", "On this metric", "Change", "Value", "Baseline", "Tolerance"]
+    header = ["Candidate", "Metric", "Change", "Value", "Baseline", "Tolerance"]
     note = (
         "Each change has a 95% interval for that one comparison. The tests that compare all the "
         "models with each other are corrected for their number, and so need a wider gap."
     )
     caption = f"The gate: changes from {name_of(gate.baseline)}, K = {summary.k}."
-    return Table(caption, header, rows, 3, [note])
+    return Table(caption, header, rows, 2, [note])
 
 
 def group_changes_table(summary: Summary, gate: Gate, limit: int | None = None) -> Table:
@@ -122,16 +138,16 @@ def group_changes_table(summary: Summary, gate: Gate, limit: int | None = None) 
     rows = [
         cells(
             *(r.group, name_of(r.algorithm), title_of(summary, r.metric)),
-            "fails" if r.fails else "worse" if r.worse else "",
-            *(*_numbers(r), f"{r.n_users:,}"),
+            *_numbers(r, "fails" if r.fails else "worse" if r.worse else ""),
+            f"{r.n_users:,}",
         )
         for r in shown.itertuples()
     ]
-    header = ["Group", "Candidate", "Metric", "Shown", "Change", "Value", "Baseline", "Users"]
+    header = ["Group", "Candidate", "Metric", "Change", "Value", "Baseline", "Users"]
     note = (
         "'Worse' is a significant loss, and 'fails' one above the tolerance. Both are corrected "
         "for the number of groups, which the intervals are not."
     )
     some = f" (the first {len(rows)}; gate_groups.csv has all)" * (len(rows) < len(gate.groups))
     caption = f"Changes from {name_of(gate.baseline)} by group, worst first{some}."
-    return Table(caption, header, rows, 4, [note])
+    return Table(caption, header, rows, 3, [note])
