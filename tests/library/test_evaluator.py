@@ -74,6 +74,18 @@ def test_a_model_or_its_dense_scores_stand_for_its_lists(evaluator):
         evaluator.score(by_id * np.nan)
 
 
+def test_dense_scores_keep_their_precision(evaluator):
+    scores, named = (
+        EASE().fit(SPLIT.train).score(SPLIT.history),
+        {"users": evaluator.users, "items": evaluator.items},
+    )
+    expected = pytest.approx(evaluator.score(EASE_LISTS, "spade_lift"), rel=0.01)
+    for moved in (scores + 1e7, scores * 1e-60):
+        assert evaluator.score(File(moved, **named), "spade_lift") == expected
+    with pytest.raises(InputError, match="must hold floats"):
+        evaluator.score(File((100 * scores - 7).astype(int), **named))
+
+
 def test_equal_dense_scores_favour_no_low_ids(evaluator):
     assert evaluator.score(np.zeros((1001, 401)), ["novelty"])["novelty"] > 1.5
 

@@ -91,6 +91,12 @@ def test_refusals(given, message):
         rerank(**generated.frames() | {"recs": DEEP} | given)
 
 
+def test_where_nothing_is_affordable_every_list_keeps_its_order():
+    result = rerank(**generated.frames(), recs=DEEP, k=K, max_ndcg_loss=0)
+    is_kept = list(result.lists.item) == list(DEEP.item[DEEP["rank"] <= K])
+    assert is_kept == (result.plan.price is None) == ("keeps each list" in result.findings[0])
+
+
 def test_a_plan_that_reads_scores_needs_them():
     with pytest.raises(InputError, match="these have none"):
         rerank(**generated.frames(), recs=DEEP.drop(columns="score"), plan=planned().plan)

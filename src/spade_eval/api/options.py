@@ -61,7 +61,8 @@ def _metrics(key: str, value: Any) -> list[Any]:
     # Imported only now, which keeps --help quick.
     from spade_eval.metrics.base import Metric
 
-    return _entries(key, value, Metric, ", or functions marked with @metric")
+    entries = _entries(key, value, Metric, ", or functions marked with @metric")
+    return ["spade" if one == "spade_lift" else one for one in entries]  # the lift comes with it
 
 
 def _models(key: str, value: Any) -> list[Any]:

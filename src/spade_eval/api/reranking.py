@@ -201,7 +201,7 @@ def _learnt(
 
     whole = fitted(folds >= 0)
     places = whole.places(candidates)
-    for fold in range(FOLDS):
+    for fold in range(FOLDS) if whole.price is not None else ():
         if len(own := rows[folds == fold]):
             places[own] = fitted(folds != fold).places(candidates.of(own))
     return whole, places

@@ -10,7 +10,6 @@ from spade_eval.core.ids import as_text, positions
 from spade_eval.core.pairs import pairs_of
 from spade_eval.core.split import Split
 from spade_eval.inputs.files import Given, as_file
-from spade_eval.models.ranking import top_k
 from spade_eval.runtime.errors import InputError, examples
 from spade_eval.runtime.parallel import BLOCK_CELLS, blocks
 
@@ -41,9 +40,20 @@ def as_ranked(source: Given, name: str, split: Split, k: int) -> Given:
     users = users.take(rows)
     history = pairs_of(split.history, split.users, split.items).matrix(users, items)
     mask = split.masks.excluded(users, items).plus(history)
-    top, best = np.empty((len(rows), k), np.int32), np.empty((len(rows), k), np.float32)
+    k = min(k, len(items))
+    top, best = np.empty((len(rows), k), np.int32), np.empty((len(rows), k))
+    # Unlike a built-in model's, these scores keep their full precision.
     for part in blocks(len(rows), BLOCK_CELLS // len(items)):
-        top[part], best[part] = top_k(scores[rows[part]].take(order, axis=1), mask.of(part), k)
+        costs = -scores[rows[part]].take(order, axis=1)
+        costs[mask.pairs[part].nonzero()] = costs[:, mask.items] = np.inf
+        if np.isnan(costs).any():
+            raise InputError(f"{name} holds NaN scores")
+        chosen = np.sort(np.argpartition(costs, k - 1)[:, :k])
+        chosen_costs = np.take_along_axis(costs, chosen, 1)
+        ranks = np.argsort(chosen_costs, kind="stable")
+        top[part], best[part] = (
+            np.take_along_axis(own, ranks, 1) for own in (chosen, -chosen_costs)
+        )
     return replace(file, source=(top, best), users=users.to_pylist(), items=items.to_pylist())
 
 

@@ -122,6 +122,11 @@ def _ids(numbers: np.ndarray, known: Any, role: str, reading: Reading) -> pa.Arr
     ids = _to_arrow(known if hasattr(known, "dtype") else list(known), reading).combine_chunks()
     if numbers.dtype.kind not in "iu" or numbers.max(initial=-1) >= len(ids) or ids.null_count:
         raise InputError(f"{reading.name}: `{role}` has {len(ids):,} ids, which miss some numbers")
+    if numbers.min(initial=0) < 0:
+        raise InputError(
+            f"{reading.name} holds {numbers.min()}, which stands for none of its `{role}`. "
+            "An array of scores must hold floats"
+        )
     return pa.DictionaryArray.from_arrays(numbers, ids)
 
 

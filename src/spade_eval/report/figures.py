@@ -44,7 +44,7 @@ def draw_figures(folder: Path, summary: Summary) -> list[Picture]:
         about = f", whose hits in the top {summary.k} of {first} are among the farthest"
         plane = replace(summary.plane, marked_as=f"hits of {first}")
         drawn = draw_plane(
-            folder / "plane", plane, f"{summary.label}, for example", in_seed(summary) + about
+            folder / "plane", plane, f"An example from {summary.label}", in_seed(summary) + about
         )
         pictures.append(replace(drawn, topic="plane"))
     return pictures if summary.lift.empty else [draw_lift(folder / "lift", summary), *pictures]

@@ -39,7 +39,7 @@ def draw_plane(path: Path, plane: UserPlane, subject: str, about: str = "") -> P
     marked = points[points.marked].sort_values("distance", ascending=False, kind="stable")
     legend = {"candidates": CANDIDATES, "Pareto front": FRONT, "other held-out items": HELD_OUT}
     legend[plane.marked_as if in_font(plane.marked_as) else "hits"] = MARKED
-    title = f"{drawable(subject, '', 40)}: user {drawable(plane.user, '(see caption)', 24)}"
+    title = f"{drawable(subject, '', 44)}: user {drawable(plane.user, '(see caption)', 24)}"
     with panels(path, title, 2, legend, frame=SQUARE) as (axes, side):
         axes.plot(*points[at].to_numpy().T, rasterized=True, **CANDIDATES)
         axes.plot(*points[points.on_front].sort_values("popularity")[at].to_numpy().T, **FRONT)
@@ -59,7 +59,7 @@ def draw_plane(path: Path, plane: UserPlane, subject: str, about: str = "") -> P
         "its distance is not the length of that line"
     )
     caption = (
-        f"{subject}, user {plane.user}{about}. Each star is joined to its nearest point of the "
+        f"{subject}: user {plane.user}{about}. Each star is joined to its nearest point of the "
         f"front; {length}."
     )
     return picture(path, caption)
