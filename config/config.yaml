@@ -61,6 +61,10 @@ data:
   #   threshold: 4
   #   features: categories.csv
   #   split: time # or leave-last-out; the default, users, is the paper's split
+  # Your own split or, with {seed}, your own folds:
+  # folds:
+  #   train: folds/{seed}/train.csv
+  #   test: folds/{seed}/test.csv
 
 models:
   ease: { l2: 1000 }

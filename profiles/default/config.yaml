@@ -6,5 +6,5 @@ rerun-incomplete: true
 scheduler: greedy
 # Snakemake looks for work many times a second, and would size up every waiting job each time.
 scheduler-subsample: 4
-# Each job forks a process of its own, so Snakemake need not start a second copy of itself for it.
-force-use-threads: true
+# It looks once in this span for every job that has run so far.
+max-jobs-per-timespan: 300/3s

@@ -10,7 +10,10 @@ from spade_eval import evaluate
 from spade_eval.core.masks import Mask
 from spade_eval.core.split import build_split
 from spade_eval.datasets.protocols import split_users
+from spade_eval.metrics.base import Context
+from spade_eval.metrics.compute import score_lists
 from spade_eval.models import reference
+from spade_eval.models.build import build_model
 from spade_eval.models.capped_slim import CappedSLIM
 from spade_eval.models.ease import EASE
 from spade_eval.models.ranking import top_k
@@ -120,3 +123,9 @@ def test_capped_slim_ranks_its_sparse_scores_as_dense_ones():
     items, scores = model.recommend(SPLIT.history, 40, mask)
     assert (items < 0).any() and (items == dense[0]).mean() > 0.999
     np.testing.assert_allclose(scores, dense[1], rtol=1e-5)
+
+
+def test_tuning_goes_by_the_ndcg_of_the_tables():
+    lists = build_model(0, **default_grid("ease")[0]).lists_for(SPLIT, K)
+    expected = score_lists(Context(SPLIT), lists, ["ndcg"]).at(K)["ndcg"]
+    assert by_ndcg(SPLIT, K).value(lists) == pytest.approx(expected, abs=1e-12)

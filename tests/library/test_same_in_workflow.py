@@ -9,7 +9,6 @@ from spade_eval.api.yardsticks import Yardsticks
 from spade_eval.core.store import pair_tables, read_split, write_tables
 from spade_eval.datasets.formats import ready_split
 from spade_eval.datasets.formats.source import Source
-from spade_eval.datasets.prepare import read_parts
 from spade_eval.inputs.loading import import_lists, load
 
 EVERYONE = "user,item,rank\n" + "".join(f"{u},b,1\n" for u in ("u1", "u3", "u4", "u5", "u9"))
@@ -45,8 +44,7 @@ def together(files, columns=None, **options):
 
 def apart(files, **settings):
     source = Source([], files | settings)
-    write_tables("log.parquet", ready_split.interactions(source))
-    for part, pairs in read_parts("log.parquet").items():
+    for part, pairs in ready_split.read_own_split(source)[0].items():
         write_tables(f"{part}.parquet", pair_tables(pairs))
     split = read_split({part: f"{part}.parquet" for part in files})
     layout = Layout(settings.get("columns", {}))

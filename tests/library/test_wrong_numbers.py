@@ -91,8 +91,7 @@ def test_a_threshold_in_python_on_the_command_line_and_in_a_config(folder):
     assert main(["explain", *SPLIT, "--threshold", "4", "--user", "u2", "--out", "why"]) == 0
     assert "dropped 1 row rated below 4" in (folder / "why" / "explain.html").read_text()
     source = Source([], {"train": "train.csv", "history": None, "test": "test.csv", "threshold": 4})
-    rows = pa.concat_tables(ready_split.interactions(source)).to_pandas()
-    assert list(rows.item[rows.part == "test"]) == ["b", "d"]
+    assert ready_split.read_own_split(source)[0]["test"].items.ids.to_pylist() == ["b", "d"]
 
 
 def test_without_a_threshold_only_ratings_above_zero_count_unasked():

@@ -7,13 +7,14 @@ import yaml
 
 from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.models.registry import MODELS
-from spade_eval.workflow.code import imports_of, library_files
+from spade_eval.workflow.code import SCRIPTS, code_files, imports_of
 from support.project import ROOT
 
-LOADED_BY_NAME = dict.fromkeys(("data/read", "data/read_items"), tuple(FORMATS.values()))
-LOADED_BY_NAME["models/fit"] = [path.partition(":")[0] for path in MODELS.values()] + [
+LOADED_BY_NAME = dict.fromkeys(("read", "read_items"), tuple(FORMATS.values()))
+LOADED_BY_NAME["fit"] = [path.partition(":")[0] for path in MODELS.values()] + [
     "spade_eval.models.rerank"
 ]
+LOADED_BY_NAME["tune"] = ["spade_eval.workflow.judging"]
 
 
 def pins(name):
@@ -21,23 +22,29 @@ def pins(name):
     return {n.removesuffix("-base"): v for n, v, *_ in (re.split("=+", entry) for entry in entries)}
 
 
+def job_rules():
+    """The text of each rule that runs a script, by the rule's name."""
+    text = "".join(path.read_text() for path in (ROOT / "workflow" / "rules").glob("*.smk"))
+    rules = re.findall(r"^rule (\w+):\n((?:    .*\n)+)", text, re.M)
+    return {name: body for name, body in rules if "    output:" in body}
+
+
 def scripts_by_environment():
-    rules = "\nrule ".join(path.read_text() for path in (ROOT / "workflow" / "rules").glob("*.smk"))
     found = {}
-    for rule in re.split(r"^(?:use )?rule ", rules, flags=re.M):
-        for script in re.findall(r'(?:code\(\s*"|scripts/)(\w+/\w+)', rule):
-            environment = re.search(r"envs/(\w+)\.yaml|$", rule)[1] or "compute"
-            found.setdefault(environment, set()).add(script)
+    for rule in job_rules().values():
+        environment = re.search(r"envs/(\w+)\.yaml|$", rule)[1] or "compute"
+        found.setdefault(environment, set()).add(re.search(r"scripts/(\w+)\.py", rule)[1])
     return found
 
 
 def files_of(script):
-    path = ROOT / "scripts" / f"{script}.py"
-    files = library_files([*imports_of(path), *LOADED_BY_NAME.get(script, ())])
-    return [path, *(file for file in files if file.suffix == ".py")]
+    files = code_files(SCRIPTS / f"{script}.py", frozenset(LOADED_BY_NAME.get(script, ())))
+    return [file for file in files if file.suffix == ".py"]
 
 
 def outside_packages(script):
     names = {module.partition(".")[0] for path in files_of(script) for module in imports_of(path)}
     packages = {"yaml": "pyyaml", "llvmlite": "numba", "markupsafe": "jinja2"}
-    return {packages.get(n, n) for n in names - {"spade_eval", *sys.stdlib_module_names}}
+    return {
+        packages.get(n, n) for n in names - {"spade_eval", "spade_job", *sys.stdlib_module_names}
+    }

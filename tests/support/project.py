@@ -13,6 +13,8 @@ import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 WORKFLOW_PARTS = ("Snakefile", "config", "envs", "profiles", "scripts", "src", "workflow")
+# Without bytecode, every job would compile the library anew.
+ENVIRONMENT = os.environ | {"NO_PROXY": "127.0.0.1", "PYTHONDONTWRITEBYTECODE": ""}
 TINY = {
     "datasets": ["tiny"],
     "algorithms": ["ease", "popularity"],
@@ -51,6 +53,7 @@ class Project:
         flags = [
             "--cores",
             str(cores),
+            "--max-jobs-per-timespan=100/1s",  # Snakemake waits this long before it exits
             "--snakefile",
             self.root / "Snakefile",
             "--configfile",
@@ -60,7 +63,7 @@ class Project:
         return subprocess.Popen(
             [*limited, sys.executable, "-m", "snakemake", *words, *flags],
             cwd=self.folder,
-            env=os.environ | {"NO_PROXY": "127.0.0.1"} | self.environment,
+            env=ENVIRONMENT | self.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -76,6 +79,11 @@ class Project:
     def planned(self, *words, **changes):
         """What a run would do: each job's one-line message."""
         return set(re.findall(r"^Job \d+: (.*)$", self.run(*words, "--dry-run", **changes), re.M))
+
+    def reasons(self, *words, **changes):
+        """Why a run would repeat jobs, in our words."""
+        output = self.run(*words, "--dry-run", **changes)
+        return set(re.findall(r"[Rr]eason: Changed: (.*)$", output, re.M))
 
     def table(self, name, **options):
         return pd.read_csv(self.results / "tables" / f"{name}.csv", **options)

@@ -14,7 +14,7 @@ pytestmark = [
 DEMO = shipped("demo") | {"results_dir": "results"}
 IMPORT_ALL = """
 import importlib, runpy, sys
-sys.path.insert(0, sys.argv[1])
+sys.path[:0] = [sys.argv[1] + "/src", sys.argv[1] + "/scripts"]
 for name in sys.argv[2:]:
     runpy.run_path(name) if name.endswith(".py") else importlib.import_module(name)
 """
@@ -53,6 +53,6 @@ def test_each_environment_imports_its_rules_without_the_hosts_packages(project, 
     ]
     python = Path(built.with_suffix(""), "bin", "python")
     done = subprocess.run(
-        [python, "-I", "-B", "-c", IMPORT_ALL, ROOT / "src", *names], capture_output=True, text=True
+        [python, "-I", "-B", "-c", IMPORT_ALL, ROOT, *names], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr

@@ -49,7 +49,7 @@ def test_kill_9_in_a_download_a_fit_and_a_write(tmp_path, expected):
         killed.set()
         assert not (tmp_path / "downloads" / "ml-1m" / "ml-1m.zip").exists()
         kill_when(project, (project.results / "logs" / "ml-1m" / "seed-1" / "fit-slim.log").exists)
-        kill_when(project, lambda: any(project.results.glob("_records/.partial/*%scores%*")))
+        kill_when(project, lambda: any(project.results.glob("_records/.partial/*%inspection*")))
         project.run()
     assert printed_tables(project.results) == expected
     left = {path.name for path in (tmp_path / "downloads" / "ml-1m").iterdir()}
@@ -61,7 +61,9 @@ def test_a_write_that_fails_leaves_nothing_that_looks_finished(tmp_path, expecte
     official.place(tmp_path / "data" / "ml-1m", ARCHIVE)
     project.run("results/ml-1m/seed-1/lists/random.parquet")
     # As on a full disk, no file can grow past this size.
-    output = project.run("results/ml-1m/seed-1/scores/random.parquet", fails=True, limit="-f 40")
+    output = project.run(
+        "results/ml-1m/seed-1/scores/popularity.parquet", fails=True, limit="-f 40"
+    )
     assert "File too large" in output.splitlines()[-3]
     assert "Traceback" not in output
     assert not list(project.results.glob("ml-1m/seed-1/scores/*"))

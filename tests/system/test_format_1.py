@@ -1,6 +1,6 @@
-"""What the first release wrote, and what its docs showed, still work.
+"""What earlier releases wrote, and what the first one's docs showed, still work.
 
-That release is taken from the git history, and run in this environment.
+Each release is taken from the git history, and run in this environment.
 """
 
 import io
@@ -13,22 +13,26 @@ import tarfile
 
 import pandas as pd
 import pytest
+import yaml
 from support import official
 from support.project import ROOT
 
 pytestmark = pytest.mark.system
-RELEASE = "b19f715"
+FIRST, SECOND = "b19f715", "235f77e"
+
+
+def checkout(commit, folder):
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip("needs the git history")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
+        tar.extractall(folder, filter="data")
+    return folder
 
 
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip("needs the git history")
-    folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
-        tar.extractall(folder, filter="data")
-    return folder
+    return checkout(FIRST, tmp_path_factory.mktemp("release"))
 
 
 def examples(release, page, language):
@@ -98,6 +102,31 @@ train_csr = history_csr = (scipy.sparse.random(30, 20, 0.3, "csr", random_state=
     assert len(code) == 5
     (tmp_path / "program.py").write_text("\n".join([prelude, *code]))
     shell("python program.py", tmp_path, ROOT)
+
+
+def test_a_folder_of_the_second_release_is_carried_on_with_the_same_splits(tmp_path):
+    code, work = checkout(SECOND, tmp_path / "release"), tmp_path / "work"
+    work.mkdir()
+    official.LOG.to_csv(work / "ratings.csv", index=False)
+    data = {
+        "shop": {"path": "ratings.csv", "threshold": 3},
+        "last": {"path": "ratings.csv", "split": "leave-last-out"},
+        "own": {part: f"results/last/seed-2/{part}.parquet" for part in ("train", "test")},
+    }
+    config = {"data": data, "seeds": [2], "algorithms": ["popularity"], "metrics": ["spade"]}
+    (work / "spade-eval.yaml").write_text(yaml.safe_dump(config | {"reference": "popularity"}))
+
+    def found():
+        parts = (p for name in ("train", "history", "test") for p in work.glob(f"*/*/*/{name}.*"))
+        tables = {path: pd.read_parquet(path).to_dict("list") for path in parts}
+        return tables, list(pd.read_csv(work / "results" / "tables" / "metrics.csv").value)
+
+    shell("spade-eval run", work, code)
+    splits, values = found()
+    assert len(splits) == 9
+    assert "Changed since the last run: the version of" in shell("spade-eval run", work, ROOT)
+    assert found() == (splits, pytest.approx(values, nan_ok=True))
+    assert "Nothing to be done" in shell("spade-eval run", work, ROOT)
 
 
 @pytest.mark.parametrize("version", ["release", "today"])

@@ -40,7 +40,7 @@ def test_the_demo_in_shards_gives_the_same_tables(tmp_path):
     cluster.run(*ON_SLURM, shards=2)
     assert printed_tables(cluster.results) == printed_tables(local.results)
     rules = {rule for rule, _ in submitted()}
-    assert {"read", "split", "fit", "geometry_shard", "score_shard", "score"} <= rules
+    assert {"read", "split", "fit", "geometry_shard", "score_shard", "score_one", "score"} <= rules
     assert not {"figures", "dataset_tables", "html_report"} & rules
 
 

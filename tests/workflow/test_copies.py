@@ -17,6 +17,16 @@ CONFIG = {
     "metrics": ["spade"],
     "data": {"shop": SHOP},
 }
+STORAGE_PLUGIN = """
+from snakemake_interface_storage_plugins import storage_object, storage_provider
+
+class StorageProvider(storage_provider.StorageProviderBase):
+    is_valid_query = staticmethod(lambda q: storage_provider.StorageQueryValidationResult(q, True))
+
+class StorageObject(storage_object.StorageObjectRead, storage_object.StorageObjectWrite): ...
+
+StorageProvider.__abstractmethods__ = frozenset()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -104,8 +114,27 @@ def test_a_data_set_follows_the_exported_split_that_it_reads(copy):
         )
 
 
+def test_touch_cannot_pass_old_results_off_as_new_and_deleted_ones_come_back(copy):
+    copy.run("--touch", models={"ease": {"l2": 5}})
+    assert fitted(copy.planned(models={"ease": {"l2": 5}})) == {"ease"}
+    copy.run("--delete-all-output")
+    assert not [*copy.results.rglob("*.parquet"), *copy.results.glob("report.html")]
+    assert "Reading shop" in copy.planned()
+
+
+def test_a_storage_plugin_is_refused_and_environment_modules_are_not_conda(copy, tmp_path):
+    assert copy.planned("--sdm", "env-modules") == set()
+    (plugin := tmp_path / "plugins" / "snakemake_storage_plugin_mock").mkdir(parents=True)
+    (plugin / "__init__.py").write_text(STORAGE_PLUGIN)
+    copy.environment = {"PYTHONPATH": str(plugin.parent)}
+    flags = ["--default-storage-provider", "mock", "--default-storage-prefix", "bucket"]
+    output = copy.run(*flags, fails=True)
+    assert "cannot use a storage plugin" in output
+    assert "Traceback" not in output
+
+
 def test_the_last_lines_name_results_that_are_out_of_date(copy):
     output = copy.run(data={"shop": SHOP | {"threshold": 4}}, algorithms=["ease"])
-    assert "did not use 3 files" in output
+    assert "did not use 2 files" in output
     output = copy.run(data={"shop": SHOP | {"threshold": 9}}, fails=True)
     assert "report.html and the tables are out of date" in output

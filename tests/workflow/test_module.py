@@ -1,24 +1,32 @@
-"""The workflow as a Snakemake module of another, as docs/workflow.md shows it."""
+"""The workflow as a Snakemake module of another, as examples/Snakefile shows it."""
 
-import re
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
-import yaml
-from support.project import ROOT, TINY
+from support.project import ENVIRONMENT, ROOT
 
 
-def test_another_workflow_builds_on_ours(tmp_path):
-    page = (ROOT / "docs" / "workflow.md").read_text()
-    [snakefile] = re.findall(r"```snakemake\n(.*?)```", page, re.S)
-    (tmp_path / "Snakefile").write_text(snakefile)
-    (tmp_path / "spade-eval").symlink_to(ROOT)
-    config = {"theirs": 1, "spade": TINY | {"results_dir": "results/spade"}}
-    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
-    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--force-use-threads"]
-    for expected in ("Fitting ease", "Nothing to be done"):
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+def test_a_users_rule_runs_between_our_split_and_our_scores(tmp_path):
+    (long := tmp_path / ("long" * 40)).mkdir()
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = ENVIRONMENT | {"PATH": path, "TMPDIR": str(long)}
+
+    def run(*words):
+        command = [sys.executable, "-m", "snakemake", "-c2", "-s", ROOT / "examples" / "Snakefile"]
+        done = subprocess.run(
+            [*command, *words], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr[-5000:]
-        assert expected in done.stdout + done.stderr
-    assert set(pd.read_csv(tmp_path / "results" / "serendipity.csv").dataset) == {"tiny"}
+        return done.stdout + done.stderr
+
+    run()
+    assert len(list(tmp_path.glob("my-lists/demo/seed-*.csv"))) == 2
+    metrics = pd.read_csv(tmp_path / "results" / "tables" / "metrics.csv")
+    ndcg = metrics.query("metric == 'ndcg' and k == 10").set_index("algorithm").value
+    assert ndcg["implicit_als"] > ndcg["popularity"]
+    assert "Nothing to be done" in run()
+    again = run("--dry-run", "--forcerun", "train")
+    assert ("Reading the lists of implicit_als" in again, "Fitting" in again) == (True, False)

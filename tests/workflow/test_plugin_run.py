@@ -59,7 +59,7 @@ def test_a_changed_file_reruns_its_own_work_alone(project):
     for name, fitted in (("lab.py", {"bestsellers"}), ("measures.py", set())):
         jobs = changed(project, name, lambda source: source + "\n# edited\n")
         assert {job.split()[1] for job in jobs if job.startswith(("Fitting", "Tuning"))} == fitted
-        assert "Scoring bestsellers on tiny, seed 1" in jobs
+        assert "Scoring the lists on tiny, seed 1" in jobs
 
 
 def test_a_mistake_is_named_in_the_last_lines(project):

@@ -5,11 +5,12 @@ import os
 import re
 from contextlib import contextmanager
 
+import pandas as pd
 import pytest
 from support import official
 from support.project import ROOT, TINY, Project
 
-from spade_eval.workflow.code import without_errors
+from spade_eval.workflow.code import outline
 
 CONFIG = TINY | {"datasets": ["ml-1m"], "algorithms": ["ease", "slim"]}
 CONFIG["tuning"] = {"grids": {"ease": None}}
@@ -23,8 +24,7 @@ AFTER_SCORES = {
 }
 SLIM_AND_WHAT_FOLLOWS = {
     f"Fitting slim {HERE}",
-    f"Scoring slim {HERE}",
-    f"Breaking down SPADE {HERE}",
+    f"Scoring the lists {HERE}",
     *AFTER_SCORES,
 }
 
@@ -50,11 +50,15 @@ def edited(project, name, change=lambda content: content + b"\n# edited\n", mtim
 
 
 def fits(jobs):
-    return {job for job in jobs if job.startswith("Fitting")}
+    return {job for job in jobs if job.startswith(("Fitting", "Tuning"))}
 
 
 def test_touching_a_source_file_reruns_nothing(project):
-    with edited(project, "src/spade_eval/models/slim.py", change=bytes):
+    with (
+        edited(project, "src/spade_eval/models/slim.py", change=bytes),
+        edited(project, "scripts/fit.py", change=bytes),
+        edited(project, "data/ml-1m/ratings.dat", change=bytes),
+    ):
         assert project.planned() == set()
 
 
@@ -62,11 +66,40 @@ def test_a_hyperparameter_reruns_its_model(project):
     assert project.planned(models={"slim": {"l1": 0.001}}) == SLIM_AND_WHAT_FOLLOWS
 
 
-def test_a_models_source_reruns_that_model(project):
+def test_a_rerun_says_what_changed(project):
     with (
-        edited(project, "src/spade_eval/models/slim.py"),
-        edited(project, "src/spade_eval/models/registry.py"),
+        edited(project, "src/spade_eval/models/ease.py"),
+        edited(project, "data/ml-1m/movies.dat", lambda text: text.replace(b"Space", b"Time")),
     ):
+        assert project.reasons("--rerun-triggers", "mtime", models={"slim": {"l1": 0.001}}) >= {
+            "the code in models/ease.py",
+            "the file ml-1m/movies.dat",
+            "the setting model.hyperparameters.l1 (from 0.0005 to 0.001)",
+        }
+
+
+def test_a_new_column_name_for_users_files_reruns_nothing_here(project):
+    with edited(project, "src/spade_eval/inputs/columns.py"):
+        assert not fits(project.planned())
+
+
+def test_the_rule_that_the_docs_add_runs_and_follows_its_script(project):
+    page = (ROOT / "docs" / "development.md").read_text()
+    [rule], [script] = (
+        re.findall(rf"```{kind}\n(.*?)```", page, re.S) for kind in ("snakemake", "python")
+    )
+    (project.folder / "scripts" / "count_items.py").write_text(script)
+    target = "results/ml-1m/seed-1/counts.json"
+    with edited(project, "workflow/rules/data.smk", lambda text: text + b"\n\n" + rule.encode()):
+        project.run(target)
+        train = pd.read_parquet(project.results / "ml-1m/seed-1/train.parquet")
+        assert json.loads((project.folder / target).read_text()) == train.item.nunique()
+        with edited(project, "scripts/count_items.py", mtime=1e9):
+            assert project.reasons(target) == {"the code in scripts/count_items.py"}
+
+
+def test_a_models_source_reruns_that_model(project):
+    with edited(project, "src/spade_eval/models/slim.py"):
         assert project.planned() == SLIM_AND_WHAT_FOLLOWS
 
 
@@ -76,7 +109,7 @@ def test_a_metrics_source_refits_nothing(project):
         edited(project, "src/spade_eval/metrics/sweep.py"),
     ):
         jobs = project.planned()
-    assert f"Scoring ease {HERE}" in jobs
+    assert f"Scoring the lists {HERE}" in jobs
     assert not fits(jobs)
 
 
@@ -108,7 +141,7 @@ def test_a_readers_error_message_reruns_nothing(project):
 )
 def test_only_the_wording_of_errors_is_no_change_of_code(tmp_path, before, after, is_same):
     paths = official.place(tmp_path, {"a.py": before.encode(), "b.py": after.encode()})
-    assert (without_errors(paths[0]) == without_errors(paths[1])) == is_same
+    assert (outline(paths[0])[0] == outline(paths[1])[0]) == is_same
 
 
 def test_adding_a_seed_keeps_what_is_finished(project):

@@ -1,37 +1,40 @@
 # The checked config, and the paths and functions that the stages share.
 
-import os
 import re
 import shlex
 import sys
 from pathlib import Path
 
-from snakemake.exceptions import WorkflowError
-
-# Jobs use this checkout's library, even if another copy is installed.
+# Use this checkout's library, even if another copy is installed.
 if (
     SOURCE := Path(str(workflow.current_basedir)).resolve().parents[1] / "src"
 ).is_dir():
     sys.path.insert(0, str(SOURCE))
-    paths = [str(SOURCE), os.getenv("PYTHONPATH")]
-    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, paths)))
 
-from spade_eval.runtime.limits import MAX_LIFT_K, reference_depth
+from spade_eval.records.ledger import Ledger
 from spade_eval.runtime.errors import InputError
-from spade_eval.inputs.files import files_behind
-from spade_eval.workflow import algorithms, closing, dispatch, resources as sized
-from spade_eval.workflow.code import PROJECT, code
+from spade_eval.runtime.limits import MAX_LIFT_K, reference_depth
+from spade_eval.workflow import algorithms, resources as sized
+from spade_eval.workflow.code import PROJECT
 from spade_eval.workflow.config import load_config
 from spade_eval.workflow.data_plan import SAMPLE
-from spade_eval.workflow.ledger import CLOCK, Ledger
-from spade_eval.workflow.plan import Plan
+from spade_eval.workflow.plan import REFERENCE_MODELS, Plan
+from spade_eval.workflow.schema import STUDIES
+from spade_eval.workflow.sources import date_of
 
 # Snakemake puts this path into its shell commands unquoted.
 if " " in sys.executable and Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
 
+if workflow.storage_settings.default_storage_provider:
+    sys.exit(
+        "Error: spade-eval cannot use a storage plugin, as it checks its results where they "
+        "lie. Run it in a local or shared folder, and copy that folder afterwards"
+    )
+
 try:
     CONFIG = load_config(config, workflow.configfiles)
+    # It answers the rules' questions about the config, such as a data set's algorithms.
     PLAN = Plan(CONFIG)
 except InputError as error:
     sys.exit(f"Error: {error}")
@@ -41,6 +44,8 @@ DATASET = RESULTS / "{dataset}"
 SEED = DATASET / "seed-{seed}"
 LOGS = RESULTS / "logs"
 SEED_LOGS = LOGS / "{dataset}" / "seed-{seed}"
+TIMINGS = RESULTS / "timings"
+SEED_TIMINGS = TIMINGS / "{dataset}" / "seed-{seed}"
 LISTS = SEED / "lists" / "{algorithm}.parquet"
 SCORES = SEED / "scores" / "{algorithm}.parquet"
 # An algorithm's lists to the depth of the reference curve, if they draw it.
@@ -50,17 +55,55 @@ PARTS = ("train", "history", "test")
 SPLIT = {part: SEED / f"{part}.parquet" for part in PARTS} | {
     "about": SEED / "split.json"
 }
-VALIDATION = {part: SEED / "validation" / f"{part}.parquet" for part in PARTS}
+VALIDATION = [SEED / "validation" / f"{part}.parquet" for part in PARTS]
 THREADS = sized.threads(CONFIG.max_threads)
 
-DEPLOYED = bool(workflow.deployment_settings.deployment_method)
-ENVIRONMENTS = [path.read_text() for path in sorted((PROJECT / "envs").glob("*.yaml"))]
-LEDGER = Ledger(RESULTS, "".join(ENVIRONMENTS) if DEPLOYED else "")
-JOB_RULES = set()
+LEDGER = Ledger(RESULTS)
+# Those of a workflow that uses ours as a module.
+OTHERS_RULES = list(workflow.rules)
 
 
 def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def with_samples(datasets):
+    """The sensitivity study sends samples of a data set through the same rules."""
+    return f"(?:{one_of(sorted(datasets))})(?:{SAMPLE}[0-9.e-]+)?"
+
+
+wildcard_constraints:
+    dataset=with_samples(CONFIG.data),
+    seed=r"\d+",
+    depth=r"\d+",
+    shard=r"\d+",
+    algorithm=r"[^/]+",
+    model=one_of(algorithms.grids(CONFIG)),
+    file=r"[^/]+",
+
+
+def users_files(paths):
+    """Users' files or folders as inputs. One that a rule makes, ours or theirs, is waited for.
+
+    Any other counts by its content and not its date. If it is missing, its job fails and says
+    so, while the other data sets go on.
+    """
+    found = []
+    for path in (Path(name).expanduser() for name in paths):
+        if any(maker.is_producer(str(path)) for maker in workflow.rules):
+            found.append(str(path))
+        elif date_of(path):
+            found.append(ancient(str(path)))
+    return found
+
+
+def sources_of(dataset, keys):
+    unverified = [ancient(str(path)) for path in PLAN.unverified(dataset)]
+    return users_files(PLAN.sources(dataset, keys)) + unverified
+
+
+def metric_plugins(wildcards):
+    return users_files(PLAN.metric_files(PLAN.metrics(wildcards.dataset)))
 
 
 def each(pattern, **values):
@@ -87,17 +130,17 @@ def shards_of(pattern):
     return each(pattern, shard=range(CONFIG.shards) if CONFIG.shards > 1 else [])
 
 
-def cases_of(datasets):
-    having = [name for name in datasets if PLAN.data(name).case_studies]
-    return expand(rules.case_studies.output, dataset=having)
-
-
 def section_of(study):
     return RESULTS / "studies" / study / "section.json"
 
 
 def tables_in(folder, names):
-    return {name.replace(".", "_"): folder / "tables" / name for name in names}
+    return {name.replace(".", "_"): update(folder / "tables" / name) for name in names}
+
+
+def cases_of(datasets):
+    having = [name for name in datasets if PLAN.data(name).case_studies]
+    return expand(rules.case_studies.output, dataset=having)
 
 
 def studies_in_report():
@@ -106,47 +149,21 @@ def studies_in_report():
     return [s for s in STUDIES if s in asked or LEDGER.was_made(section_of(s))]
 
 
-def report_inputs(datasets, studies):
+def report_inputs(datasets):
     return {
         "summaries": expand(rules.summarise.output, dataset=datasets),
         "figures": expand(rules.figures.output.section, dataset=datasets),
-        "ablation": expand(rules.ablation.output, dataset=datasets, seed=CONFIG.seeds),
+        "ablation": expand(
+            rules.geometry.output.ablation, dataset=datasets, seed=CONFIG.seeds
+        ),
         "cases": cases_of(datasets),
-        "studies": [section_of(study) for study in studies],
     }
-
-
-def resolved(values, wildcards):
-    return {key: v(wildcards) if callable(v) else v for key, v in values.items()}
-
-
-def clock(name):
-    """The input that makes a job of this rule run again, unless its record is current."""
-    JOB_RULES.add(name)
-
-    def of_job(wildcards):
-        own = getattr(rules, name)
-        output = min(expand(own.output, **wildcards))
-        LEDGER.want(output, resolved(own.params, wildcards))
-        return ancient(CLOCK) if LEDGER.is_current(output) else CLOCK
-
-    return of_job
-
-
-def run_job(input, output, params, wildcards, threads, log):
-    """Run the script that params.code names, or yield the shell command that does."""
-    named = {"input": input, "output": output, "params": params, "wildcards": wildcards}
-    order = dispatch.order_for(LEDGER, threads, log, **named)
-    if DEPLOYED:
-        with dispatch.as_command(order) as command:
-            yield command
-    elif not (dispatch.fork if workflow.is_main_process else dispatch.job.run)(order):
-        raise WorkflowError(f"{closing.JOB_FAILED}; see {log}")
 
 
 def masks_of(wildcards):
     parent = PLAN.parent(wildcards.dataset)
-    return [RESULTS / parent / "masks.zip"] if PLAN.masking(parent) else []
+    masks = expand(rules.import_masks.output, dataset=parent, seed=wildcards.seed)
+    return masks if PLAN.masking(parent) else []
 
 
 def reference_of(wildcards):

@@ -1,4 +1,6 @@
-# download -> read -> filter -> split
+# A log: download -> read -> filter -> split. A user's own split: import_split.
+
+OWN_SPLITS = {name for name, data in CONFIG.data.items() if data.format == "split"}
 
 
 # Download everything, for compute nodes without internet.
@@ -11,24 +13,20 @@ rule fetch:
 rule splits:
     input:
         expand(
-            [*SPLIT.values(), *VALIDATION.values()],
+            [*SPLIT.values(), *VALIDATION],
             dataset=PLAN.datasets,
             seed=CONFIG.seeds,
         ),
 
 
 rule download:
-    input:
-        clock=lambda w: (
-            CLOCK
-            if Path(CONFIG.cache_dir, w.dataset, w.file) in PLAN.outdated_downloads
-            else ancient(CLOCK)
-        ),
     output:
         # update() keeps Snakemake from deleting a good copy before the job starts.
         update(Path(CONFIG.cache_dir, "{dataset}", "{file}")),
     log:
         LOGS / "{dataset}" / "download-{file}.log",
+    benchmark:
+        TIMINGS / "{dataset}" / "download-{file}.tsv"
     localrule: True
     conda:
         "../../envs/download.yaml"
@@ -38,62 +36,66 @@ rule download:
     message:
         "Downloading {wildcards.file}"
     script:
-        "../../scripts/data/download.py"
+        "../../scripts/download.py"
 
 
-use rule job as read with:
+rule read:
     input:
         downloads=lambda w: ancient(PLAN.downloads(w.dataset)),
-        exports=lambda w: PLAN.exports(w.dataset),
-        clock=clock("read"),
+        files=lambda w: sources_of(w.dataset, ["path"]),
     output:
         log=DATASET / "interactions.parquet",
     log:
         LOGS / "{dataset}" / "read.log",
+    benchmark:
+        TIMINGS / "{dataset}" / "read.tsv"
     conda:
         "../../envs/data.yaml"
     resources:
-        **sized.needs(PLAN.reading_load),
+        **sized.needs(PLAN.reading_demand),
     params:
         reader=lambda w: PLAN.reader(w.dataset),
         settings=lambda w: PLAN.reading(w.dataset),
-        files=lambda w: PLAN.files(w.dataset),
-        code=lambda w: code("data/read", PLAN.reader(w.dataset)),
     message:
         "Reading {wildcards.dataset}"
+    script:
+        "../../scripts/read.py"
 
 
 # Titles and features. No model depends on them.
-use rule job as read_items with:
+rule read_items:
     input:
         downloads=lambda w: ancient(PLAN.downloads(w.dataset)),
-        clock=clock("read_items"),
+        files=lambda w: sources_of(w.dataset, ["features", "titles"]),
     output:
         table=DATASET / "items.parquet",
     log:
         LOGS / "{dataset}" / "read-items.log",
+    benchmark:
+        TIMINGS / "{dataset}" / "read-items.tsv"
     conda:
         "../../envs/data.yaml"
     resources:
-        **sized.needs(PLAN.reading_load),
+        **sized.needs(PLAN.reading_demand),
     params:
         reader=lambda w: PLAN.reader(w.dataset),
         settings=lambda w: PLAN.reading(w.dataset, items=True),
-        files=lambda w: PLAN.files(w.dataset, items=True),
         is_own=lambda w: PLAN.is_own(w.dataset),
-        code=lambda w: code("data/read_items", PLAN.reader(w.dataset)),
     message:
         "Reading the items of {wildcards.dataset}"
+    script:
+        "../../scripts/read_items.py"
 
 
-use rule job as filter with:
+rule filter:
     input:
         interactions=rules.read.output.log,
-        clock=clock("filter"),
     output:
         core=DATASET / "core.parquet",
     log:
         LOGS / "{dataset}" / "filter.log",
+    benchmark:
+        TIMINGS / "{dataset}" / "filter.tsv"
     conda:
         "../../envs/data.yaml"
     resources:
@@ -102,88 +104,111 @@ use rule job as filter with:
         settings=lambda w: PLAN.filtering(w.dataset),
         raw_counts=lambda w: PLAN.data(w.dataset).model_dump()["raw_counts"],
         verified=lambda w: PLAN.is_verified(w.dataset),
-        code=code("data/filter"),
     message:
         "Filtering {wildcards.dataset}"
+    script:
+        "../../scripts/filter.py"
 
 
-use rule job as split with:
+# Train is divided once more in the same way. Settings are chosen on that, never on test.
+rule split:
     input:
         core=of_parent("core.parquet"),
-        clock=clock("split"),
+        interactions=lambda w: (
+            [of_parent("interactions.parquet")(w)]
+            if PLAN.validating(w.dataset)
+            else []
+        ),
     output:
         **SPLIT,
+        validation=VALIDATION,
     log:
         SEED_LOGS / "split.log",
+    benchmark:
+        SEED_TIMINGS / "split.tsv"
+    wildcard_constraints:
+        dataset=with_samples(set(CONFIG.data) - OWN_SPLITS),
     conda:
         "../../envs/data.yaml"
     resources:
         **sized.needs(sized.of_rows),
     params:
         settings=lambda w: PLAN.splitting(w.dataset),
-        code=code("data/split"),
+        timing=lambda w: PLAN.validating(w.dataset),
     message:
         "Splitting {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/split.py"
 
 
-# Train, split once more in the paper's way. Settings are chosen on it, never on the test users.
-use rule job as validation with:
+rule import_split:
     input:
-        train=SPLIT["train"],
-        clock=clock("validation"),
+        files=lambda w: users_files(
+            PLAN.own_paths(w.dataset, [*PARTS, "validation"], w.seed)
+        ),
     output:
-        **VALIDATION,
+        **SPLIT,
+        validation=VALIDATION,
     log:
-        SEED_LOGS / "validation.log",
+        SEED_LOGS / "split.log",
+    benchmark:
+        SEED_TIMINGS / "split.tsv"
+    wildcard_constraints:
+        dataset=with_samples(OWN_SPLITS),
     conda:
         "../../envs/data.yaml"
     resources:
-        **sized.needs(sized.of_rows),
+        **sized.needs(PLAN.reading_demand),
     params:
-        code=code("data/validation"),
+        reading=lambda w: PLAN.reading(w.dataset, seed=w.seed),
+        settings=lambda w: PLAN.splitting(w.dataset),
     message:
-        "Holding out validation users on {wildcards.dataset}, seed {wildcards.seed}"
+        "Reading the split of {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/import_split.py"
 
 
-# The excluded pairs, and the rows of a user's own split that were no positives.
-use rule job as import_masks with:
+# The excluded and the validation pairs, and the rows of a user's split that were no positives.
+rule import_masks:
     input:
-        exports=lambda w: PLAN.exports(w.dataset),
-        clock=clock("import_masks"),
+        files=lambda w: users_files(PLAN.mask_paths(w.dataset, w.seed)),
     output:
-        masks=DATASET / "masks.zip",
+        masks=SEED / "masks.zip",
     log:
-        LOGS / "{dataset}" / "masks.log",
+        SEED_LOGS / "masks.log",
+    benchmark:
+        SEED_TIMINGS / "masks.tsv"
     conda:
         "../../envs/data.yaml"
     resources:
-        **sized.needs(sized.of_rows),
+        **sized.needs(PLAN.reading_demand),
     params:
-        exclude=lambda w: PLAN.masking(w.dataset)["exclude"],
-        split=lambda w: PLAN.masking(w.dataset)["split"],
-        files=lambda w: PLAN.mask_files(w.dataset),
+        sources=lambda w: PLAN.masking(w.dataset, w.seed),
         layout=lambda w: PLAN.layout(w.dataset),
-        code=code("data/import_masks"),
     message:
-        "Reading what the lists of {wildcards.dataset} must skip"
+        "Reading what the lists of {wildcards.dataset} must skip, seed {wildcards.seed}"
+    script:
+        "../../scripts/import_masks.py"
 
 
-use rule job as import_groups with:
+rule import_groups:
     input:
         **MASKED,
-        clock=clock("import_groups"),
+        files=lambda w: users_files(PLAN.own_paths(w.dataset, ["groups"], w.seed)),
     output:
         groups=SEED / "groups.zip",
     log:
         SEED_LOGS / "groups.log",
+    benchmark:
+        SEED_TIMINGS / "groups.tsv"
     conda:
         "../../envs/data.yaml"
     resources:
         **sized.needs(sized.of_rows),
     params:
-        source=lambda w: PLAN.data(w.dataset).model_dump()["groups"],
-        files=lambda w: list(map(str, files_behind(PLAN.data(w.dataset).groups.path))),
+        source=lambda w: PLAN.own_file(w.dataset, "groups", w.seed),
         layout=lambda w: PLAN.layout(w.dataset),
-        code=code("data/import_groups"),
     message:
         "Reading the groups of {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/import_groups.py"

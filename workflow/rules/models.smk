@@ -1,16 +1,18 @@
 # A split -> one top-K list per test user, from a model or from a user's file.
 
 
-use rule job as fit with:
+rule fit:
     input:
         **MASKED,
         tuned=lambda w: expand(tuning_choice(w.algorithm), **w),
-        clock=clock("fit"),
+        plugin=lambda w: users_files(PLAN.model_files(w.algorithm)),
     output:
         lists=LISTS,
         deep=DEEP,
     log:
         SEED_LOGS / "fit-{algorithm}.log",
+    benchmark:
+        SEED_TIMINGS / "fit-{algorithm}.tsv"
     wildcard_constraints:
         algorithm=one_of(algorithms.fitted_names(CONFIG)),
     conda:
@@ -22,22 +24,24 @@ use rule job as fit with:
         model=lambda w: PLAN.model(w.algorithm),
         k=CONFIG.max_k,
         depth=lambda w: PLAN.depth(w.dataset, w.algorithm),
-        files=lambda w: PLAN.model_files(w.algorithm),
-        code=lambda w: PLAN.model_code("models/fit", w.algorithm),
     message:
         "Fitting {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/fit.py"
 
 
 # Longer lists, for a reference that is not among the algorithms, and for the studies.
-use rule job as fit_deep with:
+rule fit_deep:
     input:
         **MASKED,
         tuned=lambda w: expand(tuning_choice(w.algorithm), **w),
-        clock=clock("fit_deep"),
+        plugin=lambda w: users_files(PLAN.model_files(w.algorithm)),
     output:
         deep=SEED / "deep" / "{depth}" / "{algorithm}.zip",
     log:
         SEED_LOGS / "fit-{algorithm}" / "{depth}.log",
+    benchmark:
+        SEED_TIMINGS / "fit-{algorithm}" / "{depth}.tsv"
     conda:
         lambda w: PLAN.environment(w.algorithm)
     threads: THREADS
@@ -45,44 +49,49 @@ use rule job as fit_deep with:
         **sized.needs(sized.of_fit),
     params:
         model=lambda w: PLAN.model(w.algorithm),
-        files=lambda w: PLAN.model_files(w.algorithm),
-        code=lambda w: PLAN.model_code("models/fit_deep", w.algorithm),
     message:
         "Ranking {wildcards.depth} items with {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
-
-
-REFERENCE_MODELS = "spade_eval.models.ease", "spade_eval.models.capped_slim"
+    script:
+        "../../scripts/fit_deep.py"
 
 
 # The default reference of the lift, unless tuned EASE is among the algorithms anyway.
-use rule job as fit_reference with:
+rule fit_reference:
     input:
         **MASKED,
-        clock=clock("fit_reference"),
+        validation=VALIDATION,
     output:
         reference=SEED / "reference.zip",
     log:
         SEED_LOGS / "reference.log",
+    benchmark:
+        SEED_TIMINGS / "reference.tsv"
+    conda:
+        "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_reference, repeats=5),
     params:
         k=CONFIG.table_k,
-        code=code("models/fit_reference", *REFERENCE_MODELS),
+        candidates=REFERENCE_MODELS,
     message:
         "Tuning the reference on {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/fit_reference.py"
 
 
-use rule job as tune with:
+rule tune:
     input:
-        **VALIDATION,
+        validation=VALIDATION,
         about=SPLIT["about"],
         item_table=CONTEXT["item_table"] if PLAN.judge()["primitive"] else [],
-        clock=clock("tune"),
+        plugin=lambda w: users_files(PLAN.tuning_files(w.model)),
     output:
         choice=SEED / "tuning" / "{model}.json",
     log:
         SEED_LOGS / "tune-{model}.log",
+    benchmark:
+        SEED_TIMINGS / "tune-{model}.tsv"
     conda:
         lambda w: PLAN.environment(w.model)
     threads: THREADS
@@ -92,27 +101,28 @@ use rule job as tune with:
         grid=lambda w: algorithms.grid_specs(CONFIG, w.model),
         judge=PLAN.judge(),
         k=CONFIG.table_k,
-        files=lambda w: PLAN.model_files(*PLAN.tuning_fits(w.model))
-        + PLAN.metric_files([CONFIG.tuning.metric]),
-        code=lambda w: PLAN.model_code("models/tune", *PLAN.tuning_fits(w.model)),
     message:
         "Tuning {wildcards.model} on {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/tune.py"
 
 
-use rule job as import_lists with:
+rule import_lists:
     input:
         **MASKED,
+        files=lambda w: users_files([PLAN.outside_lists(**w)["path"]]),
         titles=lambda w: (
             [of_parent("items.parquet")(w)]
             if CONFIG.lists[w.algorithm].by_title
             else []
         ),
-        clock=clock("import_lists"),
     output:
         lists=LISTS,
         deep=DEEP,
     log:
         SEED_LOGS / "import-{algorithm}.log",
+    benchmark:
+        SEED_TIMINGS / "import-{algorithm}.tsv"
     wildcard_constraints:
         algorithm=one_of(CONFIG.lists),
     conda:
@@ -121,10 +131,10 @@ use rule job as import_lists with:
         **sized.needs(sized.of_scores(CONFIG.max_k)),
     params:
         source=lambda w: PLAN.outside_lists(**w),
-        files=lambda w: list(map(str, files_behind(PLAN.outside_lists(**w)))),
         layout=lambda w: PLAN.layout(w.dataset),
         k=CONFIG.max_k,
         depth=lambda w: PLAN.depth(w.dataset, w.algorithm),
-        code=code("models/import_lists"),
     message:
         "Reading the lists of {wildcards.algorithm} for {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/import_lists.py"

@@ -1,32 +1,18 @@
-# What the paper's third and fourth claims need.
+# The paper's case studies: single users and items, drawn on all ratings.
 
 
-use rule job as ablation with:
-    input:
-        **SPLIT,
-        clock=clock("ablation"),
-    output:
-        table=SEED / "ablation.zip",
-    log:
-        SEED_LOGS / "ablation.log",
-    threads: THREADS
-    resources:
-        **sized.needs(sized.of_rows, repeats=3),
-    params:
-        code=code("paper/ablation"),
-    message:
-        "Comparing similarities on {wildcards.dataset}, seed {wildcards.seed}"
-
-
-use rule job as case_studies with:
+rule case_studies:
     input:
         interactions=rules.read.output.log,
         item_table=rules.read_items.output.table,
-        clock=clock("case_studies"),
     output:
         cases=DATASET / "case-studies.zip",
     log:
         LOGS / "{dataset}" / "case-studies.log",
+    benchmark:
+        TIMINGS / "{dataset}" / "case-studies.tsv"
+    conda:
+        "../../envs/compute.yaml"
     resources:
         **sized.needs(sized.of_rows),
     params:
@@ -34,6 +20,7 @@ use rule job as case_studies with:
         core=lambda w: PLAN.data(w.dataset).core,
         seeds=CONFIG.seeds,
         options=PLAN.options(),
-        code=code("paper/case_studies"),
     message:
         "Case studies on {wildcards.dataset}"
+    script:
+        "../../scripts/case_studies.py"

@@ -1,78 +1,87 @@
 # Summaries -> tables, figures and the report. These jobs are light, and stay local.
+# update() keeps Snakemake from deleting a file that someone has edited during the run.
 
 from spade_eval.workflow.outputs import ACROSS_DATASETS, PAPER_TABLES, TABLES
 
+PUBLISHED = PROJECT / "config" / "published.yaml"
 
-use rule job as dataset_tables with:
+
+rule dataset_tables:
     input:
         summary=rules.summarise.output.summary,
-        clock=clock("dataset_tables"),
     output:
         **tables_in(DATASET, TABLES),
     log:
         LOGS / "{dataset}" / "tables.log",
+    benchmark:
+        TIMINGS / "{dataset}" / "tables.tsv"
     localrule: True
     conda:
         "../../envs/report.yaml"
-    params:
-        code=code("report/dataset_tables"),
     message:
         "Writing the tables of {wildcards.dataset}"
+    script:
+        "../../scripts/dataset_tables.py"
 
 
-use rule job as figures with:
+rule figures:
     input:
         summary=rules.summarise.output.summary,
         cases=lambda w: cases_of([w.dataset]),
-        clock=clock("figures"),
     output:
         section=RESULTS / "figures" / "{dataset}" / "section.json",
         curves=report(
-            RESULTS / "figures" / "{dataset}" / "curves-spade.png",
+            update(RESULTS / "figures" / "{dataset}" / "curves-spade.png"),
             category="{dataset}",
         ),
     log:
         LOGS / "{dataset}" / "figures.log",
+    benchmark:
+        TIMINGS / "{dataset}" / "figures.tsv"
     localrule: True
     conda:
         "../../envs/report.yaml"
     params:
         cases=lambda w: len(cases_of([w.dataset])),
-        code=code("report/figures"),
     message:
         "Drawing {wildcards.dataset}"
+    script:
+        "../../scripts/figures.py"
 
 
 # The only rule that reads the published figures.
-use rule job as html_report with:
+rule html_report:
     input:
-        unpack(lambda w: report_inputs(PLAN.datasets, studies_in_report())),
-        clock=clock("html_report"),
+        **report_inputs(PLAN.datasets),
+        studies=lambda w: [section_of(study) for study in studies_in_report()],
+        published=users_files([PUBLISHED])[0],
     output:
         **tables_in(RESULTS, [*TABLES, *PAPER_TABLES, *ACROSS_DATASETS]),
-        report=report(RESULTS / "report.html", category="Report"),
+        report=report(update(RESULTS / "report.html"), category="Report"),
     log:
         LOGS / "report.log",
+    benchmark:
+        TIMINGS / "report.tsv"
     localrule: True
     conda:
         "../../envs/report.yaml"
     params:
-        files=[str(PROJECT / "config" / "published.yaml")],
         settings=PLAN.resolved(),
         used={name: PLAN.used(name) for name in PLAN.datasets},
-        studies=lambda w: studies_in_report(),
         missing=PLAN.left_out,
-        code=code("report/html_report"),
     message:
         "Writing the tables and the report"
+    script:
+        "../../scripts/html_report.py"
 
 
 DEFAULT_OUTPUTS = [
-    *rules.html_report.output,
+    *map(str, rules.html_report.output),
     *expand(rules.dataset_tables.output, dataset=PLAN.datasets),
 ]
 
 
+# Each study is a target, which adds its section to the report.
 for study in STUDIES:
 
     rule:

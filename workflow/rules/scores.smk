@@ -7,27 +7,28 @@ PLACING = {
         w.dataset, "spade_fitted", "spade_swapped"
     ),
     "options": PLAN.options(),
-    "code": code("scores/geometry"),
 }
 SCORING = {
     "metrics": lambda w: PLAN.metrics(w.dataset),
     "folders": lambda w: PLAN.metric_folders(PLAN.metrics(w.dataset)),
-    "files": lambda w: PLAN.metric_files(PLAN.metrics(w.dataset)),
     "options": PLAN.options(),
     "primitive": CONFIG.primitive,
     "k": CONFIG.max_k,
-    "code": code("scores/score"),
 }
 
 
-use rule job as geometry_shard with:
+# With `shards`, this and score_shard each do the work for one share of the test users.
+rule geometry_shard:
     input:
         **MASKED,
-        clock=clock("geometry_shard"),
     output:
         geometry=SHARD / "geometry.parquet",
     log:
         SEED_LOGS / "shard-{shard}" / "geometry.log",
+    benchmark:
+        SEED_TIMINGS / "shard-{shard}" / "geometry.tsv"
+    conda:
+        "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_rows),
@@ -36,18 +37,24 @@ use rule job as geometry_shard with:
         shards=CONFIG.shards,
     message:
         "Finding the fronts of {wildcards.dataset}, seed {wildcards.seed}, shard {wildcards.shard}"
+    script:
+        "../../scripts/geometry.py"
 
 
-# Where the test items lie. It serves every model and every K.
-use rule job as geometry with:
+# Where the test items lie, for every model and K, and the plane's shape under other similarities.
+rule geometry:
     input:
         **MASKED,
         shards=shards_of(rules.geometry_shard.output.geometry),
-        clock=clock("geometry"),
     output:
         geometry=GEOMETRY,
+        ablation=SEED / "ablation.zip",
     log:
         SEED_LOGS / "geometry.log",
+    benchmark:
+        SEED_TIMINGS / "geometry.tsv"
+    conda:
+        "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_rows),
@@ -55,17 +62,23 @@ use rule job as geometry with:
         **PLACING,
     message:
         "Finding the fronts of {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/geometry.py"
 
 
-use rule job as score_shard with:
+rule score_shard:
     input:
         **CONTEXT,
         lists=LISTS,
-        clock=clock("score_shard"),
+        plugin=metric_plugins,
     output:
         scores=SHARD / "scores" / "{algorithm}.parquet",
     log:
         SEED_LOGS / "shard-{shard}" / "score-{algorithm}.log",
+    benchmark:
+        SEED_TIMINGS / "shard-{shard}" / "score-{algorithm}.tsv"
+    conda:
+        "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_scores(CONFIG.max_k)),
@@ -74,18 +87,25 @@ use rule job as score_shard with:
         shards=CONFIG.shards,
     message:
         "Scoring {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}, shard {wildcards.shard}"
+    script:
+        "../../scripts/score_one.py"
 
 
-use rule job as score with:
+# An algorithm that `score` leaves out: one of a study or of some data sets only, or any in shards.
+rule score_one:
     input:
         **CONTEXT,
         lists=LISTS,
+        plugin=metric_plugins,
         shards=shards_of(rules.score_shard.output.scores),
-        clock=clock("score"),
     output:
         scores=SCORES,
     log:
         SEED_LOGS / "score-{algorithm}.log",
+    benchmark:
+        SEED_TIMINGS / "score-{algorithm}.tsv"
+    conda:
+        "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_scores(CONFIG.max_k)),
@@ -93,43 +113,54 @@ use rule job as score with:
         **SCORING,
     message:
         "Scoring {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/score_one.py"
 
 
-# What all the lists of one split show together: the lift, the checks and the breakdowns.
-use rule job as inspect_seed with:
+ruleorder: score > score_one
+
+
+# The scores of a split's lists, and what they show together: the lift, checks and breakdowns.
+rule score:
     input:
         **CONTEXT,
         lists=lambda w: expand(LISTS, algorithm=PLAN.algorithms(w.dataset), **w),
         reference=reference_of,
+        plugin=metric_plugins,
         groups=lambda w: (
             expand(rules.import_groups.output, **w)
             if PLAN.data(w.dataset).groups
             else []
         ),
-        clock=clock("inspect_seed"),
     output:
+        scores=each(SCORES, algorithm=PLAN.scored_together()),
         inspection=SEED / "inspection.zip",
     log:
-        SEED_LOGS / "inspect.log",
+        SEED_LOGS / "score.log",
+    benchmark:
+        SEED_TIMINGS / "score.tsv"
+    wildcard_constraints:
+        dataset=one_of(PLAN.datasets),
+    conda:
+        "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_scores(CONFIG.max_k)),
     params:
+        **SCORING,
         **REFERENCE,
+        scored=PLAN.scored_together(),
         algorithms=lambda w: PLAN.algorithms(w.dataset),
         fitted=lambda w: PLAN.built_in(w.dataset),
-        has_groups=lambda w: bool(PLAN.data(w.dataset).groups),
-        options=PLAN.options(),
-        primitive=CONFIG.primitive,
-        k=CONFIG.max_k,
         table_k=CONFIG.table_k,
-        code=code("scores/inspect_seed"),
     message:
-        "Breaking down SPADE on {wildcards.dataset}, seed {wildcards.seed}"
+        "Scoring the lists on {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/score.py"
 
 
 # Means, intervals and paired tests over all seeds.
-use rule job as summarise with:
+rule summarise:
     input:
         scores=lambda w: expand(
             SCORES, algorithm=PLAN.algorithms(w.dataset), seed=CONFIG.seeds, **w
@@ -142,12 +173,15 @@ use rule job as summarise with:
         ),
         item_table=rules.read_items.output.table,
         splits=each(SPLIT["about"], seed=CONFIG.seeds),
-        inspections=each(rules.inspect_seed.output.inspection, seed=CONFIG.seeds),
-        clock=clock("summarise"),
+        inspections=each(rules.score.output.inspection, seed=CONFIG.seeds),
     output:
         summary=DATASET / "summary.zip",
     log:
         LOGS / "{dataset}" / "summarise.log",
+    benchmark:
+        TIMINGS / "{dataset}" / "summarise.tsv"
+    conda:
+        "../../envs/compute.yaml"
     resources:
         **sized.needs(sized.of_rows),
     params:
@@ -156,6 +190,7 @@ use rule job as summarise with:
         seeds=CONFIG.seeds,
         options=PLAN.options(),
         about=lambda w: PLAN.about(w.dataset),
-        code=code("scores/summarise"),
     message:
         "Intervals and tests for {wildcards.dataset}"
+    script:
+        "../../scripts/summarise.py"

@@ -6,11 +6,10 @@ min_version("9.0")
 
 
 include: "common.smk"
-include: "job.smk"
 include: "data.smk"
 include: "models.smk"
 include: "scores.smk"
 include: "paper.smk"
 include: "studies.smk"
 include: "report.smk"
-include: "run.smk"
+include: "records.smk"

@@ -2,7 +2,6 @@
 
 from spade_eval.runtime.limits import study_depth
 
-STUDIES = ("sensitivity", "audit", "tradeoff", "tuning")
 EVERY_SEED = {"dataset": PLAN.datasets, "seed": CONFIG.seeds}
 AT_TABLE_K = {
     "options": PLAN.options(),
@@ -29,7 +28,7 @@ TUNED = {name: f"{name}{algorithms.TUNED}" for name in algorithms.grids(CONFIG)}
 BESIDE_TUNED = list(dict.fromkeys([*sum(TUNED.items(), ()), "popularity", "random"]))
 
 
-use rule job as sensitivity_measure with:
+rule sensitivity_measure:
     input:
         **CONTEXT,
         lists=each(LISTS, algorithm=RANKED),
@@ -40,11 +39,14 @@ use rule job as sensitivity_measure with:
             seed=w.seed,
             algorithm=REFITTED,
         ),
-        clock=clock("sensitivity_measure"),
     output:
         measured=SEED / "studies" / "sensitivity.zip",
     log:
         SEED_LOGS / "sensitivity.log",
+    benchmark:
+        SEED_TIMINGS / "sensitivity.tsv"
+    conda:
+        "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_rows, repeats=5),
@@ -57,40 +59,46 @@ use rule job as sensitivity_measure with:
         shares=SHARES,
         alphas=CONFIG.sensitivity.alphas,
         weights=CONFIG.sensitivity.weights,
-        code=code("studies/sensitivity"),
     message:
         "Varying the options on {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/sensitivity.py"
 
 
-use rule job as sensitivity_section with:
+rule sensitivity_section:
     input:
         measured=expand(rules.sensitivity_measure.output, **EVERY_SEED),
-        clock=clock("sensitivity_section"),
     output:
         section=section_of("sensitivity"),
     log:
         LOGS / "sensitivity.log",
+    benchmark:
+        TIMINGS / "sensitivity.tsv"
     localrule: True
     conda:
         "../../envs/report.yaml"
     params:
         **SECTION,
-        code=code("studies/sensitivity_section"),
     message:
         "Writing the sensitivity section"
+    script:
+        "../../scripts/sensitivity_section.py"
 
 
-use rule job as audit_measure with:
+rule audit_measure:
     input:
         **CONTEXT,
         lists=each(LISTS, algorithm=HONEST),
         deep=deep_lists("ease", study_depth(CONFIG.table_k)),
         reference=reference_of,
-        clock=clock("audit_measure"),
     output:
         measured=SEED / "studies" / "audit.zip",
     log:
         SEED_LOGS / "audit.log",
+    benchmark:
+        SEED_TIMINGS / "audit.tsv"
+    conda:
+        "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_fit, repeats=5),
@@ -99,41 +107,46 @@ use rule job as audit_measure with:
         **REFERENCE,
         honest=HONEST,
         thresholds=CONFIG.audit.thresholds,
-        code=code("studies/audit"),
     message:
         "Cheating on {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/audit.py"
 
 
-use rule job as audit_section with:
+rule audit_section:
     input:
         measured=expand(rules.audit_measure.output, **EVERY_SEED),
-        clock=clock("audit_section"),
     output:
         section=section_of("audit"),
     log:
         LOGS / "audit.log",
+    benchmark:
+        TIMINGS / "audit.tsv"
     localrule: True
     conda:
         "../../envs/report.yaml"
     params:
         **SECTION,
         options=PLAN.options(),
-        code=code("studies/audit_section"),
     message:
         "Writing the audit section"
+    script:
+        "../../scripts/audit_section.py"
 
 
-use rule job as tradeoff_measure with:
+rule tradeoff_measure:
     input:
         **CONTEXT,
-        validation=list(VALIDATION.values()),
+        validation=VALIDATION,
         tuned=tuning_choice(CONFIG.tradeoff.model),
+        plugin=lambda w: users_files(PLAN.model_files(CONFIG.tradeoff.model)),
         deep=deep_lists(CONFIG.tradeoff.model, study_depth(CONFIG.table_k)),
-        clock=clock("tradeoff_measure"),
     output:
         measured=SEED / "studies" / "tradeoff.zip",
     log:
         SEED_LOGS / "tradeoff.log",
+    benchmark:
+        SEED_TIMINGS / "tradeoff.tsv"
     conda:
         PLAN.environment(CONFIG.tradeoff.model)
     threads: THREADS
@@ -145,32 +158,34 @@ use rule job as tradeoff_measure with:
         model=PLAN.model(CONFIG.tradeoff.model),
         strengths=CONFIG.tradeoff.strengths,
         max_ndcg_loss=CONFIG.tradeoff.max_ndcg_loss,
-        files=PLAN.model_files(CONFIG.tradeoff.model),
-        code=PLAN.model_code("studies/tradeoff", CONFIG.tradeoff.model),
     message:
         "Re-ranking on {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/tradeoff.py"
 
 
-use rule job as tradeoff_section with:
+rule tradeoff_section:
     input:
         measured=expand(rules.tradeoff_measure.output, **EVERY_SEED),
-        clock=clock("tradeoff_section"),
     output:
         section=section_of("tradeoff"),
     log:
         LOGS / "tradeoff.log",
+    benchmark:
+        TIMINGS / "tradeoff.tsv"
     localrule: True
     conda:
         "../../envs/report.yaml"
     params:
         **SECTION,
         model=CONFIG.tradeoff.model,
-        code=code("studies/tradeoff_section"),
     message:
         "Writing the tradeoff section"
+    script:
+        "../../scripts/tradeoff_section.py"
 
 
-use rule job as tuning_section with:
+rule tuning_section:
     input:
         scores=expand(
             SCORES, dataset=PLAN.datasets, algorithm=BESIDE_TUNED, seed=CONFIG.seeds
@@ -181,11 +196,12 @@ use rule job as tuning_section with:
             model=list(TUNED),
             seed=CONFIG.seeds,
         ),
-        clock=clock("tuning_section"),
     output:
         section=section_of("tuning"),
     log:
         LOGS / "tuning.log",
+    benchmark:
+        TIMINGS / "tuning.tsv"
     localrule: True
     conda:
         "../../envs/report.yaml"
@@ -193,6 +209,7 @@ use rule job as tuning_section with:
         **SECTION,
         algorithms=BESIDE_TUNED,
         tuned=TUNED,
-        code=code("studies/tuning_section"),
     message:
         "Writing the tuning section"
+    script:
+        "../../scripts/tuning_section.py"

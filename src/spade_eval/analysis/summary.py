@@ -59,6 +59,8 @@ class About:
     """By algorithm, for the models that were fitted as configured."""
     tuning: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """By algorithm, each seed's record of what was `chosen` and `tried`."""
+    is_one_split: bool = False
+    """Whether all seeds have the same train, history and test."""
 
     def name_of(self, algorithm: str) -> str:
         """The name to show to a reader."""
@@ -191,6 +193,13 @@ class Summary:
     @property
     def n_seeds(self) -> int:
         return int(self.comparison.seeds.seed.nunique())
+
+    @property
+    def over_seeds(self) -> str:
+        """What the values are means of."""
+        if self.n_seeds > 1 and self.about.is_one_split:
+            return f"one split, on which the models ran {self.n_seeds} times"
+        return "one split" if self.n_seeds == 1 else f"mean of {self.n_seeds} seeds"
 
     @property
     def warnings(self) -> list[str]:

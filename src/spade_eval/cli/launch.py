@@ -2,23 +2,27 @@
 
 import os
 import re
+import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
 from itertools import takewhile
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import yaml
+from platformdirs import user_cache_path
 
 from spade_eval.cli.inputs import add_log_flags
 from spade_eval.records.atomic import write_text
+from spade_eval.records.ledger import STATE
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.parallel import thread_count
 from spade_eval.workflow.closing import COMPACT
 from spade_eval.workflow.code import PROJECT
-from spade_eval.workflow.ledger import STATE
 
 LOCAL_CONFIGS = (Path("spade-eval.yaml"), Path("spade-eval.yml"))
 CONFIG_FLAGS = ("--configfile", "--configfiles")
+IS_WINDOWS = sys.platform == "win32"
 # With these, the user wants to see what Snakemake itself has to say.
 TALKING_FLAGS = ("-n", "--dry", "--verbose", "--debug", "-p", "--print", "--report", "--unlock")
 
@@ -66,6 +70,13 @@ def _require_readable(path: Path) -> None:
         raise InputError(f"{path} must hold keys and values, such as `seeds: [1]`")
 
 
+def _directory(words: list[str]) -> Path:
+    """The folder in which Snakemake will work."""
+    parser = ArgumentParser("spade-eval run", add_help=False, allow_abbrev=False)
+    parser.add_argument("-d", "--directory", type=Path, default=Path())
+    return parser.parse_known_args(words)[0].directory
+
+
 def _start(words: list[str], first_config: Path | None) -> None:
     command = snakemake_command(words, first_config)
     for i in (i for i, word in enumerate(command) if word in CONFIG_FLAGS):
@@ -73,7 +84,14 @@ def _start(words: list[str], first_config: Path | None) -> None:
             _require_readable(Path(name))
     if not any(word.startswith(TALKING_FLAGS) for word in words):
         os.environ.setdefault(COMPACT, "1")
+    try:
+        user_cache_path("snakemake").mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=user_cache_path("snakemake")).close()
+    except OSError:  # no home to write to, and Snakemake needs a cache
+        os.environ["XDG_CACHE_HOME"] = str((_directory(words) / STATE / "cache").resolve())
     sys.stdout.flush()
+    if IS_WINDOWS:  # there, execv returns to the shell at once, with status 0
+        sys.exit(subprocess.call(command))
     os.execv(command[0], command)
 
 
@@ -100,9 +118,14 @@ def run(arguments: Namespace) -> None:
     parser = ArgumentParser("spade-eval run", add_help=False, allow_abbrev=False)
     add_log_flags(parser)
     log, words = parser.parse_known_args(arguments.snakemake)
-    local = [path for path in LOCAL_CONFIGS if path.is_file()]
+    folder = _directory(words)
+    local = [folder / name for name in LOCAL_CONFIGS if (folder / name).is_file()]
     if log.data:
-        write_text(path := STATE / "spade-eval.yaml", text := _config_for(log))
+        if folder != Path():  # the flags name files from here, and a config from that folder
+            log.data, log.features = (
+                name and str(Path(name).expanduser().resolve()) for name in (log.data, log.features)
+            )
+        write_text(path := folder / STATE / "spade-eval.yaml", text := _config_for(log))
         advice = f"To change it, save it as {LOCAL_CONFIGS[0]}, and run without --data."
         unread = f"With --data, {local[0]} is not read." if local else advice
         print(f"Using this config. {unread}\n\n{text}")
@@ -114,7 +137,9 @@ def run(arguments: Namespace) -> None:
     if local:
         print(f"Using {local[0]}.", file=sys.stderr)
     elif not any(word.startswith("--config") for word in words):
-        print(f"There is no {LOCAL_CONFIGS[0]} here, so this is the paper's run.", file=sys.stderr)
+        print(
+            f"There is no {folder / LOCAL_CONFIGS[0]}, so this is the paper's run.", file=sys.stderr
+        )
     _start(arguments.snakemake, local[0] if local else None)
 
 

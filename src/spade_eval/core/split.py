@@ -33,6 +33,9 @@ class Split:
     masks: Masks = field(default_factory=Masks)
     warning: str | None = None
     """What in the data may distort every algorithm's results."""
+    holdout: float | None = None
+    """The share of a test user's items that is in test, or 0 for one item each. None if most test
+    users are not in train."""
 
     @cached_property
     def item_counts(self) -> np.ndarray:
@@ -131,7 +134,15 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
     held = np.diff(split.history.indptr) + np.diff(split.test.indptr)
     everyone = pa.concat_arrays([train.users.ids, users.take(apart)])
     lengths = np.concatenate([np.diff(matrix.indptr), held[apart]])
-    return replace(split, warning=shared_id(everyone, lengths, len(items)))
+    warning = shared_id(everyone, lengths, len(items))
+    return replace(split, warning=warning, holdout=_holdout(split, rows_in_train >= 0))
+
+
+def _holdout(split: Split, is_in_train: np.ndarray) -> float | None:
+    if is_in_train.mean() <= 0.5:
+        return None
+    n_test = split.test.nnz
+    return 0.0 if n_test == len(split.users) else n_test / (n_test + split.history.nnz)
 
 
 def _taken(matrix: csr_matrix, rows: np.ndarray) -> csr_matrix:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from spade_eval.datasets.archives import Member
-from spade_eval.inputs.compression import arrow_bytes
+from spade_eval.runtime.buffers import arrow_bytes
 from spade_eval.runtime.errors import InputError
 
 CHUNK_BYTES = 32 << 20

@@ -59,10 +59,7 @@ def prepare(
     train_share: float = 0.8,
     last_out: bool = False,
 ) -> Core:
-    parts = read_parts(log)
-    if WHOLE not in parts:
-        return Core(parts, {}, [])
-    pairs = parts.pop(WHOLE)
+    pairs = read_pairs(log)
     sizes, notes = {"raw": pairs.distinct().size()}, []
     if repeats := len(pairs) - sizes["raw"]["interactions"]:
         notes.append(f"{counted(repeats, 'repeated pair')} counted once")
@@ -98,6 +95,14 @@ def prepare(
         f"split at time {moment:.0f}; left out {left_out} that are not new or not a train user's"
     )
     return Core(parts, sizes | {f"{core}-core": parts["train"].size()}, notes)
+
+
+def timed_positives(log: PathLike, threshold: float | None) -> tuple[Pairs, np.ndarray]:
+    pairs, times = read_pairs(log), read_table(log, ["time"])["time"].to_numpy()
+    if threshold is None:
+        return pairs, times
+    liked = read_table(log, ["rating"])["rating"].to_numpy() >= threshold
+    return pairs.select(liked), times[liked]
 
 
 def split_for_seed(

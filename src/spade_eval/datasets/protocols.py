@@ -6,10 +6,10 @@ from fractions import Fraction
 
 import numpy as np
 
+from spade_eval.core.dates import compact_dates
 from spade_eval.core.ids import positions, union
 from spade_eval.core.pairs import Pairs, pairs_of
 from spade_eval.datasets.filters import k_core
-from spade_eval.inputs.times import compact_dates
 from spade_eval.runtime.errors import InputError
 
 PARTS = ("train", "history", "test")

@@ -6,7 +6,7 @@ import io
 import lzma
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -14,6 +14,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from spade_eval.inputs.files import set_it
+from spade_eval.runtime.buffers import arrow_bytes
 from spade_eval.runtime.errors import InputError, examples
 from spade_eval.runtime.limits import require_bytes
 
@@ -76,18 +77,6 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     else:
         with path.open("rb") as stream:
             yield stream
-
-
-def arrow_bytes(pieces: Iterable[bytes]) -> pa.NativeFile:
-    """A copy in Arrow's own memory.
-
-    Arrow reads ahead, and lets go of its input, on threads of its own. If that input is a Python
-    object and the interpreter is ending, as after an error, the process aborts or hangs.
-    """
-    sink = pa.BufferOutputStream()
-    for piece in pieces:
-        sink.write(piece)
-    return pa.BufferReader(sink.getvalue())
 
 
 def open_for_arrow(path: Path) -> pa.NativeFile:

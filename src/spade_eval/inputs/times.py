@@ -1,6 +1,5 @@
 """Times as people write them, refused where they could mean two things."""
 
-import re
 import warnings
 from contextlib import suppress
 from datetime import datetime
@@ -11,26 +10,15 @@ import pandas as pd
 import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
+from spade_eval.core.dates import compact_dates, seconds_of
 from spade_eval.inputs.numbers import is_numeric, numbers, trimmed_text
 from spade_eval.inputs.table import UserTable
-from spade_eval.runtime.errors import InputError
 
 SHORT_YEARS = [
     *(mark.join(order) for mark in "/.-" for order in (("%m", "%d", "%y"), ("%d", "%m", "%y"))),
     *("%y-%m-%d", "%d-%b-%y", "%d %b %y"),
 ]
 CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-
-
-def compact_dates(values: np.ndarray) -> np.ndarray | None:
-    """Seconds since 1970, if every number is a date such as 20240105 or 20240105231500."""
-    for scale, spelling in ((1, "%Y%m%d"), (10**6, "%Y%m%d%H%M%S")):
-        if values.min() >= 19000101 * scale and values.max() < 21000101 * scale:
-            distinct, codes = np.unique(values, return_inverse=True)
-            seconds = _seconds(pd.Index(distinct.astype(np.int64).astype(str)), spelling)
-            if not np.isnan(seconds).any() and not (distinct % 1).any():
-                return seconds[codes]
-    return None
 
 
 def times(table: UserTable, time_format: str | None) -> np.ndarray:
@@ -41,7 +29,7 @@ def times(table: UserTable, time_format: str | None) -> np.ndarray:
         dates = compact_dates(values)
         return values if dates is None else dates
     codes, texts = pd.factorize(trimmed_text(column).to_pandas())
-    readings = [_seconds(texts, spelling) for spelling in _spellings(texts[0], time_format)]
+    readings = [seconds_of(texts, spelling) for spelling in _spellings(texts[0], time_format)]
     complete = [seconds for seconds in readings if not np.isnan(seconds).any()]
     if not complete:
         bad = min((np.isnan(seconds) for seconds in readings), key=np.count_nonzero)
@@ -72,11 +60,3 @@ def _spellings(first: str, time_format: str | None) -> list[str]:
             plausible.append(date + clock)
     # "May" is both a short and a full name.
     return ["ISO8601", *plausible, *(g.replace("%B", "%b") for g in plausible if "%B" in g)]
-
-
-def _seconds(texts: pd.Index, spelling: str) -> np.ndarray:
-    try:
-        moments = pd.to_datetime(texts, format=spelling, errors="coerce", utc=True)
-    except (ValueError, re.error) as error:
-        raise InputError(f"`time_format` {spelling!r} cannot be used: {error}") from None
-    return (moments.tz_localize(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")

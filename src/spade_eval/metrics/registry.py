@@ -5,7 +5,7 @@ from importlib import import_module
 
 from spade_eval.metrics.base import Metric
 from spade_eval.runtime.errors import InputError, unknown_name
-from spade_eval.runtime.plugins import OWN_HINT, is_reference, load
+from spade_eval.runtime.plugins import OWN_HINT, import_plugin, is_plugin
 
 # Each module's metrics are found in the order in which it defines them.
 MODULES = (
@@ -34,12 +34,14 @@ DEFAULT_METRICS = tuple(name for name in METRICS if name not in ("spade_fitted",
 
 def find_metric(given: str | Metric, folders: Mapping[str, str | None] | None = None) -> Metric:
     """A metric itself, by its name, or as `module:name`, which lies in its entry of `folders`."""
-    if isinstance(given, str) and not is_reference(given):
+    if isinstance(given, str) and not is_plugin(given):
         if (name := given.strip().lower()) not in METRICS:
             raise InputError(f"{unknown_name('metric', name, METRICS)}. {OWN_HINT}")
         return METRICS[name]
     found = (
-        load(given.strip(), (folders or {}).get(given, ".")) if isinstance(given, str) else given
+        import_plugin(given.strip(), (folders or {}).get(given, "."))
+        if isinstance(given, str)
+        else given
     )
     if not isinstance(found, Metric):
         raise InputError(f"{given!r} is no metric; make it one with spade_eval.metrics.base.metric")

@@ -7,7 +7,7 @@ from typing import Any
 
 from spade_eval.models.base import Model
 from spade_eval.runtime.errors import InputError, unknown_name
-from spade_eval.runtime.plugins import load, place_of
+from spade_eval.runtime.plugins import import_plugin, place_of
 
 
 def build_model(
@@ -21,7 +21,7 @@ def build_model(
 
     `wrapper` holds the `path` of a function that takes the model, and its other `arguments`.
     """
-    cls = load(path, folder)
+    cls = import_plugin(path, folder)
     if not (isinstance(cls, type) and issubclass(cls, Model)):
         raise InputError(f"{place_of(cls)} must be a subclass of spade_eval.models.base.Model")
     if inspect.isabstract(cls):
@@ -38,7 +38,7 @@ def build_model(
     except TypeError as error:
         raise InputError(f"{place_of(cls)}: {error}") from None
     model = cls(**given)
-    return load(wrapper["path"])(model, **wrapper["arguments"]) if wrapper else model
+    return import_plugin(wrapper["path"])(model, **wrapper["arguments"]) if wrapper else model
 
 
 def _typed(value: object, parameter: inspect.Parameter | None) -> object:

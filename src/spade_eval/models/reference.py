@@ -1,6 +1,6 @@
 """The reference: the strong model whose re-ranked lists draw the curve of the lift."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
 from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS, TUNED, default_grid
-from spade_eval.models.tuning import Spec, by_ndcg, tune, validation_of
+from spade_eval.models.tuning import Spec, by_ndcg, thinned, tune, validation_of
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.limits import reference_depth
 from spade_eval.runtime.memory import free_memory
@@ -23,6 +23,8 @@ MOST_USERS, MOST_PAIRS = 20_000, 6_000_000
 EASE_SIDE, EASE_PAIRS = 10_000, 10**9
 TUNING_ITEMS = 8_192
 """The sparse model is tuned on this many of the most popular items."""
+Divide = Callable[[Split, int], Split]
+"""From a split and a seed to the validation split."""
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,11 @@ def default_reference(split: Split, k: int) -> str:
     return ("ease" if fits and 10 * side**2 < free_memory() else "slim_capped") + TUNED
 
 
-def spec_of(name: str, split: Split, k: int, seed: int) -> Spec:
+def spec_of(name: str, split: Split, k: int, seed: int, divide: Divide = validation_of) -> Spec:
     """A built-in model's settings. Those of a name that ends in _tuned are chosen for NDCG."""
     if name in MODELS:
         return {"path": MODELS[name]}
-    validation = validation_of(split, seed)
+    validation = thinned(divide(split, seed))
     if (model := name.removesuffix(TUNED)) == "slim_capped":
         validation = _popular_part(validation)
     with step(f"tuning {model}"):
@@ -79,11 +81,13 @@ def _popular_part(split: Split) -> Split:
     return replace(split, train=train)
 
 
-def fit_reference(split: Split, k: int, seed: int, name: str | None = None) -> Reference:
+def fit_reference(
+    split: Split, k: int, seed: int, name: str | None = None, divide: Divide = validation_of
+) -> Reference:
     """A built-in model's deep lists; by default those of the strongest that suits the data."""
     chosen = name or default_reference(split, k)
     try:
-        spec = spec_of(chosen, split, k, seed)
+        spec = spec_of(chosen, split, k, seed, divide)
     except InputError:
         if name:
             raise

@@ -1,4 +1,4 @@
-"""Choosing settings on users held out from train. Nothing here is given history or test."""
+"""Choosing settings on what is held out from train. Nothing here reads the test items."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,11 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spade_eval.core.lists import Lists
-from spade_eval.core.pairs import pairs_of
+from spade_eval.core.pairs import entry_of, pairs_of
 from spade_eval.core.split import Split, build_split
-from spade_eval.datasets.protocols import split_users
-from spade_eval.metrics.base import Context
-from spade_eval.metrics.compute import score_lists
+from spade_eval.datasets.validation import at_random
 from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS
 from spade_eval.runtime.errors import InputError
@@ -36,15 +34,22 @@ class Judge:
 
 
 def by_ndcg(validation: Split, k: int) -> Judge:
-    context = Context(validation)
-    return Judge("ndcg", lambda lists: score_lists(context, lists, ["ndcg"]).at(k)["ndcg"])
+    """Worked out here, so that an edit to the metrics' code tunes no model again."""
+    test, discounts = validation.test, 1 / np.log2(np.arange(2, k + 2))
+    ideal = discounts.cumsum()[np.minimum(np.diff(test.indptr), k) - 1]
+
+    def ndcg(lists: Lists) -> float:
+        hits = entry_of(test, np.arange(len(ideal))[:, None], lists.top(k).items) >= 0
+        return float(np.mean(hits @ discounts / ideal))
+
+    return Judge("ndcg", ndcg)
 
 
 def validation_of(split: Split, seed: int) -> Split:
-    """Train, divided as the workflow's exported validation split is."""
+    """Train, divided as the workflow divides that of a user's own split."""
     numbers = pa.array(np.arange(split.train.shape[0])).cast(pa.string())
     train = pairs_of(split.train, pc.utf8_lpad(numbers, 10, "0"), split.items)
-    return thinned(build_split(**split_users(train, seed)))
+    return build_split(**at_random(train, split.holdout, seed))
 
 
 def thinned(validation: Split) -> Split:

@@ -15,7 +15,19 @@ from spade_eval.records.recognition import is_recognised
 from spade_eval.runtime.errors import InputError, counted
 
 RECORDS = "_records"
+INTERMEDIATE = (".parquet", ".zip")
+"""No one misses these until a job needs them, so they may be deleted to save space."""
 Digest = Callable[[Path], str]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a job used beside earlier results: its settings as JSON, and checksums by name."""
+
+    settings: dict[str, str]
+    code: dict[str, str]
+    """The script comes first."""
+    files: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -24,8 +36,7 @@ class Record:
 
     files: dict[str, str] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
-    recipe: str = ""
-    """A checksum of the settings, the code and the users' files."""
+    recipe: Recipe | None = None
 
 
 def record_path(folder: Path, name: str) -> Path:
@@ -35,7 +46,10 @@ def record_path(folder: Path, name: str) -> Path:
 def read_record(folder: Path, name: str) -> Record | None:
     """None for a record that is missing, damaged, or points outside its folder."""
     with suppress(OSError, ValueError, TypeError):
-        record = Record(**json.loads(record_path(folder, name).read_bytes()))
+        stored = dict(json.loads(record_path(folder, name).read_bytes()))
+        # Version 0.2.0 stored one checksum as the recipe, which no job matches.
+        recipe = stored.pop("recipe", None)
+        record = Record(**stored, recipe=Recipe(**recipe) if isinstance(recipe, dict) else None)
         paths = map(Path, [*record.files, *record.inputs])
         if not any(path.is_absolute() or ".." in path.parts for path in paths):
             return record
@@ -159,6 +173,8 @@ def _move_in(
     if earlier := read_record(folder, name):
         present = {n: c for n, c in earlier.files.items() if (folder / n).is_file()}
         old = [n for n, checksum in present.items() if digest_of(folder / n) == checksum]
+        if record.recipe:  # what this job no longer writes, another may write or read now
+            old = [n for n in old if n in record.files or not n.endswith(INTERMEDIATE)]
     else:
         old = [n for n in superseded if (folder / n).is_file() and is_recognised(folder / n)]
     clashes = [n for n in record.files if n not in old and lexists(folder / n)]

@@ -35,7 +35,7 @@ def chosen_table(
         for name, algorithm in zip(lettered(summary), summary.comparison.algorithms, strict=True)
     ]
     return Table(
-        f"{summary.label}, {_seeds(summary)}.",
+        f"{summary.label}, {summary.over_seeds}.",
         ["Model", *(f"{title_of(summary, metric)}@{k}" for metric, k in columns)],
         rows,
         notes=[*legend(summary, metrics), *(f"Warning: {text}" for text in summary.warnings)],
@@ -53,7 +53,7 @@ def datasets_table(summaries: Sequence[Summary]) -> Table:
             values = (value_cell(one, algorithm, m) if m in own else Cell("n/a") for m in titles)
             names = Cell("" if place else one.label), Cell(name)
             rows.append([*names, *(replace(cell, detail="") for cell in values)])
-        seeds = f"{_seeds(one).capitalize()}."
+        seeds = f"{one.over_seeds.capitalize()}."
         for note in (seeds, *legend(one, own), *(f"Warning: {text}" for text in one.warnings)):
             where.setdefault(note, []).append(one.label)
     notes = [
@@ -63,7 +63,3 @@ def datasets_table(summaries: Sequence[Summary]) -> Table:
     caption = f"All data sets at K = {summaries[0].k}."
     header = ["Data set", "Model", *titles.values()]
     return Table(caption, header, rows, 2, notes, "tab:spade-datasets")
-
-
-def _seeds(summary: Summary) -> str:
-    return "one split" if summary.n_seeds == 1 else f"mean of {summary.n_seeds} seeds"

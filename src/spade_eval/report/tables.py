@@ -98,8 +98,7 @@ def in_seed(summary: Summary) -> str:
 
 
 def _scope(summary: Summary) -> str:
-    seeds = summary.n_seeds
-    return f"K = {summary.k}, " + ("one split" if seeds == 1 else f"mean of {seeds} seeds")
+    return f"K = {summary.k}, {summary.over_seeds}"
 
 
 def _set_aside(summary: Summary) -> list[str]:

@@ -14,13 +14,13 @@ OWN_HINT = "One of your own is written as module:name"
 _loaded: set[str] = set()
 
 
-def is_reference(name: object) -> bool:
+def is_plugin(name: object) -> bool:
     return isinstance(name, str) and ":" in name
 
 
-def load(reference: str, folder: str | None = None) -> Any:
+def import_plugin(plugin: str, folder: str | None = None) -> Any:
     """The object that `module:name` stands for. `folder` is searched before installed packages."""
-    module_name, _, name = reference.partition(":")
+    module_name, _, name = plugin.partition(":")
     if folder is not None and (place := str(Path(folder).resolve())) not in sys.path:
         sys.path.insert(0, place)
     _loaded.add(package := module_name.partition(".")[0])
@@ -28,8 +28,8 @@ def load(reference: str, folder: str | None = None) -> Any:
         module = import_module(module_name)
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == package:
-            raise InputError(f"{reference}: there is no module {package!r}") from None
-        raise InputError(blame(error) or f"{reference} cannot be loaded: {error}") from error
+            raise InputError(f"{plugin}: there is no module {package!r}") from None
+        raise InputError(blame(error) or f"{plugin} cannot be loaded: {error}") from error
     if not hasattr(module, name):
         public = [one for one in vars(module) if not one.startswith("_")]
         raise unknown_name(f"name in {module.__file__}:", name, public)

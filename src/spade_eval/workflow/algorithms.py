@@ -11,8 +11,7 @@ from pydantic import TypeAdapter
 
 from spade_eval.models.registry import MODELS, TUNED
 from spade_eval.runtime.errors import InputError, unknown_name
-from spade_eval.runtime.plugins import OWN_HINT, is_reference
-from spade_eval.workflow.code import imports_of
+from spade_eval.runtime.plugins import OWN_HINT, is_plugin
 from spade_eval.workflow.plugin_files import files_named_in, folder_of, found_files, source_files
 from spade_eval.workflow.schema import Config, NotNegative, is_null, refuse_unknown
 
@@ -54,7 +53,7 @@ def model_spec(config: Config, name: str, **overrides: object) -> dict[str, Any]
     """Arguments for `build_model`. A built-in model's are checked, and all spelt out."""
     given = _settings(config, tuned_from(config, name) or name) | overrides
     kind, strength, _ = str(given.pop("model")), given.pop("rerank", None), given.pop("conda", None)
-    if is_reference(kind):
+    if is_plugin(kind):
         spec: dict[str, Any] = {
             "path": kind,
             "hyperparameters": given,
@@ -98,10 +97,3 @@ def plugin_files(config: Config, name: str) -> list[str]:
 
 def _sources(config: Config, spec: Mapping[str, Any]) -> list[Path]:
     return source_files(spec["path"], tuple(config.folders)) if "folder" in spec else []
-
-
-def modules_of(config: Config, name: str) -> list[str]:
-    """The modules that building this model loads, by name or through a plug-in."""
-    spec = model_spec(config, name)
-    named = [part["path"].partition(":")[0] for part in (spec, spec.get("wrapper")) if part]
-    return [*named, *(module for path in _sources(config, spec) for module in imports_of(path))]

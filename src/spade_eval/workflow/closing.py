@@ -2,19 +2,61 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tqdm import tqdm
 
+from spade_eval.records.ledger import Ledger
 from spade_eval.runtime.errors import counted
-from spade_eval.workflow.job import FAILED
-from spade_eval.workflow.ledger import Ledger
+from spade_eval.workflow.job import FAILED, say
 
 COMPACT = "SPADE_EVAL_COMPACT"
 """The environment variable that asks for CompactProgress."""
 MAX_ERRORS = 12
-JOB_FAILED = "the job failed"
+MAX_NAMED = 3
+
+
+def _event(record: logging.LogRecord) -> str:
+    return str(getattr(record, "event", "")).lower()
+
+
+def _some(changes: Sequence[str]) -> str:
+    more = len(changes) - MAX_NAMED
+    return ", ".join(changes[:MAX_NAMED]) + f", and {more} more" * (more > 0)
+
+
+@dataclass(eq=False)
+class Watch(logging.Filter):
+    """On Snakemake's logger: says why a job runs again, and why one failed that left no word."""
+
+    logs: Path
+    changes: dict[Path, list[str]] = field(default_factory=dict)
+    """By a job's log, what has changed since it last ran."""
+    has_run: bool = False
+    _is_interrupted: bool = False
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        is_error = _event(record).endswith("job_error")
+        self.has_run |= is_error or _event(record).endswith("progress")
+        logs = list(map(Path, getattr(record, "log", None) or ()))
+        if _event(record).endswith("job_info") and logs and (own := self.changes.get(logs[0])):
+            record.reason, record.changes = f"Changed: {_some(own)}", own
+        if str(record.msg).startswith("Cannot restore"):
+            return False  # of each table that a failed job had not yet written
+        if "Signals.SIGINT" in str(record.msg):
+            self._is_interrupted = True
+            return False
+        if not is_error or self._is_interrupted:
+            return not is_error
+        for log in logs:
+            with suppress(OSError):
+                if log.is_relative_to(self.logs) and not (log.exists() and log.stat().st_size):
+                    cause = "it ended without a message, perhaps for lack of memory or time"
+                    say(log, f"{FAILED} ({log.stem.partition('-')[0]}): {cause}")
+        return True
 
 
 class CompactProgress(logging.Filter):
@@ -24,9 +66,13 @@ class CompactProgress(logging.Filter):
         super().__init__()
         self._bar: tqdm[None] | None = None
         self._fifths = 0
+        self._named: set[str] = set()
 
     def filter(self, record: logging.LogRecord) -> bool:
-        event, fields = str(getattr(record, "event", "")).lower(), vars(record)
+        event, fields = _event(record), vars(record)
+        if new := [one for one in fields.get("changes", ()) if one not in self._named]:
+            self._named.update(new)
+            tqdm.write(f"Changed since the last run: {_some(new)}.", sys.stderr)
         if event.endswith("job_info") and fields.get("rule_msg") and sys.stderr.isatty():
             self._bar = self._bar or tqdm(
                 total=1, leave=False, bar_format="{n}/{total} {bar:20} {desc}"
@@ -36,7 +82,7 @@ class CompactProgress(logging.Filter):
             self._advance(fields["done"], fields["total"])
         if record.levelno >= logging.WARNING:
             # The last lines give each failed job's cause.
-            return not event.endswith("job_error") and JOB_FAILED not in str(record.msg)
+            return not event.endswith("job_error") and "CalledProcessError" not in str(record.msg)
         return str(record.msg).startswith("Nothing to be done")
 
     def _advance(self, done: int, total: int) -> None:
@@ -58,6 +104,13 @@ def failures(results: Path, since: float) -> dict[Path, str]:
 def why_missing(label: str, logs: Path, failed: dict[Path, str]) -> str:
     causes = [line.partition("): ")[2] for log, line in failed.items() if log.is_relative_to(logs)]
     return f"{label} is missing: {causes[0].rstrip('.') if causes else 'its jobs did not all run'}."
+
+
+def changed_line(changes: Sequence[str]) -> str:
+    return (
+        f"{FAILED}: changed during the run: {_some(changes)}. Some results are out of date, so "
+        "run the same command again."
+    )
 
 
 def last_lines(ledger: Ledger, report: Path, since: float, has_run: bool) -> Iterator[str]:

@@ -1,31 +1,47 @@
-"""The code that a rule depends on. Snakemake's own code trigger follows no imports."""
+"""The code that a script depends on. Snakemake's own code trigger follows no imports."""
 
 import ast
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from spade_eval.records.atomic import read_json, write_json
+from spade_eval.records.ledger import STATE
+
 PACKAGE = Path(__file__).resolve().parents[1]
 PROJECT = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
 """Where the Snakefile is: inside a wheel, or at the root of a checkout."""
+SCRIPTS = PROJECT / "scripts"
+_METHOD = Path(__file__).read_bytes()
 
 
-def script_path(script: str) -> Path:
-    return PROJECT / "scripts" / f"{script}.py"
-
-
-@cache
-def _parsed(path: Path) -> list[ast.AST]:
-    return list(ast.walk(ast.parse(path.read_bytes(), path)))
-
-
-@cache
 def imports_of(path: Path, package: str = "") -> frozenset[str]:
     """Imported modules, and library modules that a registry names as text."""
-    return frozenset(_imports(_parsed(path), package))
+    return frozenset(_imports(ast.walk(ast.parse(path.read_bytes(), path)), package))
+
+
+@cache
+def outline(path: Path) -> tuple[str, list[str]]:
+    """A file's checksum without its error messages, and its imports.
+
+    Parsing takes longer than many a job, so the answer is stored under the file's content.
+    """
+    source = path.read_bytes()
+    stored = STATE / "code" / hashlib.sha256(_METHOD + source).hexdigest()
+    with suppress(OSError, ValueError):
+        checksum, imports = read_json(stored)
+        return checksum, imports
+    nodes = list(ast.walk(ast.parse(source, path))) if path.suffix == ".py" else []
+    checksum = hashlib.sha256(_without_errors(source, nodes)).hexdigest()[:16]
+    found = checksum, sorted(set(_imports(nodes, "")))
+    if STATE.is_dir():
+        with suppress(OSError):
+            write_json(stored, found)
+    return found
 
 
 def _imports(nodes: Iterable[ast.AST], package: str) -> Iterator[str]:
@@ -42,35 +58,46 @@ def _imports(nodes: Iterable[ast.AST], package: str) -> Iterator[str]:
             yield str(node.value)
 
 
-def library_files(modules: Iterable[str]) -> list[Path]:
-    """The files of these modules and of all that they import from this package."""
-    waiting, found = list(modules), set()
+@cache
+def _file_of(module: str) -> Path | None:
+    package, *parts = module.split(".")
+    path = PACKAGE.joinpath(*parts).with_suffix(".py")
+    if module == "spade_job":
+        return SCRIPTS / "spade_job.py"
+    return path if package == "spade_eval" and path.is_file() else None
+
+
+@cache
+def code_files(script: Path, modules: frozenset[str] = frozenset()) -> list[Path]:
+    """The files of ours that a script imports, or that the modules do which it loads by name."""
+    waiting, found = [*outline(script)[1], *modules], set()
     while waiting:
-        package, *parts = waiting.pop().split(".")
-        path = PACKAGE.joinpath(*parts).with_suffix(".py")
-        if package == "spade_eval" and path not in found and path.is_file():
+        if (path := _file_of(waiting.pop())) and path not in found:
             found.add(path)
-            waiting += imports_of(path)
+            waiting += outline(path)[1]
     if PACKAGE / "report" / "html.py" in found:
         found.update((PACKAGE / "report" / "templates").iterdir())
-    return sorted(found)
+    return [script, *sorted(found, key=name_of)]
 
 
 @cache
-def code(script: str, *modules: str) -> str:
-    """A script's name, and a digest of it, of what it imports, and of modules it loads by name."""
-    path = script_path(script)
-    files = [path, *library_files([*imports_of(path), *modules])]
-    return f"{script} {hashlib.sha256(b''.join(map(without_errors, files))).hexdigest()[:16]}"
+def name_of(path: Path) -> str:
+    """The same in a checkout and in an installed package."""
+    return path.relative_to(PROJECT if path.is_relative_to(SCRIPTS) else PACKAGE).as_posix()
 
 
-@cache
-def without_errors(path: Path) -> bytes:
-    """The source less its error messages, which no finished job has used."""
-    lines: list[bytes | None] = [*path.read_bytes().splitlines()]
-    for first, last, kept in filter(None, map(_cut, _parsed(path) if path.suffix == ".py" else ())):
+def look_again() -> None:
+    """Forget what was read, as the files may have changed since."""
+    for known in (outline, _file_of, code_files):
+        known.cache_clear()
+
+
+def _without_errors(source: bytes, nodes: Iterable[ast.AST]) -> bytes:
+    """No finished job has used an error message."""
+    lines: list[bytes | None] = [*source.splitlines()]
+    for first, last, kept in filter(None, map(_cut, nodes)):
         lines[first.lineno - 1 : last.end_lineno] = [None] * (last.end_lineno + 1 - first.lineno)
-        lines[first.lineno - 1] = f"{first.col_offset} {[*map(ast.dump, kept)]}".encode()
+        lines[first.lineno - 1] = f"{first.col_offset} {[*map(ast.unparse, kept)]}".encode()
     return b"\n".join(filter(None, lines))
 
 

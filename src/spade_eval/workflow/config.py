@@ -14,7 +14,7 @@ from spade_eval.datasets.protocols import PARTS
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import ALL, find_metric
 from spade_eval.runtime.errors import InputError
-from spade_eval.runtime.plugins import is_reference
+from spade_eval.runtime.plugins import is_plugin
 from spade_eval.workflow.algorithms import fitted_names, grid_specs, grids, plugin_files, tuned_from
 from spade_eval.workflow.code import PROJECT
 from spade_eval.workflow.plugin_files import found_files
@@ -143,7 +143,7 @@ def _check_names(config: Config) -> None:
     ):
         with _at(place):
             for name in names:
-                if is_reference(name):
+                if is_plugin(name):
                     found_files(name, config.folders)
                 elif (place, name) not in (("metrics", ALL), ("tuning.metric", "spade_lift")):
                     find_metric(name)
@@ -152,3 +152,12 @@ def _check_names(config: Config) -> None:
     taken |= {name for name in config.models if name == SAME_CATEGORY or tuned_from(config, name)}
     if taken:
         raise InputError(f"in the config, the name {min(taken)!r} is taken; choose another")
+    used = [*config.algorithms, config.primitive, *filter(None, [config.reference])]
+    for names in (used, [*config.datasets, *OUTPUT_FOLDERS]):
+        spellings: dict[str, str] = {}
+        for name in names:
+            if (other := spellings.setdefault(name.lower(), name)) != name:
+                raise InputError(
+                    f"in the config, {name!r} and {other!r} would be one file on macOS and "
+                    "Windows. Choose another name; `names` and `title` set what tables show"
+                )

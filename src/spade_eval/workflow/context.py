@@ -1,14 +1,17 @@
 """What scripts that score share: a scoring context and lists, from a job's inputs."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
-from spade_eval.core.store import read_items, read_lists, read_split
+from spade_eval.core.store import read_details, read_items, read_lists, read_split
 from spade_eval.metrics.base import SAME_CATEGORY, Context
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.planes import read_distances
+from spade_eval.metrics.scores import Scores, write_scores
+from spade_eval.records.provenance import loaded_versions
 from spade_eval.workflow.job import Job
 
 
@@ -24,6 +27,13 @@ def read_context(job: Job) -> Context:
         distances=read_distances(job.input.geometry),
         seed=job.seed,
     )
+
+
+def save_scores(path: Path, scores: Scores, lists_path: str) -> None:
+    """With what the lists were made from, which may be older than what scored them."""
+    about = read_details(lists_path)
+    made_from = {"inputs": about.get("inputs", {}), "fitted_with": about.get("versions", {})}
+    write_scores(path, scores, versions=loaded_versions(), **made_from)
 
 
 def named_lists(job: Job, names: Sequence[str], split: Split) -> dict[str, Lists]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from os.path import lexists
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,16 @@ from spade_eval.datasets.cache import address_key, is_cached
 from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.datasets.protocols import PARTS
 from spade_eval.inputs.columns import Layout
-from spade_eval.inputs.files import files_behind
+from spade_eval.inputs.files import paths_among
 from spade_eval.records.provenance import public_address
 from spade_eval.runtime.errors import InputError
 from spade_eval.workflow.config import shipped
-from spade_eval.workflow.resources import Load
+from spade_eval.workflow.resources import Demand
 from spade_eval.workflow.schema import Config, Data
 from spade_eval.workflow.sources import (
     ITEM_FILE_KEYS,
     LOG_FILE_KEYS,
-    OWN_FILE_KEYS,
+    files_in,
     placed_files,
 )
 
@@ -77,31 +78,37 @@ class DataPlan:
     def is_own(self, dataset: str) -> bool:
         return self.data(dataset).format in OWN_FORMATS
 
-    def local_files(self, dataset: str, keys: Sequence[str] = OWN_FILE_KEYS) -> list[Path]:
-        data = self.data(dataset)
+    def own_file(self, dataset: str, key: str, seed: object = "") -> dict[str, Any] | None:
+        """One of the user's files with its settings, for this seed if its path names one."""
+        file = getattr(self.data(dataset), key)
+        return file and file.model_dump() | {"path": file.path.replace("{seed}", str(seed))}
+
+    def own_paths(self, dataset: str, keys: Sequence[str], seed: object = "") -> list[Path]:
+        """Files or folders. Another data set's exported split is spelt as its rule spells it."""
+        paths = paths_among(*(self.own_file(dataset, key, seed) for key in keys))
+        return [self._as_export(path) or path for path in paths]
+
+    def sources(self, dataset: str, keys: Sequence[str]) -> list[Path]:
+        """What is read in place of a download: the user's files, or a folder filled by hand."""
         if self.is_own(dataset):
-            return files_behind(*data.model_dump(include=set(keys)).values())
-        return [] if data.generator else placed_files(self.placed_folder(dataset))
+            return self.own_paths(dataset, keys)
+        return [self.placed_folder(dataset)] * self._is_placed(dataset)
 
-    def own_paths(self) -> list[Path]:
+    def _is_placed(self, dataset: str) -> bool:
+        return not self.data(dataset).generator and bool(placed_files(self.placed_folder(dataset)))
+
+    def input_files(self) -> list[Path]:
         """The user's files, but for another data set's exported split, which is our own work."""
-        paths = [path for name in self.datasets for path in self.local_files(name)]
-        return [path for path in paths if not path.match("seed-*/*.parquet")]
+        paths = [path for name in self.datasets for path in self.sources(name, ITEM_FILE_KEYS)]
+        for name, seed in product(self.datasets, self.config.seeds):
+            paths += self.own_paths(name, LOG_FILE_KEYS, seed)
+        return [path for path in files_in(set(paths)) if not path.match("seed-*/*.parquet")]
 
-    def files(self, dataset: str, items: bool = False) -> list[str]:
-        """The files whose content decides what is read. A verified download's is known."""
-        sources = self.data(dataset).files
-        unverified = [
-            path
-            for path in self.downloads(dataset)
-            if not (sources[path.name].checksum or sources[path.name].members)
-        ]
-        own = self.local_files(dataset, ITEM_FILE_KEYS if items else LOG_FILE_KEYS)
-        return [str(path) for path in (*own, *unverified) if not self._as_export(path)]
-
-    def exports(self, dataset: str) -> list[Path]:
-        """The parts of other data sets' splits that this one reads, as their rule names them."""
-        return list(filter(None, map(self._as_export, self.local_files(dataset, LOG_FILE_KEYS))))
+    def unverified(self, dataset: str) -> list[Path]:
+        """The downloads that only their content identifies."""
+        known = self.data(dataset).files
+        paths = self.downloads(dataset)
+        return [p for p in paths if not (known[p.name].checksum or known[p.name].members)]
 
     def _as_export(self, path: Path) -> Path | None:
         name, results = Path(*path.resolve().parts[-3:]), Path(self.config.results_dir)
@@ -110,7 +117,7 @@ class DataPlan:
         return results / name if is_part and is_ours else None
 
     def downloads(self, dataset: str) -> list[Path]:
-        names = [] if self.local_files(dataset) else self.data(dataset).files
+        names = [] if self.is_own(dataset) or self._is_placed(dataset) else self.data(dataset).files
         return [Path(self.config.cache_dir, dataset, name) for name in names]
 
     def download(self, dataset: str, file: str) -> dict[str, Any]:
@@ -147,13 +154,14 @@ class DataPlan:
     def reader(self, dataset: str) -> str:
         return FORMATS[str(self.data(dataset).format)]
 
-    def reading(self, dataset: str, items: bool = False) -> dict[str, Any]:
+    def reading(self, dataset: str, items: bool = False, seed: object = "") -> dict[str, Any]:
         """What it takes to read the interactions or, apart from them, the items."""
         keys, roles = (ITEM_FILE_KEYS, ITEM_ROLES) if items else (LOG_FILE_KEYS, LOG_ROLES)
         data = self.data(dataset)
         layout = set(LAYOUT_KEYS) - {"padding"}
         layout -= {"time_format", "positive"} if items else {"label_separator"}
-        settings = data.model_dump(include={"generator", *keys, *layout})
+        settings = data.model_dump(include={"generator", *layout})
+        settings |= {key: self.own_file(dataset, key, seed) for key in keys}
         settings["columns"] = {role: name for role, name in data.columns.items() if role in roles}
         if data.format == "log" and not items:
             settings["needs_rating"] = data.threshold is not None
@@ -168,12 +176,12 @@ class DataPlan:
         known_by = [s.checksum or s.members or [*map(address_key, s.addresses)] for s in sources]
         return settings | {"downloads": known_by}
 
-    def reading_load(self, wildcards: Any, inputs: Any) -> Load:
+    def reading_demand(self, wildcards: Any, inputs: Any) -> Demand:
         """Published formats are streamed; a user's own log is held whole."""
-        files = [*self.local_files(wildcards.dataset), *map(Path, inputs.downloads)]
+        files = files_in(set(inputs))
         size = sum(path.stat().st_size for path in files if path.is_file())
         held = 20 * size if self.is_own(wildcards.dataset) else min(10 * size, 1e9)
-        return Load(extra_bytes=held, extra_minutes=size / 5e7)
+        return Demand(extra_bytes=held, extra_minutes=size / 5e7)
 
     def filtering(self, dataset: str) -> dict[str, Any]:
         data = self.data(dataset)
@@ -182,6 +190,12 @@ class DataPlan:
             "leave-last-out": {"last_out": True},
         }
         return {"threshold": data.threshold, "core": data.core, **by_protocol.get(data.split, {})}
+
+    def validating(self, dataset: str) -> dict[str, Any] | None:
+        """How to divide train by its times. None where the protocol has no use for them."""
+        data = self.data(dataset)
+        settings = {"threshold": data.threshold, "train_share": data.train_share}
+        return None if data.split == "users" else settings | {"last_out": data.split != "time"}
 
     def splitting(self, dataset: str) -> dict[str, Any]:
         settings = self.data(dataset).model_dump(

@@ -1,33 +1,35 @@
 """Running a rule's script: its threads, its record, its log, and errors without a traceback."""
 
-import json
-import os
-import runpy
-import signal
+import gc
 import sys
 import time
 import traceback
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from spade_eval.records.atomic import write_text
-from spade_eval.records.folder import Record, writing
+from spade_eval.records.folder import Record, keep_copy, read_record, writing
+from spade_eval.records.ledger import stamp_of
 from spade_eval.records.provenance import digest_of
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.parallel import limit_threads
 from spade_eval.runtime.plugins import blame
+from spade_eval.workflow.recipe import Ingredients, paths_in, plain
+from spade_eval.workflow.sources import files_in
 
 T = TypeVar("T")
+Main = Callable[["Job"], Iterable[str] | None]
+"""A script's work. It may return notes for the log."""
 FAILED = "Error"
+_STARTED = time.time()
 
 
 @dataclass(frozen=True)
 class Job:
-    """What a script's `main` is given. Its outputs lie in `stage` until all are complete."""
+    """Snakemake's object as plain values. The outputs lie in `stage` until all are complete."""
 
     script: Path
     input: SimpleNamespace
@@ -36,10 +38,8 @@ class Job:
     wildcards: SimpleNamespace
     threads: int
     log: Path
-    results: Path
-    recipe: str
     stage: Path = Path()
-    """Stands for `results`. Files written here beside the rule's outputs are results too."""
+    """Stands for `results_dir`. Files written here beside the rule's outputs are results too."""
 
     @property
     def seed(self) -> int:
@@ -53,11 +53,6 @@ class Job:
     @property
     def about(self) -> str:
         return ", ".join([self.script.stem, *vars(self.wildcards).values()])
-
-
-def _paths(named: SimpleNamespace) -> Iterator[Path]:
-    for value in vars(named).values():
-        yield from map(Path, value if isinstance(value, list) else [value])
 
 
 def grouped(values: Sequence[T], names: Collection[str]) -> dict[str, list[T]]:
@@ -90,50 +85,78 @@ def logged(work: Callable[[], Iterable[str] | None], about: str, log: Path) -> b
     return False
 
 
-def _make(job: Job) -> Iterable[str] | None:
-    def name_of(path: str | Path) -> str:
-        return Path(path).relative_to(job.results).as_posix()
+def _stamps(paths: Iterable[Path]) -> dict[Path, list[int]]:
+    # A link, such as a backup makes, changes the last entry and not the content.
+    return {file: stamp_of(file)[:-1] for file in files_in(paths) if file.exists()}
 
-    ours = (path for path in _paths(job.input) if path.is_relative_to(job.results))
-    record = Record(inputs={name_of(path): digest_of(path) for path in ours}, recipe=job.recipe)
-    started, main = time.monotonic(), runpy.run_path(str(job.script))["main"]
-    first = min(map(name_of, _paths(job.output)))
-    with writing(job.results, first, record) as stage, limit_threads(job.threads):
-        staged = {key: stage / name_of(path) for key, path in vars(job.output).items()}
-        notes = main(replace(job, output=SimpleNamespace(**staged), stage=stage))
-    _write_timing(job, time.monotonic() - started)
+
+def _refuse_changes(used: Ingredients, before: dict[Path, list[int]]) -> None:
+    """The record could not say which version of a file the result comes from."""
+    after, now = _stamps(used.paths), time.time()
+    changed = [path for path in before | after if before.get(path) != after.get(path)]
+    for path in used.code():
+        if any(_STARTED <= date <= now for date in (path.stat().st_mtime, path.stat().st_ctime)):
+            changed.append(path)
+    if changed:
+        raise InputError(f"{changed[0]} changed while the job ran")
+
+
+def _make(main: Main, job: Job) -> Iterable[str] | None:
+    used = Ingredients(job.script, vars(job.input), vars(job.params))
+    results, before = used.results, _stamps(used.paths)
+    inputs = {name: digest_of(results / name) for name in used.earlier_results()}
+    record = Record(inputs=inputs, recipe=used.recipe(digest_of))
+    names = [path.relative_to(results).as_posix() for path in paths_in(vars(job.output))]
+    try:
+        with writing(results, min(names), record) as stage, limit_threads(job.threads):
+
+            def staged(own: Any) -> Any:
+                if isinstance(own, list):
+                    return list(map(staged, own))
+                return stage / Path(own).relative_to(results)
+
+            output = SimpleNamespace(**{key: staged(own) for key, own in vars(job.output).items()})
+            notes = main(replace(job, output=output, stage=stage))
+            _refuse_changes(used, before)
+    except Exception:
+        # Snakemake removes a failed job's outputs, or puts earlier versions in their place.
+        written = (read_record(results, min(names)) or Record()).files
+        for name in names:
+            if (results / name).is_file() and digest_of(results / name) != written.get(name):
+                keep_copy(results, name)
+        raise
     return notes
 
 
-def _write_timing(job: Job, seconds: float) -> None:
-    """Snakemake's `benchmark` would measure its own process, and not one forked for the job."""
-    with suppress(ImportError):
-        import resource
-
-        usage = resource.getrusage(resource.RUSAGE_SELF)
-        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        clock, cpu = time.strftime("%H:%M:%S", time.gmtime(seconds)), time.process_time()
-        path = job.results / "timings" / job.log.relative_to(job.results / "logs")
-        write_text(
-            path.with_suffix(".tsv"),
-            f"s\th:m:s\tmax_rss\tcpu_time\n{seconds:.2f}\t{clock}\t{megabytes:.0f}\t{cpu:.2f}\n",
-        )
-
-
-def run(order: dict[str, Any]) -> bool:
-    """Do a job that is given as plain values. Returns whether it succeeded."""
-    given: dict[str, Any] = {key: Path(order[key]) for key in ("script", "log", "results")}
-    given |= {key: SimpleNamespace(**v) for key, v in order.items() if isinstance(v, dict)}
-    job = Job(**order | given)
-    # For the numerical libraries that only the model will load.
-    os.environ.update(OMP_NUM_THREADS=str(job.threads), OPENBLAS_NUM_THREADS=str(job.threads))
-    return logged(lambda: _make(job), job.about, job.log)
+def perform(main: Main, script: Path, log: Path, threads: int, **named: Any) -> bool:
+    """Whether the job succeeds. `named` holds its input, output, params and wildcards."""
+    values = {key: SimpleNamespace(**plain(own)) for key, own in named.items()}
+    job = Job(
+        script,
+        values["input"],
+        values["output"],
+        values["params"],
+        values["wildcards"],
+        threads,
+        log,
+    )
+    return logged(lambda: _make(main, job), job.about, log)
 
 
-def run_and_exit(order: dict[str, Any]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends the job at once, and quietly
-    sys.exit(not run(order))
+def run(main: Main) -> None:
+    """The last line of a script: call `main` with what Snakemake has given to the script."""
+    script = sys.modules["__main__"]
+    given, path = script.snakemake, Path(str(script.__file__))
+    gc.freeze()
+    gc.enable()
 
+    def checked(job: Job) -> Iterable[str] | None:
+        # Snakemake runs a copy of the script, which it may have taken earlier in the run.
+        if not Path(sys.argv[0]).read_text("utf-8").endswith(path.read_text("utf-8")):
+            raise InputError(f"{path} changed during the run")
+        return main(job)
 
-if __name__ == "__main__":
-    run_and_exit(json.loads(Path(sys.argv[1]).read_bytes()))
+    named = {key: getattr(given, key) for key in ("input", "output", "params", "wildcards")}
+    has_succeeded = perform(checked, path, Path(given.log[0]), given.threads, **named)
+    gc.freeze()  # spares a last search for garbage
+    sys.exit(not has_succeeded)

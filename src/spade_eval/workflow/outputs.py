@@ -8,7 +8,7 @@ from pathlib import Path
 from spade_eval.report.names import ALWAYS_WRITTEN, FIGURES, FORMATS, WORKFLOW_TABLE_FILES
 from spade_eval.workflow.algorithms import fitted_names, grids
 from spade_eval.workflow.data_plan import SAMPLE
-from spade_eval.workflow.schema import Config
+from spade_eval.workflow.schema import STUDIES, Config
 
 TABLES = (*ALWAYS_WRITTEN, "seeds.csv", "sizes.csv")
 ACROSS_DATASETS = ("datasets.md", "datasets.tex")
@@ -32,7 +32,7 @@ _PICTURES = (
 )
 UNDECLARED = (
     *(f"{name}.{kind}" for name in _PICTURES for kind in FORMATS),
-    *(f"studies/{name}/{name}.csv" for name in ("sensitivity", "audit", "tradeoff", "tuning")),
+    *(f"studies/{name}/{name}.csv" for name in STUDIES),
     "studies/sensitivity/agreement.csv",
     "studies/audit/planted.csv",
     "studies/audit/lift.csv",
@@ -42,11 +42,10 @@ UNDECLARED = (
 
 
 def written_names(config: Config, declared: Iterable[str]) -> set[str]:
-    """Glob patterns within `results_dir`, from the rules' outputs and logs."""
+    """Glob patterns within `results_dir`, from the rules' outputs, logs and benchmarks."""
     results = Path(config.results_dir)
     paths = map(Path, declared)
     names = [path.relative_to(results).as_posix() for path in paths if path.is_relative_to(results)]
-    names += [f"timings/{name[5:-4]}.tsv" for name in names if name.startswith("logs/")]
     values = {
         "dataset": [*config.data, *(f"{name}{SAMPLE}*" for name in config.data)],
         "algorithm": [*fitted_names(config), *config.lists],
@@ -56,7 +55,7 @@ def written_names(config: Config, declared: Iterable[str]) -> set[str]:
     patterns = set()
     for name in (*names, *UNDECLARED):
         # A download's file is known by its checksum instead.
-        if "{file}" not in name or name.startswith("logs/"):
+        if "{file}" not in name or name.startswith(("logs/", "timings/")):
             keys = re.findall(r"\{(\w+)\}", name)
             for chosen in product(*(values.get(key, "*") for key in keys)):
                 patterns.add(name.format(**dict(zip(keys, chosen, strict=True))))

@@ -7,20 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from spade_eval.datasets.protocols import PARTS
-from spade_eval.inputs.files import files_behind
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import ALL, DEFAULT_METRICS, METRICS, find_metric, select_metrics
-from spade_eval.models.registry import TUNED, default_grid
+from spade_eval.models.registry import MODELS, TUNED, default_grid
 from spade_eval.records.provenance import public_address
 from spade_eval.runtime.limits import MAX_LIFT_K, reference_depth
-from spade_eval.runtime.plugins import is_reference
+from spade_eval.runtime.plugins import is_plugin
 from spade_eval.workflow import algorithms
-from spade_eval.workflow.code import PROJECT, code
+from spade_eval.workflow.code import PROJECT
 from spade_eval.workflow.data_plan import LAYOUT_KEYS, OWN_FORMATS, SAMPLE, DataPlan
 from spade_eval.workflow.plugin_files import folder_of, found_files
 from spade_eval.workflow.schema import SPLITTING_KEYS, Remote
 
 CAPPED, PAPER_CAP = ("mind", "ml-20m", "netflix"), 10_000
+REFERENCE_MODELS = MODELS["ease"], MODELS["slim_capped"]
+"""One of these is the default reference of the lift."""
 
 
 class Plan(DataPlan):
@@ -37,6 +38,13 @@ class Plan(DataPlan):
         adds = is_compared and "ease" in config.algorithms and "ease" in algorithms.grids(config)
         return list(dict.fromkeys([*config.algorithms, *[f"ease{TUNED}"] * adds]))
 
+    def scored_together(self) -> list[str]:
+        """The algorithms that one job scores: those of every data set, unless shards are used."""
+        each = (
+            [self.algorithms(name) for name in self.datasets] if self.config.shards == 1 else [[]]
+        )
+        return [name for name in each[0] if all(name in own for own in each)]
+
     def fitted(self, dataset: str) -> list[str]:
         return [name for name in self.algorithms(dataset) if name not in self.config.lists]
 
@@ -45,11 +53,6 @@ class Plan(DataPlan):
 
     def model(self, algorithm: str) -> dict[str, Any]:
         return algorithms.model_spec(self.config, algorithm)
-
-    def model_code(self, script: str, *names: str) -> str:
-        return code(
-            script, *(m for name in names for m in algorithms.modules_of(self.config, name))
-        )
 
     def model_files(self, *names: str) -> list[str]:
         return [file for name in names for file in algorithms.plugin_files(self.config, name)]
@@ -70,18 +73,21 @@ class Plan(DataPlan):
         """The metric that tuning goes by, with only those settings that it could read."""
         metric, name = self.config.tuning.metric, self.config.primitive
         by_user = "spade" if metric == "spade_lift" else metric
-        family = "" if is_reference(metric) else find_metric(by_user).family
+        family = "" if is_plugin(metric) else find_metric(by_user).family
         primitive = name if name in (SAME_CATEGORY, *self.config.lists) else self.model(name)
         return {
             "metric": metric,
+            "maker": None if metric == "ndcg" else "spade_eval.workflow.judging:by_metric",
             "folders": self.metric_folders([metric]),
             "options": self.options() if family in ("spade", "") else {},
             "primitive": None if family in ("spade", "accuracy", "spread") else primitive,
+            "references": list(REFERENCE_MODELS) if metric == "spade_lift" else [],
         }
 
-    def tuning_fits(self, model: str) -> list[str]:
-        """The model, and the primitive one if tuning reads its lists."""
-        return [model, *[self.config.primitive] * isinstance(self.judge()["primitive"], dict)]
+    def tuning_files(self, model: str) -> list[str]:
+        """The plug-ins behind the model, the metric, and the primitive model if that is read."""
+        fits = [model, *[self.config.primitive] * isinstance(self.judge()["primitive"], dict)]
+        return self.model_files(*fits) + self.metric_files([self.config.tuning.metric])
 
     # Scores
 
@@ -94,17 +100,17 @@ class Plan(DataPlan):
         if SAMPLE in dataset:
             given = []  # the sensitivity study reads only SPADE from a sample
         names = [name for entry in given for name in (default if entry == ALL else [entry])]
-        own = [name for name in names if is_reference(name)]
+        own = [name for name in names if is_plugin(name)]
         return [*select_metrics(["spade", *(name for name in names if name not in own)]), *own]
 
     def among_metrics(self, dataset: str, *names: str) -> list[str]:
         return [name for name in names if name in self.metrics(dataset)]
 
     def metric_folders(self, names: Sequence[str]) -> dict[str, str | None]:
-        return {name: folder_of(name, self.config.folders) for name in filter(is_reference, names)}
+        return {name: folder_of(name, self.config.folders) for name in filter(is_plugin, names)}
 
     def metric_files(self, names: Sequence[str]) -> list[str]:
-        found = (found_files(name, self.config.folders) for name in filter(is_reference, names))
+        found = (found_files(name, self.config.folders) for name in filter(is_plugin, names))
         return [str(path) for files in found for path in files]
 
     def reference(self, dataset: str) -> str | None:
@@ -125,29 +131,20 @@ class Plan(DataPlan):
         is_used = SAMPLE not in dataset and algorithm == self.reference(dataset) and k <= MAX_LIFT_K
         return reference_depth(k) if is_used else 0
 
-    def masking(self, dataset: str) -> dict[str, Any] | None:
-        """What to read the masks from, if there can be any.
+    def masking(self, dataset: str, seed: object = "") -> dict[str, Any]:
+        """What to read the masks from; empty if there can be none.
 
         Our models skip the rows that were no positives where outside models may have done so.
         """
         data, config = self.data(dataset), self.config
         skips = data.format == "split" and any(name in config.lists for name in config.algorithms)
-        keys = {*PARTS, "threshold", "drop_seen"}
-        return (
-            {
-                "exclude": data.exclude and data.exclude.model_dump(),
-                "split": data.model_dump(include=keys) if skips else None,
-            }
-            if skips or data.exclude
-            else None
-        )
+        files = {key: self.own_file(dataset, key, seed) for key in ("exclude", "validation")}
+        split = self.reading(dataset, seed=seed) if skips else None
+        return files | {"split": split} if skips or any(files.values()) else {}
 
-    def mask_files(self, dataset: str) -> list[str]:
-        masking = self.masking(dataset) or {}
-        return [
-            *map(str, files_behind(masking["exclude"])),
-            *self.files(dataset) * bool(masking["split"]),
-        ]
+    def mask_paths(self, dataset: str, seed: object) -> list[Path]:
+        parts = PARTS if self.masking(dataset)["split"] else ()
+        return self.own_paths(dataset, ["exclude", "validation", *parts], seed)
 
     def about(self, dataset: str) -> dict[str, Any]:
         """What a summary says of how it was made."""

@@ -12,40 +12,38 @@ from spade_eval.runtime.errors import InputError
 from spade_eval.workflow.code import imports_of
 
 
-def folder_of(reference: str, folders: Sequence[str]) -> str | None:
+def folder_of(plugin: str, folders: Sequence[str]) -> str | None:
     """The first of the folders that holds the module, or None."""
-    package = _package_of(reference)
+    package = _package_of(plugin)
     for folder in folders:
         # A bare folder of that name counts only if the module is in it.
-        if PathFinder.find_spec(package, [folder]) and _files_in(
-            Path(folder), _module_of(reference)
-        ):
+        if PathFinder.find_spec(package, [folder]) and _files_in(Path(folder), _module_of(plugin)):
             if package in sys.stdlib_module_names:
                 raise InputError(f"Python has a module named {package!r} too; rename yours")
             return folder
     return None
 
 
-def found_files(reference: str, folders: Sequence[str]) -> list[Path]:
+def found_files(plugin: str, folders: Sequence[str]) -> list[Path]:
     """The source of a plug-in that must be there."""
-    if _module_of(reference).endswith(".py"):
-        raise InputError(f"write {reference.replace('.py:', ':')}, without .py")
-    if not (files := source_files(reference, tuple(folders))):
-        raise InputError(f"the module of {reference} is neither beside the config nor installed")
+    if _module_of(plugin).endswith(".py"):
+        raise InputError(f"write {plugin.replace('.py:', ':')}, without .py")
+    if not (files := source_files(plugin, tuple(folders))):
+        raise InputError(f"the module of {plugin} is neither beside the config nor installed")
     return files
 
 
 @cache
-def source_files(reference: str, folders: tuple[str, ...]) -> list[Path]:
+def source_files(plugin: str, folders: tuple[str, ...]) -> list[Path]:
     """The module's file, and those that it imports from these folders or from its own package."""
-    package, found = _package_of(reference), list[Path]()
-    if is_local := folder_of(reference, folders) is not None:
+    package, found = _package_of(plugin), list[Path]()
+    if is_local := folder_of(plugin, folders) is not None:
         roots = list(map(Path, folders))
     elif (spec := find_spec(package)) and (spec.submodule_search_locations or spec.origin):
         roots = [Path(next(iter(spec.submodule_search_locations or [str(spec.origin)]))).parent]
     else:
         return []
-    waiting = [_module_of(reference)]
+    waiting = [_module_of(plugin)]
     while waiting:
         module = waiting.pop()
         for root in roots if is_local or _package_of(module) == package else ():
@@ -72,12 +70,12 @@ def files_named_in(value: object, results: str) -> list[Path]:
     )
 
 
-def _module_of(reference: str) -> str:
-    return reference.partition(":")[0]
+def _module_of(plugin: str) -> str:
+    return plugin.partition(":")[0]
 
 
-def _package_of(reference: str) -> str:
-    return _module_of(reference).partition(".")[0]
+def _package_of(plugin: str) -> str:
+    return _module_of(plugin).partition(".")[0]
 
 
 def _files_in(root: Path, module: str) -> list[Path]:

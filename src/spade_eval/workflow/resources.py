@@ -20,7 +20,7 @@ ROWS_PER_THREAD = 1_000_000
 
 
 @dataclass(frozen=True)
-class Load:
+class Demand:
     """What a job holds and does, beyond starting up."""
 
     rows: float = 0
@@ -51,39 +51,39 @@ def _size(inputs: Any, part: str, what: str) -> int:
     return json.loads(path.read_bytes())["sizes"][part][what] if path.is_file() else 0
 
 
-def of_rows(_: Any, inputs: Any) -> Load:
-    return Load(_rows(inputs))
+def of_rows(_: Any, inputs: Any) -> Demand:
+    return Demand(_rows(inputs))
 
 
-def of_fit(wildcards: Any, inputs: Any) -> Load:
+def of_fit(wildcards: Any, inputs: Any) -> Demand:
     """EASE's float64 inverse is the largest thing that any model holds; SLIM's counts come next."""
     if wildcards.get("algorithm") in set(MODELS) - {"ease", "slim", "slim_capped"}:
-        return Load(_rows(inputs))
+        return Demand(_rows(inputs))
     users, items = _size(inputs, "train", "users"), _size(inputs, "train", "items")
     side = min(users, items)
-    return Load(
+    return Demand(
         _rows(inputs),
         max(8 * side**2, 4 * min(items, 40_000) ** 2) + 1e9 * (side > 0),
         side**3 / 3e11,
     )
 
 
-def of_reference(wildcards: Any, inputs: Any) -> Load:
+def of_reference(wildcards: Any, inputs: Any) -> Demand:
     """EASE up to 10,000 users or items, and past that a sparse model, which takes less."""
-    return Load(_rows(inputs), 2.5e9, 5)
+    return Demand(_rows(inputs), 2.5e9, 5)
 
 
-def of_scores(max_k: int) -> Callable[[Any, Any], Load]:
+def of_scores(max_k: int) -> Callable[[Any, Any], Demand]:
     """About fifty float64 values for each user and rank."""
-    return lambda _, inputs: Load(_rows(inputs), 400 * max_k * _size(inputs, "test", "users"))
+    return lambda _, inputs: Demand(_rows(inputs), 400 * max_k * _size(inputs, "test", "users"))
 
 
-def needs(load: Callable[[Any, Any], Load], repeats: int = 1) -> dict[str, Callable[..., int]]:
+def needs(demand: Callable[[Any, Any], Demand], repeats: int = 1) -> dict[str, Callable[..., int]]:
     """A rule's resources. Each retry asks for as much again."""
     return {
-        "mem_mb": lambda wildcards, input, attempt: attempt * load(wildcards, input).mem_mb,
+        "mem_mb": lambda wildcards, input, attempt: attempt * demand(wildcards, input).mem_mb,
         "runtime": lambda wildcards, input, attempt: (
-            attempt * repeats * load(wildcards, input).runtime
+            attempt * repeats * demand(wildcards, input).runtime
         ),
     }
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import MISSING, fields
 from datetime import date, datetime
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -29,6 +29,8 @@ from spade_eval.metrics.options import SpadeOptions
 from spade_eval.runtime.errors import InputError, unknown_name
 
 T = TypeVar("T")
+Study = Literal["sensitivity", "audit", "tradeoff", "tuning"]
+STUDIES: tuple[str, ...] = get_args(Study)
 SPLITTING_KEYS = ("core", "split", "train_share", "history_share", "cutoff")
 
 
@@ -158,6 +160,7 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
     train: Input | None = None
     history: Input | None = None
     test: Input | None = None
+    validation: Input | None = None
     features: Input | None = None
     titles: Input | None = None
     groups: Input | None = None
@@ -213,6 +216,9 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
         self.columns: dict[str, Any] = dict(self.columns or {})
         if self.format == "split" and not self.test:
             raise InputError("`train` needs `test`")
+        for key in ("path", "features", "titles"):
+            if (file := getattr(self, key)) and "{seed}" in file.path:
+                raise InputError(f"`{key}` serves all seeds, so it cannot hold {{seed}}")
         for key, reason in self._unused().items():
             if key in self.model_fields_set and getattr(self, key) is not None:
                 raise InputError(f"`{key}` would have no effect: {reason}")
@@ -224,7 +230,7 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
                 (*SPLITTING_KEYS, "case_studies", "impressions"),
                 "a ready-made split is used as it is",
             )
-        unused = dict.fromkeys(("history", "test"), "it needs `train`")
+        unused = dict.fromkeys(("history", "test", "validation"), "it needs `train`")
         unused["drop_seen"] = "our own splits test on new items only"
         if self.split == "leave-last-out":
             unused |= dict.fromkeys(
@@ -298,7 +304,7 @@ class Config(Closed):
         description="Hyperparameters, `model`, `rerank` and `conda`."
     )
     lists: dict[Name, Input] = Field(description="Files of outside lists.")
-    studies: Many[Literal["sensitivity", "audit", "tradeoff", "tuning"]]
+    studies: Many[Study]
     sensitivity: Sensitivity
     audit: Audit
     tradeoff: Tradeoff

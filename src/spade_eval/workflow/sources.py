@@ -1,14 +1,16 @@
 """Where a data set's files are: the user's own, or placed by hand."""
 
 import os
-from functools import cache
+import time
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-LOG_FILE_KEYS, ITEM_FILE_KEYS = ("path", "train", "history", "test"), ("features", "titles")
+SPLIT_FILE_KEYS = ("train", "history", "test", "validation")
+LOG_FILE_KEYS, ITEM_FILE_KEYS = ("path", *SPLIT_FILE_KEYS), ("features", "titles")
 OWN_FILE_KEYS = (*LOG_FILE_KEYS, *ITEM_FILE_KEYS)
 
 
-@cache
 def placed_files(folder: Path) -> list[Path]:
     """Every file under the folder that is not hidden, through links too."""
     found = []
@@ -16,3 +18,21 @@ def placed_files(folder: Path) -> list[Path]:
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found)
+
+
+def date_of(path: Path) -> int:
+    """In nanoseconds, or 0 for a missing file. A date in the future becomes the present.
+
+    Unzipping can leave such a date, and Snakemake fails a job whose input is newer than its output.
+    """
+    with suppress(OSError):
+        if path.stat().st_mtime > time.time():
+            os.utime(path, (time.time() - 10,) * 2)
+    return path.stat().st_mtime_ns if path.exists() else 0
+
+
+def files_in(paths: Iterable[str | Path]) -> list[Path]:
+    """Each file, and the files under each folder."""
+    return [
+        f for path in map(Path, paths) for f in (placed_files(path) if path.is_dir() else [path])
+    ]

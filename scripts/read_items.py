@@ -1,0 +1,20 @@
+from importlib import import_module
+
+from spade_job import Job, run
+
+from spade_eval.core.items import items_table
+from spade_eval.core.store import write_tables
+from spade_eval.datasets.formats.source import Source
+from spade_eval.records.provenance import checksums
+from spade_eval.workflow.sources import files_in
+
+
+def main(job: Job) -> None:
+    source = Source(files_in(job.input.downloads or job.input.files), job.params.settings)
+    items = import_module(job.params.reader).items(source)
+    about = {"inputs": checksums(source.files) if job.params.is_own else {}, "notes": source.notes}
+    write_tables(job.output.table, [items_table([], []) if items is None else items], about)
+
+
+if __name__ == "__main__":
+    run(main)

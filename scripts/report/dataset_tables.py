@@ -1,7 +1,0 @@
-from spade_eval.core.objects import read_object
-from spade_eval.report.files import write_tables_of
-from spade_eval.workflow.job import Job
-
-
-def main(job: Job) -> None:
-    write_tables_of(job.output.metrics_csv.parent, [read_object(job.input.summary)])

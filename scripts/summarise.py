@@ -1,0 +1,53 @@
+from spade_job import Job, grouped, run
+
+from spade_eval.analysis.assessment import Trial, summarise
+from spade_eval.analysis.summary import About
+from spade_eval.core.objects import read_object, write_object
+from spade_eval.core.store import read_details
+from spade_eval.metrics.options import SpadeOptions
+from spade_eval.metrics.scores import read_scores
+from spade_eval.records.atomic import read_json
+
+
+def versions_behind(runs: dict[str, list[str]]) -> dict[str, str]:
+    """Lists outlive an upgrade, so a version that only fitted models is named with them."""
+    scored: dict[str, set[str]] = {}
+    fitted: dict[tuple[str, str], set[str]] = {}
+    for name, paths in runs.items():
+        for details in map(read_details, paths):
+            for package, version in details["versions"].items():
+                scored.setdefault(package, set()).add(version)
+            for entry in details["fitted_with"].items():
+                fitted.setdefault(entry, set()).add(name)
+    for (package, version), names in fitted.items():
+        if version not in scored.setdefault(package, {version}):
+            scored[package].add(f"{version} (lists of {', '.join(sorted(names))})")
+    return {package: ", ".join(sorted(versions)) for package, versions in scored.items()}
+
+
+def main(job: Job) -> list[str]:
+    params, splits = job.params, list(map(read_json, job.input.splits))
+    inputs: dict[str, str] = {}
+    for details in (*splits, *map(read_details, [job.input.item_table, *job.input.scores])):
+        inputs |= details["inputs"]
+    trials, runs = [], grouped(job.input.scores, params.algorithms)
+    for i, (seed, split) in enumerate(zip(params.seeds, splits, strict=True)):
+        inspection, notes, files = read_object(job.input.inspections[i])
+        scores = {name: read_scores(paths[i]) for name, paths in runs.items()}
+        trials.append(Trial(seed, scores, inspection, split["notes"] + notes, split["sizes"]))
+        inputs |= files
+    about = About(
+        job.wildcards.dataset,
+        options=SpadeOptions(**params.options),
+        inputs=inputs,
+        versions=versions_behind(runs),
+        is_one_split=all(split["checksums"] == splits[0]["checksums"] for split in splits),
+        tuning=grouped(list(map(read_json, job.input.choices)), params.tuned),
+        **params.about,
+    )
+    write_object(job.output.summary, summary := summarise(about, trials))
+    return [note for note in summary.notes if note not in splits[0]["notes"]]
+
+
+if __name__ == "__main__":
+    run(main)
