@@ -102,7 +102,7 @@ def judge(
         )
         if decision == Decision(FAIL) and not any(row["worse"] for row in own):
             decision = Decision(INCONCLUSIVE, _rounded(needed)) if needed else Decision(PASS)
-        judged: int = max(row["n_users"] for row in own)
+        judged = max(int(row["n_users"]) for row in own)
         decisions[name] = replace(decision, unjudged=n_users - judged)
         rows += [r | {"doubted": decision.doubted, "passed": decision.verdict == PASS} for r in own]
     return Gate(terms.baseline, decisions, pd.DataFrame(rows), in_groups)
