@@ -1,5 +1,8 @@
 import logging
+import sys
 from threading import Event
+
+import pytest
 
 from spade_eval.runtime import progress
 
@@ -13,3 +16,11 @@ def test_only_a_slow_step_says_what_it_does(monkeypatch, caplog):
     for _ in progress.progress(range(3), "counting"):
         said.wait(30)
     assert caplog.messages == ["counting ..."]
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_bar_is_shown_on_a_terminal_only(is_terminal, monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    assert list(progress.progress(range(3), "counting")) == [0, 1, 2]
+    assert ("counting" in capsys.readouterr().err) == is_terminal

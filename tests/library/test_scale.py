@@ -1,7 +1,6 @@
 """Blocks, shards, screening and the disk change no bit of any score."""
 
 import pickle
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -23,7 +22,6 @@ from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import read_scores, write_scores
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.random import Random
-from spade_eval.runtime import parallel
 from spade_eval.runtime.parallel import limit_threads
 
 USERS, ITEMS, K = 23, 90, 5
@@ -136,6 +134,9 @@ def test_screening_changes_no_bit(density, options, monkeypatch):
         with limit_threads(1):
             swept.append(vars(sweep.sweep(*arguments)))
     np.testing.assert_equal(*swept)
+    with limit_threads(1):
+        unscreened = vars(sweep.sweep(*arguments, dense=True))
+    np.testing.assert_equal(swept[0] | {"dense": None}, unscreened | {"dense": None})
 
 
 def test_needs_primitive_is_true_of_the_metrics_that_read_it():
@@ -150,9 +151,3 @@ def test_work_that_cannot_fit_is_refused_at_once():
         score_lists(world()[0], endless, ["ndcg"])
     with pytest.raises(InputError, match="Set TMPDIR"):
         spill.SpilledColumns(["ndcg"], (10**13, 1000))
-
-
-@pytest.mark.parametrize("is_terminal", [True, False])
-def test_progress_is_shown_on_a_terminal_only(is_terminal, monkeypatch):
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
-    assert parallel.progress(range(3), "steps").disable != is_terminal

@@ -1,9 +1,9 @@
 """The sweep's inner loops.
 
 A tile holds the association of some targets (its lanes) with every source, and a user's
-similarities are the sum of their history's rows. Few of those sums set a new extreme. To screen
-out the rest, the rows are first added as bytes, which bounds each sum from both sides. Whatever
-the bounds leave open is then added in float64, so screening changes no result.
+similarities are the sum of their history's rows. Few of those sums set a new extreme. Two screens
+pass over the rest: the sum of the rows' peaks bounds all lanes from above, and adding the rows as
+bytes bounds each from both sides. What is left open is added in float64, so no result changes.
 """
 
 from typing import Any, NamedTuple
@@ -41,20 +41,30 @@ class Extremes(NamedTuple):
 
 
 class Room(NamedTuple):
-    """One thread's tile, in float64 and rounded down to bytes."""
+    """One thread's tile. A source gets a row when it first needs one, so few rows are in use."""
 
     exact: np.ndarray
     coarse: np.ndarray
+    """The same, rounded down to bytes."""
+    peaks: np.ndarray
+    """Each row's highest value."""
+    row_of: np.ndarray
+    """By source. Row 0 stays empty, and stands for none."""
+    source_at: np.ndarray
 
 
 def make_room(n_sources: int) -> Room:
+    size = n_sources + 1
+
     def aligned(dtype: type[np.number]) -> np.ndarray:
         # A row that starts on a cache line is fetched in fewer of them.
-        cells = np.zeros((n_sources + 1) * TILE, dtype)
+        cells = np.zeros((size + 1) * TILE, dtype)
         skipped = -cells.ctypes.data % 64 // cells.itemsize
-        return cells[skipped : skipped + n_sources * TILE].reshape(-1, TILE)
+        return cells[skipped : skipped + size * TILE].reshape(-1, TILE)
 
-    return Room(aligned(np.float64), aligned(np.uint8))
+    return Room(
+        aligned(np.float64), aligned(np.uint8), np.zeros(size), *np.zeros((2, size), np.uint32)
+    )
 
 
 def _sum_of_rows(_: Any, tile: Any, rows: Any, n: Any, total: Any) -> Any:
@@ -106,37 +116,38 @@ def visit_tiles(
     """Update the outputs for some tiles, and return records as rows of (user, target, value)."""
     (starts, sources), (probe_starts, probe_users), (lows, highs) = history, probes, extremes
     n_users, n_sources = len(starts) - 1, len(train.source_counts)
-    tile, coarse = room
-    filled, scratch = np.zeros(n_sources, np.bool_), np.zeros(n_sources, np.int32)
+    tile, coarse, peaks, row_of, source_at = room
+    scratch = np.zeros(n_sources, np.int32)
     rows = np.empty(_longest(starts), np.uint32)
     y, rough = np.zeros(TILE), np.zeros(TILE, np.int32)
     short = np.zeros(TILE, np.uint16)
     sizes, weighted = np.zeros(TILE), np.zeros(TILE)
     records = [0.0 for _ in range(0)]
     for first in tile_starts:
-        width, largest = min(TILE, len(train.target_counts) - first), 1e-9
+        width, used = min(TILE, len(train.target_counts) - first), np.int64(1)
         for lane in range(width):
-            largest = max(largest, _fill_lane(train, first + lane, lane, scratch, tile, filled))
+            used = _fill_lane(train, first + lane, lane, scratch, room, used)
             sizes[lane] = train.target_sizes[first + lane]
             weighted[lane] = sizes[lane] * train.target_counts[first + lane]
-        scale, is_sparse = 255 / largest, not screen or 2 * np.count_nonzero(filled) < n_sources
+        scale = 255 / max(peaks[:used].max(), 1e-9)
         if screen:
-            _round_down(tile, filled, scale, coarse)
+            _round_down(tile[:used].ravel(), scale, coarse[:used].ravel())
         # Per user, one bit per lane: which targets are no candidates, and which are probed.
         owned = _lane_bits(owners, first, width, n_users)
         asked = _lane_bits(probes, first, width, n_users)
         next_probe = probe_starts[first : first + width].astype(np.int64)
         for user in range(n_users):
-            begin, n = starts[user], 0
-            if is_sparse:
-                for at in range(begin, starts[user + 1]):
-                    rows[n] = sources[at]
-                    n += filled[sources[at]]
-            else:
-                n = int(np.int64(starts[user + 1]) - np.int64(begin))
+            n, lowest, highest = 0, lows[user], highs[user]
+            for at in range(starts[user], starts[user + 1]):
+                rows[np.uint32(n)] = row = row_of[sources[at]]
+                n += row > 0
+            # No similarity is below 0, so a lowest of 0 is final.
+            if lowest == 0 and not (asked[user] or len(plane) or len(moments)):
+                bound = 0.0
                 for at in range(np.uint32(n)):
-                    rows[at] = sources[begin + at]
-            lowest, highest = lows[user], highs[user]
+                    bound += peaks[rows[at]]
+                if bound <= highest:
+                    continue
             wanted, n_wanted = -1, TILE
             if screen and n < 1 << 22:
                 if n <= BYTES_IN_16_BITS:
@@ -205,13 +216,9 @@ def visit_tiles(
                 moments[user, 0] += total
                 moments[user, 1] += squares
                 moments[user, 2] += products
-        for source in range(n_sources):
-            if filled[source]:
-                filled[source] = False
-                for lane in range(TILE):
-                    tile[source, lane] = 0.0
-                for lane in range(TILE):
-                    coarse[source, lane] = 0
+        for row in range(1, used):
+            row_of[source_at[row]] = 0
+        tile[:used], peaks[:used] = 0.0, 0.0
     return np.array(records).reshape((-1, 3))
 
 
@@ -224,12 +231,9 @@ def _longest(starts: np.ndarray) -> int:
 
 
 @helper
-def _round_down(tile: np.ndarray, filled: np.ndarray, scale: float, coarse: np.ndarray) -> None:
-    for source in range(len(filled)):
-        if filled[source]:
-            exact, rounded = tile[source], coarse[source]
-            for lane in range(len(exact)):
-                rounded[lane] = np.int32(exact[lane] * scale)
+def _round_down(exact: np.ndarray, scale: float, coarse: np.ndarray) -> None:
+    for cell in range(len(exact)):
+        coarse[cell] = np.int32(exact[cell] * scale)
 
 
 @helper
@@ -244,14 +248,13 @@ def _lane_bits(users_of: Rows, first: int, width: int, n_users: int) -> np.ndarr
 
 @helper
 def _fill_lane(
-    train: Arranged,
-    target: int,
-    lane: int,
-    scratch: np.ndarray,
-    tile: np.ndarray,
-    filled: np.ndarray,
-) -> float:
-    """Write the target's positive association with each source into a lane. Returns the largest."""
+    train: Arranged, target: int, lane: int, scratch: np.ndarray, room: Room, used: np.int64
+) -> np.int64:
+    """Write the target's positive association with each source into a lane.
+
+    `used` is the number of rows in use, which is also returned.
+    """
+    tile, _, peaks, row_of, source_at = room
     user_starts, users = train.users_of_target
     source_starts, sources = train.sources_of_user
     its_users = users[user_starts[target] : user_starts[target + 1]]
@@ -274,7 +277,7 @@ def _fill_lane(
         for position in range(len(scratch)):
             met[n_met] = position
             n_met += scratch[position] > 0
-    largest = value = last_together = last_product = 0.0
+    value = last_together = last_product = 0.0
     for source in met[:n_met]:
         together, product = float(scratch[source]), n_target * source_counts[source]
         scratch[source] = 0
@@ -288,6 +291,10 @@ def _fill_lane(
                 value = np.log2(together * n / product) / np.log2(n / together)
             else:
                 value = 1.0
-            largest, last_together, last_product = max(largest, value), together, product
-        tile[source, lane], filled[source] = value, True
-    return largest
+            last_together, last_product = together, product
+        if row_of[source] == 0:
+            row_of[source], source_at[used] = used, source
+            used += 1
+        row = row_of[source]
+        tile[row, lane], peaks[row] = value, max(peaks[row], value)
+    return used
