@@ -6,12 +6,19 @@ from functools import cache
 from pathlib import Path
 
 import pandas as pd
-from large_inputs import large_split, netflix_shaped
-from measure import Measurement, run, total
-from models import OURS, PAPER_MODELS, Bench
+from large_inputs import generated_split, netflix_shaped
+from measure import Measurement, median_of, run, total
+from models import OURS, PAPER_MODELS, Setup
 
 COMMAND = (sys.executable, "-m", "spade_eval")
 SEED = "results/netflix/seed-1"
+SIZES = {
+    "small": (6_000, 2_000, 40),
+    "medium": (30_000, 30_000, 17),
+    "large": (300_000, 300_000, 17),
+}
+"""Users, items and a user's mean number of items."""
+PARTS = ("train", "history", "test")
 STUDIES = ("sensitivity", "audit", "tradeoff", "tuning")
 STAGES = {
     "reading": ["results/netflix/interactions.parquet"],
@@ -33,31 +40,31 @@ def _ndcg(metrics: Path, algorithm: str) -> float:
     return table[table.algorithm == algorithm].value.iloc[0]
 
 
-def paper_workflow(bench: Bench, cold: bool) -> Measurement:
-    """CiteULike and ML-1M with one seed. `cold` starts without any compiled kernel."""
-    folder = _fresh(bench.work / "workflow")
-    config = ("datasets=[citeulike,ml-1m]", "seeds=[1]", f"data_dir={bench.data_dir}")
-    kernels = bench.work / "kernels"
-    if cold:
-        _fresh(kernels)
-    return run([*COMMAND, "run", "--config", *config], folder, NUMBA_CACHE_DIR=str(kernels))
+def _warmed(setup: Setup, tool: str) -> dict[str, str]:
+    """The tool's environment, once its kernels are compiled."""
+    run([*COMMAND, "demo"], _fresh(setup.work / "demo"), **setup.environment(tool))
+    return setup.environment(tool)
 
 
-def studies_workflow(bench: Bench, tool: str) -> Measurement:
-    """CiteULike and ML-1M with five seeds and all four studies, once the kernels are compiled."""
-    environment = bench.environment(tool)
-    command = (*COMMAND, "run", *STUDIES, "--config", f"data_dir={bench.data_dir}")
-    run([*COMMAND, "demo"], _fresh(bench.work / f"demo-{tool}"), **environment)
-    config = ("datasets=[citeulike,ml-1m]", "seeds=[1,2,3,4,5]")
-    return run([*command, *config], _fresh(bench.work / f"studies-{tool}"), **environment)
+def demo(setup: Setup, cold: bool) -> Measurement:
+    """`cold` starts without any compiled kernel."""
+    kernels = _fresh(setup.work / "kernels") if cold else setup.work / "kernels"
+    return run([*COMMAND, "demo"], _fresh(setup.work / "demo"), NUMBA_CACHE_DIR=str(kernels))
+
+
+def paper_workflow(setup: Setup, tool: str, *studies: str) -> Measurement:
+    """CiteULike and ML-1M with five seeds."""
+    config = ("datasets=[citeulike,ml-1m]", f"data_dir={setup.data_dir}")
+    folder, environment = _fresh(setup.work / f"workflow-{tool}"), _warmed(setup, tool)
+    return run([*COMMAND, "run", *studies, "--config", *config], folder, **environment)
 
 
 @cache
-def netflix_workflow(bench: Bench, users: int, tool: str = OURS) -> dict[str, Measurement]:
+def netflix_workflow(setup: Setup, users: int, tool: str = OURS) -> dict[str, Measurement]:
     """The whole run without the user cap, one stage after the other."""
-    data_dir = netflix_shaped(bench.work / f"netflix-{users}", users)
-    folder = _fresh(bench.work / f"workflow-{users}-{tool}")
-    environment = bench.environment(tool)
+    data_dir = netflix_shaped(setup.work / f"netflix-{users}", users)
+    folder = _fresh(setup.work / f"workflow-{users}-{tool}")
+    environment = _warmed(setup, tool)
     config = (
         "datasets=[netflix]",
         "seeds=[1]",
@@ -77,12 +84,24 @@ def netflix_workflow(bench: Bench, users: int, tool: str = OURS) -> dict[str, Me
     return {"whole": whole, **measured}
 
 
+def split_folder(setup: Setup, size: str) -> Path:
+    return generated_split(setup.work / size, *SIZES[size])
+
+
 @cache
-def large_score(bench: Bench, train_users: int) -> Measurement:
-    folder = large_split(bench.work / f"split-{train_users}", train_users)
-    files = [word for part in ("train", "history", "test") for word in (f"--{part}", f"{part}.csv")]
-    measured = run(
-        [*COMMAND, "score", *files, "--recs", "itemknn=recs.csv", "--out", "out"], folder
-    )
-    measured.ndcg = _ndcg(folder / "out" / "metrics.csv", "itemknn")
-    return measured
+def on_split(setup: Setup, size: str, words: str, tool: str = OURS) -> Measurement:
+    """One of the commands that read a split. The small split is run first, for the kernels."""
+    if size != "small":
+        on_split(setup, "small", words, tool)
+    folder = split_folder(setup, size)
+    files = [word for part in PARTS for word in (f"--{part}", f"{part}.csv")]
+    if words.startswith("explain"):
+        files += ["--user", str(pd.read_csv(folder / "recs.csv", nrows=1).user[0])]
+
+    def once() -> Measurement:
+        out = _fresh(folder / "out") / ("far.csv" if words.startswith("rerank") else "")
+        return run(
+            [*COMMAND, *words.split(), *files, "--out", out], folder, **setup.environment(tool)
+        )
+
+    return median_of(3 if size == "small" else 1, once)

@@ -1,8 +1,11 @@
 """Generated inputs at scale, written once into the work folder."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -14,10 +17,22 @@ from spade_eval.core.split import build_split
 from spade_eval.core.store import pair_tables
 from spade_eval.datasets.generator import Generator
 from spade_eval.datasets.protocols import split_users
+from spade_eval.models.capped_slim import CappedSLIM
 from spade_eval.models.itemknn import ItemKNN
 
 NETFLIX_USERS, NETFLIX_ITEMS, NETFLIX_MEAN_LENGTH = 480_000, 17_770, 209
 BARE = pa.csv.WriteOptions(include_header=False, quoting_style="none")
+WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
+    "csv.gz": partial(pd.DataFrame.to_csv, index=False),
+    "parquet": pd.DataFrame.to_parquet,
+    "feather": pd.DataFrame.to_feather,
+    "json": partial(pd.DataFrame.to_json, orient="records"),
+    "jsonl": partial(pd.DataFrame.to_json, orient="records", lines=True),
+    "xlsx": partial(pd.DataFrame.to_excel, index=False),
+    "run": lambda lists, path: lists.assign(q="Q0", tag="deep")[
+        ["user", "q", "item", "rank", "score", "tag"]
+    ].to_csv(path, sep=" ", header=False, index=False),
+}
 
 
 def netflix_shaped(folder: Path, users: int) -> Path:
@@ -43,16 +58,31 @@ def netflix_shaped(folder: Path, users: int) -> Path:
     return folder
 
 
-def large_split(folder: Path, train_users: int) -> Path:
-    """CSV files with 200,000 items, 20 interactions a user, and a test user per 50 in train."""
+def generated_split(folder: Path, users: int, items: int, mean_length: int) -> Path:
+    """CSV files of a split with a test user per 14 in train, and of all that `score` can take."""
     if (folder / "recs.csv").exists():
         return folder
     folder.mkdir(parents=True, exist_ok=True)
-    generator = Generator(train_users * 51 // 50, 200_000, 20)
+    generator, rng = Generator(users, items, mean_length), np.random.default_rng(0)
     log = pa.concat_tables(generator.interactions())
-    parts = split_users(Pairs(encode(log["user"]), encode(log["item"])), 1, train_share=50 / 51)
-    for name, pairs in parts.items():
-        pa.csv.write_csv(pa.concat_tables(pair_tables(pairs)), folder / f"{name}.csv")
+    parts = split_users(Pairs(encode(log["user"]), encode(log["item"])), 1, train_share=14 / 15)
     split = build_split(**parts)
-    pa.csv.write_csv(lists_table(ItemKNN().lists_for(split, 30), split), folder / "recs.csv")
+    tables = {name: pa.concat_tables(pair_tables(pairs)) for name, pairs in parts.items()}
+    vectors = {f"d{n}": rng.normal(size=len(split.items)).round(4) for n in range(32)}
+    tables |= {
+        "titles": generator.item_table().select(["item", "title"]),
+        "embeddings": pa.table({"item": split.items, **vectors}),
+        "groups": pa.table({"user": split.users, "group": rng.integers(10, size=len(split.users))}),
+        "deep": lists_table(CappedSLIM().lists_for(split, 100), split),
+        "recs": lists_table(ItemKNN().lists_for(split, 30), split),
+    }
+    for name, table in tables.items():
+        pa.csv.write_csv(table, folder / f"{name}.csv")
     return folder
+
+
+def deep_lists_as(folder: Path, extension: str) -> str:
+    """The name of a copy of deep.csv in another format."""
+    if not (path := folder / f"deep.{extension}").exists():
+        WRITERS[extension](pd.read_csv(folder / "deep.csv"), path)
+    return path.name

@@ -16,6 +16,7 @@ from spade_eval.core.store import write_tables
 from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.datasets.formats.source import Source
 from spade_eval.datasets.prepare import prepare, split_for_seed
+from spade_eval.datasets.protocols import Parts
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 
@@ -26,13 +27,17 @@ OURS, BASELINE = "spade_eval", "baseline"
 
 
 @dataclass(frozen=True, eq=False)
-class Bench:
+class Setup:
     data_dir: Path
     work: Path
     peers: dict[str, str]
     """The Python program of each peer's environment."""
     baseline: Path | None = None
     """An earlier checkout of this project, which runs in our environment."""
+
+    @property
+    def checkouts(self) -> list[str]:
+        return [OURS, BASELINE] if self.baseline else [OURS]
 
     def environment(self, tool: str) -> dict[str, str]:
         if tool != BASELINE or not self.baseline:
@@ -42,24 +47,28 @@ class Bench:
 
 
 @cache
-def split_of(bench: Bench, dataset: str) -> Split:
-    """The workflow's split for seed 1, also saved as matrices for the workers."""
-    folder = bench.work / dataset
-    format_name, threshold = DATASETS[dataset]
-    source = Source(sorted((bench.data_dir / dataset).rglob("*.*")))
-    write_tables(folder / "log.parquet", import_module(FORMATS[format_name]).interactions(source))
-    parts, _ = split_for_seed(prepare(folder / "log.parquet", threshold).parts, seed=1)
-    split = build_split(**parts)
+def parts_of(setup: Setup, dataset: str) -> Parts:
+    """The workflow's split for seed 1."""
+    log, (format_name, threshold) = setup.work / dataset / "log.parquet", DATASETS[dataset]
+    source = Source(sorted((setup.data_dir / dataset).rglob("*.*")))
+    write_tables(log, import_module(FORMATS[format_name]).interactions(source))
+    return split_for_seed(prepare(log, threshold).parts, seed=1)[0]
+
+
+@cache
+def split_of(setup: Setup, dataset: str) -> Split:
+    """It is also saved as matrices for the workers."""
+    split = build_split(**(parts := parts_of(setup, dataset)))
     for name in parts:
-        save_npz(folder / f"{name}.npz", getattr(split, name))
+        save_npz(setup.work / dataset / f"{name}.npz", getattr(split, name))
     return split
 
 
 @cache
-def fit_and_rank(bench: Bench, tool: str, model: str, dataset: str) -> Measurement | None:
+def fit_and_rank(setup: Setup, tool: str, model: str, dataset: str) -> Measurement | None:
     """None for a peer that is neither given nor remembered from an earlier run."""
-    split, folder = split_of(bench, dataset), bench.work / dataset
-    python = {OURS: sys.executable, "scipy": sys.executable, **bench.peers}.get(tool)
+    split, folder = split_of(setup, dataset), setup.work / dataset
+    python = {OURS: sys.executable, "scipy": sys.executable, **setup.peers}.get(tool)
 
     def once() -> Measurement:
         print(f"running {tool}: {model} on {dataset}", file=sys.stderr)

@@ -5,13 +5,13 @@ import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from commands import STAGES, large_score, netflix_workflow, paper_workflow, studies_workflow
+from commands import STAGES, STUDIES, demo, netflix_workflow, on_split, paper_workflow, split_folder
 from frames import MEDIUM_USERS, tested_users
-from large_inputs import NETFLIX_USERS
-from measure import Measurement, total
-from models import BASELINE, DATASETS, OURS, PAPER_MODELS, Bench, fit_and_rank
+from in_process import measure_evaluator, measure_spade
+from large_inputs import NETFLIX_USERS, WRITERS, deep_lists_as
+from measure import Measurement
+from models import OURS, Setup, fit_and_rank
 from scorers import score_frames
-from spade import measure_spade
 
 Row = tuple[str, str, Measurement | None]
 """The work, who did it, and how it went. The first row of a work is what the ratios refer to."""
@@ -21,91 +21,104 @@ PEERS = {
     ("slim", "ml-1m"): ("lenskit", "recpack"),
     ("slim", "citeulike"): ("lenskit", "recpack"),
 }
+SCORE = "score --recs recs.csv "
+FEATURES = (
+    SCORE,
+    SCORE + "--no-lift",
+    SCORE + "--no-lift --groups groups.csv",
+    SCORE + "--no-lift --titles titles.csv",
+    SCORE + "--no-lift --features embeddings.csv",
+    "explain --recs recs.csv --titles titles.csv",
+    "rerank --recs deep.csv --max-ndcg-loss 2%",
+)
 
 
-def models(bench: Bench) -> Iterator[Row]:
+def models(setup: Setup) -> Iterator[Row]:
     for (model, dataset), peers in PEERS.items():
         for tool in (OURS, *peers):
-            yield f"{model}, {dataset}", tool, fit_and_rank(bench, tool, model, dataset)
+            yield f"{model}, {dataset}", tool, fit_and_rank(setup, tool, model, dataset)
 
 
-def spade(bench: Bench) -> Iterator[Row]:
-    measured = measure_spade(bench)
+def spade(setup: Setup) -> Iterator[Row]:
+    measured = measure_spade(setup)
     yield "SPADE, ml-1m", f"{OURS}, K = 1..30", measured["all K"]
     yield "SPADE, ml-1m", f"{OURS}, K = 10", measured["K = 10"]
     yield "SPADE, ml-1m", "plain NumPy, K = 1..30", measured["plain"]
 
 
-def workflow(bench: Bench) -> Iterator[Row]:
-    cold = paper_workflow(bench, cold=True)
-    yield "workflow", OURS, paper_workflow(bench, cold=False)
-    yield "workflow", f"{OURS}, first run", cold
-    fits = [fit_and_rank(bench, "recpack", m, d) for d in DATASETS for m in PAPER_MODELS]
-    ran = [fit for fit in fits if fit]
-    yield "workflow", "recpack, fits and NDCG", total(ran) if ran == fits else None
+def workflow(setup: Setup) -> Iterator[Row]:
+    yield "demo", "first run", demo(setup, cold=True)
+    yield "demo", OURS, demo(setup, cold=False)
+    for tool in setup.checkouts:
+        yield "five seeds", tool, paper_workflow(setup, tool)
 
 
-def studies(bench: Bench) -> Iterator[Row]:
-    work = "five seeds, all studies"
-    yield work, OURS, studies_workflow(bench, OURS)
-    yield work, BASELINE, studies_workflow(bench, BASELINE) if bench.baseline else None
+def studies(setup: Setup) -> Iterator[Row]:
+    for tool in setup.checkouts:
+        yield "five seeds, all studies", tool, paper_workflow(setup, tool, *STUDIES)
 
 
-def netflix(bench: Bench) -> Iterator[Row]:
+def netflix(setup: Setup) -> Iterator[Row]:
     for stage in ("whole", *STAGES):
-        work = f"Netflix's shape (generated), {stage}"
-        for users in (NETFLIX_USERS, NETFLIX_USERS // 10):
-            yield work, f"{users:,} users", netflix_workflow(bench, users)[stage]
-        earlier = netflix_workflow(bench, NETFLIX_USERS, BASELINE) if bench.baseline else {}
-        yield work, f"{BASELINE}, {NETFLIX_USERS:,} users", earlier.get(stage)
+        for tool in setup.checkouts:
+            measured = netflix_workflow(setup, NETFLIX_USERS, tool)[stage]
+            yield f"Netflix's shape (generated), {stage}", tool, measured
 
 
-def _medium(bench: Bench, tool: str, metrics: str) -> Measurement | None:
-    return score_frames(bench, tool, metrics, tested_users(bench.work / "medium", MEDIUM_USERS))
+def _medium(setup: Setup, tool: str, metrics: str) -> Measurement | None:
+    return score_frames(
+        setup, tool, metrics, tested_users(setup.work / f"frames-{MEDIUM_USERS}", MEDIUM_USERS)
+    )
 
 
-def accuracy(bench: Bench) -> Iterator[Row]:
-    for tool in (OURS, "rectools", BASELINE):
-        yield "medium, six accuracy metrics", tool, _medium(bench, tool, "accuracy")
+def accuracy(setup: Setup) -> Iterator[Row]:
+    for tool in (*setup.checkouts, "rectools"):
+        yield "200,000 users, six accuracy metrics", tool, _medium(setup, tool, "accuracy")
 
 
-def defaults(bench: Bench) -> Iterator[Row]:
-    for tool in (OURS, BASELINE):
-        yield "medium, default metrics", tool, _medium(bench, tool, "default")
+def million(setup: Setup) -> Iterator[Row]:
+    for users in (MEDIUM_USERS, 1_000_000):
+        folder = tested_users(setup.work / f"frames-{users}", users)
+        yield "default metrics", f"{users:,} users", score_frames(setup, OURS, "default", folder)
 
 
-def extras(bench: Bench) -> Iterator[Row]:
-    yield "the lift and the checks, medium", "without", _medium(bench, OURS, "default")
-    yield "the lift and the checks, medium", "with", _medium(bench, OURS, "everything")
+def heavy(setup: Setup) -> Iterator[Row]:
+    folder = tested_users(setup.work / "heavy", 2_001, 120_000, heavy=100_000)
+    yield "one user with 100,000 items", OURS, score_frames(setup, OURS, "default", folder)
 
 
-def million(bench: Bench) -> Iterator[Row]:
-    for users, name in ((MEDIUM_USERS, "medium"), (1_000_000, "million")):
-        measured = score_frames(bench, OURS, "default", tested_users(bench.work / name, users))
-        yield "more users, default metrics", f"{users:,} users", measured
+def score(setup: Setup) -> Iterator[Row]:
+    for size in ("small", "large"):
+        for flags in ("--no-lift", "--reference deep.csv", ""):
+            for tool in setup.checkouts:
+                yield f"{size}, score {flags}", tool, on_split(setup, size, SCORE + flags, tool)
 
 
-def heavy(bench: Bench) -> Iterator[Row]:
-    folder = tested_users(bench.work / "heavy", 2_001, 120_000, heavy=100_000)
-    for tool in (OURS, BASELINE):
-        yield "one user with 100,000 items", tool, score_frames(bench, tool, "default", folder)
+def features(setup: Setup) -> Iterator[Row]:
+    for words in FEATURES:
+        for size in ("medium", "large"):
+            yield words, size, on_split(setup, size, words)
 
 
-def score(bench: Bench) -> Iterator[Row]:
-    for users in (100_000, 1_000_000):
-        yield (
-            "score, 200,000 items (generated)",
-            f"{users:,} train users",
-            large_score(bench, users),
-        )
+def formats(setup: Setup) -> Iterator[Row]:
+    """The lists are read, and scored on NDCG alone. A sheet cannot hold the large ones."""
+    for extension in ("csv", *WRITERS):
+        sizes = ["small", "medium", "large"][: 2 if extension == "xlsx" else 3]
+        name, *_ = [deep_lists_as(split_folder(setup, size), extension) for size in sizes]
+        for size in sizes[1:]:
+            yield name, size, on_split(setup, size, f"score --recs {name} --metrics ndcg")
 
 
-PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+def evaluator(setup: Setup) -> Iterator[Row]:
+    for call, measured in measure_evaluator(setup).items():
+        yield "Evaluator, citeulike", call, measured
+
+
+PARTS: dict[str, Callable[[Setup], Iterator[Row]]] = {
     part.__name__: part
     for group in (
-        (models, spade, workflow, score),
-        (accuracy, defaults, extras, million, heavy),
-        (studies, netflix),
+        (models, spade, accuracy, million, heavy, evaluator),
+        (score, features, formats, workflow, studies, netflix),
     )
     for part in group
 }
@@ -147,11 +160,11 @@ def main() -> None:
         for name, _, python in (p.partition("=") for p in arguments.peer)
     }
     baseline = arguments.baseline and arguments.baseline.resolve()
-    bench = Bench(arguments.data_dir.resolve(), arguments.work.resolve(), peers, baseline)
+    setup = Setup(arguments.data_dir.resolve(), arguments.work.resolve(), peers, baseline)
     print("| work | by | CPU s | wall s | peak GB | CPU ratio | NDCG@10 | objective |")
     print("| --- | --- | --: | --: | --: | --: | --: | --: |")
     for name in arguments.only:
-        print_rows(PARTS[name](bench))
+        print_rows(PARTS[name](setup))
 
 
 if __name__ == "__main__":

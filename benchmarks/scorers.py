@@ -7,22 +7,22 @@ from pathlib import Path
 
 from frames import tested_users
 from measure import Measurement, median_of, run
-from models import BASELINE, WORKERS, Bench
+from models import WORKERS, Setup
 
 
 @cache
-def score_frames(bench: Bench, tool: str, metrics: str, folder: Path) -> Measurement | None:
-    """None for a peer or baseline that is not given. Nothing is remembered between runs."""
-    python = bench.peers.get(tool) if tool == "rectools" else sys.executable
-    if not python or (tool == BASELINE and not bench.baseline):
+def score_frames(setup: Setup, tool: str, metrics: str, folder: Path) -> Measurement | None:
+    """None for a peer that is not given. Nothing is remembered between runs."""
+    python = setup.peers.get(tool) if tool == "rectools" else sys.executable
+    if not python:
         return None
 
     def once(inputs: Path) -> Measurement:
         print(f"running {tool}: {metrics} on {inputs.name}", file=sys.stderr)
         command = [python, WORKERS / "with_frames.py", tool, metrics, inputs, "out.json"]
-        whole = run(command, inputs, **bench.environment(tool))
+        whole = run(command, inputs, **setup.environment(tool))
         timed = json.loads((inputs / "out.json").read_text())
         return Measurement(gigabytes=whole.gigabytes, **timed)
 
-    once(tested_users(bench.work / "warm-up", 500, 300))  # compiles the kernels
+    once(tested_users(setup.work / "warm-up", 500, 300))  # compiles the kernels
     return median_of(3, lambda: once(folder))

@@ -1,6 +1,6 @@
 """Scoring data frames: `python with_frames.py TOOL METRICS FOLDER OUTPUT.json`.
 
-METRICS is `accuracy`, `default` or `everything`. Imports and reading the frames are not timed.
+METRICS is `accuracy` or `default`. Imports and reading the frames are not timed.
 It runs in each tool's own environment, and for spade_eval on whichever checkout is on the path.
 """
 
@@ -15,18 +15,13 @@ import pandas as pd
 
 K = 30
 ACCURACY = ("ndcg", "hit_rate", "precision", "recall", "mrr", "map")
-WITHOUT_EXTRAS = {"lift": False, "checks": False}
-"""The arguments of `evaluate` that turn off the lift and the checks."""
 
 
 def spade_eval(metrics: str, train: Any, test: Any, recs: Any) -> Callable[[], float]:
     from spade_eval import evaluate
 
     options: dict[str, Any] = {"metrics": ACCURACY} if metrics == "accuracy" else {}
-    if metrics == "everything":
-        options["reference"] = "itemknn"  # EASE is not fitted unasked at this size
-    elif sys.argv[1] != "baseline":  # which has neither the extras nor the switches
-        options |= WITHOUT_EXTRAS
+    options |= {"lift": False, "checks": False}
     return lambda: evaluate(train=train, test=test, recs={"m": recs}, k=K, **options).value(
         "m", "ndcg", 10
     )
