@@ -24,7 +24,7 @@ def main(job: Job) -> list[str]:
         return as_given(parts, given)
 
     about = {"inputs": checksums(source.files), "notes": source.notes, "sizes": sizes}
-    export_split(job, parts, divide_train, about)
+    export_split(job, parts, divide_train, about | {"warnings": source.warnings})
     return source.notes
 
 

@@ -34,7 +34,8 @@ def main(job: Job) -> list[str]:
     for i, (seed, split) in enumerate(zip(params.seeds, splits, strict=True)):
         inspection, notes, files = read_object(job.input.inspections[i])
         scores = {name: read_scores(paths[i]) for name, paths in runs.items()}
-        trials.append(Trial(seed, scores, inspection, split["notes"] + notes, split["sizes"]))
+        notes, warnings = split["notes"] + notes, split.get("warnings", ())
+        trials.append(Trial(seed, scores, inspection, notes, warnings, split["sizes"]))
         inputs |= files
     about = About(
         job.wildcards.dataset,

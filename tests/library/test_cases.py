@@ -29,7 +29,7 @@ def test_a_second_case_of_one_user_gets_its_own_picture_and_moves_no_other(tmp_p
     pd.testing.assert_frame_equal(both[is_second].reset_index(drop=True), study([cases[1]])[0])
     *pictures, table = case_study_blocks(tmp_path, "D", both, planes)
     assert sorted(picture.caption.partition(" is held out")[0] for picture in pictures) == sorted(
-        f"D, all ratings, user {one['user']} in seed 1: {one['item']}" for one in cases
+        f"D, all ratings: user {one['user']} in seed 1: {one['item']}" for one in cases
     )
     assert len(table.rows) == 6
 

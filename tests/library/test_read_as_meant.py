@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 from support.shop import METRICS, NDCG, RECS, ROWS, TEST, TOP, TRAIN, WAYS, in_python, place
 
-from spade_eval import InputError
+from spade_eval import InputError, evaluate
 
 
 @pytest.fixture(autouse=True)
@@ -289,6 +289,13 @@ def test_grades_are_said_to_be_made_binary(read):
     result, notes = read({"test.csv": "user,item,relevance\n1,3000,1\n3,20,3\n3,40,0\n5,30,2\n"})
     assert result.value("m", "ndcg", 3) == NDCG
     assert any("test: the grades of 'relevance', from 1 to 3, were made binary" in n for n in notes)
+
+
+def test_grades_in_test_are_warned_of_unless_a_threshold_chooses_among_them():
+    paths = place({"test.csv": "user,item,relevance\n1,3000,1\n3,20,3\n5,30,2\n"})
+    given = paths | {"recs": {"m": paths["recs"]}, "k": 3, "metrics": ["ndcg"]}
+    assert "grades of relevance" in evaluate(**given).warnings[0]
+    assert evaluate(**given, threshold=1).warnings == []
 
 
 def test_padding_with_an_id_that_is_also_an_item(read):

@@ -1,18 +1,15 @@
 """A tiny shop, and the three ways in which its files and their settings can be given."""
 
-from importlib import import_module
 from pathlib import Path
 
-import pyarrow as pa
 import pytest
 
 from spade_eval import File, evaluate
 from spade_eval.cli.inputs import given_inputs
 from spade_eval.cli.main import build_parser
-from spade_eval.core.ids import encode
 from spade_eval.core.lists import lists_table
-from spade_eval.core.pairs import Pairs
-from spade_eval.core.split import build_split
+from spade_eval.core.store import pair_tables
+from spade_eval.datasets.formats import ready_split
 from spade_eval.datasets.formats.source import Source
 from spade_eval.inputs.loading import import_lists
 from spade_eval.inputs.reader import layout_from
@@ -76,11 +73,10 @@ def by_config(paths, layout, own):
     files = {part: {"path": path} | own.get(part, {}) for part, path in paths.items()}
     lists = {"m": files.pop("recs")}
     planned = plan(data={"shop": files | layout}, lists=lists, algorithms=["m"])
-    reader, notes = import_module(planned.reader("shop")), []
-    rows = pa.concat_tables(reader.interactions(Source([], planned.reading("shop"), notes)))
-    items = reader.items(Source([], planned.reading("shop", items=True), notes))
-    parts = {p: rows.filter(pa.compute.field("part") == p) for p in ("train", "history", "test")}
-    split = build_split(*(Pairs(encode(p["user"]), encode(p["item"])) for p in parts.values()))
+    notes = []
+    pairs, split, _ = ready_split.read_own_split(Source([], planned.reading("shop"), notes))
+    items = ready_split.items(Source([], planned.reading("shop", items=True), notes))
+    parts = {name: next(pair_tables(own)) for name, own in pairs.items()}
     source, shared = planned.outside_lists("shop", "1", "m"), layout_from(planned.layout("shop"))
     read = import_lists(source, "m", split, 3, shared, *[items] * ("titles" in paths))
     given = parts | {"recs": {"m": lists_table(read, split)}}

@@ -28,6 +28,7 @@ class Trial:
     inspection: Inspection
     notes: Sequence[str]
     """On reading the split, the items and the primitive lists."""
+    warnings: Sequence[str] = ()
     sizes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
 
 
@@ -44,6 +45,7 @@ def summarise(about: About, trials: Sequence[Trial]) -> Summary:
     if first.models:
         measured = joined(measured.panel.by_seed, [one.models for one in inspections])
     unserved = [dict(one.unserved) for one in inspections]
+    on_data = [text for one in inspections if (text := one.data_warning)]
     summary = Summary(
         replace(_with_reference(about, curves), no_lift=first.no_lift),
         comparison,
@@ -53,7 +55,7 @@ def summarise(about: About, trials: Sequence[Trial]) -> Summary:
         curve=curve_table(curves),
         examples=first.examples,
         segments=segment_table(measured, curves, groups),
-        data_warnings=[text for one in inspections if (text := one.data_warning)][:1],
+        data_warnings=[*on_data[:1], *trials[0].warnings],
         unserved={name: fmean(own[name] for own in unserved) for name in unserved[0]},
         hyperparameters=hyperparameter_frame(about.hyperparameters, about.tuning, len(trials)),
     )

@@ -204,7 +204,8 @@ class Evaluator:
             )
             notes = [*self._loaded.inputs.notes, *self._yardsticks.notes]
             about = self._about(list(lists), primitive, checksums(list(dict.fromkeys(paths))))
-            summary = summarise(about, [Trial(SEED, scores, inspection, notes)])
+            trial = Trial(SEED, scores, inspection, notes, self._loaded.inputs.warnings)
+            summary = summarise(about, [trial])
             if terms:
                 needed = [*gated, "ndcg"]
                 measured = at_cutoff({n: [own] for n, own in scores.items()}, bench.k, needed)

@@ -19,6 +19,11 @@ from spade_eval.runtime.errors import InputError, examples
 FEEDBACK_ROLES = ("relevance", "rating")
 YES, NO = "true|t|yes|y|pos|positive|like", "false|f|no|n|neg|negative|dislike"
 EVENT_NAME = r"event|action|behaviou?r|interaction|feedback"
+GRADED_TEST = (
+    "The test file has grades of relevance, and every grade above 0 counts alike here. NDCG "
+    "therefore differs from that of a tool that weighs them. To choose the lowest grade that "
+    "counts, give a threshold."
+)
 
 
 def without_negatives(table: UserTable, name: str, positive: Sequence[str] | None) -> UserTable:
@@ -70,8 +75,8 @@ def _with_events(table: UserTable, name: str, positive: Sequence[str]) -> UserTa
     return replace(table, columns={r: c for r, c in table.columns.items() if r != "relevance"})
 
 
-def note_grades(table: UserTable, name: str) -> None:
-    """Say so where the positives that are left still differ in relevance."""
+def note_grades(table: UserTable, name: str) -> bool:
+    """Whether the positives that are left still differ in relevance. If so, a note says it."""
     if (
         "relevance" in table.columns
         and len(grades := _plain_values(table.columns["relevance"])) > 1
@@ -80,6 +85,8 @@ def note_grades(table: UserTable, name: str) -> None:
             f"{name}: the grades of {table.titles['relevance']!r}, from {grades.min():g} to "
             f"{grades.max():g}, were made binary, so each of these rows counts alike"
         )
+        return True
+    return False
 
 
 def graded_role(table: UserTable) -> str | None:

@@ -34,6 +34,7 @@ class Inputs:
     notes: list[str] = field(default_factory=list)
     described: pa.Table | None = None
     """The items' titles and features, once they are read."""
+    warnings: list[str] = field(default_factory=list)
     _headers: set[str] = field(default_factory=set)
     _has_ratings: bool = False
     _positive: set[str] = field(default_factory=set)
@@ -62,7 +63,8 @@ class Inputs:
             table = feedback.without_threshold(table, name)
         else:
             table = feedback.at_threshold(table, name, threshold)
-        feedback.note_grades(table, name)
+        if feedback.note_grades(table, name) and name == "test" and threshold is None:
+            self.warnings.append(feedback.GRADED_TEST)
         self.notes += table.account(name)
         positives = table.pairs()
         if name != "test" and len(table) < len(whole):

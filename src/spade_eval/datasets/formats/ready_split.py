@@ -13,7 +13,7 @@ __all__ = ["items", "read_own_split"]
 def read_own_split(source: Source) -> tuple[Parts, Split, Pairs | None]:
     """The three parts, the split that they make, and the validation pairs if there are any."""
     settings, threshold = source.settings, source.settings.get("threshold")
-    inputs = Inputs(layout_from(settings), source.notes)
+    inputs = Inputs(layout_from(settings), source.notes, warnings=source.warnings)
     files = {part: settings.get(part) or None for part in PARTS}
     parts, split = inputs.split(files, threshold, settings.get("drop_seen", False))
     if "history" not in parts:

@@ -21,6 +21,7 @@ class Source:
     settings: Mapping[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """A reader adds here what it skipped or repaired."""
+    warnings: list[str] = field(default_factory=list)
 
     def required(self, found: Iterable[Member], what: str) -> Iterator[Member]:
         empty = True
