@@ -1,6 +1,7 @@
 """Blocks, shards, screening and the disk change no bit of any score."""
 
 import pickle
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -14,9 +15,11 @@ from spade_eval.core.items import Features
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
 from spade_eval.core.store import read_table
-from spade_eval.metrics import base, geometry, scores, spill, sweep
+from spade_eval.metrics import base, geometry, gram, scores, spill, sweep
 from spade_eval.metrics.base import Context, metric, per_k
 from spade_eval.metrics.compute import gather_scores, score_lists, score_shard
+from spade_eval.metrics.kinds import kinds_of
+from spade_eval.metrics.neighbours import find_neighbours
 from spade_eval.metrics.planes import gather_geometry, planes_for, read_distances, write_geometry
 from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import read_scores, write_scores
@@ -151,3 +154,25 @@ def test_work_that_cannot_fit_is_refused_at_once():
         score_lists(world()[0], endless, ["ndcg"])
     with pytest.raises(InputError, match="Set TMPDIR"):
         spill.SpilledColumns(["ndcg"], (10**13, 1000))
+
+
+@pytest.mark.parametrize("options", [SpadeOptions(), SpadeOptions(similarity="npmi")])
+def test_a_kept_table_of_counts_changes_no_bit(options, monkeypatch):
+    history, probes, found = random_matrix(40, 300, 0.1, 1), random_matrix(40, 300, 0.05, 2), []
+    items = np.random.default_rng(0).integers(-1, 302, (40, 5))
+    for cells, size in ((0, 0), (np.inf, 300)):
+        monkeypatch.setattr(gram, "CELLS_PER_PAIR", cells)
+        train = random_matrix(200, 300, 0.1)
+        with limit_threads(1):
+            swept = vars(sweep.sweep(train, history, probes, options))
+        assert len(kinds_of(train).together) == size
+        found.append([swept, find_neighbours(kinds_of(train), history, items)])
+    np.testing.assert_equal(*found)
+
+
+def test_the_kinds_of_a_matrix_are_kept_until_it_is_gone():
+    train = random_matrix(20, 30, 0.2)
+    kept = weakref.ref(kinds_of(train))
+    assert kept() is kinds_of(train)
+    del train
+    assert kept() is None

@@ -14,7 +14,7 @@ from spade_eval.core.pairs import entry_of, row_numbers
 from spade_eval.core.split import Split
 from spade_eval.metrics.content import Content, compare_content
 from spade_eval.metrics.geometry import Geometry, locate
-from spade_eval.metrics.kinds import Kinds, find_kinds
+from spade_eval.metrics.kinds import kinds_of
 from spade_eval.metrics.neighbours import Neighbours, find_neighbours
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.swapped import Swapped, locate_swapped
@@ -82,10 +82,6 @@ class Context:
             if (alike := replace(plane, aggregate=how)) in self.distances:
                 return self.distances[alike]
         return locate(self.split, plane).distance
-
-    @cached_property
-    def kinds(self) -> Kinds:
-        return find_kinds(self.split.train)
 
 
 @dataclass
@@ -157,7 +153,8 @@ class Scoring:
     def neighbours(self) -> Neighbours:
         if outer := self.outer:
             return Neighbours(*(values[self._rows_in(outer)] for values in outer.neighbours))
-        return find_neighbours(self.context.kinds, self.split.history[self.rows], self.lists.items)
+        history = self.split.history[self.rows]
+        return find_neighbours(kinds_of(self.split.train), history, self.lists.items)
 
     @cached_property
     def content(self) -> Content:

@@ -3,12 +3,18 @@
 The rare items of a long tail fall into few kinds, and so do those of one very heavy user.
 """
 
+import weakref
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from spade_eval.metrics.gram import gram, is_affordable
 from spade_eval.runtime.jit import Rows, kernel, rows_of
+
+NO_TABLE = np.empty((0, 0), np.uint32)
+_known: dict[int, "Kinds"] = {}
 
 
 @dataclass(frozen=True)
@@ -27,8 +33,23 @@ class Kinds:
         """How many users have an item of each kind."""
         return np.diff(self.users.indptr).astype(np.float64)
 
+    @cached_property
+    def together(self) -> np.ndarray:
+        """Kinds x kinds: how many users have both. Empty where that would be too large to keep."""
+        if not is_affordable(self.users.shape[0], self.users.nnz):
+            return NO_TABLE
+        return gram(self.users.T.tocsr(), np.uint32)
 
-def find_kinds(counted: csr_matrix) -> Kinds:
+
+def kinds_of(counted: csr_matrix) -> Kinds:
+    """They are found once, and kept for as long as the matrix lives."""
+    if id(counted) not in _known:
+        _known[id(counted)] = _find_kinds(counted)
+        weakref.finalize(counted, _known.pop, id(counted), None)
+    return _known[id(counted)]
+
+
+def _find_kinds(counted: csr_matrix) -> Kinds:
     flags = np.ones(counted.nnz, bool)
     users_of = csr_matrix((flags, counted.indices, counted.indptr), counted.shape).T.tocsr()
     order = np.argsort(-np.diff(users_of.indptr), kind="stable")

@@ -29,7 +29,8 @@ def find_neighbours(kinds: Kinds, history: csr_matrix, items: np.ndarray) -> Nei
     slots = np.ones(items.size, bool), ranked.ravel(), np.arange(items.size + 1, dtype=np.int32)
     slots_of = csr_matrix(slots, (items.size, n_kinds + 1)).T.tocsr()
     seen = rows_of(history)[0], kinds.of_item[history.indices].view(np.uint32)
-    matrices = rows_of(kinds.users.T.tocsr()), rows_of(kinds.users), seen, rows_of(slots_of)
+    counted = kinds.users[: 0 if len(kinds.together) else None].T.tocsr()
+    matrices = kinds.together, rows_of(counted), rows_of(kinds.users), seen, rows_of(slots_of)
     with np.errstate(divide="ignore"):
         logs = np.log(np.arange(n_users + 1.0))
     # A slot's three values lie together, so that writing them misses the cache once.
@@ -46,6 +47,7 @@ def find_neighbours(kinds: Kinds, history: csr_matrix, items: np.ndarray) -> Nei
 
 @kernel
 def _compare(
+    table: np.ndarray,
     kinds_of: Rows,
     users_of: Rows,
     history: Rows,
@@ -69,6 +71,10 @@ def _compare(
         if len(slots) == 0:
             continue
         its_users, increments = users_of[1][users_of[0][kind] : users_of[0][kind + 1]], 0
+        if len(table):
+            its_users, increments = its_users[:0], len(together)
+            for column, known in enumerate(table[kind]):
+                together[column] = known
         for user in its_users:
             increments += int(
                 np.int64(kind_starts[user + np.uint32(1)]) - np.int64(kind_starts[user])

@@ -1,8 +1,8 @@
 """One exact pass over the catalogue that finds every user's similarities and front.
 
-Kinds of item are visited from most to least popular, a few at a time (a tile). Each co-occurrence
-is counted once and then dropped, so no item x item or user x item matrix is ever held. A point can
-be on a user's front only if its similarity beats all that came before it: a record.
+Kinds of item are visited from most to least popular, a few at a time (a tile). Unless the catalogue
+is small, each co-occurrence is counted and then dropped, so no large matrix is ever held. A point
+can be on a user's front only if its similarity beats all that came before it: a record.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from spade_eval.core.pairs import row_numbers
-from spade_eval.metrics.kinds import Kinds, find_kinds
+from spade_eval.metrics.kinds import NO_TABLE, Kinds, kinds_of
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.tiles import TILE, Arranged, Extremes, make_room, visit_tiles
 from spade_eval.runtime.jit import rows_of
@@ -53,13 +53,17 @@ def sweep(
     moments: bool = False,
 ) -> Sweep:
     """A user's results are the same to the last bit, whoever else is in `history`."""
-    kinds = find_kinds(counted)
+    kinds = kinds_of(counted)
     n_users, (n_kinds, n_counted) = history.shape[0], kinds.users.shape
     counts, sizes = kinds.counts, np.bincount(kinds.of_item).astype(np.float64)
     sources, sources_of = _sources(kinds, history)
+    # For a few histories, counting with their items alone is quicker than making the table.
+    table = kinds.together if 4 * len(sources) > n_kinds else NO_TABLE
     train = Arranged(
+        table,
+        sources.astype(np.uint32),
         rows_of(kinds.users),
-        rows_of((kinds.users[sources] if len(sources) < n_kinds else kinds.users).T.tocsr()),
+        rows_of(kinds.users[sources[: 0 if len(table) else None]].T.tocsr()),
         counts,
         sizes,
         counts[sources],

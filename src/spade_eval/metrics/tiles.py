@@ -25,6 +25,9 @@ FEW_LANES = 6
 class Arranged(NamedTuple):
     """Train, by kinds of item. All are targets, and those in some history are sources too."""
 
+    together: np.ndarray
+    """The counts by kind. If it is empty, they are made from the users."""
+    kind_of_source: np.ndarray
     users_of_target: Rows
     sources_of_user: Rows
     target_counts: np.ndarray
@@ -259,6 +262,10 @@ def _fill_lane(
     source_starts, sources = train.sources_of_user
     its_users = users[user_starts[target] : user_starts[target + 1]]
     increments = np.int64(0)
+    if len(train.together):
+        known, its_users, increments = train.together[target], its_users[:0], np.int64(len(scratch))
+        for position, kind in enumerate(train.kind_of_source):
+            scratch[position] = known[kind]
     for user in its_users:
         begin, end = source_starts[user], source_starts[user + np.uint32(1)]
         increments += np.int64(end) - np.int64(begin)

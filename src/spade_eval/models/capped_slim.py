@@ -7,8 +7,8 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.masks import Mask
 from spade_eval.core.pairs import column_counts
+from spade_eval.metrics.gram import gram, is_affordable
 from spade_eval.models.base import Model, require_positive
-from spade_eval.models.gram import gram
 from spade_eval.models.product import dense_product
 from spade_eval.models.ranking import Ranking, top_k_of_product
 from spade_eval.runtime.jit import Rows, helper, kernel, rows_of
@@ -16,7 +16,7 @@ from spade_eval.runtime.parallel import map_blocks
 
 L1, TOLERANCE = 0.5, 1e-4
 HEAD = 4_096
-"""The counts between this many of the most popular items are kept in a table."""
+"""The counts between this many of the most popular items are kept in a table, or between all."""
 FEWEST_CANDIDATES, MOST_TARGETS = 32, 1_000
 
 
@@ -26,8 +26,8 @@ class CappedSLIM(Model):
 
     Only j's best `candidates` get a weight: the items that would each explain most of it alone.
     A rare item has at most 32 more candidates than twice its users. Unlike SLIM's, the
-    penalties are not multiplied by the number of users. Unless two candidates are both among the
-    4,096 most popular items, their shared users are counted among j's users alone.
+    penalties are not multiplied by the number of users. In a large catalogue, the shared users of
+    two candidates are counted among j's users alone, unless both are among the 4,096 most popular.
     """
 
     l2: float = 100.0
@@ -40,7 +40,8 @@ class CappedSLIM(Model):
     def learn(self, train: csr_matrix) -> None:
         order = np.argsort(-column_counts(train), kind="stable").astype(np.int32)
         ranked = train[:, order].sorted_indices()
-        head = gram(ranked[:, :HEAD], np.float32)
+        used = int(np.count_nonzero(column_counts(train)))
+        head = gram(ranked[:, : used if is_affordable(used, train.nnz) else HEAD], np.float32)
         problem = rows_of(ranked), rows_of(ranked.T.tocsr()), head, float(self.l2), self.candidates
         solved = map_blocks(
             lambda part: _solve_range(*problem, part.start, part.stop),
@@ -76,7 +77,11 @@ def _solve_range(
     found, size = np.empty(len(sources), np.float32), 0
     for target in range(first, stop):
         users = users_of[1][users_of[0][target] : users_of[0][target + 1]]
-        others = met[: _count_with(items_of, users, together, met)]
+        if target < len(head) and (len(head) == len(counts) or counts[len(head)] == 0):
+            others = np.flatnonzero(head[target]).astype(np.uint32)
+            together[others] = head[target][others]
+        else:
+            others = met[: _count_with(items_of, users, together, met)]
         together[target] = 0
         gains = np.empty(len(others), np.float32)
         for at, item in enumerate(others):
@@ -84,7 +89,7 @@ def _solve_range(
         chosen = _best(others, gains, min(cap, FEWEST_CANDIDATES + 2 * int(counts[target])))
         slopes = together[chosen] - np.float32(L1)
         together[others] = 0
-        _count_among(items_of, users, chosen, place, local)
+        _count_among(items_of, users, chosen, len(head), place, local)
         _complete(local, head, counts, chosen)
         for at, weight in enumerate(_descend(local, slopes, l2)):
             if weight > 0:
@@ -120,14 +125,19 @@ def _best(items: np.ndarray, gains: np.ndarray, limit: int) -> np.ndarray:
 
 @helper
 def _count_among(
-    items_of: Rows, users: np.ndarray, chosen: np.ndarray, place: np.ndarray, local: np.ndarray
+    items_of: Rows,
+    users: np.ndarray,
+    chosen: np.ndarray,
+    n_head: int,
+    place: np.ndarray,
+    local: np.ndarray,
 ) -> None:
     """X'X of the chosen items over some users, where one of a pair is outside the head."""
     (starts, items), own = items_of, np.empty(len(chosen) + 1, np.int16)
     for b, item in enumerate(chosen):
         place[item] = b
         local[b, : len(chosen)] = 0
-    first_rare = np.searchsorted(chosen, HEAD)
+    first_rare = np.searchsorted(chosen, n_head)
     for user in users if first_rare < len(chosen) else users[:0]:
         size = 0
         for at in range(starts[user], starts[user + np.uint32(1)]):
@@ -146,7 +156,7 @@ def _complete(local: np.ndarray, head: np.ndarray, counts: np.ndarray, chosen: n
     """Add the head's counts, the diagonal and the upper triangle."""
     for b, item in enumerate(chosen):
         row = local[b]
-        if item < HEAD:
+        if item < len(head):
             for a in range(b):
                 row[a] = head[item, chosen[a]]
         row[b] = counts[item]

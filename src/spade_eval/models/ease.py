@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from spade_eval.metrics.gram import gram
 from spade_eval.models.base import Model, require_positive
-from spade_eval.models.gram import gram
 from spade_eval.models.inverse import invert
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.jit import Rows, kernel, rows_of

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri, dtrtri
 
+from spade_eval.metrics.gram import mirror
 from spade_eval.runtime.parallel import blocks, limit_libraries, map_blocks, thread_count
 from spade_eval.runtime.progress import progress
 
@@ -27,9 +28,7 @@ def invert(square: np.ndarray) -> None:
             for pivot in progress(blocks(len(square), PIVOT_ROWS), "inverting"):
                 _sweep(square, pivot)
         square *= -1
-    for rows in blocks(len(square), 128):
-        square[rows.stop :, rows] = square[rows, rows.stop :].T
-        square[rows, rows] = np.triu(square[rows, rows]) + np.triu(square[rows, rows], 1).T
+    mirror(square)
 
 
 def _cholesky(square: np.ndarray) -> np.ndarray:

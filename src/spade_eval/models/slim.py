@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from spade_eval.core.pairs import column_counts
+from spade_eval.metrics.gram import gram
 from spade_eval.models.base import Model, require_positive
-from spade_eval.models.gram import gram
 from spade_eval.models.product import dense_product
 from spade_eval.runtime.jit import Rows, helper, kernel, rows_of
 from spade_eval.runtime.limits import require_memory
