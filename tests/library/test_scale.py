@@ -23,6 +23,7 @@ from spade_eval.metrics.neighbours import find_neighbours
 from spade_eval.metrics.planes import gather_geometry, planes_for, read_distances, write_geometry
 from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import read_scores, write_scores
+from spade_eval.models.capped_slim import CappedSLIM
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.random import Random
 from spade_eval.runtime.parallel import limit_threads
@@ -176,3 +177,20 @@ def test_the_kinds_of_a_matrix_are_kept_until_it_is_gone():
     assert kept() is kinds_of(train)
     del train
     assert kept() is None
+
+
+def test_counts_that_are_made_in_blocks_equal_the_product(monkeypatch):
+    monkeypatch.setattr(gram, "PAIRS_IN_CACHE", 500)
+    train = random_matrix(200, 300, 0.1)
+    np.testing.assert_equal(gram.gram(train, np.uint32), (train.T @ train).toarray())
+
+
+def test_capped_slim_finds_the_same_weights_from_the_kept_table(monkeypatch):
+    # Some items are twins, and nobody has the last.
+    dense, weights = random_matrix(200, 40, 0.2).toarray(), []
+    for columns in (dense, np.hstack([dense, dense[:, :3], 0 * dense[:, :1]])):
+        for cells in (0, np.inf):
+            monkeypatch.setattr(gram, "CELLS_PER_PAIR", cells)
+            weights.append(CappedSLIM(10).fit(csr_matrix(columns)).weights.toarray())
+        assert weights[-1].any()
+        np.testing.assert_equal(*weights[-2:])

@@ -26,12 +26,15 @@ class Coded:
 
     def within(self, ids: pa.Array) -> np.ndarray:
         """Each row's position in `ids`, or -1."""
-        return positions(self.ids, ids)[self.codes]
+        found = positions(self.ids, ids)
+        return self.codes if np.array_equal(found, np.arange(len(found))) else found[self.codes]
 
-    def select(self, rows: np.ndarray) -> "Coded":
+    def select(self, rows: np.ndarray | slice) -> "Coded":
         codes = self.codes[rows]
         used = np.zeros(len(self.ids), bool)
         used[codes] = True
+        if used.all():
+            return Coded(codes, self.ids)
         return Coded((np.cumsum(used, dtype=np.int32) - 1)[codes], self.ids.filter(pa.array(used)))
 
 
@@ -74,10 +77,10 @@ def encode(column: pa.ChunkedArray) -> Coded:
     texts = as_text(column.chunks[-1].dictionary)
     ids = union(texts)
     renumber = positions(texts, ids)
-    codes = np.concatenate([renumber[chunk.indices.to_numpy()] for chunk in column.chunks])
+    codes = np.concatenate([renumber.take(chunk.indices.to_numpy()) for chunk in column.chunks])
     coded = Coded(codes, ids)
     # A categorical column can list ids that no row has.
-    return coded.select(np.ones(len(codes), bool)) if is_coded else coded
+    return coded.select(slice(None)) if is_coded else coded
 
 
 def _encode_dense(column: pa.ChunkedArray) -> Coded | None:

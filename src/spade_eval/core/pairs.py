@@ -78,7 +78,7 @@ def pairs_of(matrix: csr_matrix, users: pa.Array, items: pa.Array) -> Pairs:
 
 def binary(matrix: csr_matrix) -> csr_matrix:
     """The matrix as sorted float32 ones. The argument is never changed."""
-    matrix = csr_matrix(matrix)
+    matrix = matrix if isinstance(matrix, csr_matrix) else csr_matrix(matrix)
     if not matrix.has_canonical_format or not matrix.data.all():
         matrix = matrix.copy()
         matrix.sum_duplicates()

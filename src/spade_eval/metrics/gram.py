@@ -5,8 +5,9 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.runtime.jit import Rows, kernel, rows_of
 from spade_eval.runtime.parallel import blocks, map_blocks
+from spade_eval.runtime.progress import progress
 
-CELLS_PER_PAIR = 8
+CELLS_PER_PAIR, PAIRS_IN_CACHE = 8, 2_000_000
 
 
 def is_affordable(size: int, n_pairs: int) -> bool:
@@ -16,10 +17,10 @@ def is_affordable(size: int, n_pairs: int) -> bool:
 
 def gram(matrix: csr_matrix, dtype: type[np.number], upper: bool = False) -> np.ndarray:
     """X'X of a sorted binary matrix, counted straight into the result, or its upper triangle."""
-    size = matrix.shape[1]
+    height, size = matrix.shape
     counts = np.zeros((size, size), dtype)
-    both = rows_of(matrix), rows_of(matrix.T.tocsr())
-    map_blocks(lambda rows: _count(*both, rows.start, counts[rows]), size, 256, "counting")
+    for rows in progress(blocks(height, PAIRS_IN_CACHE * height // max(matrix.nnz, 1)), "counting"):
+        _add(matrix[rows], counts)
     if not upper:
         mirror(counts)
     return counts
@@ -32,15 +33,21 @@ def mirror(square: np.ndarray) -> None:
         square[rows, rows] = np.triu(square[rows, rows]) + np.triu(square[rows, rows], 1).T
 
 
+def _add(matrix: csr_matrix, counts: np.ndarray) -> None:
+    numbered = np.arange(matrix.nnz, dtype=np.uint32), matrix.indices, matrix.indptr
+    by_column = csr_matrix(numbered, matrix.shape).T.tocsr()
+    both = rows_of(matrix), rows_of(by_column), by_column.data
+    map_blocks(lambda rows: _count(*both, rows.start, counts[rows]), len(counts), 256, "counting")
+
+
 @kernel
-def _count(by_row: Rows, by_column: Rows, first: int, counts: np.ndarray) -> None:
-    row_starts, columns = by_row
-    column_starts, rows = by_column
+def _count(
+    by_row: Rows, by_column: Rows, places: np.ndarray, first: int, counts: np.ndarray
+) -> None:
+    """`places` says where each entry of `by_column` stands in `by_row`."""
+    (row_starts, columns), (column_starts, rows) = by_row, by_column
     for offset in range(len(counts)):
-        line, least = counts[offset], first + offset
-        for row in rows[column_starts[first + offset] : column_starts[first + offset + 1]]:
-            for at in range(np.int64(row_starts[row + 1]) - 1, np.int64(row_starts[row]) - 1, -1):
-                column = columns[np.uint64(at)]
-                if column < least:
-                    break
-                line[column] += 1
+        line = counts[offset]
+        for entry in range(column_starts[first + offset], column_starts[first + offset + 1]):
+            for at in range(places[entry], row_starts[rows[entry] + np.uint32(1)]):
+                line[columns[at]] += 1

@@ -8,6 +8,7 @@ from scipy.sparse import csr_matrix
 from spade_eval.core.masks import Mask
 from spade_eval.core.pairs import column_counts
 from spade_eval.metrics.gram import gram, is_affordable
+from spade_eval.metrics.kinds import NO_TABLE, kinds_of
 from spade_eval.models.base import Model, require_positive
 from spade_eval.models.product import dense_product
 from spade_eval.models.ranking import Ranking, top_k_of_product
@@ -16,7 +17,7 @@ from spade_eval.runtime.parallel import map_blocks
 
 L1, TOLERANCE = 0.5, 1e-4
 HEAD = 4_096
-"""The counts between this many of the most popular items are kept in a table, or between all."""
+"""The counts between this many of the most popular items are kept in a table."""
 FEWEST_CANDIDATES, MOST_TARGETS = 32, 1_000
 
 
@@ -38,13 +39,15 @@ class CappedSLIM(Model):
         require_positive(l2=self.l2, candidates=self.candidates)
 
     def learn(self, train: csr_matrix) -> None:
-        order = np.argsort(-column_counts(train), kind="stable").astype(np.int32)
-        ranked = train[:, order].sorted_indices()
-        used = int(np.count_nonzero(column_counts(train)))
-        head = gram(ranked[:, : used if is_affordable(used, train.nnz) else HEAD], np.float32)
-        problem = rows_of(ranked), rows_of(ranked.T.tocsr()), head, float(self.l2), self.candidates
+        order = np.argsort(-(counts := column_counts(train)), kind="stable").astype(np.int32)
+        head = _all_counts(train, order[: np.count_nonzero(counts)])
+        ranked = train[: 0 if len(head) else None][:, order].sorted_indices()
+        head = head if len(head) else gram(ranked[:, :HEAD], np.uint32)
+        problem = rows_of(ranked), rows_of(ranked.T.tocsr()), counts[order], head
         solved = map_blocks(
-            lambda part: _solve_range(*problem, part.start, part.stop),
+            lambda part: _solve_range(
+                *problem, float(self.l2), self.candidates, part.start, part.stop
+            ),
             len(order),
             1_024,
             "fitting SLIM",
@@ -65,19 +68,36 @@ class CappedSLIM(Model):
         return top_k_of_product(history, self.weights, mask, k)
 
 
+def _all_counts(train: csr_matrix, items: np.ndarray) -> np.ndarray:
+    """In a small catalogue, the table that the metrics and every fit on this matrix share."""
+    if not (is_affordable(len(items), train.nnz) and len(table := kinds_of(train).together)):
+        return NO_TABLE
+    own = kinds_of(train).of_item[items]
+    return table if own[-1] == len(items) - 1 else table[np.ix_(own, own)]
+
+
 @kernel
 def _solve_range(
-    items_of: Rows, users_of: Rows, head: np.ndarray, l2: float, cap: int, first: int, stop: int
+    items_of: Rows,
+    users_of: Rows,
+    counts: np.ndarray,
+    head: np.ndarray,
+    l2: float,
+    cap: int,
+    first: int,
+    stop: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Sources, targets and weights. Items are numbered from the most popular."""
-    counts = users_of[0][1:] - users_of[0][:-1]
+    """Sources, targets and weights. Items are numbered from the most popular.
+
+    If no users are given, `head` holds all the counts.
+    """
     together, met = np.zeros(len(counts), np.float32), np.empty(len(counts) + 1, np.uint32)
     place, local = np.full(len(counts), -1, np.int16), np.empty((cap, cap), np.float32)
     sources, targets = np.empty((2, (stop - first) * cap), np.int32)
     found, size = np.empty(len(sources), np.float32), 0
     for target in range(first, stop):
         users = users_of[1][users_of[0][target] : users_of[0][target + 1]]
-        if target < len(head) and (len(head) == len(counts) or counts[len(head)] == 0):
+        if counts[target] and not len(users):
             others = np.flatnonzero(head[target]).astype(np.uint32)
             together[others] = head[target][others]
         else:

@@ -95,7 +95,11 @@ def climb(merit: Callable[[float], float], rungs: Sequence[float], guess: float)
 
     >>> climb(lambda l2: -abs(l2 - 2), [10, 30, 100], guess=40)
     3.0
+    >>> climb(lambda l2: -abs(l2 - 900), [10, 30], guess=2000)
+    1000.0
     """
+    while guess > 3.2 * rungs[-1]:
+        rungs = [*rungs, float(f"{rungs[-1] * 3.2:.1g}")]
     start = best = min(rungs, key=lambda rung: abs(np.log(rung / guess)))
     highest = merit(best)
     for ahead, factor in (([r for r in rungs if r > start], 3.2), (rungs[::-1], 0.32)):
