@@ -45,6 +45,7 @@ def files_of(script):
 def outside_packages(script):
     names = {module.partition(".")[0] for path in files_of(script) for module in imports_of(path)}
     packages = {"yaml": "pyyaml", "llvmlite": "numba", "markupsafe": "jinja2"}
+    packages["fontTools"] = "matplotlib"
     return {
         packages.get(n, n) for n in names - {"spade_eval", "spade_job", *sys.stdlib_module_names}
     }

@@ -109,6 +109,6 @@ def _write(side: Any, rows: list[tuple[str, Label | None]]) -> None:
     inches = SQUARE.height - SQUARE.top - SQUARE.bottom
     step = min(1.1 * LINE, (SQUARE.height - 0.2) / heights.sum()) / inches
     for (start, name), y in zip(rows, 1 - step * (heights.cumsum() - heights), strict=True):
-        side.text(-0.14, y, start, va="top")
+        side.text(-0.14, y, start, va="top", linespacing=1.1)
         if name:
             name.put_on(side.text(0.08, y, "", va="top", linespacing=1.1))

@@ -10,7 +10,6 @@ from threading import RLock
 from typing import Any
 
 import numpy as np
-from matplotlib import __version_info__, rc_context
 from matplotlib import style as matplotlib_style
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
@@ -19,8 +18,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from spade_eval.report.document import Picture, Topic
-from spade_eval.report.labels import FONT, Label, in_font, label, labels, texts_of
+from spade_eval.report.labels import FONT, Label, in_font, label, labels
 from spade_eval.report.markup import printable
+from spade_eval.report.pdf import write_pdf
 from spade_eval.report.svg import Box, write_svg
 
 Style = dict[str, Any]
@@ -114,18 +114,9 @@ def save(
     figure: Figure, path: Path, dpi: int, boxes: Mapping[Axes, Box], legend: Mapping[str, Style]
 ) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    if __version_info__ >= (3, 11):
-        # A ligature makes it embed the font a second time, which is a third of all the work.
-        for text in (*texts_of(figure), *(axes.title for axes in figure.axes)):
-            text.set_fontfeatures(["-liga"])
     figure.savefig(f"{path}.png", dpi=dpi, pil_kwargs={"compress_level": 3})
     figure.set_layout_engine("none")  # it is laid out now
-    # Publishers prefer TrueType to Type 3, but most East Asian fonts cannot be embedded so.
-    has_other_font = any(
-        text.get_fontfamily() != SETTINGS["font.family"] for text in texts_of(figure)
-    )
-    with rc_context({"pdf.fonttype": 3 if has_other_font else 42}):
-        figure.savefig(f"{path}.pdf", dpi=200, metadata={"CreationDate": None})
+    write_pdf(Path(f"{path}.pdf"), figure)
     write_svg(Path(f"{path}.svg"), figure, boxes, legend)
 
 
