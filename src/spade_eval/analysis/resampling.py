@@ -45,16 +45,17 @@ class Panel:
         return [positions(own, self.users) for own in self.by_seed]
 
     @cached_property
-    def _members(self) -> list[csr_matrix]:
-        """For each seed, lots x users."""
-        size = len(self.users)
+    def _lots(self) -> list[tuple[csr_matrix, np.ndarray]]:
+        """For each seed, its lots x users, and how often each of those lots is drawn."""
+        size, found = len(self.users), []
         lot = np.arange(size) if size <= LOTS else (hashes_of(self.users) % LOTS).astype(int)
-        return [
-            csr_matrix(
-                (np.ones(len(own)), lot[own], np.arange(len(own) + 1)), (len(own), min(size, LOTS))
-            ).T
-            for own in self.rows
-        ]
+        draws = _draws(min(size, LOTS))
+        for own in self.rows:
+            used, places = np.unique(lot[own], return_inverse=True)
+            entries = np.ones(len(own)), places, np.arange(len(own) + 1)
+            members = csr_matrix(entries, (len(own), len(used))).T
+            found.append((members, draws if len(used) == len(draws) else draws[used]))
+        return found
 
     def of(self, selected: BySeed) -> "Panel":
         """Only the users at the given rows of each seed."""
@@ -69,7 +70,7 @@ class Panel:
 
     def resample(self, values: BySeed) -> np.ndarray:
         """The mean over users and then seeds. The last axis holds the data, then each resample."""
-        means = [_drawn_means(*own) for own in zip(values, self._members, strict=True)]
+        means = [_drawn_means(own, *lots) for own, lots in zip(values, self._lots, strict=True)]
         # Rounding keeps equal lists equal, whatever order the sums were taken in.
         return mean_of_known(np.array(means)).round(12).reshape(*values[0].shape[1:], -1)
 
@@ -80,7 +81,7 @@ def mean_of_known(values: np.ndarray) -> np.ndarray:
     return np.nansum(values, axis=0) / np.where(known, known, np.nan)
 
 
-def _drawn_means(values: np.ndarray, members: csr_matrix) -> np.ndarray:
+def _drawn_means(values: np.ndarray, members: csr_matrix, draws: np.ndarray) -> np.ndarray:
     """Columns x samples, for one seed."""
     columns = values.reshape(len(values), int(np.prod(values.shape[1:])))
     present = np.ones((len(values), 1), bool)
@@ -89,7 +90,7 @@ def _drawn_means(values: np.ndarray, members: csr_matrix) -> np.ndarray:
         sums = members @ np.where(present, columns, 0)
         present = present[:, :1] if (present == present[:, :1]).all() else present
     counts = members @ present.astype(float)
-    drawn = np.hstack([sums, counts]).T @ _draws(len(counts))
+    drawn = np.hstack([sums, counts]).T @ draws
     sums, counts = drawn[: sums.shape[1]], drawn[sums.shape[1] :]
     return sums / np.where(counts > 0, counts, np.nan)
 
