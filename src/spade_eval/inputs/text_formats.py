@@ -1,6 +1,7 @@
 """Tables in text files: delimited, JSON, JSON Lines, TREC and adjacency lists."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -101,15 +102,22 @@ def from_json_lines(text: Text, reading: Reading) -> UserTable:
     if lines[0].startswith("[") or lines[0] == "{":
         raise set_it(f"{text.path} looks like one JSON value. Say so", text.path, "format", "json")
     records = []
-    for line, number in zip(lines, numbers, strict=True):
-        try:
-            records.append(json.loads(line))
-        except json.JSONDecodeError as error:
-            raise InputError(f"{text.path}, line {number}: not valid JSON ({error.msg})") from None
-        if not isinstance(records[-1], dict):
-            raise InputError(f'{text.path}, line {number}: not an object such as {{"user": ...}}')
+    with suppress(json.JSONDecodeError):
+        records = json.loads("[" + ",\n".join(lines) + "]")  # far quicker than line by line
+    if len(records) != len(lines) or {*map(type, records)} != {dict}:
+        _refuse_a_line(text, lines, numbers)
     table = from_object(pd.DataFrame(records, dtype=object), reading)
     return replace(table, locate=lambda row: f"line {numbers[row]}")
+
+
+def _refuse_a_line(text: Text, lines: list[str], numbers: list[int]) -> None:
+    for line, number in zip(lines, numbers, strict=True):
+        try:
+            record = json.loads(line)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{text.path}, line {number}: not valid JSON ({error.msg})") from None
+        if not isinstance(record, dict):
+            raise InputError(f'{text.path}, line {number}: not an object such as {{"user": ...}}')
 
 
 def _words(text: Text, reading: Reading, comment: str = "```") -> tuple[pa.Array, list[int]]:
