@@ -55,9 +55,7 @@ def _groups(names: list[str]) -> str:
 def _reasons(summary: Summary, gate: Gate, name: str) -> list[str]:
     decision, tests = gate.decisions[name], gate.tests[gate.tests.algorithm == name]
     rows = list(tests[tests.verdict == decision.verdict].itertuples())
-    changes = listing(
-        [f"{_change(summary, r)}, where {_limit(r)} is tolerated" for r in rows] or [""]
-    )
+    changes = "; ".join(f"{_change(summary, r)}, where {_limit(r)} is tolerated" for r in rows)
     reasons = []
     if decision.verdict == PASS:
         reasons.append(f"Its intervals rule out a loss above the tolerance: {changes}.")
@@ -126,8 +124,8 @@ def changes_table(summary: Summary, gate: Gate) -> Table:
     ]
     header = ["Candidate", "Metric", "Change", "Value", "Baseline", "Tolerance"]
     note = (
-        "Each change has a 95% interval for that one comparison. The tests that compare all the "
-        "models with each other are corrected for their number, and so need a wider gap."
+        "Each verdict rests on a 95% interval for that one comparison. The tests that compare all "
+        "the models with each other are corrected for their number, and so need a wider gap."
     )
     caption = f"The gate: changes from {name_of(gate.baseline)}, K = {summary.k}."
     return Table(caption, header, rows, 2, [note])
