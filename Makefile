@@ -6,7 +6,7 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/python -m snakemake
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
 
-.PHONY: demo paper test test-oldest test-numpy1 test-peers test-system test-slurm lint format schema
+.PHONY: demo paper test test-fast test-oldest test-numpy1 test-peers test-system test-slurm lint format schema
 
 demo paper: export SPADE_EVAL_COMPACT ?= $(if $(ARGS),,1)
 
@@ -18,6 +18,10 @@ paper: .venv/installed
 
 test: .venv/installed-dev
 	$(PYTEST) $(ARGS)
+
+SLOW := checks command evaluator examples figures kernels legibility limits outputs recipes release studies
+test-fast: .venv/installed-dev
+	$(PYTEST) src tests/library $(SLOW:%=--ignore=tests/library/test_%.py) $(ARGS)
 
 # The library's tests, and a run of the workflow, on the lower bounds of pyproject.toml.
 test-oldest:
