@@ -12,7 +12,7 @@ def main(job: Job) -> None:
     if getattr(job.input, "shards", None):
         gather_geometry(job.output.geometry, job.input.shards)
     else:
-        planes = planes_for(job.params.readings, SpadeOptions(**job.params.options), job.seed)
+        planes = planes_for(job.params.variants, SpadeOptions(**job.params.options), job.seed)
         write_geometry(job.output.geometry, split, planes, *job.shard)
     if hasattr(job.output, "ablation"):
         table = ablate(split).assign(dataset=job.wildcards.dataset, seed=job.seed)

@@ -11,7 +11,9 @@ from spade_eval.workflow.sources import files_in
 def main(job: Job) -> None:
     source = Source(files_in(job.input.downloads or job.input.files), job.params.settings)
     tables = not_empty(import_module(job.params.reader).interactions(source), source)
-    write_tables(job.output.log, tables, {"inputs": checksums(source.files), "notes": source.notes})
+    write_tables(
+        job.output.interactions, tables, {"inputs": checksums(source.files), "notes": source.notes}
+    )
 
 
 if __name__ == "__main__":

@@ -11,10 +11,10 @@ def main(job: Job) -> None:
     parts, sizes = split_for_seed(read_parts(job.input.core), job.seed, **job.params.settings)
 
     def divide_train() -> Parts:
-        if not (timing := job.params.timing):
+        if not (by_time := job.params.by_time):
             return split_users(parts["train"], job.seed)
-        log, times = timed_positives(job.input.interactions[0], timing["threshold"])
-        share, last_out = timing["train_share"], timing["last_out"]
+        log, times = timed_positives(job.input.interactions[0], by_time["threshold"])
+        share, last_out = by_time["train_share"], by_time["last_out"]
         return validation.by_time(parts["train"], log, times, job.seed, share, last_out)
 
     about = read_details(job.input.core)

@@ -1,9 +1,12 @@
 """Groups and added baselines."""
 
+import re
+
 import pytest
 from support import generated
 
 from spade_eval import evaluate
+from spade_eval.models.ease import EASE
 
 METRICS = ["spade", "ndcg", "hit_rate", "serendipity"]
 
@@ -33,3 +36,10 @@ def test_a_group_has_the_values_of_its_users_alone():
     assert rows.value.to_dict() == pytest.approx(expected)
     ndcg = alone.summary.comparison.estimate("userknn", "ndcg", 10)
     assert list(rows.loc["ndcg", ["ci_low", "ci_high"]]) == pytest.approx(ndcg[1:])
+
+
+def test_a_tuned_baseline_names_the_settings_that_give_its_values():
+    result = scored(generated.recs("userknn"), baselines=["ease_tuned"])
+    [l2] = re.findall(r"ease_tuned: validation users chose l2 ([\d.]+)", " ".join(result.notes))
+    same = scored({"same": EASE(float(l2))}, lift=False)
+    assert result.value("ease_tuned", "ndcg") == same.value("same", "ndcg")

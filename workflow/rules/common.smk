@@ -35,6 +35,7 @@ if workflow.storage_settings.default_storage_provider:
 try:
     CONFIG = load_config(config, workflow.configfiles)
     # It answers the rules' questions about the config, such as a data set's algorithms.
+    # Its methods are in src/spade_eval/workflow/, in plan.py and data_plan.py.
     PLAN = Plan(CONFIG)
 except InputError as error:
     sys.exit(f"Error: {error}")
@@ -171,9 +172,9 @@ def reference_of(wildcards):
     name = PLAN.reference(wildcards.dataset)
     if CONFIG.table_k > MAX_LIFT_K:
         return []
-    if name is None:
+    if name is None:  # the default, with a job of its own
         return expand(rules.fit_reference.output, **wildcards)
-    if name in (*PLAN.algorithms(wildcards.dataset), *CONFIG.lists):
+    if name in (*PLAN.algorithms(wildcards.dataset), *CONFIG.lists):  # its lists exist
         return expand(DEEP, algorithm=name, **wildcards)
     return expand(deep_lists(name, reference_depth(CONFIG.table_k)), **wildcards)
 

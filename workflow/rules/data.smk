@@ -44,7 +44,7 @@ rule read:
         downloads=lambda w: ancient(PLAN.downloads(w.dataset)),
         files=lambda w: sources_of(w.dataset, ["path"]),
     output:
-        log=DATASET / "interactions.parquet",
+        interactions=DATASET / "interactions.parquet",
     log:
         LOGS / "{dataset}" / "read.log",
     benchmark:
@@ -89,7 +89,7 @@ rule read_items:
 
 rule filter:
     input:
-        interactions=rules.read.output.log,
+        interactions=rules.read.output.interactions,
     output:
         core=DATASET / "core.parquet",
     log:
@@ -134,7 +134,7 @@ rule split:
         **sized.needs(sized.of_rows),
     params:
         settings=lambda w: PLAN.splitting(w.dataset),
-        timing=lambda w: PLAN.validating(w.dataset),
+        by_time=lambda w: PLAN.validating(w.dataset),
     message:
         "Splitting {wildcards.dataset}, seed {wildcards.seed}"
     script:

@@ -3,7 +3,7 @@
 
 rule case_studies:
     input:
-        interactions=rules.read.output.log,
+        interactions=rules.read.output.interactions,
         item_table=rules.read_items.output.table,
     output:
         cases=DATASET / "case-studies.zip",

@@ -1,4 +1,4 @@
-# What holds for all the rules above. To read or to write a rule, you need none of this.
+# What holds for all the rules above. docs/development.md says what it asks of a new rule.
 #
 # Snakemake judges a result by dates and by .snakemake/, which a copied folder has lost. So each job
 # leaves a record among the results, and each rule gets one more input here, the clock. It is newer

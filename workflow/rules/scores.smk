@@ -2,8 +2,9 @@
 
 
 SHARD = SEED / "shards" / "{shard}"
+# The params of the rules that place test items on the planes, and of those that score lists.
 PLACING = {
-    "readings": lambda w: PLAN.among_metrics(
+    "variants": lambda w: PLAN.among_metrics(
         w.dataset, "spade_fitted", "spade_swapped"
     ),
     "options": PLAN.options(),
@@ -17,35 +18,11 @@ SCORING = {
 }
 
 
-# With `shards`, this and score_shard each do the work for one share of the test users.
-rule geometry_shard:
-    input:
-        **MASKED,
-    output:
-        geometry=SHARD / "geometry.parquet",
-    log:
-        SEED_LOGS / "shard-{shard}" / "geometry.log",
-    benchmark:
-        SEED_TIMINGS / "shard-{shard}" / "geometry.tsv"
-    conda:
-        "../../envs/compute.yaml"
-    threads: THREADS
-    resources:
-        **sized.needs(sized.of_rows),
-    params:
-        **PLACING,
-        shards=CONFIG.shards,
-    message:
-        "Finding the fronts of {wildcards.dataset}, seed {wildcards.seed}, shard {wildcards.shard}"
-    script:
-        "../../scripts/geometry.py"
-
-
-# Where the test items lie, for every model and K, and the plane's shape under other similarities.
+# Each user's plane: where the test items lie on it, and its shape under other similarities.
 rule geometry:
     input:
         **MASKED,
-        shards=shards_of(rules.geometry_shard.output.geometry),
+        shards=shards_of(SHARD / "geometry.parquet"),
     output:
         geometry=GEOMETRY,
         ablation=SEED / "ablation.zip",
@@ -64,60 +41,6 @@ rule geometry:
         "Finding the fronts of {wildcards.dataset}, seed {wildcards.seed}"
     script:
         "../../scripts/geometry.py"
-
-
-rule score_shard:
-    input:
-        **CONTEXT,
-        lists=LISTS,
-        plugin=metric_plugins,
-    output:
-        scores=SHARD / "scores" / "{algorithm}.parquet",
-    log:
-        SEED_LOGS / "shard-{shard}" / "score-{algorithm}.log",
-    benchmark:
-        SEED_TIMINGS / "shard-{shard}" / "score-{algorithm}.tsv"
-    conda:
-        "../../envs/compute.yaml"
-    threads: THREADS
-    resources:
-        **sized.needs(sized.of_scores(CONFIG.max_k)),
-    params:
-        **SCORING,
-        shards=CONFIG.shards,
-    message:
-        "Scoring {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}, shard {wildcards.shard}"
-    script:
-        "../../scripts/score_one.py"
-
-
-# An algorithm that `score` leaves out: one of a study or of some data sets only, or any in shards.
-rule score_one:
-    input:
-        **CONTEXT,
-        lists=LISTS,
-        plugin=metric_plugins,
-        shards=shards_of(rules.score_shard.output.scores),
-    output:
-        scores=SCORES,
-    log:
-        SEED_LOGS / "score-{algorithm}.log",
-    benchmark:
-        SEED_TIMINGS / "score-{algorithm}.tsv"
-    conda:
-        "../../envs/compute.yaml"
-    threads: THREADS
-    resources:
-        **sized.needs(sized.of_scores(CONFIG.max_k)),
-    params:
-        **SCORING,
-    message:
-        "Scoring {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
-    script:
-        "../../scripts/score_one.py"
-
-
-ruleorder: score > score_one
 
 
 # The scores of a split's lists, and what they show together: the lift, checks and breakdowns.
@@ -194,3 +117,81 @@ rule summarise:
         "Intervals and tests for {wildcards.dataset}"
     script:
         "../../scripts/summarise.py"
+
+
+# Scores one algorithm alone: for a study, if it runs on only some data sets, or to gather shards.
+rule score_one:
+    input:
+        **CONTEXT,
+        lists=LISTS,
+        plugin=metric_plugins,
+        shards=shards_of(SHARD / "scores" / "{algorithm}.parquet"),
+    output:
+        scores=SCORES,
+    log:
+        SEED_LOGS / "score-{algorithm}.log",
+    benchmark:
+        SEED_TIMINGS / "score-{algorithm}.tsv"
+    conda:
+        "../../envs/compute.yaml"
+    threads: THREADS
+    resources:
+        **sized.needs(sized.of_scores(CONFIG.max_k)),
+    params:
+        **SCORING,
+    message:
+        "Scoring {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/score_one.py"
+
+
+ruleorder: score > score_one
+
+
+# With `shards`, this and score_shard each do the work for one share of the test users.
+rule geometry_shard:
+    input:
+        **MASKED,
+    output:
+        geometry=SHARD / "geometry.parquet",
+    log:
+        SEED_LOGS / "shard-{shard}" / "geometry.log",
+    benchmark:
+        SEED_TIMINGS / "shard-{shard}" / "geometry.tsv"
+    conda:
+        "../../envs/compute.yaml"
+    threads: THREADS
+    resources:
+        **sized.needs(sized.of_rows),
+    params:
+        **PLACING,
+        shards=CONFIG.shards,
+    message:
+        "Finding the fronts of {wildcards.dataset}, seed {wildcards.seed}, shard {wildcards.shard}"
+    script:
+        "../../scripts/geometry.py"
+
+
+rule score_shard:
+    input:
+        **CONTEXT,
+        lists=LISTS,
+        plugin=metric_plugins,
+    output:
+        scores=SHARD / "scores" / "{algorithm}.parquet",
+    log:
+        SEED_LOGS / "shard-{shard}" / "score-{algorithm}.log",
+    benchmark:
+        SEED_TIMINGS / "shard-{shard}" / "score-{algorithm}.tsv"
+    conda:
+        "../../envs/compute.yaml"
+    threads: THREADS
+    resources:
+        **sized.needs(sized.of_scores(CONFIG.max_k)),
+    params:
+        **SCORING,
+        shards=CONFIG.shards,
+    message:
+        "Scoring {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}, shard {wildcards.shard}"
+    script:
+        "../../scripts/score_one.py"

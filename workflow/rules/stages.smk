@@ -1,4 +1,5 @@
-# The stages, in the order in which data flows through them.
+# The stages, in the order in which data flows through them. Start reading at data.smk:
+# common.smk holds what the rules share, and records.smk what is added to all of them.
 
 from snakemake.utils import min_version
 

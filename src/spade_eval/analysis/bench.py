@@ -85,7 +85,7 @@ class Bench:
             curve = draw_curve(self.context, best, self.k)
         if best.settings != tuned.settings:
             curve.notes.append(
-                f"reference: l2 {best.settings['l2']:g} takes the place of the "
+                f"for the reference curve alone, l2 {best.settings['l2']:g} takes the place of the "
                 f"{tuned.settings['l2']:g} that the few validation users chose, as it is more "
                 "accurate on the test users"
             )

@@ -1,10 +1,11 @@
 """The lists that an Evaluator measures against: the primitive model, the reference, baselines."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from spade_eval.analysis.curve import is_deep_enough, require_depth
+from spade_eval.analysis.hyperparameters import settings_text
 from spade_eval.analysis.summary import display_name
 from spade_eval.api.score_arrays import as_ranked
 from spade_eval.core.lists import Lists
@@ -14,7 +15,7 @@ from spade_eval.metrics.base import SAME_CATEGORY, Metric
 from spade_eval.models.base import Model
 from spade_eval.models.build import build_model
 from spade_eval.models.reference import Reference, fit_reference, reference_from, spec_of
-from spade_eval.models.registry import BUILT_IN
+from spade_eval.models.registry import BUILT_IN, TUNED
 from spade_eval.runtime.errors import InputError, unknown_name
 from spade_eval.runtime.limits import reference_depth
 
@@ -48,13 +49,16 @@ class Yardsticks:
     table_k: int
     notes: list[str] = field(default_factory=list)
     """On the repairs to the lists that were read here."""
-    _fitted: dict[str, Lists] = field(default_factory=dict)
+    _fitted: dict[str, tuple[Lists, Mapping[str, Any]]] = field(default_factory=dict)
+    """Each model's lists and settings."""
 
     def built_in(self, name: str) -> Lists:
-        if name not in self._fitted or self._fitted[name].items.shape[1] < self.k:
-            spec = spec_of(name, self.loaded.split, self.table_k, SEED)
-            self._fitted[name] = build_model(SEED, **spec).lists_for(self.loaded.split, self.k)
-        return self._fitted[name].top(self.k)
+        if name not in self._fitted or self._fitted[name][0].items.shape[1] < self.k:
+            model = build_model(SEED, **spec_of(name, self.loaded.split, self.table_k, SEED))
+            self._fitted[name] = model.lists_for(self.loaded.split, self.k), model.settings()
+        lists, settings = self._fitted[name]
+        notes = [f"validation users chose {settings_text([settings])}"] * name.endswith(TUNED)
+        return replace(lists.top(self.k), notes=notes)
 
     def read(self, source: Given, role: str, depth: int) -> Lists:
         """One set of lists from a model object, a table or an array."""
@@ -123,5 +127,5 @@ class Yardsticks:
             raise unknown_name("reference model or file", reference, {*given, *BUILT_IN})
         found = fit_reference(split, k, SEED, reference and reference.lower())
         if len(found.rows) == len(split.users):
-            self._fitted[found.name] = found.lists
+            self._fitted[found.name] = found.lists, found.settings
         return found
