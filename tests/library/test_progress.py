@@ -1,10 +1,12 @@
 import logging
 import sys
+from queue import Queue
 from threading import Event
 
 import pytest
 
 from spade_eval.runtime import progress
+from spade_eval.workflow import closing
 
 
 def test_only_a_slow_step_says_what_it_does(monkeypatch, caplog):
@@ -24,3 +26,16 @@ def test_a_bar_is_shown_on_a_terminal_only(is_terminal, monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     assert list(progress.progress(range(3), "counting")) == [0, 1, 2]
     assert ("counting" in capsys.readouterr().err) == is_terminal
+
+
+def test_a_log_names_the_workflows_slow_jobs_and_not_its_quick_ones(monkeypatch):
+    lines, compact = Queue(), closing.CompactProgress()
+    monkeypatch.setattr(closing.tqdm, "write", lambda line, _: lines.put(line))
+    monkeypatch.setattr(closing, "SLOW_SECONDS", 0.5)
+    for fields in (
+        {"event": "job_info", "jobid": 1, "rule_msg": "Quick"},
+        {"event": "job_finished", "job_id": 1},
+        {"event": "job_info", "jobid": 2, "rule_msg": "Slow"},
+    ):
+        compact.filter(logging.makeLogRecord(fields | {"levelno": logging.INFO}))
+    assert lines.get(timeout=30) == "Slow ..." and lines.empty()

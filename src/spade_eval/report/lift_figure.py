@@ -42,7 +42,7 @@ def lift_on(axes: Any, summary: Summary) -> None:
 def plot_lift(axes: Any, summary: Summary) -> None:
     styles = styles_of(summary.comparison.algorithms), _checks(summary)
     for (is_check, name), own in summary.lift_points.groupby(["is_check", "algorithm"], sort=False):
-        if style := styles[is_check].get(name):
+        if style := styles[bool(is_check)].get(name):
             x, y = own.itertuples()
             bars = [x.ci_low, x.ci_high], [y.value] * 2, [x.value] * 2, [y.ci_low, y.ci_high]
             axes.plot(*bars, color=style["color"], linewidth=1, alpha=0.6)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Timer
 
 from tqdm import tqdm
 
@@ -17,6 +18,7 @@ COMPACT = "SPADE_EVAL_COMPACT"
 """The environment variable that asks for CompactProgress."""
 MAX_ERRORS = 12
 MAX_NAMED = 3
+SLOW_SECONDS = 10
 
 
 def _event(record: logging.LogRecord) -> str:
@@ -60,13 +62,14 @@ class Watch(logging.Filter):
 
 
 class CompactProgress(logging.Filter):
-    """On Snakemake's logger: a bar on a terminal, or else a line for each fifth of the jobs."""
+    """On Snakemake's logger: a bar on a terminal, or else lines for slow jobs and each fifth."""
 
     def __init__(self) -> None:
         super().__init__()
         self._bar: tqdm[None] | None = None
         self._fifths = 0
         self._named: set[str] = set()
+        self._waiting: dict[int, Timer] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
         event, fields = _event(record), vars(record)
@@ -78,6 +81,13 @@ class CompactProgress(logging.Filter):
                 total=1, leave=False, bar_format="{n}/{total} {bar:20} {desc}"
             )
             self._bar.set_description_str(fields["rule_msg"])
+        elif event.endswith("job_info") and fields.get("rule_msg"):
+            timer = Timer(SLOW_SECONDS, tqdm.write, [f"{fields['rule_msg']} ...", sys.stderr])
+            timer.daemon, self._waiting[fields["jobid"]] = True, timer
+            timer.start()
+        elif event.endswith(("job_finished", "job_error")):
+            if ended := self._waiting.pop(fields.get("job_id", fields.get("jobid", -1)), None):
+                ended.cancel()
         elif event.endswith("progress"):
             self._advance(fields["done"], fields["total"])
         if record.levelno >= logging.WARNING:
