@@ -90,9 +90,9 @@ def split_folder(setup: Setup, size: str) -> Path:
 
 @cache
 def on_split(setup: Setup, size: str, words: str, tool: str = OURS) -> Measurement:
-    """One of the commands that read a split. The small split is run first, for the kernels."""
+    """One of the commands that read a split. A smaller split is run first, for the kernels."""
     if size != "small":
-        on_split(setup, "small", words, tool)
+        on_split(setup, "small" if size == "medium" else "medium", words, tool)
     folder = split_folder(setup, size)
     files = [word for part in PARTS for word in (f"--{part}", f"{part}.csv")]
     if words.startswith("explain"):
@@ -104,4 +104,4 @@ def on_split(setup: Setup, size: str, words: str, tool: str = OURS) -> Measureme
             [*COMMAND, *words.split(), *files, "--out", out], folder, **setup.environment(tool)
         )
 
-    return median_of(3 if size == "small" else 1, once)
+    return median_of(1 if size == "large" else 3, once)

@@ -17,6 +17,7 @@ from spade_eval.analysis.segments import MAIN_METRICS, segment_table
 from spade_eval.analysis.summary import About, Summary
 from spade_eval.analysis.uncertainty import compare
 from spade_eval.metrics.scores import Scores
+from spade_eval.runtime.parallel import limit_libraries
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ class Trial:
 def summarise(about: About, trials: Sequence[Trial]) -> Summary:
     """Join the seeds of one data set."""
     runs = {name: [trial.scores[name] for trial in trials] for name in trials[0].scores}
-    comparison = compare(runs, [trial.seed for trial in trials])
+    with limit_libraries(1):  # the products are small, and idle threads would spin between them
+        comparison = compare(runs, [trial.seed for trial in trials])
     sizes = pd.DataFrame(
         [{"seed": t.seed, "step": step, **size} for t in trials for step, size in t.sizes.items()]
     )

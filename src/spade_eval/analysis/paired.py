@@ -35,7 +35,8 @@ def mean_of(panel: Panel, values: BySeed) -> Mean:
     ):
         filled = own if flags.all() else np.where(flags, own, 0)
         means.append(filled.sum(axis=0) / np.where(count, count, np.nan))
-        pull = (filled - np.nan_to_num(means[-1])) * share
+        pull = filled - np.nan_to_num(means[-1])
+        pull *= share
         if filled is not own:
             pull *= flags
         if len(values) == 1 and np.array_equal(rows, np.arange(len(pulls))):

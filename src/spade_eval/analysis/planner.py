@@ -148,8 +148,9 @@ def _plan_users(
         k, best = min(len(discounts), int((p >= 0).sum())), -np.inf
         # With no weight on distance, the first round takes the k highest chances.
         g, offset, slope = 0.0, 1.0, 0.0
+        chosen = np.flatnonzero(p >= 0)[:k]
         for _ in range(1 + ROUNDS):
-            chosen = _fill(p, p * (g * d + offset), slope * discounts, k)
+            chosen = _fill(p, p * (g * d + offset), slope * discounts, chosen)
             mu = m = dcg = 0.0
             for place, item in enumerate(chosen):
                 mu, m = mu + p[item], m + p[item] * d[item]
@@ -163,18 +164,24 @@ def _plan_users(
 
 
 @helper
-def _fill(p: np.ndarray, fixed: np.ndarray, per_chance: np.ndarray, k: int) -> np.ndarray:
+def _fill(
+    p: np.ndarray, fixed: np.ndarray, per_chance: np.ndarray, before: np.ndarray
+) -> np.ndarray:
     """Fill the places in turn with the unused item of the highest gain, then sort them by p."""
-    chosen = np.empty(k, np.int32)
+    k, floor = len(before), np.inf
+    for item in before:
+        floor = min(floor, fixed[item] + p[item] * per_chance[k - 1])
+    # Each of the list before gains that much in any place, so an item that gains less is out.
+    chosen, rivals, size = np.empty_like(before), np.empty(len(p), np.uint32), 0
     for item in range(len(p)):
-        if p[item] < 0:
-            fixed[item] = -np.inf
+        rivals[size] = item
+        size += (p[item] >= 0) & (fixed[item] + p[item] * per_chance[0] >= floor)
     for place in range(k):
         best, most = 0, -np.inf
-        for item in range(len(p)):
+        for item in rivals[:size]:
             gain = fixed[item] + p[item] * per_chance[place]
             if gain > most:
-                best, most = item, gain
+                best, most = int(item), gain
         fixed[best], at = -np.inf, place
         while at > 0 and p[chosen[at - 1]] < p[best]:
             chosen[at] = chosen[at - 1]

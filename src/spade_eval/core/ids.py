@@ -148,5 +148,7 @@ def _bare(ids: pa.Array, ignore_case: bool) -> pa.Array:
     if pc.any(has_exponent := pc.match_substring_regex(text, _EXPONENT)).as_py():
         plain = [f"{Decimal(own):f}" for own in text.filter(has_exponent).to_pylist()]
         text = pc.replace_with_mask(text, has_exponent, pa.array(plain, text.type))
-    text = pc.replace_substring_regex(text, r"^0*(\d+)([.,]0+)?$", r"\1")
+    is_padded = pc.match_substring_regex(text, r"^0|[.,]")  # matching is quicker than replacing
+    plain = pc.replace_substring_regex(text.filter(is_padded), r"^0*(\d+)([.,]0+)?$", r"\1")
+    text = pc.replace_with_mask(text, is_padded, plain)
     return pc.utf8_lower(text) if ignore_case else text

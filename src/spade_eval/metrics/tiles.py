@@ -141,16 +141,16 @@ def visit_tiles(
         next_probe = probe_starts[first : first + width].astype(np.int64)
         for user in range(n_users):
             n, lowest, highest = 0, lows[user], highs[user]
-            for at in range(starts[user], starts[user + 1]):
-                rows[np.uint32(n)] = row = row_of[sources[at]]
-                n += row > 0
             # No similarity is below 0, so a lowest of 0 is final.
             if lowest == 0 and not (asked[user] or len(plane) or len(moments)):
                 bound = 0.0
-                for at in range(np.uint32(n)):
-                    bound += peaks[rows[at]]
+                for at in range(starts[user], starts[user + 1]):
+                    bound += peaks[row_of[sources[at]]]
                 if bound <= highest:
                     continue
+            for at in range(starts[user], starts[user + 1]):
+                rows[np.uint32(n)] = row = row_of[sources[at]]
+                n += row > 0
             wanted, n_wanted = -1, TILE
             if screen and n < 1 << 22:
                 if n <= BYTES_IN_16_BITS:
