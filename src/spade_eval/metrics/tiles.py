@@ -20,6 +20,9 @@ TILE = 64
 BYTES_IN_16_BITS = 257
 # With more lanes than this to add exactly, adding all of them at once is quicker.
 FEW_LANES = 6
+# On some data the screen by peaks hardly ever holds, so a tile gives it up when its patience has
+# run out. A wasted try costs 1, and one that holds earns SAVING.
+PATIENCE, SAVING = 64, 2
 
 
 class Arranged(NamedTuple):
@@ -139,18 +142,25 @@ def visit_tiles(
         owned = _lane_bits(owners, first, width, n_users)
         asked = _lane_bits(probes, first, width, n_users)
         next_probe = probe_starts[first : first + width].astype(np.int64)
+        patience, is_sparse = PATIENCE * (not (len(plane) or len(moments))), 2 * used < n_sources
         for user in range(n_users):
             n, lowest, highest = 0, lows[user], highs[user]
             # No similarity is below 0, so a lowest of 0 is final.
-            if lowest == 0 and not (asked[user] or len(plane) or len(moments)):
+            if patience and lowest == 0 and not asked[user]:
                 bound = 0.0
                 for at in range(starts[user], starts[user + 1]):
                     bound += peaks[row_of[sources[at]]]
+                patience += SAVING if bound <= highest else -1
                 if bound <= highest:
                     continue
-            for at in range(starts[user], starts[user + 1]):
-                rows[np.uint32(n)] = row = row_of[sources[at]]
-                n += row > 0
+            if is_sparse or not screen:
+                for at in range(starts[user], starts[user + 1]):
+                    rows[np.uint32(n)] = row = row_of[sources[at]]
+                    n += row > 0
+            else:
+                begin, n = starts[user], int(np.int64(starts[user + 1]) - np.int64(starts[user]))
+                for at in range(np.uint32(n)):
+                    rows[at] = row_of[sources[begin + at]]
             wanted, n_wanted = -1, TILE
             if screen and n < 1 << 22:
                 if n <= BYTES_IN_16_BITS:
