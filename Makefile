@@ -19,7 +19,8 @@ paper: .venv/installed
 test: .venv/installed-dev
 	$(PYTEST) $(ARGS)
 
-SLOW := checks command evaluator examples figures kernels legibility limits outputs recipes release studies
+SLOW := checks command edge_cases evaluator examples exclude figures kernels legibility limits
+SLOW += outputs read_as_meant recipes release studies user_files
 test-fast: .venv/installed-dev
 	$(PYTEST) src tests/library $(SLOW:%=--ignore=tests/library/test_%.py) $(ARGS)
 
