@@ -132,7 +132,7 @@ def test_a_folder_of_the_second_release_is_carried_on_with_the_same_splits(tmp_p
 @pytest.mark.parametrize("version", ["release", "today"])
 def test_every_snakemake_command_of_the_docs_plans_its_work(release, tmp_path, version):
     docs = release if version == "release" else ROOT
-    for part in ("Snakefile", "workflow", "profiles", "envs", "scripts"):
+    for part in ("Snakefile", "workflow", "profiles", "envs", "scripts", "config"):
         (tmp_path / part).symlink_to(ROOT / part)
     (tmp_path / "mine.yaml").write_text(examples(release, "docs/data.md", "yaml")[0])
     pages = [path.relative_to(docs) for path in docs.glob("docs/*.md")]
