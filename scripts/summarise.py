@@ -1,6 +1,6 @@
 from spade_job import Job, grouped, run
 
-from spade_eval.analysis.assessment import Trial, summarise
+from spade_eval.analysis.assessment import SeedResult, summarise
 from spade_eval.analysis.summary import About
 from spade_eval.core.objects import read_object, write_object
 from spade_eval.core.store import read_details
@@ -35,7 +35,7 @@ def main(job: Job) -> list[str]:
         inspection, notes, files = read_object(job.input.inspections[i])
         scores = {name: read_scores(paths[i]) for name, paths in runs.items()}
         notes, warnings = split["notes"] + notes, split.get("warnings", ())
-        trials.append(Trial(seed, scores, inspection, notes, warnings, split["sizes"]))
+        trials.append(SeedResult(seed, scores, inspection, notes, warnings, split["sizes"]))
         inputs |= files
     about = About(
         job.wildcards.dataset,

@@ -9,10 +9,10 @@ from support import build, generated
 from support.results import comparison
 
 from spade_eval import SpadeOptions, evaluate
-from spade_eval.analysis.bench import Inspection
 from spade_eval.analysis.checks import Evidence, run_checks
 from spade_eval.analysis.hits import expected_at_random, find_hits, values_of
-from spade_eval.analysis.measured import joined
+from spade_eval.analysis.per_user import joined
+from spade_eval.analysis.scorer import Diagnostics
 from spade_eval.analysis.summary import About
 from spade_eval.core.lists import Lists
 from spade_eval.metrics.base import Context
@@ -107,7 +107,7 @@ def test_whether_spade_separates_the_baselines(spade, warns, separates, below):
     models = joined(users, [{name: around(0.3, value) for name, value in spade.items()}])
     baselines = joined(users, [{"popularity": around(0.1, 0.03), "random": around(0, -0.01)}])
     table = comparison({"spade": spade})
-    checks = run_checks(Evidence(About("d", "D", 10), table, models, baselines), [Inspection()])
+    checks = run_checks(Evidence(About("d", "D", 10), table, models, baselines), [Diagnostics()])
     assert (bool(checks.spade_warning), not checks.unseparated) == (warns, separates)
     assert [name for own in checks.shortfalls for name in own.models] == below
     assert checks.level_with_popularity == ["c"] * ("c" in spade)

@@ -13,7 +13,7 @@ from support.build import frame
 from support.files import FILES, NDCG, TRAIN, score_here, write
 
 from spade_eval import File, InputError, Layout, evaluate
-from spade_eval.api.yardsticks import Yardsticks
+from spade_eval.api.baselines import Baselines
 from spade_eval.cli.main import main
 from spade_eval.core.items import features_of, titles_of
 from spade_eval.datasets.formats import log
@@ -37,7 +37,7 @@ def loaded(**given):
     defaults = dict.fromkeys(("history", "features", "titles", "layout"))
     given = defaults | {"train": "train.csv", "test": "test.csv", "recs": "recs.csv"} | given
     recs, loaded = {"m": given.pop("recs")}, load(**given)
-    lists = Yardsticks(loaded, 2, 2).read_all(recs, 2)
+    lists = Baselines(loaded, 2, 2).read_all(recs, 2)
     found = {"lists": lists, "notes": loaded.inputs.notes}
     return SimpleNamespace(**vars(loaded) | found)
 

@@ -11,7 +11,7 @@ from support import generated
 from spade_eval import InputError, evaluate
 from spade_eval.analysis.change import changes
 from spade_eval.analysis.gate import Overlap, Terms, judge, verdict_on
-from spade_eval.analysis.measured import joined
+from spade_eval.analysis.per_user import joined
 from spade_eval.cli.main import main
 
 TERMS = Terms("old", ["new"], ["ndcg"], {})

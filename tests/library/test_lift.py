@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 from support import build, generated
 
 from spade_eval import InputError, SpadeOptions, evaluate
-from spade_eval.analysis.assessment import Trial, summarise
-from spade_eval.analysis.bench import Bench
+from spade_eval.analysis.assessment import SeedResult, summarise
 from spade_eval.analysis.curve import Curve
 from spade_eval.analysis.hits import ideal_dcg
 from spade_eval.analysis.lift import curve_at, lift_table
-from spade_eval.analysis.measured import joined
+from spade_eval.analysis.per_user import joined
 from spade_eval.analysis.planner import PRICES, describe, fit_hit_model, plan
+from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.analysis.summary import About
 from spade_eval.core.objects import read_object, write_object
 from spade_eval.metrics.base import Context
@@ -60,9 +60,11 @@ def literal_curve(points, accuracy):
 
 def trial(lists, deep, options=None, seed=1):
     context = Context(generated.split(seed), options=options or SpadeOptions())
-    bench = Bench(context, K, lambda: reference_from("ease", deep, context.split, K))
-    inspection = bench.inspect(lists, METRICS)
-    return Trial(seed, {n: bench.scores(one, METRICS) for n, one in lists.items()}, inspection, [])
+    scorer = SplitScorer(context, K, lambda: reference_from("ease", deep, context.split, K))
+    inspection = scorer.inspect(lists, METRICS)
+    return SeedResult(
+        seed, {n: scorer.scores(one, METRICS) for n, one in lists.items()}, inspection, []
+    )
 
 
 @pytest.mark.parametrize(

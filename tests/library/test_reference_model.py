@@ -54,7 +54,7 @@ def test_tuning_sees_train_alone_divided_as_the_workflow_exports_it():
 
 
 def test_the_reference_is_the_best_of_a_wide_grid_and_is_named(monkeypatch):
-    monkeypatch.setattr("spade_eval.models.second_look.ENOUGH_TRAIN_USERS", 0)
+    monkeypatch.setattr("spade_eval.models.retune_on_test.ENOUGH_TRAIN_USERS", 0)
     validation = validation_of(SPLIT, 0)
     ndcg = by_ndcg(validation, K).value
     best = max(

@@ -5,7 +5,7 @@ import pytest
 from support.files import FILES, write
 
 from spade_eval import InputError, Layout
-from spade_eval.api.yardsticks import Yardsticks
+from spade_eval.api.baselines import Baselines
 from spade_eval.core.store import pair_tables, read_split, write_tables
 from spade_eval.datasets.formats import ready_split
 from spade_eval.datasets.formats.source import Source
@@ -38,7 +38,7 @@ CASES = {
 
 def together(files, columns=None, **options):
     loaded = load(**files, layout=Layout(columns or {}), **options)
-    lists = Yardsticks(loaded, 2, 2).read_all({"m": "recs.csv"}, 2)
+    lists = Baselines(loaded, 2, 2).read_all({"m": "recs.csv"}, 2)
     return loaded.split, loaded.inputs.notes, lists["m"]
 
 

@@ -5,8 +5,8 @@ import pytest
 from support.results import comparison, scores
 
 from spade_eval import Ranker, SpadeOptions
-from spade_eval.analysis.bench import Bench
 from spade_eval.analysis.breakdown import PERFECT, break_down, farthest_hits
+from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.core.ids import encode
 from spade_eval.core.objects import read_object, write_object
 from spade_eval.core.pairs import Pairs
@@ -87,8 +87,8 @@ def test_each_cheat_does_what_its_name_says():
 
 def test_the_audit_judges_each_cheat_against_the_curve(tmp_path):
     honest = {"ease": DEEP, "popularity": CONTEXT.primitive}
-    bench = Bench(CONTEXT, 10, lambda: reference_from("mine", DEEP, SPLIT, 10))
-    write_object(tmp_path / "audit.zip", audit_split(bench, honest, DEEP, [0.1]))
+    scorer = SplitScorer(CONTEXT, 10, lambda: reference_from("mine", DEEP, SPLIT, 10))
+    write_object(tmp_path / "audit.zip", audit_split(scorer, honest, DEEP, [0.1]))
     audit = read_object(tmp_path / "audit.zip")
     lift = lifts_of([audit]).set_index("algorithm")
     spade = compare_at([audit.scores], 10).values("spade", 10)
@@ -97,7 +97,7 @@ def test_the_audit_judges_each_cheat_against_the_curve(tmp_path):
     aimed = lift.loc[list(audit.aimed)]
     assert len(aimed) == 9 and aimed.spade.max() > 1.5 * lift.spade["ease"]
     assert "above" not in list(aimed.verdict)
-    assert lifts_of([audit_split(Bench(CONTEXT, 10), honest, DEEP, [0.1])]).empty
+    assert lifts_of([audit_split(SplitScorer(CONTEXT, 10), honest, DEEP, [0.1])]).empty
 
 
 def test_a_further_hit_never_lowers_the_sum_but_can_lower_the_mean():

@@ -9,9 +9,9 @@ import pytest
 from scipy.sparse import csr_matrix, vstack
 
 from spade_eval import Evaluator, Model, rerank, split_log
-from spade_eval.analysis.bench import Bench
 from spade_eval.analysis.lift import lift_table
-from spade_eval.analysis.measured import at_cutoff
+from spade_eval.analysis.per_user import at_cutoff
+from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.core.lists import lists_table
 from spade_eval.inputs.loading import load
 from spade_eval.metrics.base import Context
@@ -55,11 +55,11 @@ def shop(folder):
 @pytest.mark.parametrize("data", [citeulike, movielens, ml_32m, shop])
 def test_no_cheat_that_only_reranks_the_reference_is_called_above(real_data, data):
     context = Context(load(**data(real_data)).split)
-    bench = Bench(context, 10, cache(partial(fit_reference, context.split, 10, 0)))
-    reference = replace(bench.reference(), settings=bench.curve.settings)
+    scorer = SplitScorer(context, 10, cache(partial(fit_reference, context.split, 10, 0)))
+    reference = replace(scorer.reference(), settings=scorer.curve.settings)
     cheats = reranked_reference(context, deepest(reference, context), 10)
-    runs = {name: [bench.scores(lists, AXES)] for name, lists in cheats}
-    lift = lift_table(at_cutoff(runs, 10, AXES), [bench.curve])
+    runs = {name: [scorer.scores(lists, AXES)] for name, lists in cheats}
+    lift = lift_table(at_cutoff(runs, 10, AXES), [scorer.curve])
     assert len(lift) == 9 and lift.spade_lift.median() > 0.85
     assert set(lift.verdict) <= {"on", "below", ""}, lift.to_string()
 

@@ -15,12 +15,12 @@ from snakemake.logging import logger
 from snakemake.rules import RuleProxy
 
 from spade_eval.records.ledger import CLOCK
-from spade_eval.workflow import closing, code
+from spade_eval.workflow import code, console
 from spade_eval.workflow.job import perform
 from spade_eval.workflow.outputs import written_names
 from spade_eval.workflow.recipe import RESULTS_PARAM, Ingredients, plain
 
-STARTED, WATCH = time.time(), closing.Watch(LOGS)
+STARTED, WATCH = time.time(), console.Watch(LOGS)
 REPORT, REPORT_LOG = RESULTS / "report.html", LOGS / "report.log"
 JOB_RULES = [own for own in workflow.rules if own.script and own not in OTHERS_RULES]
 SHARED_PARAMS = {RESULTS_PARAM: lambda w: str(RESULTS)}
@@ -75,7 +75,7 @@ def look_again():
 
 def report_what_finished():
     """After a failure, Snakemake skips the report. Write it for the data sets that are whole."""
-    failed = closing.failures(RESULTS, STARTED)
+    failed = console.failures(RESULTS, STARTED)
     if not failed or REPORT_LOG in failed or not LEDGER.is_wanted(REPORT):
         return
     look_again()
@@ -83,7 +83,7 @@ def report_what_finished():
     for name in PLAN.datasets:
         needed = sum(report_inputs([name]).values(), [])
         if not finished.issuperset(map(Path, needed)):
-            missing[name] = closing.why_missing(PLAN.label(name), LOGS / name, failed)
+            missing[name] = console.why_missing(PLAN.label(name), LOGS / name, failed)
     for study in studies_in_report():
         if section_of(study) not in finished:
             missing[study] = (
@@ -114,9 +114,9 @@ def finish(folder):
     """At exit, because `onsuccess` fires neither in a module nor when there is nothing to do."""
     with contextlib.chdir(folder):
         look_again()
-        lines = [*closing.last_lines(LEDGER, REPORT, STARTED, WATCH.has_run)]
+        lines = [*console.last_lines(LEDGER, REPORT, STARTED, WATCH.has_run)]
         if changes := WATCH.has_run and LEDGER.changed_meanwhile():
-            lines.append(closing.changed_line(changes))
+            lines.append(console.changed_line(changes))
         for line in (*lines, *PLAN.left_out.values()):
             print(line, file=sys.stderr)
         LEDGER.close()
@@ -139,6 +139,6 @@ if workflow.is_main_process:
     except InputError as error:
         sys.exit(f"Error: {error}")
     logger.addFilter(WATCH)
-    if os.getenv(closing.COMPACT):
-        logger.addFilter(closing.CompactProgress())
+    if os.getenv(console.COMPACT):
+        logger.addFilter(console.CompactProgress())
     atexit.register(finish, Path.cwd())

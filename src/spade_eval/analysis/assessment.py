@@ -6,13 +6,13 @@ from statistics import fmean
 
 import pandas as pd
 
-from spade_eval.analysis.bench import Inspection
 from spade_eval.analysis.breakdown import TOP_HITS
 from spade_eval.analysis.checks import Evidence, run_checks
 from spade_eval.analysis.curve import AXES, Curve
 from spade_eval.analysis.hyperparameters import hyperparameter_frame, settings_text
 from spade_eval.analysis.lift import curve_table, lift_table
-from spade_eval.analysis.measured import at_cutoff, joined
+from spade_eval.analysis.per_user import at_cutoff, joined
+from spade_eval.analysis.scorer import Diagnostics
 from spade_eval.analysis.segments import MAIN_METRICS, segment_table
 from spade_eval.analysis.summary import About, Summary
 from spade_eval.analysis.uncertainty import compare
@@ -21,19 +21,19 @@ from spade_eval.runtime.parallel import limit_libraries
 
 
 @dataclass(frozen=True)
-class Trial:
+class SeedResult:
     """All that is known about one split."""
 
     seed: int
     scores: Mapping[str, Scores]
-    inspection: Inspection
+    inspection: Diagnostics
     notes: Sequence[str]
     """On reading the split, the items and the primitive lists."""
     warnings: Sequence[str] = ()
     sizes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
 
 
-def summarise(about: About, trials: Sequence[Trial]) -> Summary:
+def summarise(about: About, trials: Sequence[SeedResult]) -> Summary:
     """Join the seeds of one data set."""
     runs = {name: [trial.scores[name] for trial in trials] for name in trials[0].scores}
     with limit_libraries(1):  # the products are small, and idle threads would spin between them
@@ -82,7 +82,7 @@ def _with_reference(about: About, curves: Sequence[Curve]) -> About:
     return replace(about, reference=name, reference_settings=settings)
 
 
-def _with_breakdown(summary: Summary, inspections: Sequence[Inspection]) -> Summary:
+def _with_breakdown(summary: Summary, inspections: Sequence[Diagnostics]) -> Summary:
     groups = pd.concat(i.breakdown for i in inspections).groupby(
         ["by", "group", "algorithm"], sort=False
     )
@@ -97,7 +97,7 @@ def _with_breakdown(summary: Summary, inspections: Sequence[Inspection]) -> Summ
     )
 
 
-def _notes(trials: Sequence[Trial]) -> list[str]:
+def _notes(trials: Sequence[SeedResult]) -> list[str]:
     """Each note once, with its seeds unless it holds for all of them."""
     seeds_of: dict[str, list[str]] = {}
     for trial in trials:

@@ -8,8 +8,8 @@ from scipy.special import ndtri, stdtrit
 
 from spade_eval.analysis.curve import Curve
 from spade_eval.analysis.lift import lift_samples
-from spade_eval.analysis.measured import Measured
 from spade_eval.analysis.paired import two_sided
+from spade_eval.analysis.per_user import PerUserValues
 from spade_eval.analysis.summary import LIFT
 
 
@@ -60,7 +60,7 @@ class Change:
 
 
 def changes(
-    measured: Measured,
+    measured: PerUserValues,
     names: Iterable[str],
     baseline: str,
     metrics: Sequence[str],

@@ -7,12 +7,12 @@ from statistics import fmean
 
 import numpy as np
 
-from spade_eval.analysis.bench import Inspection
 from spade_eval.analysis.comparison import Comparison
 from spade_eval.analysis.lift import n_users
-from spade_eval.analysis.measured import Measured, joined
 from spade_eval.analysis.paired import SIGNIFICANCE, paired_test
+from spade_eval.analysis.per_user import PerUserValues, joined
 from spade_eval.analysis.resampling import ENOUGH_USERS, estimate
+from spade_eval.analysis.scorer import Diagnostics
 from spade_eval.analysis.summary import About, Checks, Shortfall
 from spade_eval.models.registry import TUNED
 
@@ -31,8 +31,8 @@ class Evidence:
 
     about: About
     comparison: Comparison
-    models: Measured
-    baselines: Measured
+    models: PerUserValues
+    baselines: PerUserValues
 
     def side(self, name: str, baseline: str, metric: str) -> int:
         """1 if the model is significantly above the baseline, -1 if it is below, and else 0.
@@ -53,7 +53,7 @@ class Evidence:
         )
 
 
-def run_checks(evidence: Evidence, seeds: Sequence[Inspection]) -> Checks:
+def run_checks(evidence: Evidence, seeds: Sequence[Diagnostics]) -> Checks:
     models, table = evidence.models, evidence.baselines.estimates(["ndcg", "hit_rate", "spade"])
     suspects = {name: sign for one in seeds for name, sign in one.doubts.items()}
     served = {n: 1 - fmean(dict(one.unserved)[n] for one in seeds) for n in seeds[0].given}
@@ -99,7 +99,9 @@ def _mostly_unserved(about: About, served: Mapping[str, float]) -> list[str]:
     ]
 
 
-def _far_ahead(models: Measured, seeds: Sequence[Inspection], names: list[str]) -> dict[str, float]:
+def _far_ahead(
+    models: PerUserValues, seeds: Sequence[Diagnostics], names: list[str]
+) -> dict[str, float]:
     """NDCG over that of the curve's most accurate point. Any other reference may just be weak."""
     curves = [one.curve for one in seeds if one.curve and one.curve.reference in STRONG_REFERENCES]
     if not names or len(curves) < len(seeds) or n_users(curves) < ENOUGH_USERS:

@@ -10,8 +10,8 @@ from scipy.special import bdtrc
 
 from spade_eval.analysis.change import Change, changes
 from spade_eval.analysis.curve import Curve
-from spade_eval.analysis.measured import Measured
 from spade_eval.analysis.paired import SIGNIFICANCE, holm
+from spade_eval.analysis.per_user import PerUserValues
 from spade_eval.analysis.resampling import ENOUGH_USERS
 from spade_eval.analysis.segments import Groups, by_group
 from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS, Decision, Gate
@@ -62,7 +62,7 @@ def verdict_on(change: Change, tolerance: float) -> str:
 
 def judge(
     terms: Terms,
-    measured: Measured,
+    measured: PerUserValues,
     overlaps: Mapping[str, Overlap],
     curves: Sequence[Curve] = (),
     groups: Sequence[Groups] = (),
@@ -137,7 +137,7 @@ def _rounded(needed: list[float]) -> int | None:
 
 
 def _in_groups(
-    terms: Terms, measured: Measured, curves: Sequence[Curve], groups: Sequence[Groups]
+    terms: Terms, measured: PerUserValues, curves: Sequence[Curve], groups: Sequence[Groups]
 ) -> pd.DataFrame:
     """The changes in each group, worst first. `worse` and `fails` follow Holm's correction."""
     by_pair: dict[tuple[str, str], dict[str, Change]] = {}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from spade_eval.analysis.curve import AXES, Curve
-from spade_eval.analysis.measured import Measured, joined
+from spade_eval.analysis.per_user import PerUserValues, joined
 from spade_eval.analysis.resampling import ENOUGH_USERS, estimate
 from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, ON
 
@@ -34,12 +34,14 @@ def curve_at(ndcg: np.ndarray, spade: np.ndarray, accuracy: np.ndarray) -> np.nd
     return best
 
 
-def _axes(measured: Measured) -> dict[str, Point]:
+def _axes(measured: PerUserValues) -> dict[str, Point]:
     ndcg, spade = (measured.samples(metric) for metric in AXES)
     return {name: (ndcg[name], spade[name]) for name in spade}
 
 
-def _on_equal_terms(measured: Measured, curves: Sequence[Curve]) -> tuple[dict[str, Point], Point]:
+def _on_equal_terms(
+    measured: PerUserValues, curves: Sequence[Curve]
+) -> tuple[dict[str, Point], Point]:
     """The models and the curve's points, over the same users and in the same resamples."""
     models = measured.of([curve.rows for curve in curves])
     points = _axes(joined(models.panel.by_seed, [curve.points for curve in curves]))
@@ -58,7 +60,7 @@ def n_users(curves: Sequence[Curve]) -> int:
     return max((len(curve.rows) for curve in curves), default=0)
 
 
-def lift_samples(measured: Measured, curves: Sequence[Curve]) -> dict[str, np.ndarray]:
+def lift_samples(measured: PerUserValues, curves: Sequence[Curve]) -> dict[str, np.ndarray]:
     """Each model's lift in the data, and then in each resample."""
     if not n_users(curves):
         return {}
@@ -88,7 +90,7 @@ def curve_table(curves: Sequence[Curve]) -> pd.DataFrame:
     return pd.DataFrame(table).sort_values("ndcg", kind="stable", ignore_index=True)
 
 
-def lift_table(measured: Measured, curves: Sequence[Curve]) -> pd.DataFrame:
+def lift_table(measured: PerUserValues, curves: Sequence[Curve]) -> pd.DataFrame:
     """Each model's lift. With few users, or where the curve is 0, there is no verdict.
 
     Accuracy is not `matched` for a model that is significantly more accurate than every point.

@@ -7,7 +7,7 @@ import pandas as pd
 
 from spade_eval.analysis.curve import Curve
 from spade_eval.analysis.lift import lift_table
-from spade_eval.analysis.measured import Measured
+from spade_eval.analysis.per_user import PerUserValues
 from spade_eval.analysis.summary import LIFT
 
 MAIN_METRICS = ("spade", "ndcg", "hit_rate", "serendipity")
@@ -16,8 +16,8 @@ Groups = Mapping[str, np.ndarray]
 
 
 def by_group(
-    measured: Measured, curves: Sequence[Curve], groups: Sequence[Groups]
-) -> Iterator[tuple[str, Measured, list[Curve]]]:
+    measured: PerUserValues, curves: Sequence[Curve], groups: Sequence[Groups]
+) -> Iterator[tuple[str, PerUserValues, list[Curve]]]:
     """Each group with its users' values, and the curve that is drawn on them."""
     for group in dict.fromkeys(name for own in groups for name in own):
         rows = [own.get(group, np.empty(0, int)) for own in groups]
@@ -25,7 +25,7 @@ def by_group(
 
 
 def segment_table(
-    measured: Measured, curves: Sequence[Curve], groups: Sequence[Groups]
+    measured: PerUserValues, curves: Sequence[Curve], groups: Sequence[Groups]
 ) -> pd.DataFrame:
     """group, algorithm, metric, value, ci_low, ci_high, n_users."""
     parts = []

@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from spade_eval.analysis.assessment import Trial, summarise
-from spade_eval.analysis.bench import Bench
+from spade_eval.analysis.assessment import SeedResult, summarise
 from spade_eval.analysis.gate import Terms, judge, overlap
-from spade_eval.analysis.measured import at_cutoff
+from spade_eval.analysis.per_user import at_cutoff
+from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.analysis.summary import LIFT, About, display_name
-from spade_eval.api.options import Judging, Measuring, require_named, require_tables
+from spade_eval.api.baselines import SEED, Baselines, is_name, name_of
+from spade_eval.api.options import GateOptions, ScoreOptions, require_named, require_tables
 from spade_eval.api.result import Result
-from spade_eval.api.yardsticks import SEED, Yardsticks, is_name, name_of
 from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists
 from spade_eval.inputs.columns import Layout
@@ -87,7 +87,7 @@ class Evaluator:
         layout: Layout | Mapping[str, Any] | None = None,
         threads: int | None = None,
     ) -> None:
-        self._settings = settings = Measuring.of(
+        self._settings = settings = ScoreOptions.of(
             k=k,
             table_k=table_k,
             metrics=metrics,
@@ -120,11 +120,11 @@ class Evaluator:
                 threshold=settings.threshold,
                 drop_seen=settings.drop_seen,
             )
-        self._yardsticks = Yardsticks(loaded, settings.k, settings.cutoff)
+        self._baselines = Baselines(loaded, settings.k, settings.cutoff)
         vectors = features_of(loaded.items, loaded.split.items)
         context = Context(loaded.split, None, vectors, settings.spade, settings.shared_scale)
-        fit = partial(self._yardsticks.reference, reference, {}) if settings.lift else None
-        self._bench = Bench(context, settings.cutoff, fit, loaded.items, loaded.groups)
+        fit = partial(self._baselines.reference, reference, {}) if settings.lift else None
+        self._scorer = SplitScorer(context, settings.cutoff, fit, loaded.items, loaded.groups)
         self._primitive_name = ""
 
     @property
@@ -148,9 +148,9 @@ class Evaluator:
         """
         chosen = self._metrics
         if metrics is not None:
-            chosen = select_metrics(Measuring.of(metrics=metrics).metrics)
+            chosen = select_metrics(ScoreOptions.of(metrics=metrics).metrics)
         with limit_threads(self._settings.threads):
-            read = self._yardsticks.read(lists, "lists", self._settings.cutoff)
+            read = self._baselines.read(lists, "lists", self._settings.cutoff)
             return self._prepared({}, chosen)[0].values(read, chosen)
 
     def evaluate(
@@ -174,7 +174,7 @@ class Evaluator:
         checks: False leaves out the search for signs of a broken experiment.
         """
         require_named(recs)
-        asked = Judging.of(
+        asked = GateOptions.of(
             baselines=baselines, gate=gate, gate_on=gate_on, tolerance=tolerance, checks=checks
         )
         gated = ["spade" if name == LIFT else name for name in asked.gate_on] if gate else []
@@ -186,31 +186,31 @@ class Evaluator:
             depth = self._settings.k
             if isinstance(self._reference, str) and not _is_file(self._reference):
                 depth = max(depth, reference_depth(self._settings.cutoff))
-            given = self._yardsticks.read_all(recs, depth)
+            given = self._baselines.read_all(recs, depth)
             added = _rows_for(asked.baselines, given)
             terms = _terms(asked, list(given), list(added))
-            bench, primitive = self._prepared(given, chosen)
+            scorer, primitive = self._prepared(given, chosen)
             # First, since a baseline may be the reference, and one pass places all the items.
-            curves = [bench.curve] if "spade" in chosen and bench.curve else []
+            curves = [scorer.curve] if "spade" in chosen and scorer.curve else []
             lists = {name: one.top(self._settings.k) for name, one in given.items()}
             lists |= {name: self._baseline(model) for name, model in added.items()}
             fitted = [name for name, model in added.items() if isinstance(model, str)]
-            inspection = bench.inspect(lists, chosen, asked.checks, fitted, terms)
+            inspection = scorer.inspect(lists, chosen, asked.checks, fitted, terms)
             scores = {
-                name: bench.scores(lists[name], chosen) for name in progress(lists, "scoring")
+                name: scorer.scores(lists[name], chosen) for name in progress(lists, "scoring")
             }
             paths = self._loaded.paths + files_behind(
                 *recs.values(), *filter(_is_file, (self._primitive, self._reference))
             )
-            notes = [*self._loaded.inputs.notes, *self._yardsticks.notes]
+            notes = [*self._loaded.inputs.notes, *self._baselines.notes]
             about = self._about(list(lists), primitive, checksums(list(dict.fromkeys(paths))))
-            trial = Trial(SEED, scores, inspection, notes, self._loaded.inputs.warnings)
+            trial = SeedResult(SEED, scores, inspection, notes, self._loaded.inputs.warnings)
             summary = summarise(about, [trial])
             if terms:
                 needed = [*gated, "ndcg"]
-                measured = at_cutoff({n: [own] for n, own in scores.items()}, bench.k, needed)
-                theirs, size = lists[terms.baseline], len(bench.context.split.items)
-                overlaps = {n: overlap(lists[n], theirs, size, bench.k) for n in terms.candidates}
+                measured = at_cutoff({n: [own] for n, own in scores.items()}, scorer.k, needed)
+                theirs, size = lists[terms.baseline], len(scorer.context.split.items)
+                overlaps = {n: overlap(lists[n], theirs, size, scorer.k) for n in terms.candidates}
                 groups, suspects = [dict(inspection.groups)], summary.checks.suspects
                 verdicts = judge(terms, measured, overlaps, curves, groups, suspects)
                 summary = replace(summary, gate=verdicts)
@@ -219,25 +219,25 @@ class Evaluator:
     def _baseline(self, model: str | Model) -> Lists:
         if isinstance(model, Model):
             return model.lists_for(self._loaded.split, self._settings.k)
-        return self._yardsticks.built_in(model)
+        return self._baselines.built_in(model)
 
     def _prepared(
         self, given: Mapping[str, Lists], metrics: Mapping[str, Metric]
-    ) -> tuple[Bench, str]:
-        """The bench, and the primitive model's name. What comes from `given` is not kept."""
-        bench, context = self._bench, self._bench.context
+    ) -> tuple[SplitScorer, str]:
+        """The scorer, and the primitive model's name. What comes from `given` is not kept."""
+        scorer, context = self._scorer, self._scorer.context
         if isinstance(self._reference, str) and self._reference in given:
-            fit = partial(self._yardsticks.reference, self._reference, given)
-            bench = replace(bench, reference=fit)
+            fit = partial(self._baselines.reference, self._reference, given)
+            scorer = replace(scorer, reference=fit)
         is_given = isinstance(self._primitive, str) and self._primitive in given
         if is_given or context.primitive is None:
-            lists, name = self._yardsticks.primitive(
+            lists, name = self._baselines.primitive(
                 self._primitive, given, metrics, context.shared_scale
             )
             if is_given:
-                return replace(bench, context=replace(context, primitive=lists)), name
+                return replace(scorer, context=replace(context, primitive=lists)), name
             context.primitive, self._primitive_name = lists, name
-        return bench, self._primitive_name
+        return scorer, self._primitive_name
 
     def _about(self, names: list[str], primitive: str, inputs: dict[str, str]) -> About:
         settings, shown = self._settings, [display_name(name) for name in names]
@@ -279,7 +279,7 @@ def evaluate(
     asked |= {"tolerance": tolerance, "checks": checks}
     # A slip should not wait until a large split has been read.
     require_named(recs)
-    Judging(**asked)
+    GateOptions(**asked)
     require_existing(*recs.values())
     return Evaluator(**split).evaluate(recs, **asked)
 
@@ -294,7 +294,7 @@ def _rows_for(models: Sequence[str | Model], given: Mapping[str, Lists]) -> dict
     return {f"{name} (built in)" if name in given else name: one for name, one in named.items()}
 
 
-def _terms(asked: Judging, given: list[str], baselines: list[str]) -> Terms | None:
+def _terms(asked: GateOptions, given: list[str], baselines: list[str]) -> Terms | None:
     """The gate judges the user's lists. Nobody is about to release a baseline that we added."""
     if asked.gate is None:
         return None

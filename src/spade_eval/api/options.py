@@ -127,7 +127,7 @@ class SplitReading(Settings):
 
 
 @dataclass(frozen=True)
-class Measuring(SplitReading):
+class ScoreOptions(SplitReading):
     k: int = setting("the longest cutoff (default: 30)", whole, 30, "K")
     table_k: int | None = setting("the cutoff of the tables (default: 10)", whole, None, "K")
     metrics: Sequence[Any] = setting(
@@ -147,7 +147,7 @@ class Measuring(SplitReading):
 
 
 @dataclass(frozen=True)
-class Judging(Settings):
+class GateOptions(Settings):
     baselines: Sequence[Any] = setting(
         "built-in models to add as rows, as in ease_tuned,popularity", _models, (), "A,B"
     )
@@ -176,12 +176,12 @@ class Judging(Settings):
 
 
 @dataclass(frozen=True)
-class Listing(SplitReading):
+class ListOptions(SplitReading):
     k: int = setting("the length of each list (default: 10)", whole, 10, "K")
 
 
 @dataclass(frozen=True)
-class Planning(Listing):
+class RerankOptions(ListOptions):
     max_ndcg_loss: float = setting("what re-ranking may cost (default: 2%)", share, 0.02, "SHARE")
 
 

@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 
 from spade_eval.analysis.change import changes
-from spade_eval.analysis.measured import at_cutoff
+from spade_eval.analysis.per_user import at_cutoff
 from spade_eval.analysis.planner import Candidates, describe
 from spade_eval.analysis.policy import FOLDS, Outcomes, RerankingPlan, fit_plan, read_plan
 from spade_eval.analysis.resampling import ENOUGH_USERS
-from spade_eval.api.options import Planning, require_tables
+from spade_eval.api.options import RerankOptions, require_tables
 from spade_eval.core.ids import hashes_of, positions
 from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists, at_places, lists_table
@@ -91,7 +91,7 @@ def rerank(
     """
     chosen = {"k": k, "max_ndcg_loss": max_ndcg_loss, "spade": spade}
     chosen = {key: value for key, value in chosen.items() if value is not None}
-    asked = Planning.of(threshold=threshold, drop_seen=drop_seen, threads=threads, **chosen)
+    asked = RerankOptions.of(threshold=threshold, drop_seen=drop_seen, threads=threads, **chosen)
     require_tables(train=train, recs=recs)
     require_existing(train, history, test, recs, exclude, features, titles)
     if plan is None and test is None:
@@ -174,7 +174,7 @@ def _in_test(served: Split, tested: Split, lists: Lists) -> Lists:
 
 
 def _learnt(
-    asked: Planning,
+    asked: RerankOptions,
     served: Split,
     tested: Split,
     deep: Lists,

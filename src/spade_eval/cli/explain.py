@@ -7,8 +7,8 @@ import numpy as np
 from spade_eval.analysis.examples import example_of
 from spade_eval.analysis.explain import NoPlane, explain_user, row_of
 from spade_eval.analysis.summary import display_name
-from spade_eval.api.options import Judging, Listing
-from spade_eval.api.yardsticks import Yardsticks
+from spade_eval.api.baselines import Baselines
+from spade_eval.api.options import GateOptions, ListOptions
 from spade_eval.cli.inputs import given_inputs
 from spade_eval.cli.scoring import checked_out, given_options
 from spade_eval.inputs.loading import load
@@ -27,13 +27,13 @@ EXPLAIN_FILES = ("explain.html", "explain.csv", "plane.png", "plane.pdf")
 
 
 def explain(arguments: Namespace) -> None:
-    given, asked = given_inputs(arguments), Listing.of(**given_options(arguments, Listing))
+    given, asked = given_inputs(arguments), ListOptions.of(**given_options(arguments, ListOptions))
     out, options, k = checked_out(arguments, given, EXPLAIN_FILES), asked.spade, asked.k
-    baselines, user = Judging.of(baselines=arguments.baselines).baselines, arguments.user
+    baselines, user = GateOptions.of(baselines=arguments.baselines).baselines, arguments.user
     with limit_threads(asked.threads):
         recs = given.pop("recs")
         loaded = load(**given, threshold=asked.threshold, drop_seen=asked.drop_seen)
-        split, yardsticks = loaded.split, Yardsticks(loaded, k, k)
+        split, yardsticks = loaded.split, Baselines(loaded, k, k)
         row, lists = row_of(split, user), yardsticks.read_all(recs, k)
         notes = [f"{name}: {note}" for name, own in lists.items() for note in own.notes]
         lists |= {

@@ -17,8 +17,8 @@ from spade_eval.records.atomic import write_text
 from spade_eval.records.ledger import STATE
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.parallel import thread_count
-from spade_eval.workflow.closing import COMPACT
 from spade_eval.workflow.code import PROJECT
+from spade_eval.workflow.console import COMPACT
 
 LOCAL_CONFIGS = (Path("spade-eval.yaml"), Path("spade-eval.yml"))
 CONFIG_FLAGS = ("--configfile", "--configfiles")

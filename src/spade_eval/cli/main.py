@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pkgutil import resolve_name
 from typing import Any
 
-from spade_eval.api.options import Judging, Listing, Measuring, Planning
+from spade_eval.api.options import GateOptions, ListOptions, RerankOptions, ScoreOptions
 from spade_eval.cli.inputs import add_input_flags, add_log_flags
 from spade_eval.core.settings import Settings
 from spade_eval.metrics.options import CHOICES, MEANINGS, SpadeOptions
@@ -55,7 +55,7 @@ def _add_spade_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_scoring(parser: argparse.ArgumentParser) -> None:
-    _add_options(parser, Measuring)
+    _add_options(parser, ScoreOptions)
     parser.add_argument(
         "--primitive",
         metavar="NAME",
@@ -72,7 +72,7 @@ def _add_scoring(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--groups", metavar="FILE", help="user and group: the main metrics by segment or week"
     )
-    _add_options(group, Judging)
+    _add_options(group, GateOptions)
     for metric, default in (("ndcg", 2), ("spade", 5)):
         group.add_argument(
             f"--{metric}-tolerance",
@@ -115,11 +115,11 @@ def build_parser() -> argparse.ArgumentParser:
     explain.add_argument(
         "--baselines", metavar="A,B", help="built-in models to show too, as in ease,popularity"
     )
-    _add_options(explain, Listing)
+    _add_options(explain, ListOptions)
     rerank = command("rerank", "rerank:rerank", "trade a little NDCG for SPADE in your deep lists")
     add_input_flags(rerank, needs_test=False)
     rerank.add_argument("--out", required=True, metavar="FILE", help="the top K, as CSV or Parquet")
-    _add_options(rerank, Planning)
+    _add_options(rerank, RerankOptions)
     rerank.add_argument("--save-plan", metavar="FILE", help="keep the plan for later lists")
     rerank.add_argument("--plan", metavar="FILE", help="apply a saved plan; no --test is needed")
     _add_spade_options(rerank)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from spade_eval.api import reranking
-from spade_eval.api.options import Planning
+from spade_eval.api.options import RerankOptions
 from spade_eval.cli.inputs import given_inputs
 from spade_eval.cli.scoring import given_options
 from spade_eval.core.store import write_tables
@@ -26,7 +26,7 @@ def rerank(arguments: Namespace) -> None:
     for path in filter(None, (out, plan)):
         refuse_foreign(path.parent, [path.name], paths_among(recs, arguments.plan, *given.values()))
     result = reranking.rerank(
-        **given, **given_options(arguments, Planning), recs=recs, plan=arguments.plan
+        **given, **given_options(arguments, RerankOptions), recs=recs, plan=arguments.plan
     )
     with writing(out.parent, f"rerank/{out.name}") as stage:
         if out.suffix == ".parquet":

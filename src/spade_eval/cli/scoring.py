@@ -9,7 +9,7 @@ from typing import Any
 
 from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS
 from spade_eval.api.evaluator import evaluate
-from spade_eval.api.options import Judging, Measuring
+from spade_eval.api.options import GateOptions, ScoreOptions
 from spade_eval.api.result import SCORE_FILES
 from spade_eval.cli.inputs import given_inputs
 from spade_eval.core.settings import Settings
@@ -43,7 +43,7 @@ def checked_out(arguments: Namespace, given: dict[str, Any], names: Sequence[str
 def score(arguments: Namespace) -> int:
     given = given_inputs(arguments)
     out = checked_out(arguments, given, SCORE_FILES)
-    given |= given_options(arguments, Measuring, Judging)
+    given |= given_options(arguments, ScoreOptions, GateOptions)
     tolerance = dict(entry.partition("=")[::2] for entry in arguments.tolerances or ())
     result = evaluate(
         **given, primitive=arguments.primitive, reference=arguments.reference, tolerance=tolerance

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
-from spade_eval.core.ends import Ends
+from spade_eval.core.head_tail_hits import Ends
 from spade_eval.core.masks import Mask
 from spade_eval.core.split import Split
 from spade_eval.runtime.errors import counted

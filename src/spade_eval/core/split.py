@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_matrix
 
-from spade_eval.core.guests import shared_id
 from spade_eval.core.ids import positions, union
 from spade_eval.core.masks import ENOUGH_TO_COMPARE, Mask, Masks
 from spade_eval.core.pairs import Pairs, column_counts, row_numbers
+from spade_eval.core.shared_user_id import shared_id
 from spade_eval.runtime.errors import InputError, counted, examples
 
 MOST_TEST_PAIRS_MET = 0.01

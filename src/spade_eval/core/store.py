@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from spade_eval.core.ends import Ends
+from spade_eval.core.head_tail_hits import Ends
 from spade_eval.core.ids import Coded, encode, positions
 from spade_eval.core.lists import Lists, lists_table
 from spade_eval.core.objects import read_object

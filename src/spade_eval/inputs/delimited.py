@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from spade_eval.inputs.files import File, set_it
-from spade_eval.inputs.unread import other_form
+from spade_eval.inputs.unsupported_formats import other_form
 from spade_eval.runtime.buffers import arrow_bytes
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.limits import MAX_LINE_LENGTH, require_memory, require_rows

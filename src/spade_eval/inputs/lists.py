@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from spade_eval.core.ends import ENOUGH_ENDS, Ends, ends_of
+from spade_eval.core.head_tail_hits import ENOUGH_ENDS, Ends, ends_of
 from spade_eval.core.ids import Coded, positions, refuse_respelt
 from spade_eval.core.lists import Lists
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
 from spade_eval.core.split import Split
-from spade_eval.inputs import ranking, unread
+from spade_eval.inputs import ranking, unsupported_formats
 from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.files import set_it
 from spade_eval.inputs.missing_ids import is_marker
@@ -247,7 +247,7 @@ def _refuse_other_ids(
     if (outside := int(unknown[items.codes].sum())) * 2 > len(items.codes):
         stems = pc.replace_substring_regex(new, r"^\[|:[-+.\deE]+([,\]].*)?$", "")
         if ":" in new[0].as_py() and (positions(stems, split.items) >= 0).mean() > 0.5:
-            raise unread.scored_items(name)
+            raise unsupported_formats.scored_items(name)
         problem = (
             f"{name}: {outside:,} of its {len(items.codes):,} items are not in the catalogue. It "
             f"has {examples(new[:4].to_pylist())}; the catalogue has "

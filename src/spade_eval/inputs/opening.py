@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 import pyarrow as pa
 
 from spade_eval.core.settings import ABSENT
-from spade_eval.inputs import binary_formats, folders, text_formats, unread
+from spade_eval.inputs import binary_formats, folders, text_formats, unsupported_formats
 from spade_eval.inputs.columns import Layout, matching, simplified
 from spade_eval.inputs.compression import inner_name, open_bytes
 from spade_eval.inputs.delimited import Text
@@ -69,7 +69,9 @@ def _refuse_items_in_other_columns(table: UserTable, reading: Reading) -> None:
     """With more items beside it, the item column alone would give a wrong number."""
     ignored, item = table.ignored or [], table.titles["item"]
     if reading.request.is_lists:
-        unread.refuse_column_for_each_rank(table.name, [item, *ignored] * table.has_header, item)
+        unsupported_formats.refuse_column_for_each_rank(
+            table.name, [item, *ignored] * table.has_header, item
+        )
         return
     chosen = reading.layout.columns
     found = [ignored[i] for i in matching(ignored, "sequence", chosen)]
@@ -152,12 +154,12 @@ def _start_of(path: Path) -> bytes:
 def _format_of(path: Path) -> str:
     if path.suffix.lower() == ".xlsx":
         return "xlsx"
-    unread.refuse_suffix(path, path.suffix.lower())
+    unsupported_formats.refuse_suffix(path, path.suffix.lower())
     start, name = _start_of(path), inner_name(path)
     for mark, kind in FORMAT_OF_START.items():
         if start.startswith(mark):
             return kind
-    unread.refuse_start(path, start)
+    unsupported_formats.refuse_start(path, start)
     if name.endswith((".json.out", ".jsonl.out")):  # as AWS names the output of a batch job
         return "jsonl"
     return FORMAT_OF_SUFFIX.get(PurePosixPath(name).suffix.lstrip("."), "csv")

@@ -13,7 +13,7 @@ from spade_eval.core.pairs import Pairs
 from spade_eval.core.settings import ABSENT
 from spade_eval.inputs.columns import ROW_NUMBERS, Layout, by_name, matching, simplified
 from spade_eval.inputs.files import File
-from spade_eval.inputs.unread import refuse_column_for_each_rank
+from spade_eval.inputs.unsupported_formats import refuse_column_for_each_rank
 from spade_eval.runtime.errors import InputError, counted, examples
 from spade_eval.runtime.limits import require_rows
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spade_eval.core.settings import ABSENT
-from spade_eval.inputs import delimited, unread
+from spade_eval.inputs import delimited, unsupported_formats
 from spade_eval.inputs.columns import by_position, matching
 from spade_eval.inputs.delimited import Text
 from spade_eval.inputs.files import set_it
@@ -63,8 +63,10 @@ def from_csv(text: Text, reading: Reading) -> UserTable:
 def _refuse_mixed_separators(table: UserTable, text: Text, roles: tuple[str, ...]) -> None:
     for role in table.columns.keys() & roles:
         head = table.columns[role][:SAMPLE_ROWS]
-        if pc.all(pc.match_substring_regex(head, f"^{unread.NUMBERS_WITH_SPACES}$")).as_py():
-            raise unread.mixed_separators(text.path, head[0].as_py())
+        if pc.all(
+            pc.match_substring_regex(head, f"^{unsupported_formats.NUMBERS_WITH_SPACES}$")
+        ).as_py():
+            raise unsupported_formats.mixed_separators(text.path, head[0].as_py())
 
 
 def _filled_lines(text: Text, comment: str = "```") -> tuple[list[str], list[int]]:
@@ -160,8 +162,10 @@ def from_trec(text: Text, reading: Reading) -> UserTable:
 def from_adjacency(text: Text, reading: Reading) -> UserTable:
     words, numbers = _words(text, reading)
     columns = {"user": pc.list_element(words, 0), "item": pc.list_slice(words, 1)}
-    if unread.starts_with_counts(columns["user"].to_pylist(), pc.list_value_length(words).tolist()):
-        raise unread.counted_lines(text.path)
+    if unsupported_formats.starts_with_counts(
+        columns["user"].to_pylist(), pc.list_value_length(words).tolist()
+    ):
+        raise unsupported_formats.counted_lines(text.path)
     note = f"{text.path.name}: read each line as a user and their items"
     return _by_line(reading, columns, numbers, note)
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from spade_eval.analysis.bench import Bench
+from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.analysis.summary import LIFT
 from spade_eval.core.items import features_of
 from spade_eval.core.split import Split
@@ -27,8 +27,10 @@ def by_metric(job: Job, split: Split) -> Judge:
     context = Context(split, primitive, features_of(items, split.items), options)
     by_lift = judge["metric"] == LIFT
     metric = find_metric("spade" if by_lift else judge["metric"], judge["folders"])
-    bench = Bench(context, k, partial(fit_reference, split, k, job.seed) if by_lift else None)
+    scorer = SplitScorer(
+        context, k, partial(fit_reference, split, k, job.seed) if by_lift else None
+    )
     name, metrics = LIFT if by_lift else metric.name, select_metrics([metric])
     return Judge(
-        name, lambda lists: bench.values(lists, metrics).get(name), metric.higher_is_better
+        name, lambda lists: scorer.values(lists, metrics).get(name), metric.higher_is_better
     )

@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from spade_eval.api.options import Measuring, Planning
+from spade_eval.api.options import RerankOptions, ScoreOptions
 from spade_eval.core.settings import Settings, declared
 from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.datasets.generator import Generator
@@ -166,7 +166,7 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
     groups: Input | None = None
     exclude: Input | None = None
     impressions: Literal["shown", "clicked"] = "shown"
-    threshold: Annotated[float, _checked_as(Measuring, "threshold")] | None = None
+    threshold: Annotated[float, _checked_as(ScoreOptions, "threshold")] | None = None
     drop_seen: bool = False
     core: Count = 5
     max_users: Count | None = None
@@ -264,7 +264,7 @@ class Audit(Closed):
 class Tradeoff(Closed):
     model: Name
     strengths: Some[NotNegative]
-    max_ndcg_loss: Annotated[float | str, _checked_as(Planning, "max_ndcg_loss")]
+    max_ndcg_loss: Annotated[float | str, _checked_as(RerankOptions, "max_ndcg_loss")]
 
 
 class Tuning(Closed):
@@ -280,13 +280,13 @@ class Config(Closed):
         description="Built-in models, and names under `models` or `lists`."
     )
     seeds: Some[Annotated[int, Field(ge=0)]] = Field(description="One split for each.")
-    max_k: Annotated[int, _checked_as(Measuring, "k")] = Field(
+    max_k: Annotated[int, _checked_as(ScoreOptions, "k")] = Field(
         description="The length of the lists."
     )
-    table_k: Annotated[int, _checked_as(Measuring, "table_k")] = Field(
+    table_k: Annotated[int, _checked_as(ScoreOptions, "table_k")] = Field(
         description="The cutoff of the tables, if `max_k` allows it."
     )
-    metrics: Annotated[Some[str], _checked_as(Measuring, "metrics")] | None = Field(
+    metrics: Annotated[Some[str], _checked_as(ScoreOptions, "metrics")] | None = Field(
         description="Names, `all` or `module:name`; null for all."
     )
     primitive: Name = Field(description="What counts as expected: an algorithm, or `category`.")

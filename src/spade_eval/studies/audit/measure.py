@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_matrix
 
-from spade_eval.analysis.bench import Bench
 from spade_eval.analysis.comparison import Comparison
 from spade_eval.analysis.curve import AXES, Curve
 from spade_eval.analysis.lift import lift_table
-from spade_eval.analysis.measured import at_cutoff
+from spade_eval.analysis.per_user import at_cutoff
+from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.core.ids import encode
 from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists
@@ -49,18 +49,18 @@ class Audit:
 
 
 def audit_split(
-    bench: Bench, honest: Mapping[str, Lists], ease: Lists, thresholds: Sequence[float]
+    scorer: SplitScorer, honest: Mapping[str, Lists], ease: Lists, thresholds: Sequence[float]
 ) -> Audit:
     """`honest` has the lists named in HONEST, and `ease` those of EASE to `study_depth`."""
-    context, k = bench.context, bench.k
+    context, k = scorer.context, scorer.k
     lists = {name: one.top(k) for name, one in honest.items()}
     lists |= cheating_lists(context, ease, thresholds, k)
     scores, aimed = score_with_sum(context, lists), {}
-    if bench.curve and bench.reference:
-        reference = replace(bench.reference(), settings=bench.curve.settings)
+    if scorer.curve and scorer.reference:
+        reference = replace(scorer.reference(), settings=scorer.curve.settings)
         cheats = reranked_reference(context, deepest(reference, context), k)
-        aimed = {name: at_last_cutoff(bench.scores(own, AXES)) for name, own in cheats}
-    return Audit({name: at_last_cutoff(own) for name, own in scores.items()}, aimed, bench.curve)
+        aimed = {name: at_last_cutoff(scorer.scores(own, AXES)) for name, own in cheats}
+    return Audit({name: at_last_cutoff(own) for name, own in scores.items()}, aimed, scorer.curve)
 
 
 def deepest(reference: Reference, context: Context) -> Lists:

@@ -20,7 +20,7 @@ from spade_eval.analysis.gate import Terms
 from spade_eval.analysis.hits import Values, expected_at_random, find_hits, values_of
 from spade_eval.analysis.leaks import find_leaks, is_split_at_random
 from spade_eval.analysis.lift import lift_of
-from spade_eval.analysis.mixups import find_mixups
+from spade_eval.analysis.list_checks import check_lists
 from spade_eval.analysis.plane import UserPlane
 from spade_eval.analysis.summary import LIFT
 from spade_eval.core.items import titles_of
@@ -30,14 +30,14 @@ from spade_eval.metrics.compute import Choice, score_lists
 from spade_eval.metrics.scores import Scores
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.reference import Reference
-from spade_eval.models.second_look import strengthened
+from spade_eval.models.retune_on_test import strengthened
 from spade_eval.runtime.errors import counted
 from spade_eval.runtime.limits import MAX_LIFT_K
 from spade_eval.runtime.progress import step
 
 
 @dataclass(frozen=True)
-class Inspection:
+class Diagnostics:
     """What all the lists of one split show together, at the table's K."""
 
     breakdown: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -65,7 +65,7 @@ class Inspection:
 
 
 @dataclass
-class Bench:
+class SplitScorer:
     context: Context
     k: int
     """The cutoff of the tables."""
@@ -111,7 +111,7 @@ class Bench:
         checks: bool = True,
         fitted: Collection[str] = (),
         gate: Terms | None = None,
-    ) -> Inspection:
+    ) -> Diagnostics:
         """Look at the lists, which may be deeper than k, side by side.
 
         metrics: those that are scored. Without spade among them, no plane is made.
@@ -120,7 +120,7 @@ class Bench:
         split, spade = self.context.split, "spade" in metrics
         curve, k = self.curve if spade else None, self.k
         unscored = lists if "ndcg" not in metrics and (checks or self.groups) else {}
-        found = self._where_spade_comes_from(lists) if spade else Inspection()
+        found = self._where_spade_comes_from(lists) if spade else Diagnostics()
         given = {name: one for name, one in lists.items() if checks and name not in fitted}
         is_too_deep = spade and self.reference and not curve
         return replace(
@@ -136,7 +136,7 @@ class Bench:
             },
             groups=[(name, np.flatnonzero(own)) for name, own in self.groups.items() if own.any()],
             unserved=[(name, float((one.items[:, 0] < 0).mean())) for name, one in lists.items()],
-            doubts=find_mixups(self.context, given) | find_leaks(split, given),
+            doubts=check_lists(self.context, given) | find_leaks(split, given),
             is_random_split=bool(given and curve) and is_split_at_random(split),
             given=list(given),
             data_warning=split.warning if checks else None,
@@ -150,7 +150,7 @@ class Bench:
             "random": expected_at_random(context, k, spade),
         }
 
-    def _where_spade_comes_from(self, lists: Mapping[str, Lists]) -> Inspection:
+    def _where_spade_comes_from(self, lists: Mapping[str, Lists]) -> Diagnostics:
         context, k, items = self.context, self.k, self.items
         has_plane, plane, notes = context.has_plane(context.options), None, []
         if has_plane.any():
@@ -163,4 +163,4 @@ class Bench:
                 "similar to their history: left out of SPADE, and kept in the accuracy metrics"
             )
         hits = farthest_hits(context, lists, k, titles_of(items)).assign(seed=context.seed)
-        return Inspection(break_down(context, lists, k, context.seed), hits, plane, notes=notes)
+        return Diagnostics(break_down(context, lists, k, context.seed), hits, plane, notes=notes)

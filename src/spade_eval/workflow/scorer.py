@@ -1,7 +1,7 @@
-"""The bench of a job that looks at several algorithms' lists together."""
+"""The scorer of a job that looks at several algorithms' lists together."""
 
-from spade_eval.analysis.bench import Bench
 from spade_eval.analysis.curve import require_depth
+from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.core.objects import read_object
 from spade_eval.core.store import read_items
 from spade_eval.models.reference import Reference, reference_from
@@ -9,7 +9,7 @@ from spade_eval.workflow.context import read_context
 from spade_eval.workflow.job import Job
 
 
-def read_bench(job: Job, table_k: int) -> Bench:
+def read_scorer(job: Job, table_k: int) -> SplitScorer:
     """From the context, the input `reference`, and the param that names its algorithm."""
     context = read_context(job)
 
@@ -20,4 +20,4 @@ def read_bench(job: Job, table_k: int) -> Bench:
         made = reference_from(job.params.reference, lists, context.split, table_k, settings)
         return require_depth(context.split, made, table_k) if job.params.is_outside else made
 
-    return Bench(context, table_k, reference, read_items(job.input.item_table))
+    return SplitScorer(context, table_k, reference, read_items(job.input.item_table))

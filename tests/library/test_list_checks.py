@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 from support import build
 
 from spade_eval import File, evaluate
-from spade_eval.core.ends import Ends
+from spade_eval.core.head_tail_hits import Ends
 from spade_eval.core.store import read_lists, write_lists
 from spade_eval.inputs.loading import import_lists
 from spade_eval.inputs.reader import layout_from

@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.linalg import svds
 
 from spade_eval.analysis.hits import find_hits
-from spade_eval.core.ends import LONGEST_END, ends_of
+from spade_eval.core.head_tail_hits import LONGEST_END, ends_of
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
@@ -25,7 +25,7 @@ ENOUGH_LISTS, TASTES, TASTE_USERS = 100, 32, 5_000
 MOST_SHARED, LEAST_COHERENCE, NO_FIT = 0.4, 0.35, 0.2
 
 
-def find_mixups(context: Context, lists: Mapping[str, Lists]) -> dict[str, str]:
+def check_lists(context: Context, lists: Mapping[str, Lists]) -> dict[str, str]:
     """For each model that shows a sign, the evidence and its likely cause."""
     signs = {}
     for name, one in lists.items():

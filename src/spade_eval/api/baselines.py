@@ -41,7 +41,7 @@ def name_of(model: Model) -> str:
 
 
 @dataclass
-class Yardsticks:
+class Baselines:
     """A built-in model is fitted once, if its deepest lists are asked for first."""
 
     loaded: Loaded

@@ -16,14 +16,14 @@ ESTIMATE_COLUMNS = ["algorithm", "metric", "value", "ci_low", "ci_high", "n_user
 
 
 @dataclass(frozen=True)
-class Measured:
+class PerUserValues:
     panel: Panel
     values: dict[str, dict[str, BySeed]]
     """By the lists' name, and then by metric."""
 
-    def of(self, rows: BySeed) -> "Measured":
+    def of(self, rows: BySeed) -> "PerUserValues":
         """Only the users at the given rows of each seed."""
-        return Measured(
+        return PerUserValues(
             self.panel.of(rows),
             {
                 name: {m: [v[r] for v, r in zip(own[m], rows, strict=True)] for m in own}
@@ -57,16 +57,18 @@ class Measured:
         return pd.DataFrame(rows, columns=ESTIMATE_COLUMNS).dropna(subset="value")
 
 
-def joined(users: Sequence[pa.Array], by_seed: Sequence[Mapping[str, Values]]) -> Measured:
+def joined(users: Sequence[pa.Array], by_seed: Sequence[Mapping[str, Values]]) -> PerUserValues:
     """From each seed's values by name."""
     values: dict[str, dict[str, BySeed]] = {
         name: {metric: [seed[name][metric] for seed in by_seed] for metric in own}
         for name, own in by_seed[0].items()
     }
-    return Measured(Panel(users), values)
+    return PerUserValues(Panel(users), values)
 
 
-def at_cutoff(runs: Mapping[str, Sequence[Scores]], k: int, metrics: Iterable[str]) -> Measured:
+def at_cutoff(
+    runs: Mapping[str, Sequence[Scores]], k: int, metrics: Iterable[str]
+) -> PerUserValues:
     """Those of the metrics that have values by user."""
     metrics = list(dict.fromkeys(metrics))
     values: dict[str, dict[str, BySeed]] = {
@@ -77,4 +79,4 @@ def at_cutoff(runs: Mapping[str, Sequence[Scores]], k: int, metrics: Iterable[st
         }
         for name, every in runs.items()
     }
-    return Measured(Panel([scores.users for scores in next(iter(runs.values()))]), values)
+    return PerUserValues(Panel([scores.users for scores in next(iter(runs.values()))]), values)
