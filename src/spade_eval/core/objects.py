@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spade_eval.records.atomic import PathLike
+from spade_eval.runtime.messages import restore_message, tag_messages
 
 _INDEX = "spade_eval.json"
 
@@ -26,7 +27,7 @@ def write_object(path: PathLike, content: object) -> None:
             kind = type(value)
             if is_dataclass(kind):
                 own = {field.name: getattr(value, field.name) for field in fields(kind)}
-                return {"@class": f"{kind.__module__}:{kind.__name__}", **own}
+                return {"@class": f"{kind.__module__}:{kind.__name__}", **tag_messages(own)}
             if isinstance(value, np.generic):
                 return value.item()
             if isinstance(value, pa.Array):
@@ -40,7 +41,7 @@ def write_object(path: PathLike, content: object) -> None:
                     np.save(member, value, allow_pickle=False)
             return {"@member": name}
 
-        archive.writestr(ZipInfo(_INDEX), json.dumps(content, default=stored))
+        archive.writestr(ZipInfo(_INDEX), json.dumps(tag_messages(content), default=stored))
 
 
 def read_object(path: PathLike) -> Any:
@@ -58,6 +59,6 @@ def read_object(path: PathLike) -> Any:
                 if not (isinstance(kind, type) and is_dataclass(kind)):
                     raise ValueError(f"{path} names {name}, which is none of our types")
                 return kind(**entry)
-            return entry
+            return restore_message(entry)
 
         return json.loads(archive.read(_INDEX), object_hook=restored)

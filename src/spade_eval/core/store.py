@@ -16,6 +16,7 @@ from spade_eval.core.objects import read_object
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import Split, build_split, with_masks
 from spade_eval.records.atomic import PathLike, replacing
+from spade_eval.runtime.messages import restore_message, tag_messages
 from spade_eval.runtime.parallel import blocks
 
 ROW_GROUP = 1 << 20
@@ -30,7 +31,7 @@ def write_tables(path: PathLike, tables: Iterable[pa.Table], details: object = N
         writer.write_table(first)
         for table in remaining:
             writer.write_table(table)
-        writer.add_key_value_metadata({_DETAILS_KEY: json.dumps(details or {})})
+        writer.add_key_value_metadata({_DETAILS_KEY: json.dumps(tag_messages(details or {}))})
 
 
 def read_table(path: PathLike, columns: list[str] | None = None) -> pa.Table:
@@ -47,7 +48,7 @@ def read_tables(path: PathLike, columns: list[str] | None = None) -> Iterator[pa
 
 
 def read_details(path: PathLike) -> Any:
-    return json.loads(pq.read_metadata(path).metadata[_DETAILS_KEY])
+    return json.loads(pq.read_metadata(path).metadata[_DETAILS_KEY], object_hook=restore_message)
 
 
 def pair_tables(pairs: Pairs, **constants: str) -> Iterator[pa.Table]:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from spade_eval.runtime.messages import restore_message, tag_messages
+
 PathLike = str | os.PathLike[str]
 
 
@@ -30,8 +32,8 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def write_json(path: PathLike, content: object) -> None:
-    write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+    write_text(path, json.dumps(tag_messages(content), indent=2, ensure_ascii=False) + "\n")
 
 
 def read_json(path: PathLike) -> Any:
-    return json.loads(Path(path).read_bytes())
+    return json.loads(Path(path).read_bytes(), object_hook=restore_message)

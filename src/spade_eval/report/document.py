@@ -1,6 +1,5 @@
 """The parts of a report, free of any markup. Renderers escape all text."""
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -9,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from spade_eval.records.atomic import PathLike, write_json
+from spade_eval.records.atomic import PathLike, read_json, write_json
 
 MAX_NUMBER_COLUMNS = 7
 Topic = Literal["lift", "plane", "segments", "curves", "sources", "examples"]
@@ -115,7 +114,7 @@ def write_section(folder: PathLike, section: Section) -> None:
 
 
 def read_section(folder: PathLike) -> Section:
-    stored = json.loads(Path(folder, "section.json").read_text(encoding="utf-8"))
+    stored = read_json(Path(folder, "section.json"))
     blocks: list[Block] = []
     for block in stored["blocks"]:
         if isinstance(block, str):
