@@ -14,3 +14,7 @@ dependencies:
   - numba=0.68.0
   - filelock=4.2.0
   - platformdirs=4.13.0
+  - pip=26.2.1
+  # The same wheel as outside conda. It runs on the CPU.
+  - pip:
+      - implicit==0.7.3

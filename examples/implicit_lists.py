@@ -1,6 +1,5 @@
 """Make outside lists with `implicit` from a split that the workflow exported.
 
-pip install implicit
 python examples/implicit_lists.py results/shop/seed-1 my-lists/shop/seed-1.csv
 """
 

@@ -11,7 +11,7 @@ from spade_eval.workflow.code import code_files
 from spade_eval.workflow.data_plan import OWN_FORMATS
 
 SCRIPTS = scripts_by_environment()
-CONDA_ONLY = ("python", "libblas", "libopenblas")
+CONDA_ONLY = ("python", "libblas", "libopenblas", "pip")
 
 
 def test_every_script_has_a_rule_and_every_environment_is_used():
@@ -78,8 +78,3 @@ def test_the_package_pins_nothing():
         "numba<0.63; sys_platform == 'darwin' and platform_machine == 'x86_64'",
         "pyarrow<26; python_version < '3.13'",
     ]
-
-
-def test_no_module_needs_implicit_whose_files_collide_with_those_of_rectools():
-    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert not [name for name in (*needed, *outside_packages("fit")) if "implicit" in name]

@@ -1,5 +1,10 @@
-from importlib.metadata import packages_distributions
+import os
+import subprocess
+import sys
+from importlib.metadata import packages_distributions, version
+from pathlib import Path
 
+import implicit
 import pandas as pd
 import pytest
 from implicit.als import AlternatingLeastSquares
@@ -37,12 +42,34 @@ def recipe(name, train, test):
     return scope["result"], scope["lists"]
 
 
+def lists_of_implicit_models(train):
+    dataset, users = Dataset.construct(train), train.user_id.unique()
+    fitted = {name: MODELS[name]().fit(dataset) for name in ("als", "bpr", "itemknn")}
+    return pd.concat({n: model.recommend(users, dataset, 30, True) for n, model in fitted.items()})
+
+
 def own(metric, lists, test):
     return eval(metric, dict(vars(metrics))).calc(lists, test)
 
 
-def test_our_installation_leaves_the_files_of_rectools_alone():
-    assert packages_distributions()["implicit"] == ["pm-implicit"]
+@pytest.fixture(scope="module")
+def pm_implicit(tmp_path_factory):
+    """A folder with RecTools' own build of `implicit`, whose files our installation replaced."""
+    folder = tmp_path_factory.mktemp("pm-implicit")
+    install = ["pip", "install", "--no-deps", f"pm-implicit=={version('pm-implicit')}"]
+    subprocess.run([sys.executable, "-m", *install, "--target", folder], check=True)
+    return folder
+
+
+def test_rectools_gives_the_same_lists_with_implicit_installed_over_its_own(log, pm_implicit):
+    assert set(packages_distributions()["implicit"]) == {"implicit", "pm-implicit"}
+    train, _ = split(log)
+    train.to_pickle("train.pickle")
+    folders = os.pathsep.join(map(str, [pm_implicit, Path(__file__).parents[1]]))
+    subprocess.run([sys.executable, __file__], env=os.environ | {"PYTHONPATH": folders}, check=True)
+    source, before = pd.read_pickle("before.pickle")
+    assert Path(source).is_relative_to(pm_implicit)
+    pd.testing.assert_frame_equal(lists_of_implicit_models(train), before)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -72,3 +99,8 @@ def test_the_built_in_models_work_beside_rectools(log):
     _, lists = recipe("itemknn", train, test)
     result = evaluate(train=train, test=test, recs={"m": lists}, baselines=["itemknn", "als"])
     assert min(result.value(name, "ndcg") for name in ("itemknn", "als")) > 0.02
+
+
+if __name__ == "__main__":
+    lists = lists_of_implicit_models(pd.read_pickle("train.pickle"))
+    pd.to_pickle((implicit.__file__, lists), "before.pickle")

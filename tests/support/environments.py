@@ -19,6 +19,8 @@ LOADED_BY_NAME["tune"] = ["spade_eval.workflow.judging"]
 
 def pins(name):
     entries = yaml.safe_load((ROOT / "envs" / f"{name}.yaml").read_text())["dependencies"]
+    if isinstance(entries[-1], dict):
+        entries += entries.pop()["pip"]
     return {n.removesuffix("-base"): v for n, v, *_ in (re.split("=+", entry) for entry in entries)}
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-PACKAGES = ("spade_eval", "numpy", "scipy", "pandas", "pyarrow", "numba", "matplotlib")
+PACKAGES = ("spade_eval", "numpy", "scipy", "pandas", "pyarrow", "numba", "implicit", "matplotlib")
 MAX_LISTED_FILES = 20
 
 
