@@ -34,6 +34,14 @@ def flock(*_):
 fcntl.flock = flock
 """
 
+# Under the limit, Python could leave bytecode that is cut short.
+NO_ROOM = """
+import resource, sys
+
+sys.dont_write_bytecode = True
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+"""
+
 
 def start(cache, first=""):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
@@ -51,6 +59,19 @@ def test_of_jobs_that_start_together_one_compiles_and_nothing_lands_in_the_packa
 def test_kernels_work_without_a_writable_cache(tmp_path):
     (tmp_path / "file").touch()
     assert start(tmp_path / "file" / "cache").communicate()[0] == "[[2, 1]] compiled\n"
+
+
+def test_kernels_work_when_the_cache_has_no_room(tmp_path):
+    assert start(tmp_path, NO_ROOM).communicate()[0] == "[[2, 1]] compiled\n"
+
+
+@pytest.mark.parametrize(("ending", "size"), [("nbi", 0), ("nbc", 100)])
+def test_a_cache_file_that_was_cut_short_is_replaced(tmp_path, ending, size):
+    start(tmp_path).communicate()
+    [file] = tmp_path.rglob(f"*.{ending}")
+    os.truncate(file, size)
+    outputs = [start(tmp_path).communicate()[0] for _ in range(3)]
+    assert outputs == ["[[2, 1]] compiled\n"] * 2 + ["[[2, 1]] loaded\n"]
 
 
 def test_the_thread_limit_reaches_blas_and_arrow_and_is_undone():

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -44,24 +45,20 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     @cache
     def compiled(types: tuple[Any, ...]) -> Callable[P, R]:
         folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("spade-eval") / "numba")
-        # Numba unpickles an index before it checks its age, and fails on a type that is gone.
+        # Each version of the source gets its own folder, as Numba cannot read an index that
+        # names a type which has since been renamed.
         source = Path(function.__code__.co_filename).read_bytes()
-        folder /= hashlib.sha256(source).hexdigest()[:16]
+        folder /= Path(hashlib.sha256(source).hexdigest()[:16], function.__name__)
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-        if not os.access(folder, os.W_OK):
-            return helper(function)
-        settings: Any = numba.config
-        previous, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
-        dispatcher: Any = helper(function, cache=True)
-        settings.CACHE_DIR = previous
-        # Of jobs that start together, one compiles and the others load its work.
-        # Numba needs no lock, so a folder that cannot be locked costs only time.
-        with ExitStack() as turn:
-            with suppress(OSError, NotImplementedError):
-                turn.enter_context(FileLock(folder / f"{function.__name__}.lock", WAIT_SECONDS))
-            dispatcher.compile(types)
-        return dispatcher
+        if os.access(folder, os.W_OK):
+            try:
+                return _compile_with_cache(function, types, folder)
+            except Exception:
+                # The disk is full, or a file is damaged, and unpickling that can raise anything.
+                # A mistake in the kernel itself is raised again when it is called.
+                shutil.rmtree(folder, ignore_errors=True)
+        return helper(function)
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -70,3 +67,21 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
         return dispatcher(*args, **kwargs)
 
     return call
+
+
+def _compile_with_cache(
+    function: Callable[P, R], types: tuple[Any, ...], folder: Path
+) -> Callable[P, R]:
+    settings: Any = numba.config
+    previous, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
+    try:
+        dispatcher: Any = helper(function, cache=True)
+    finally:
+        settings.CACHE_DIR = previous
+    # Of jobs that start together, one compiles and the others load its work.
+    # Numba needs no lock, so a folder that cannot be locked costs only time.
+    with ExitStack() as locked:
+        with suppress(OSError, NotImplementedError):
+            locked.enter_context(FileLock(f"{folder}.lock", WAIT_SECONDS))
+        dispatcher.compile(types)
+    return dispatcher
