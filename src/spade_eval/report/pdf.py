@@ -1,6 +1,7 @@
 """A figure as PDF, with its font embedded."""
 
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -36,6 +37,8 @@ def write_pdf(path: Path, figure: Figure) -> None:
     for font in fonts if is_common else ():
         font.set_file(_small_font()[0])
     with rc_context({"pdf.fonttype": 3 if has_other_font else 42}):
-        figure.savefig(path, dpi=200, metadata={"CreationDate": None})
+        # Drawn in memory, as Matplotlib hides a failed write behind an error of its own.
+        figure.savefig(drawn := BytesIO(), format="pdf", dpi=200, metadata={"CreationDate": None})
     for font in fonts:
         font.set_file(None)
+    path.write_bytes(drawn.getvalue())
