@@ -1,5 +1,10 @@
+import compileall
+import os
 import runpy
+import subprocess
+import sys
 from dataclasses import replace
+from py_compile import PycInvalidationMode
 
 import numpy as np
 import pytest
@@ -103,3 +108,30 @@ def test_a_metric_is_given_as_an_object_and_cannot_take_a_name():
         score({"v": "b"}, {"v": "b"}, metrics=[replace(mine, name="ndcg")])
     with pytest.raises(InputError, match="marked with @metric"):
         score({"v": "b"}, {"v": "b"}, metrics=[rare])
+
+
+SWAPPED = {
+    "lab.py": "import beside, nested.deep\nOWN = {0}\n"
+    "def values():\n    import late\n    return OWN, beside.N, nested.deep.N, late.N",
+    "beside.py": "N = {0}",
+    "nested/deep.py": "N = {0}",
+    "late.py": "N = {0}",
+}
+
+
+@pytest.mark.parametrize("folder", [".", "conf"])
+def test_a_swap_for_files_of_the_same_size_and_date_runs_the_new_code(tmp_path, folder):
+    def write(version):
+        for name, text in SWAPPED.items():
+            path = tmp_path / (folder if name != "late.py" else "") / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text.format(version))
+            os.utime(path, (10**9, 10**9))
+
+    write(1)
+    compileall.compile_dir(tmp_path, quiet=1, invalidation_mode=PycInvalidationMode.TIMESTAMP)
+    write(2)
+    program = "from spade_eval.runtime.plugins import import_plugin\n"
+    program += f"print(import_plugin('lab:values', {folder!r})())"
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
+    assert printed == "(2, 2, 2, 2)\n"
