@@ -18,7 +18,7 @@ from spade_eval.analysis.curve import Curve
 from spade_eval.analysis.hits import ideal_dcg
 from spade_eval.analysis.lift import curve_at, lift_table
 from spade_eval.analysis.per_user import joined
-from spade_eval.analysis.planner import PRICES, describe, fit_hit_model, plan
+from spade_eval.analysis.planner import PRICES, choose_top_k, describe, fit_hit_model
 from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.analysis.summary import About
 from spade_eval.core.objects import read_object, write_object
@@ -43,7 +43,7 @@ def literal_points(split, deep, options):
     chances = fit_hit_model(candidates, hits).chances(candidates)
     unit = distance[hits].mean() / ideal_dcg(split.test.getnnz(axis=1), K)
     summed, context = options.aggregate == "sum", Context(split, options=options)
-    lists = [deep.at(plan(chances, distance, price * unit, K, summed)) for price in PRICES]
+    lists = [deep.at(choose_top_k(chances, distance, price * unit, K, summed)) for price in PRICES]
     values = [score_lists(context, own, METRICS).at(K) for own in (deep, *lists)]
     return np.array([(own["ndcg"], own["spade"]) for own in values])
 

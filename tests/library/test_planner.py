@@ -1,5 +1,6 @@
 """The planner, against scikit-learn, its definition written out slowly, and brute force."""
 
+import json
 from itertools import combinations, product
 from math import exp, log2, prod
 
@@ -9,7 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from spade_eval.analysis import planner
-from spade_eval.analysis.planner import describe, fit_hit_model, plan
+from spade_eval.analysis.planner import choose_top_k, describe, fit_hit_model
+from spade_eval.analysis.reranking_plan import read_plan
 from spade_eval.core.lists import Lists
 from spade_eval.metrics.geometry import Geometry
 from spade_eval.studies.audit.rerankers import searched
@@ -30,8 +32,8 @@ def test_chances_are_a_quadratic_logistic_regression():
     deep, placed, lengths, hits = world()
     place = (np.argsort(np.argsort(-deep.scores.ravel())) + 0.5).reshape(hits.shape)
     logs = [deep.items + 1, 1 + lengths[:, None] + 0 * place, place, placed.popularity + 0.001]
-    signs = [*map(np.log, logs), placed.distance, placed.similarity]
-    scaled = StandardScaler().fit_transform(np.column_stack([own.ravel() for own in signs]))
+    features = [*map(np.log, logs), placed.distance, placed.similarity]
+    scaled = StandardScaler().fit_transform(np.column_stack([own.ravel() for own in features]))
     terms = PolynomialFeatures(2, include_bias=False).fit_transform(scaled)
     theirs = LogisticRegression(tol=1e-9, max_iter=2_000).fit(terms, hits.ravel())
     candidates = describe(deep, placed, lengths)
@@ -43,7 +45,7 @@ def test_a_sample_of_the_misses_gives_the_same_chances(monkeypatch):
     deep, placed, lengths, hits = world(3_000)
     candidates = describe(deep, placed, lengths)
     whole = fit_hit_model(candidates, hits).chances(candidates)
-    monkeypatch.setattr(planner, "MOST_MISSES", 15_000)
+    monkeypatch.setattr(planner, "MAX_MISSES", 15_000)
     assert np.abs(fit_hit_model(candidates, hits).chances(candidates) - whole).mean() < 0.003
 
 
@@ -72,13 +74,13 @@ def literal_plan(p, d, price, k):
 @pytest.mark.parametrize("price", [0, 0.02, 0.3, 50])
 def test_lists_follow_the_definition(price):
     p, d = RNG.random((40, 30)) ** 3 / 2, RNG.random((40, 30))
-    found = plan(p, d, np.full(40, price), 5)
+    found = choose_top_k(p, d, np.full(40, price), 5)
     assert found.tolist() == [literal_plan(*own, price, 5) for own in zip(p, d, strict=True)]
 
 
 def test_short_lists_and_a_summed_spade():
     p, d = np.array([[0.5, 0.4, 0.1, -1], [0.2, -1, -1, -1]]), np.array([[0, 0.5, 1, 9]] * 2)
-    assert plan(p, d, np.zeros(2), 2, summed=True).tolist() == [[1, 2], [0, -1]]
+    assert choose_top_k(p, d, np.zeros(2), 2, summed=True).tolist() == [[1, 2], [0, -1]]
 
 
 def test_the_audits_search_finds_the_best_of_all_lists():
@@ -95,3 +97,29 @@ def test_the_audits_search_finds_the_best_of_all_lists():
     for own_p, own_d, items in zip(p, d, searched(p, d, prices, 3), strict=True):
         best = max(expected(own_p, own_d, other) for other in combinations(range(7), 3))
         assert expected(own_p, own_d, items) == pytest.approx(best, rel=0.005)
+
+
+def test_a_plan_in_the_released_format_is_read_applied_and_saved_alike(tmp_path):
+    stored = {
+        "format": "spade-eval re-ranking plan 1",
+        "k": 1,
+        "depth": 2,
+        "uses_scores": False,
+        "options": {
+            "alpha": 1.0,
+            "similarity": "ppmi",
+            "statistics": "train",
+            "aggregate": "mean",
+            "weight": 0.5,
+        },
+        "hit_model": {"centre": [0] * 5, "scale": [1] * 5, "weights": [0] * 21},
+        "worth": [1.0],
+        "price": 0.1,
+    }
+    (tmp_path / "old.json").write_text(json.dumps(stored))
+    plan = read_plan(tmp_path / "old.json")
+    # Both items are equally likely hits, so the more distant one is chosen.
+    two = planner.Candidates(np.ones((1, 2), bool), np.array([[0.1, 0.9]]), np.zeros((1, 2, 5)))
+    assert plan.places(two).tolist() == [[1]]
+    plan.save(tmp_path / "new.json")
+    assert json.loads((tmp_path / "new.json").read_text()) == stored

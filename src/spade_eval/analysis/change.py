@@ -18,7 +18,7 @@ class Change:
     value: float
     baseline_value: float
     covariance: np.ndarray
-    """Of the two values."""
+    """The 2 x 2 covariance matrix of the two values."""
     n_users: int
 
     @property
@@ -26,17 +26,17 @@ class Change:
         return self.value / self.baseline_value - 1 if self.baseline_value > 0 else np.nan
 
     def margin(self, loss: float) -> tuple[float, float]:
-        """How far the value lies above the baseline's less a share of it, and the error of that."""
+        """value - (1 - loss) x baseline_value, and its standard error."""
         weights = np.array([1, loss - 1])
         variance = max(weights @ self.covariance @ weights, 0)
         return self.value - (1 - loss) * self.baseline_value, float(np.sqrt(variance))
 
     def p_value(self, loss: float) -> float:
-        """Of the paired t-test that exactly this share is lost."""
+        """Of the paired t-test of the hypothesis that the change is exactly -loss."""
         return float(two_sided(*map(np.array, (*self.margin(loss), self.n_users - 1))))
 
     def interval(self) -> tuple[float, float]:
-        """The changes that this test does not reject at 5% (Fieller's interval).
+        """Fieller's 95% interval: all changes that the paired t-test does not reject.
 
         There is none where the baseline's value cannot be told from 0.
         """
@@ -49,7 +49,7 @@ class Change:
         return max((b - reach) / a, 0) - 1, (b + reach) / a - 1
 
     def times_the_users(self, loss: float) -> float:
-        """With so many, the measured margin over this loss is shown four times in five."""
+        """How many times as many users would make this margin significant, with 80% power."""
         margin, error = self.margin(loss)
         return ((ndtri(0.975) + ndtri(0.8)) * error / margin) ** 2 if margin else np.nan
 
@@ -79,9 +79,9 @@ def changes(
             elif all(metric in measured.values[one] for one in pair):
                 means = [measured.mean(one, metric) for one in pair]
                 values = np.array([own.value for own in means])
-                pulls = np.array([own.pulls for own in means])
+                influence = np.array([own.influence for own in means])
                 theirs = measured.values[baseline][metric][0][means[1].present]
-                covariance = pulls @ pulls.T * len(theirs) / max(len(theirs) - 1, 1)
+                covariance = influence @ influence.T * len(theirs) / max(len(theirs) - 1, 1)
             else:
                 continue
             # Where few users have a hit, a loss may just not have shown yet. So the error also

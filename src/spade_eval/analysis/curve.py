@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from spade_eval.analysis.hits import Hits, Values, candidates_of, ideal_dcg, values_of
-from spade_eval.analysis.planner import PRICES, describe, fit_hit_model, plan
+from spade_eval.analysis.planner import PRICES, choose_top_k, describe, fit_hit_model
 from spade_eval.core.lists import Lists, at_places
 from spade_eval.core.pairs import entry_of
 from spade_eval.core.split import Split
@@ -28,7 +28,7 @@ class Curve:
     reference: str
     settings: Mapping[str, Any]
     rows: np.ndarray
-    """The test users on both axes: those of the reference's sample who have a plane."""
+    """The test users that both metrics average over: the reference's, where SPADE is defined."""
     points: dict[str, Values]
     notes: list[str]
 
@@ -40,7 +40,7 @@ class Curve:
 
 
 def short_lists(split: Split, reference: Reference, k: int) -> int:
-    """How many of the reference's lists end before they must."""
+    """How many of the reference's lists are too short, although more items could be listed."""
     lengths = (reference.lists.items >= 0).sum(axis=1)
     return int((lengths < np.minimum(LEAST_DEPTH * k, candidates_of(split)[reference.rows])).sum())
 
@@ -51,7 +51,7 @@ def is_deep_enough(split: Split, reference: Reference, k: int) -> bool:
 
 
 def require_depth(split: Split, reference: Reference, k: int) -> Reference:
-    """For lists from outside. A model's own lists end where it has nothing more to say."""
+    """For lists from outside. Those of a built-in model may be short, for lack of scores."""
     if not is_deep_enough(split, reference, k):
         raise InputError(
             f"the lift at K = {k} needs the reference's top {LEAST_DEPTH * k} outside each "
@@ -79,7 +79,9 @@ def draw_curve(context: Context, reference: Reference, k: int) -> Curve:
         unit = placed.distance[hits].mean() / ideal_dcg(np.diff(split.test.indptr)[rows], k)
         summed = context.options.aggregate == "sum"
         for price in PRICES:
-            chosen[f"price {price:g}"] = plan(chances, candidates.distance, price * unit, k, summed)
+            chosen[f"price {price:g}"] = choose_top_k(
+                chances, candidates.distance, price * unit, k, summed
+            )
     points = {}
     for name, places in chosen.items():
         top = at_places(entries, places)

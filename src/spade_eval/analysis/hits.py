@@ -1,4 +1,4 @@
-"""SPADE, NDCG and hit rate at one K, from the hits alone. Many lists cost little this way."""
+"""SPADE, NDCG and hit rate at one K, from the hits alone, which is quick for many lists."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The one paired test, over users and across seeds."""
+"""The paired test, over users and across seeds."""
 
 from dataclasses import dataclass
 
@@ -12,12 +12,13 @@ SIGNIFICANCE = 0.05
 
 @dataclass(frozen=True)
 class Mean:
-    """A mean over users and then seeds, with what its error comes from. Columns stay apart."""
+    """A mean over users and then seeds. Each column, such as each K, has its own."""
 
     by_seed: np.ndarray
-    pulls: np.ndarray
-    """How far each user of the panel moves the value, through all the seeds that test them."""
+    influence: np.ndarray
+    """How far each user of the panel moves the mean, summed over the seeds that test them."""
     present: np.ndarray
+    """Whether each user has a value in some seed."""
 
     @property
     def value(self) -> np.ndarray:
@@ -29,21 +30,27 @@ def mean_of(panel: Panel, values: BySeed) -> Mean:
     known = [~np.isnan(own) for own in values]
     counts = np.array([flags.sum(axis=0) for flags in known])
     shares = 1 / np.maximum(counts * (counts > 0).sum(axis=0), 1)
-    means, pulls, present = [], np.zeros(shape), np.zeros(shape, bool)
+    means, influence, present = [], np.zeros(shape), np.zeros(shape, bool)
     for own, flags, count, share, rows in zip(
         values, known, counts, shares, panel.rows, strict=True
     ):
         filled = own if flags.all() else np.where(flags, own, 0)
         means.append(filled.sum(axis=0) / np.where(count, count, np.nan))
-        pull = filled - np.nan_to_num(means[-1])
-        pull *= share
+        deviations = filled - np.nan_to_num(means[-1])
+        deviations *= share
         if filled is not own:
-            pull *= flags
-        if len(values) == 1 and np.array_equal(rows, np.arange(len(pulls))):
-            return Mean(np.array(means), pull, flags)
-        pulls[rows] += pull
+            deviations *= flags
+        if len(values) == 1 and np.array_equal(rows, np.arange(len(influence))):
+            return Mean(np.array(means), deviations, flags)
+        influence[rows] += deviations
         present[rows] |= flags
-    return Mean(np.array(means), pulls, present)
+    return Mean(np.array(means), influence, present)
+
+
+def standard_error(influence: np.ndarray, n_users: np.ndarray) -> np.ndarray:
+    """Of a mean over users; NaN with fewer than two."""
+    squares = np.einsum("u...,u...->...", influence, influence)
+    return np.sqrt(squares * n_users / np.where(n_users > 1, n_users - 1, np.nan))
 
 
 @dataclass(frozen=True)
@@ -62,9 +69,8 @@ def paired_test(own: Mean, other: Mean) -> Difference:
     differences, because the users of a seed share one fitted model.
     """
     value, n_users = own.value - other.value, (own.present | other.present).sum(axis=0)
-    pulls = own.pulls - other.pulls
+    error = standard_error(own.influence - other.influence, n_users)
     with np.errstate(divide="ignore", invalid="ignore"):
-        error = np.sqrt(np.einsum("u...,u...->...", pulls, pulls) * n_users / (n_users - 1))
         p_value = np.where(n_users > 1, two_sided(value, error, n_users - 1), np.nan)
         # Seeds that repeat a split and its lists are no further evidence, and count as one.
         pairs = zip(own.by_seed, other.by_seed, strict=True)
@@ -80,7 +86,7 @@ def paired_test(own: Mean, other: Mean) -> Difference:
 
 
 def two_sided(value: np.ndarray, error: np.ndarray, freedom: np.ndarray) -> np.ndarray:
-    """The p-value of a t-test. Values that differ by rounding alone would give a t of any size."""
+    """The p-value of a t-test. A difference that is only rounding error counts as 0."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return 2 * stdtr(freedom, -np.where(np.abs(value) < 1e-12, 0, np.abs(value) / error))
 

@@ -1,4 +1,4 @@
-"""Several lists' values for each user at the table's K, over the seeds."""
+"""Each user's metric values at the table's K, for several algorithms and seeds."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ ESTIMATE_COLUMNS = ["algorithm", "metric", "value", "ci_low", "ci_high", "n_user
 class PerUserValues:
     panel: Panel
     values: dict[str, dict[str, BySeed]]
-    """By the lists' name, and then by metric."""
+    """By algorithm, and then by metric."""
 
     def of(self, rows: BySeed) -> "PerUserValues":
         """Only the users at the given rows of each seed."""

@@ -13,9 +13,9 @@ from spade_eval.runtime.jit import helper, kernel
 from spade_eval.runtime.parallel import blocks, map_blocks
 
 PRICES = (0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16, 64)
-"""Of a unit of NDCG, in mean distances of a hit."""
-RIDGE, MOST_MISSES, ROUNDS = 1.0, 100_000, 2
-SIGNS_WITHOUT_SCORES, RAREST = 5, 1e-3
+"""How much SPADE one unit of NDCG is worth, in multiples of the mean distance of a hit."""
+RIDGE, MAX_MISSES, ROUNDS = 1.0, 100_000, 2
+FEATURES_WITHOUT_SCORES, POPULARITY_OFFSET = 5, 1e-3
 
 
 @dataclass(frozen=True)
@@ -24,39 +24,45 @@ class Candidates:
 
     listed: np.ndarray
     distance: np.ndarray
-    signs: np.ndarray
-    """On the last axis, what a hit is predicted from."""
+    features: np.ndarray
+    """Users x ranks x the features from which a hit is predicted."""
 
     @property
     def log_history(self) -> np.ndarray:
-        return self.signs[:, 0, 0]
+        return self.features[:, 0, 0]
 
     @property
     def has_scores(self) -> bool:
-        return self.signs.shape[-1] > SIGNS_WITHOUT_SCORES
+        return self.features.shape[-1] > FEATURES_WITHOUT_SCORES
 
     def of(self, rows: np.ndarray) -> "Candidates":
-        return Candidates(self.listed[rows], self.distance[rows], self.signs[rows])
+        return Candidates(self.listed[rows], self.distance[rows], self.features[rows])
 
 
 def describe(deep: Lists, placed: Geometry, history_lengths: np.ndarray) -> Candidates:
     """An item without a place on the plane, as one outside the catalogue, has 0 on all axes."""
     listed, scores, distance = deep.items >= 0, deep.scores, np.nan_to_num(placed.distance)
-    signs = [np.log1p(history_lengths)[:, None], np.log1p(np.arange(listed.shape[1])), distance]
-    # Without these two, merely correcting the model's bias on either axis would beat the curve.
-    signs += [np.log(np.nan_to_num(placed.popularity) + RAREST), np.nan_to_num(placed.similarity)]
+    features = [np.log1p(history_lengths)[:, None], np.log1p(np.arange(listed.shape[1])), distance]
+    # Without these two features, a model could beat the reference curve merely by correcting
+    # the reference's bias toward popular or similar items.
+    features += [
+        np.log(np.nan_to_num(placed.popularity) + POPULARITY_OFFSET),
+        np.nan_to_num(placed.similarity),
+    ]
     if scores is not None:
-        # A pair's place by score, unlike the score, means the same for any model.
+        # A score's quantile among all listed scores means the same for any model.
         _, level, sizes = np.unique(-scores[listed], return_inverse=True, return_counts=True)
         places = np.ones(listed.shape)
         places[listed] = ((sizes.cumsum() - sizes / 2) / len(level))[level]
-        signs.append(np.log(places))
-    return Candidates(listed, distance, np.stack(np.broadcast_arrays(*signs), -1, dtype=np.float32))
+        features.append(np.log(places))
+    return Candidates(
+        listed, distance, np.stack(np.broadcast_arrays(*features), -1, dtype=np.float32)
+    )
 
 
 @dataclass(frozen=True)
 class HitModel:
-    """A logistic regression that is quadratic in the standardised signs."""
+    """A logistic regression that is quadratic in the standardised features."""
 
     centre: np.ndarray
     scale: np.ndarray
@@ -64,30 +70,30 @@ class HitModel:
 
     def chances(self, candidates: Candidates) -> np.ndarray:
         """Each listed item's chance of being a hit, and -1 past the end of a list."""
-        signs = candidates.signs.reshape(-1, len(self.centre))
-        logits, square = np.empty(len(signs)), np.zeros((len(self.centre) + 1,) * 2)
+        features = candidates.features.reshape(-1, len(self.centre))
+        logits, square = np.empty(len(features)), np.zeros((len(self.centre) + 1,) * 2)
         square[np.triu_indices(len(square))] = self.weights
-        for rows in blocks(len(signs), 1 << 13):
-            scaled = (signs[rows] - self.centre) / self.scale
+        for rows in blocks(len(features), 1 << 13):
+            scaled = (features[rows] - self.centre) / self.scale
             slopes = scaled @ square[1:, 1:] + square[0, 1:]
             logits[rows] = square[0, 0] + np.einsum("ps,ps->p", slopes, scaled)
         return np.where(candidates.listed, expit(logits).reshape(candidates.listed.shape), -1)
 
 
-def _terms(signs: np.ndarray) -> np.ndarray:
-    """Terms x pairs: 1, each sign, and each product of two."""
-    factors = np.ones(len(signs)), *signs.T
+def _terms(features: np.ndarray) -> np.ndarray:
+    """Terms x pairs: 1, each feature, and each product of two."""
+    factors = np.ones(len(features)), *features.T
     return np.array([a * b for a, b in combinations_with_replacement(factors, 2)])
 
 
 def fit_hit_model(candidates: Candidates, hits: np.ndarray) -> HitModel:
-    """By Newton's method. Of very many misses, a seeded sample stands for them all."""
+    """By Newton's method. Past MAX_MISSES, it fits on a weighted, seeded sample of the misses."""
     misses = candidates.listed & ~hits
-    share = min(1, MOST_MISSES / max(misses.sum(), 1))
+    share = min(1, MAX_MISSES / max(misses.sum(), 1))
     used = hits | (misses & (np.random.default_rng(0).random(misses.shape) < share))
-    signs, is_hit = candidates.signs[used].astype(np.float64), hits[used]
-    centre, scale = signs.mean(axis=0), np.maximum(signs.std(axis=0), 1e-6)
-    terms, counts = _terms((signs - centre) / scale), np.where(is_hit, 1, 1 / share)
+    features, is_hit = candidates.features[used].astype(np.float64), hits[used]
+    centre, scale = features.mean(axis=0), np.maximum(features.std(axis=0), 1e-6)
+    terms, counts = _terms((features - centre) / scale), np.where(is_hit, 1, 1 / share)
     weights, ridge = np.zeros(len(terms)), np.full(len(terms), RIDGE)
     weights[0], ridge[0] = np.log((hits.sum() + 1) / (misses.sum() + 1)), RIDGE / 1_000
 
@@ -109,7 +115,7 @@ def fit_hit_model(candidates: Candidates, hits: np.ndarray) -> HitModel:
     return HitModel(centre, scale, weights)
 
 
-def chances_from_others(candidates: Candidates, hits: np.ndarray, folds: int = 3) -> np.ndarray:
+def out_of_fold_chances(candidates: Candidates, hits: np.ndarray, folds: int = 3) -> np.ndarray:
     """Each user's chances, by a model that was fitted without that user."""
     chances, fold_of = np.empty(hits.shape), np.arange(len(hits)) % folds
     for own in (fold_of == fold for fold in range(folds)):
@@ -117,7 +123,7 @@ def chances_from_others(candidates: Candidates, hits: np.ndarray, folds: int = 3
     return chances
 
 
-def plan(
+def choose_top_k(
     chances: np.ndarray, distance: np.ndarray, prices: np.ndarray, k: int, summed: bool = False
 ) -> np.ndarray:
     """For each user, the k places with the highest expected SPADE + price x expected DCG.
@@ -143,6 +149,12 @@ def _plan_users(
     summed: bool,
     places: np.ndarray,
 ) -> None:
+    """p is an item's chance of being a hit, and d its distance.
+
+    A list's expected SPADE is about g x m, where m = sum(p x d), mu = sum(p), and
+    g = (1 - exp(-mu)) / mu, or 1 where the hits are summed. Each round makes that linear around
+    the previous list, and picks the best list for the linear gains.
+    """
     for user in range(len(chances)):
         p, d, price = chances[user], distances[user], prices[user]
         k, best = min(len(discounts), int((p >= 0).sum())), -np.inf
@@ -165,20 +177,20 @@ def _plan_users(
 
 @helper
 def _fill(
-    p: np.ndarray, fixed: np.ndarray, per_chance: np.ndarray, before: np.ndarray
+    p: np.ndarray, fixed: np.ndarray, per_chance: np.ndarray, previous: np.ndarray
 ) -> np.ndarray:
     """Fill the places in turn with the unused item of the highest gain, then sort them by p."""
-    k, floor = len(before), np.inf
-    for item in before:
+    k, floor = len(previous), np.inf
+    for item in previous:
         floor = min(floor, fixed[item] + p[item] * per_chance[k - 1])
-    # Each of the list before gains that much in any place, so an item that gains less is out.
-    chosen, rivals, size = np.empty_like(before), np.empty(len(p), np.uint32), 0
+    # Every item of the previous list gains at least `floor`, so weaker items cannot enter.
+    chosen, contenders, size = np.empty_like(previous), np.empty(len(p), np.uint32), 0
     for item in range(len(p)):
-        rivals[size] = item
+        contenders[size] = item
         size += (p[item] >= 0) & (fixed[item] + p[item] * per_chance[0] >= floor)
     for place in range(k):
         best, most = 0, -np.inf
-        for item in rivals[:size]:
+        for item in contenders[:size]:
             gain = fixed[item] + p[item] * per_chance[place]
             if gain > most:
                 best, most = int(item), gain

@@ -1,7 +1,8 @@
-"""The one bootstrap over users. Its cost does not grow with their number.
+"""The bootstrap over users, at a cost that does not grow with their number.
 
-Past LOTS users, a hash of the id deals them into that many lots, and whole lots are drawn. The
-lots are random, so the intervals are the same, and a user is in the same lot in every seed.
+With more than MAX_BUCKETS users, a hash of the id puts each user into a bucket, and whole buckets
+are resampled. The buckets are random, so the intervals are as wide as they would be without them.
+A user is in the same bucket in every seed.
 """
 
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import hashes_of, positions, union
 
-RESAMPLES, LOTS = 1_000, 4_096
+RESAMPLES, MAX_BUCKETS = 1_000, 4_096
 ENOUGH_USERS = 30
 """With fewer, resampling says too little for a verdict or a warning."""
 
@@ -41,17 +42,19 @@ class Panel:
 
     @cached_property
     def rows(self) -> list[np.ndarray]:
-        """Where each seed's users stand among all."""
+        """For each seed, the positions of its users in `users`."""
         return [positions(own, self.users) for own in self.by_seed]
 
     @cached_property
-    def _lots(self) -> list[tuple[csr_matrix, np.ndarray]]:
-        """For each seed, its lots x users, and how often each of those lots is drawn."""
+    def _buckets(self) -> list[tuple[csr_matrix, np.ndarray]]:
+        """For each seed, a buckets x users matrix of members, and each bucket's draws."""
         size, found = len(self.users), []
-        lot = np.arange(size) if size <= LOTS else (hashes_of(self.users) % LOTS).astype(int)
-        draws = _draws(min(size, LOTS))
+        bucket = np.arange(size)
+        if size > MAX_BUCKETS:
+            bucket = (hashes_of(self.users) % MAX_BUCKETS).astype(int)
+        draws = _draws(min(size, MAX_BUCKETS))
         for own in self.rows:
-            used, places = np.unique(lot[own], return_inverse=True)
+            used, places = np.unique(bucket[own], return_inverse=True)
             entries = np.ones(len(own)), places, np.arange(len(own) + 1)
             members = csr_matrix(entries, (len(own), len(used))).T
             found.append((members, draws if len(used) == len(draws) else draws[used]))
@@ -70,8 +73,10 @@ class Panel:
 
     def resample(self, values: BySeed) -> np.ndarray:
         """The mean over users and then seeds. The last axis holds the data, then each resample."""
-        means = [_drawn_means(own, *lots) for own, lots in zip(values, self._lots, strict=True)]
-        # Rounding keeps equal lists equal, whatever order the sums were taken in.
+        means = [
+            _drawn_means(own, *buckets) for own, buckets in zip(values, self._buckets, strict=True)
+        ]
+        # Rounded, so that equal lists get equal means whatever the order of the sums.
         return mean_of_known(np.array(means)).round(12).reshape(*values[0].shape[1:], -1)
 
 
@@ -97,7 +102,7 @@ def _drawn_means(values: np.ndarray, members: csr_matrix, draws: np.ndarray) -> 
 
 @lru_cache(maxsize=2)
 def _draws(size: int) -> np.ndarray:
-    """Lots x samples: how often each lot is drawn. The first sample is the data."""
+    """Buckets x samples: how often each bucket is drawn. The first sample is the data."""
     rng, draws = np.random.default_rng(0), np.ones((1 + RESAMPLES, size))
     for row in draws[1:] if size else ():
         row[:] = np.bincount(rng.integers(size, size=size), minlength=size)
@@ -105,7 +110,7 @@ def _draws(size: int) -> np.ndarray:
 
 
 def interval(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The 95% percentile interval. Its ends are resamples, as some may be infinite."""
+    """The 95% percentile interval. It does not interpolate, as a resample may be infinite."""
     drawn = np.sort(sample[..., 1:])
     last = np.maximum((~np.isnan(drawn)).sum(axis=-1, keepdims=True) - 1, 0)
     tail = (0.025 * last).round().astype(int)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
-from spade_eval.analysis.paired import Mean, holm, mean_of, paired_test
+from spade_eval.analysis.paired import Mean, holm, mean_of, paired_test, standard_error
 from spade_eval.analysis.resampling import Panel, interval
 from spade_eval.metrics.scores import Scores
 from spade_eval.runtime.limits import require_memory
@@ -43,12 +43,12 @@ def compare(runs: Runs, seeds: Sequence[int]) -> Comparison:
             if any(metric in scores.per_user for scores in every):
                 values = [scores.values(metric) for scores in every]
                 means[algorithm] = mean_of(panel, values)
-                whole, each = _over_users(panel, values, means[algorithm])
+                overall, per_seed = _over_users(panel, values, means[algorithm])
             else:
-                whole, each = _over_runs(panel, every, metric)
+                overall, per_seed = _over_runs(panel, every, metric)
             labels = {"algorithm": algorithm, "metric": metric, "k": ks}
-            metrics.append(labels | whole)
-            by_seed += [labels | one | {"seed": s} for s, one in zip(seeds, each, strict=True)]
+            metrics.append(labels | overall)
+            by_seed += [labels | one | {"seed": s} for s, one in zip(seeds, per_seed, strict=True)]
         tests += [{"metric": metric, "k": ks} | test for test in _tests(means)]
     return Comparison(
         list(runs),
@@ -62,24 +62,23 @@ def compare(runs: Runs, seeds: Sequence[int]) -> Comparison:
 
 def _over_users(panel: Panel, values: list[np.ndarray], mean: Mean) -> tuple[Row, list[Row]]:
     low, high = interval(panel.resample(values))
-    each = []
+    per_seed = []
     for users, own, value in zip(panel.by_seed, values, mean.by_seed, strict=True):
         alone = mean if len(values) == 1 else mean_of(Panel([users]), [own])
         n = alone.present.sum(axis=0)
-        squares = np.einsum("uk,uk->k", alone.pulls, alone.pulls)
-        error = np.sqrt(squares * n / np.where(n > 1, n - 1, np.nan))
-        each.append({"value": value, "standard_error": error, "n_users": n})
-    n_users = each[0]["n_users"] if len(values) == 1 else mean.present.sum(axis=0)
-    return {"value": mean.value, "ci_low": low, "ci_high": high, "n_users": n_users}, each
+        error = standard_error(alone.influence, n)
+        per_seed.append({"value": value, "standard_error": error, "n_users": n})
+    n_users = per_seed[0]["n_users"] if len(values) == 1 else mean.present.sum(axis=0)
+    return {"value": mean.value, "ci_low": low, "ci_high": high, "n_users": n_users}, per_seed
 
 
 def _over_runs(panel: Panel, every: Sequence[Scores], metric: str) -> tuple[Row, list[Row]]:
     values = pd.DataFrame([s.per_run.get(metric, np.full(s.k, np.nan)) for s in every])
-    each = [
+    per_seed = [
         {"value": own, "n_users": len(users)}
         for own, users in zip(values.to_numpy(), panel.by_seed, strict=True)
     ]
-    return {"value": values.mean().to_numpy(), "n_users": len(panel.users)}, each
+    return {"value": values.mean().to_numpy(), "n_users": len(panel.users)}, per_seed
 
 
 def _tests(means: Mapping[str, Mean]) -> list[Row]:

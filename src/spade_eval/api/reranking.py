@@ -12,7 +12,7 @@ import pyarrow as pa
 from spade_eval.analysis.change import changes
 from spade_eval.analysis.per_user import at_cutoff
 from spade_eval.analysis.planner import Candidates, describe
-from spade_eval.analysis.policy import FOLDS, Outcomes, RerankingPlan, fit_plan, read_plan
+from spade_eval.analysis.reranking_plan import FOLDS, Outcomes, RerankingPlan, fit_plan, read_plan
 from spade_eval.analysis.resampling import ENOUGH_USERS
 from spade_eval.api.options import RerankOptions, require_tables
 from spade_eval.core.ids import hashes_of, positions

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from spade_eval.analysis.policy import RerankingPlan
+from spade_eval.analysis.reranking_plan import RerankingPlan
 from spade_eval.report.document import Table, cells, listing
 from spade_eval.report.gate import percent
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial.legendre import leggauss
 
 from spade_eval.analysis.hits import discounts_to, ideal_dcg
-from spade_eval.analysis.planner import Candidates, chances_from_others, describe, plan
+from spade_eval.analysis.planner import Candidates, choose_top_k, describe, out_of_fold_chances
 from spade_eval.analysis.resampling import ENOUGH_USERS
 from spade_eval.core.lists import Lists
 from spade_eval.core.pairs import entry_of
@@ -41,23 +41,29 @@ def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[
         distance[:, :k].mean(axis=1, keepdims=True),
         np.where(near.items >= 0, scores[:, :depth], 0) / np.abs(scores[:, :1]).clip(1e-9),
     ]
-    signs = np.nan_to_num(np.stack(np.broadcast_arrays(*more), axis=-1))
-    signs = np.concatenate([plain.signs[:, :depth], signs], axis=-1)
-    informed = Candidates(near.items >= 0, near_distance, signs)
+    features = np.nan_to_num(np.stack(np.broadcast_arrays(*more), axis=-1))
+    features = np.concatenate([plain.features[:, :depth], features], axis=-1)
+    informed = Candidates(near.items >= 0, near_distance, features)
     chances, better = (
-        chances_from_others(plain, hits),
-        chances_from_others(informed, hits[:, :depth]),
+        out_of_fold_chances(plain, hits),
+        out_of_fold_chances(informed, hits[:, :depth]),
     )
     for price in TRIED_PRICES:
         prices = price * unit
-        yield f"deeper, price {price:g}", deep.at(plan(chances, distance, prices, k, summed))
-        yield f"informed, price {price:g}", near.at(plan(better, near_distance, prices, k, summed))
+        yield (
+            f"deeper, price {price:g}",
+            deep.at(choose_top_k(chances, distance, prices, k, summed)),
+        )
+        yield (
+            f"informed, price {price:g}",
+            near.at(choose_top_k(better, near_distance, prices, k, summed)),
+        )
         if not summed:
             yield f"searched, price {price:g}", near.at(searched(better, near_distance, prices, k))
 
 
 def searched(chances: np.ndarray, distance: np.ndarray, prices: np.ndarray, k: int) -> np.ndarray:
-    places, (nodes, weights) = plan(chances, distance, prices, k), leggauss(NODES)
+    places, (nodes, weights) = choose_top_k(chances, distance, prices, k), leggauss(NODES)
     per_place = np.outer(prices, discounts_to(k))
     _search(chances, distance, per_place, (nodes + 1) / 2, weights / 2, places)
     return places

@@ -10,9 +10,9 @@ from spade_eval.analysis.planner import (
     PRICES,
     Candidates,
     HitModel,
-    chances_from_others,
+    choose_top_k,
     fit_hit_model,
-    plan,
+    out_of_fold_chances,
 )
 from spade_eval.core.lists import at_places
 from spade_eval.metrics.options import SpadeOptions
@@ -20,12 +20,14 @@ from spade_eval.records.atomic import PathLike, read_json, write_json
 from spade_eval.runtime.errors import InputError
 
 FORMAT = "spade-eval re-ranking plan 1"
-FOLDS, HALVINGS, MARGIN = 5, 9, 0.5
+FOLDS, BISECTION_STEPS = 5, 9
+SAFETY_MARGIN = 0.5
+"""In standard errors: how far the loss of NDCG must stay within its limit."""
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """What some test users went on to take."""
+    """For some test users, which listed items are hits, and how many test items they have."""
 
     hits: np.ndarray
     n_relevant: np.ndarray
@@ -40,6 +42,8 @@ class Outcomes:
 
 @dataclass(frozen=True)
 class RerankingPlan:
+    """The names of these fields, and of HitModel's, are the keys of a saved plan."""
+
     k: int
     depth: int
     """How far down a list the plan looks."""
@@ -49,7 +53,7 @@ class RerankingPlan:
     worth: np.ndarray
     """A polynomial in log(1 + history length): what a unit of DCG adds to the user's NDCG."""
     price: float | None
-    """Of a unit of NDCG, in SPADE. None keeps the lists' own order."""
+    """How much SPADE one unit of NDCG is worth. None keeps the lists' own order."""
 
     def places(self, candidates: Candidates, chances: np.ndarray | None = None) -> np.ndarray:
         """The places of each user's new top k."""
@@ -58,7 +62,9 @@ class RerankingPlan:
         chances = self.hit_model.chances(candidates) if chances is None else chances
         worth = np.polyval(self.worth, candidates.log_history)
         prices = self.price * worth.clip(1 / discounts_to(self.k).sum(), 1)
-        return plan(chances, candidates.distance, prices, self.k, self.options.aggregate == "sum")
+        return choose_top_k(
+            chances, candidates.distance, prices, self.k, self.options.aggregate == "sum"
+        )
 
     def save(self, path: PathLike) -> None:
         write_json(path, {"format": FORMAT} | asdict(self, dict_factory=_plain))
@@ -88,20 +94,22 @@ def fit_plan(
     log_history, degree = candidates.log_history, min(2, len(np.unique(candidates.log_history)) - 1)
     worth = np.polyfit(log_history, 1 / ideal_dcg(outcomes.n_relevant, k), degree)
     depth = int(candidates.listed.sum(axis=1).max())
-    kept = RerankingPlan(k, max(depth, k), candidates.has_scores, options, model, worth, None)
-    chances = chances_from_others(candidates, outcomes.hits)
-    before = outcomes.ndcg(kept.places(candidates))
-    unit = float(candidates.distance[outcomes.hits].mean())
+    unchanged = RerankingPlan(k, max(depth, k), candidates.has_scores, options, model, worth, None)
+    chances = out_of_fold_chances(candidates, outcomes.hits)
+    before = outcomes.ndcg(unchanged.places(candidates))
+    mean_distance = float(candidates.distance[outcomes.hits].mean())
 
     def is_affordable(price: float) -> bool:
-        after = outcomes.ndcg(replace(kept, price=price * unit).places(candidates, chances))
+        after = outcomes.ndcg(
+            replace(unchanged, price=price * mean_distance).places(candidates, chances)
+        )
         spare = after - (1 - max_ndcg_loss) * before
-        return bool(spare.mean() >= MARGIN * spare.std() / np.sqrt(len(spare)))
+        return bool(spare.mean() >= SAFETY_MARGIN * spare.std() / np.sqrt(len(spare)))
 
     low, high = PRICES[1] / 4, float(PRICES[-1])
     if not is_affordable(high):
-        return kept
-    for _ in range(HALVINGS):
+        return unchanged
+    for _ in range(BISECTION_STEPS):
         middle = float(np.sqrt(low * high))
         low, high = (low, middle) if is_affordable(middle) else (middle, high)
-    return replace(kept, price=high * unit)
+    return replace(unchanged, price=high * mean_distance)
