@@ -13,7 +13,7 @@ from spade_eval.workflow.sources import files_in
 
 def main(job: Job) -> list[str]:
     source = Source(files_in(job.input.files), job.params.reading)
-    whole, split, given = read_own_split(source)
+    whole, split, given, _ = read_own_split(source)
     parts, sizes = split_for_seed(whole, job.seed, **job.params.settings)
     if given is not None:
         build_split(**as_given(whole, given))  # refuses pairs whose ids miss the split

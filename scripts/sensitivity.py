@@ -1,6 +1,7 @@
 import pandas as pd
 from spade_job import Job, grouped, run
 
+from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.core.objects import write_object
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.scores import read_scores
@@ -18,9 +19,9 @@ def main(job: Job) -> None:
     for share, paths in grouped(job.input.samples, params.shares).items():
         samples[float(share)] = dict(zip(params.refitted, map(read_scores, paths), strict=True))
     rows = [
-        *measure.vary_options(context, lists, k, params.alphas, params.weights),
+        *measure.vary_options(SplitScorer(context, k), lists, params.alphas, params.weights),
         *measure.vary_sample(samples, k),
-        *measure.vary_primitive(context, lists, k, primitives),
+        *measure.vary_primitive(SplitScorer(context, k), lists, primitives),
     ]
     tables = pd.DataFrame(rows, columns=measure.COLUMNS), measure.agreement([*scores.values()], k)
     labels = {"dataset": job.wildcards.dataset, "seed": job.seed}

@@ -1,16 +1,18 @@
+from functools import partial
 from pkgutil import resolve_name
 
 from spade_job import Job, run
 
-from spade_eval.models.tuning import by_ndcg, thinned, tune
+from spade_eval.models.tuning import by_ndcg, tune
 from spade_eval.records.atomic import write_json
 from spade_eval.workflow.fitting import read_validation
 
 
 def main(job: Job) -> None:
-    split, k, maker = thinned(read_validation(job)), job.params.k, job.params.judge["maker"]
-    judge = resolve_name(maker)(job, split) if maker else by_ndcg(split, k)
-    write_json(job.output.choice, tune(split, job.params.grid, judge, k, job.seed))
+    maker, params = job.params.judge["maker"], job.params
+    objective = partial(resolve_name(maker), job) if maker else by_ndcg
+    choice = tune(read_validation(job), params.grid, params.k, job.seed, objective)
+    write_json(job.output.choice, choice)
 
 
 if __name__ == "__main__":

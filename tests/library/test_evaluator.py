@@ -132,3 +132,16 @@ def test_the_optuna_example_gains_spade_and_keeps_most_ndcg(tmp_path):
     result = main(str(tmp_path / "log.csv"), 12)
     assert result.value("tuned", "spade") > 1.1 * result.value("plain", "spade")
     assert result.value("tuned", "ndcg") > 0.85 * result.value("plain", "ndcg")
+
+
+def test_the_seed_moves_only_what_is_drawn():
+    def scored(**seed):
+        asked = {"k": 10, "metrics": ["ndcg"], "baselines": ["random"], "checks": False}
+        result = evaluate(**generated.frames(), recs={"m": EASE_LISTS}, **asked, **seed)
+        return result.value("m", "ndcg"), result.value("random", "ndcg")
+
+    usual, other = scored(), scored(seed=7)
+    assert usual == scored(seed=0)
+    assert other[0] == usual[0] and other[1] != usual[1]
+    with pytest.raises(InputError, match="seed must be a whole number from 0"):
+        scored(seed=-1)

@@ -5,9 +5,12 @@ import pandas as pd
 import pytest
 from support import build, generated
 
-from spade_eval import File, InputError, evaluate
+from spade_eval import File, InputError, Layout, evaluate
 from spade_eval.cli.main import main
 from spade_eval.core.masks import Mask
+from spade_eval.core.split import with_masks
+from spade_eval.inputs.exclusions import read_masks
+from spade_eval.inputs.reader import Inputs
 from spade_eval.models.base import Ranker
 from spade_eval.models.ease import EASE
 from spade_eval.models.popularity import Popularity
@@ -131,3 +134,23 @@ def test_met_items_are_not_skipped_where_users_come_back_to_them():
     )
     assert result.value("ease", "ndcg") == expected
     assert any("built-in models may list" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    ("exclude", "validation", "misspelt"),
+    [
+        ({"000001": ["3"]}, {"1": ["4"]}, "exclude"),
+        ({"1": ["000003"]}, {"2": ["3"]}, "exclude"),
+        (["000003"], {"2": ["3"]}, "exclude"),
+        ({"1": ["3"]}, {"000001": ["4"]}, "validation"),
+    ],
+)
+def test_neither_of_exclude_and_validation_hides_the_others_misspelt_ids(
+    exclude, validation, misspelt
+):
+    inputs = Inputs(Layout())
+    parts = {"train": {"1": ["1"], "2": ["2"], "3": ["3", "4"]}, "test": {"1": ["2"], "2": ["1"]}}
+    _, split = inputs.split(parts, None)
+    masks = read_masks(inputs, split, validation=validation).plus(read_masks(inputs, None, exclude))
+    with pytest.raises(InputError, match=f"{misspelt}.*00000"):
+        with_masks(split, masks)

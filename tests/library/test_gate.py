@@ -10,7 +10,7 @@ from support import generated
 
 from spade_eval import InputError, evaluate
 from spade_eval.analysis.change import changes
-from spade_eval.analysis.gate import Overlap, Terms, judge, verdict_on
+from spade_eval.analysis.gate import Overlap, Terms, run_gate, verdict_on
 from spade_eval.analysis.per_user import joined
 from spade_eval.cli.main import main
 
@@ -23,8 +23,8 @@ def measure(old, new):
 
 
 def judged(old, new, groups=()):
-    return judge(
-        TERMS, measure(old, new), {"new": Overlap(False, old >= 0, old < 0)}, groups=groups
+    return run_gate(
+        TERMS, measure(old, new), [{"new": Overlap(False, old >= 0, old < 0)}], groups=groups
     )
 
 
@@ -196,3 +196,19 @@ def test_the_command_prints_json_and_exits_by_the_gate(tmp_path, capsys, words, 
     assert gate["verdict"] == gate["candidates"]["new"]["verdict"]
     written = pd.read_csv(tmp_path / "out" / "gate.csv")
     assert list(written.change) == pytest.approx([row["change"] for row in gate["tests"]])
+
+
+def test_users_without_a_list_count_once_however_many_seeds_share_them():
+    old = values(np.random.default_rng(0), 400)
+    users, groups = pa.array(np.arange(400)).cast(pa.string()), {"few": np.arange(20)}
+
+    def decision(*lost_by_seed):
+        n = len(lost_by_seed)
+        measured = joined([users] * n, [{"old": {"ndcg": old}, "new": {"ndcg": old}}] * n)
+        lists = [{"new": Overlap(False, old >= 0, np.arange(400) < own)} for own in lost_by_seed]
+        return run_gate(TERMS, measured, lists, groups=[groups] * n).decisions["new"]
+
+    # One of 20 is no sign that more than 2% lose their list, but 10 of 200 would be.
+    assert decision(*[1] * 10).unserved_groups == []
+    in_one_seed = decision(0, 40)
+    assert (in_one_seed.unserved, in_one_seed.unserved_groups) == (0.05, ["few"])

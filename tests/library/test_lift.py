@@ -15,12 +15,12 @@ from support import build, generated
 from spade_eval import InputError, SpadeOptions, evaluate
 from spade_eval.analysis.assessment import SeedResult, summarise
 from spade_eval.analysis.curve import Curve
-from spade_eval.analysis.hits import ideal_dcg
 from spade_eval.analysis.lift import curve_at, lift_table
 from spade_eval.analysis.per_user import joined
 from spade_eval.analysis.planner import PRICES, choose_top_k, describe, fit_hit_model
 from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.analysis.summary import About
+from spade_eval.core.ndcg import ideal_dcg
 from spade_eval.core.objects import read_object, write_object
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists

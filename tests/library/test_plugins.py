@@ -135,3 +135,32 @@ def test_a_swap_for_files_of_the_same_size_and_date_runs_the_new_code(tmp_path, 
     program += f"print(import_plugin('lab:values', {folder!r})())"
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
     assert printed == "(2, 2, 2, 2)\n"
+
+
+class Typed(Ranker):
+    def __init__(self, plain=False, hinted: bool | None = None, quoted: "float | None" = None):
+        self.given = {"plain": plain, "hinted": hinted, "quoted": quoted}
+
+    learn = rank = None
+
+
+@pytest.mark.parametrize(
+    ("key", "texts", "meant"),
+    [
+        ("plain", ["true", "True", "yes", "on", "1"], True),
+        ("plain", ["false", "No", "off", "0"], False),
+        ("hinted", ["yes", "1"], True),
+        ("hinted", ["false"], False),
+        ("hinted", ["null"], None),
+        ("quoted", ["1e-3"], 0.001),
+    ],
+)
+def test_settings_that_arrive_as_text_get_their_parameters_type(key, texts, meant):
+    for text in texts:
+        value = build_model(0, f"{__name__}:Typed", {key: text}).given[key]
+        assert (value, type(value)) == (meant, type(meant))
+
+
+def test_text_that_is_no_flag_is_refused():
+    with pytest.raises(InputError, match="`plain` must be true or false, not 'ture'"):
+        build_model(0, f"{__name__}:Typed", {"plain": "ture"})

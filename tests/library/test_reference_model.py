@@ -18,7 +18,7 @@ from spade_eval.models.capped_slim import CappedSLIM
 from spade_eval.models.ease import EASE
 from spade_eval.models.ranking import top_k
 from spade_eval.models.registry import GRIDS, MODELS, default_grid
-from spade_eval.models.tuning import Judge, by_ndcg, climb, tune, validation_of
+from spade_eval.models.tuning import Objective, by_ndcg, climb, tune, validation_of
 from spade_eval.workflow.code import PROJECT
 
 SPLIT, K = generated.split(), 5
@@ -77,10 +77,18 @@ def test_a_poor_choice_by_few_validation_users_does_not_weaken_the_curve(monkeyp
 
 
 def test_another_metric_tries_the_whole_grid_and_no_more():
-    judge = Judge("length", lambda lists: lists.scores[:, 0].mean(), higher_is_better=False)
-    record = tune(validation_of(SPLIT, 0), default_grid("ease"), judge, K, 0)
+    objective = Objective("length", lambda lists: lists.scores[:, 0].mean(), higher_is_better=False)
+    record = tune(validation_of(SPLIT, 0), default_grid("ease"), K, 0, lambda *_: objective)
     assert [one["model"] for one in record["tried"]] == default_grid("ease")
     assert record["chosen"]["hyperparameters"] == {"l2": 3000}
+
+
+def test_fitted_ease_is_the_default_reference_only_where_it_would_be_chosen(monkeypatch):
+    fitted = reference.reference_from("ease_tuned", EASE().lists_for(SPLIT, 30 * K), SPLIT, K)
+    monkeypatch.setattr(reference, "free_memory", lambda: 0)
+    assert reference.fit_reference(SPLIT, K, 0, fitted=fitted) is fitted
+    monkeypatch.setattr(reference, "EASE_SIDE", 10)
+    assert reference.fit_reference(SPLIT, K, 0, fitted=fitted).name == "slim_capped_tuned"
 
 
 def test_the_config_starts_from_the_librarys_grids():

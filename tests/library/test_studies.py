@@ -101,7 +101,9 @@ def test_the_audit_judges_each_cheat_against_the_curve(tmp_path):
 
 
 def test_a_further_hit_never_lowers_the_sum_but_can_lower_the_mean():
-    values = score_with_sum(CONTEXT, {"ease": EASE().lists_for(SPLIT, 10)})["ease"].per_user
+    values = score_with_sum(SplitScorer(CONTEXT, 10), {"ease": EASE().lists_for(SPLIT, 10)})[
+        "ease"
+    ].per_user
     assert np.diff(values["spade_sum"]).min() >= 0 > np.diff(values["spade"]).min()
 
 
@@ -135,8 +137,7 @@ def test_a_model_that_only_ranks_is_reranked_in_the_study_as_it_is_alone():
 
 
 def test_reranking_raises_spade_at_the_chosen_strength():
-    validation = VALIDATION
-    found = tradeoff_split(CONTEXT, DEEP, validation, EASE(), [2], 0.9, 10)
+    found = tradeoff_split(SplitScorer(CONTEXT, 10), DEEP, VALIDATION.split, EASE(), [2], 0.9)
     spade = compare_at([found.scores], 10).values("spade", 10)
     assert found.chosen == 2
     assert spade["chosen"] == spade["2"] > spade["0"]

@@ -74,7 +74,7 @@ def by_config(paths, layout, own):
     lists = {"m": files.pop("recs")}
     planned = plan(data={"shop": files | layout}, lists=lists, algorithms=["m"])
     notes = []
-    pairs, split, _ = ready_split.read_own_split(Source([], planned.reading("shop"), notes))
+    pairs, split, *_ = ready_split.read_own_split(Source([], planned.reading("shop"), notes))
     items = ready_split.items(Source([], planned.reading("shop", items=True), notes))
     parts = {name: next(pair_tables(own)) for name, own in pairs.items()}
     source, shared = planned.outside_lists("shop", "1", "m"), layout_from(planned.layout("shop"))

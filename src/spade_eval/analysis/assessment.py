@@ -9,6 +9,7 @@ import pandas as pd
 from spade_eval.analysis.breakdown import TOP_HITS
 from spade_eval.analysis.checks import Evidence, run_checks
 from spade_eval.analysis.curve import AXES, Curve
+from spade_eval.analysis.gate import run_gate
 from spade_eval.analysis.hyperparameters import hyperparameter_frame, settings_text
 from spade_eval.analysis.lift import curve_table, lift_table
 from spade_eval.analysis.per_user import at_cutoff, joined
@@ -72,6 +73,11 @@ def summarise(about: About, trials: Sequence[SeedResult]) -> Summary:
     if first.baselines:
         checks = run_checks(Evidence(about, comparison, measured, baselines), inspections)
         summary = replace(summary, checks=checks)
+    if terms := first.gate:
+        # The lift is worked out from the two axes of the curve.
+        gated = at_cutoff(runs, about.k, [*terms.metrics, *AXES])
+        overlaps, suspects = [one.overlaps for one in inspections], summary.checks.suspects
+        summary = replace(summary, gate=run_gate(terms, gated, overlaps, curves, groups, suspects))
     return summary
 
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.analysis.hits import Hits, Values, candidates_of, ideal_dcg, values_of
+from spade_eval.analysis.hits import Hits, Values, candidates_of, values_of
 from spade_eval.analysis.planner import PRICES, choose_top_k, describe, fit_hit_model
 from spade_eval.core.lists import Lists, at_places
+from spade_eval.core.ndcg import ideal_dcg
 from spade_eval.core.pairs import entry_of
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context

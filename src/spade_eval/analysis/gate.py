@@ -46,11 +46,15 @@ class Overlap:
     """Flags for those of them who have none from the candidate."""
 
 
-def overlap(own: Lists, baseline: Lists, n_items: int, k: int) -> Overlap:
+def overlaps_of(
+    terms: Terms, lists: Mapping[str, Lists], n_items: int, k: int
+) -> dict[str, Overlap]:
     # Items outside the catalogue are numbered file by file, and are all misses.
-    ours, theirs = (np.minimum(lists.items[:, :k], n_items) for lists in (own, baseline))
-    served = theirs[:, 0] >= 0
-    return Overlap(np.array_equal(ours, theirs), served, served & (ours[:, 0] < 0))
+    theirs, found = np.minimum(lists[terms.baseline].items[:, :k], n_items), {}
+    for name in terms.candidates:
+        ours, served = np.minimum(lists[name].items[:, :k], n_items), theirs[:, 0] >= 0
+        found[name] = Overlap(np.array_equal(ours, theirs), served, served & (ours[:, 0] < 0))
+    return found
 
 
 def verdict_on(change: Change, tolerance: float) -> str:
@@ -60,20 +64,23 @@ def verdict_on(change: Change, tolerance: float) -> str:
     return PASS if low >= -tolerance and change.n_users >= ENOUGH_USERS else INCONCLUSIVE
 
 
-def judge(
+def run_gate(
     terms: Terms,
     measured: PerUserValues,
-    overlaps: Mapping[str, Overlap],
+    overlaps: Sequence[Mapping[str, Overlap]],
     curves: Sequence[Curve] = (),
     groups: Sequence[Groups] = (),
     suspects: Collection[str] = (),
 ) -> Gate:
-    """Each candidate on its own: a further one can neither help nor harm it."""
+    """Each candidate on its own: a further one can neither help nor harm it.
+
+    `overlaps`, `curves` and `groups` have an entry for each seed.
+    """
     found = changes(measured, terms.candidates, terms.baseline, terms.metrics, curves)
     in_groups, n_users = _in_groups(terms, measured, curves, groups), len(measured.panel.users)
     decisions, rows, most_unserved = {}, [], terms.tolerance("ndcg")
     for name in terms.candidates:
-        own, needed, lists = [], [], overlaps[name]
+        own, needed, lists = [], [], [seed[name] for seed in overlaps]
         for metric in terms.metrics:
             if (change := found.get((name, metric))) is None:
                 raise InputError(
@@ -83,22 +90,20 @@ def judge(
             tolerance = terms.tolerance(metric)
             row = _row(terms, name, metric, change) | {"p_value": change.p_value(tolerance)}
             row["verdict"] = verdict_on(change, tolerance)
-            if lists.equal:
+            if all(seed.equal for seed in lists):
                 row |= dict.fromkeys(NO_CHANGE, 0.0) | {"verdict": PASS}
                 in_groups.loc[in_groups.algorithm == name, NO_CHANGE] = 0.0
             elif row["verdict"] == INCONCLUSIVE:
                 needed.append(_times_the_users(change, tolerance) * n_users)
             own.append(row | {"worse": row["verdict"] == FAIL})
-        unserved, failing = (
-            lists.lost.sum() / max(lists.served.sum(), 1),
-            in_groups[in_groups.fails],
-        )
+        lost, served = np.sum([(seed.lost.sum(), seed.served.sum()) for seed in lists], axis=0)
+        unserved, failing = lost / max(served, 1), in_groups[in_groups.fails]
         decision = Decision(
             FAIL,
             doubted=name in suspects,
             unserved=float(unserved) if unserved > most_unserved else 0.0,
             groups=list(failing.group[failing.algorithm == name].unique()),
-            unserved_groups=_unserved_groups(lists, groups[0] if groups else {}, most_unserved),
+            unserved_groups=_unserved_groups(lists, groups, most_unserved),
         )
         if decision == Decision(FAIL) and not any(row["worse"] for row in own):
             decision = Decision(INCONCLUSIVE, _rounded(needed)) if needed else Decision(PASS)
@@ -115,15 +120,20 @@ def _times_the_users(change: Change, tolerance: float) -> float:
     return np.max([change.times_the_users(tolerance), ENOUGH_USERS / change.n_users, 1.2])
 
 
-def _unserved_groups(lists: Overlap, groups: Groups, most: float) -> list[str]:
-    """Those in which significantly more than this share lose their list, by a binomial test."""
-    if not (groups and lists.lost.any()):
+def _unserved_groups(lists: Sequence[Overlap], groups: Sequence[Groups], most: float) -> list[str]:
+    """Those in which significantly more than this share lose their list, by a binomial test.
+
+    Seeds can share their users, so the test takes the mean of their counts, and not the sum.
+    """
+    counts: dict[str, list[tuple[int, int]]] = {}
+    for seed, own in zip(lists, groups, strict=False):
+        for name, rows in own.items():
+            counts.setdefault(name, []).append((seed.lost[rows].sum(), seed.served[rows].sum()))
+    if not counts:
         return []
-    lost, served = np.array(
-        [(lists.lost[r].sum(), lists.served[r].sum()) for r in groups.values()]
-    ).T
+    lost, served = np.rint([np.mean(own, axis=0) for own in counts.values()]).astype(int).T
     p_values = holm(np.where(lost > 0, bdtrc(np.maximum(lost - 1, 0), served, most), 1))
-    return [name for name, p in zip(groups, p_values, strict=True) if p < SIGNIFICANCE]
+    return [name for name, p in zip(counts, p_values, strict=True) if p < SIGNIFICANCE]
 
 
 def _row(terms: Terms, name: str, metric: str, change: Change) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spade_eval.core.lists import Lists
+from spade_eval.core.ndcg import discounts_to, ideal_dcg
 from spade_eval.core.pairs import entry_of, row_numbers
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
@@ -70,11 +71,3 @@ def candidates_of(split: Split) -> np.ndarray:
     mask = split.skipped.plus(split.history)
     twice = mask.pairs[:, mask.items].getnnz(axis=1)
     return len(split.items) - mask.pairs.getnnz(axis=1) - len(mask.items) + twice
-
-
-def discounts_to(k: int) -> np.ndarray:
-    return 1 / np.log2(np.arange(k) + 2)
-
-
-def ideal_dcg(n_hits: np.ndarray, k: int) -> np.ndarray:
-    return discounts_to(k).cumsum()[np.clip(n_hits, 1, k) - 1]

@@ -6,8 +6,8 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy.special import expit
 
-from spade_eval.analysis.hits import discounts_to
 from spade_eval.core.lists import Lists
+from spade_eval.core.ndcg import discounts_to
 from spade_eval.metrics.geometry import Geometry
 from spade_eval.runtime.jit import helper, kernel
 from spade_eval.runtime.parallel import blocks, map_blocks

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from spade_eval.analysis.hits import discounts_to, ideal_dcg
 from spade_eval.analysis.planner import (
     PRICES,
     Candidates,
@@ -15,6 +14,7 @@ from spade_eval.analysis.planner import (
     out_of_fold_chances,
 )
 from spade_eval.core.lists import at_places
+from spade_eval.core.ndcg import discounts_to, ideal_dcg
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.records.atomic import PathLike, read_json, write_json
 from spade_eval.runtime.errors import InputError

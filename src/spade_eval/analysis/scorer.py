@@ -3,9 +3,10 @@
 This is the part of `Evaluator` that needs no reader and no report, so that jobs can use it too.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from spade_eval.analysis.curve import Curve, draw_curve
 from spade_eval.analysis.example_records import Examples
 from spade_eval.analysis.examples import choose_examples
 from spade_eval.analysis.explain import example_user, explain_user
-from spade_eval.analysis.gate import Terms
+from spade_eval.analysis.gate import Overlap, Terms, overlaps_of
 from spade_eval.analysis.hits import Values, expected_at_random, find_hits, values_of
 from spade_eval.analysis.leaks import find_leaks, is_split_at_random
 from spade_eval.analysis.lift import lift_of
@@ -26,7 +27,7 @@ from spade_eval.analysis.summary import LIFT
 from spade_eval.core.items import titles_of
 from spade_eval.core.lists import Lists
 from spade_eval.metrics.base import Context
-from spade_eval.metrics.compute import Choice, score_lists
+from spade_eval.metrics.compute import Choice, gather_scores, score_lists, score_shard
 from spade_eval.metrics.scores import Scores
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.reference import Reference
@@ -62,6 +63,9 @@ class Diagnostics:
     given: list[str] = field(default_factory=list)
     """The lists that came from outside, which the checks look at."""
     data_warning: str | None = None
+    gate: Terms | None = None
+    overlaps: dict[str, Overlap] = field(default_factory=dict)
+    """For each of the gate's candidates."""
 
 
 @dataclass
@@ -91,9 +95,22 @@ class SplitScorer:
             )
         return curve
 
-    def scores(self, lists: Lists, metrics: Choice) -> Scores:
-        """Every user's values, at each cutoff up to the depth of the lists."""
+    def scores(self, lists: Lists, metrics: Choice, shards: Sequence[Scores] = ()) -> Scores:
+        """Every user's values, at each cutoff up to the depth of the lists.
+
+        shards: all the `shard_scores`, which are then joined and not worked out again.
+        """
+        if shards:
+            return gather_scores(self.context, lists, metrics, shards)
         return score_lists(self.context, lists, metrics)
+
+    def shard_scores(self, lists: Lists, metrics: Choice, shard: int, shards: int) -> Scores:
+        """Those of one share of the users, counted from 0."""
+        return score_shard(self.context, lists, metrics, shard, shards)
+
+    def varied(self, **changes: Any) -> "SplitScorer":
+        """With other options or another primitive model in its context."""
+        return replace(self, context=replace(self.context, **changes))
 
     def values(self, lists: Lists, metrics: Choice) -> dict[str, float]:
         """Plain numbers at the table's K, with the lift if SPADE is among them."""
@@ -140,6 +157,8 @@ class SplitScorer:
             is_random_split=bool(given and curve) and is_split_at_random(split),
             given=list(given),
             data_warning=split.warning if checks else None,
+            gate=gate,
+            overlaps=overlaps_of(gate, lists, len(split.items), k) if gate else {},
         )
 
     def _baselines(self, spade: bool) -> dict[str, Values]:

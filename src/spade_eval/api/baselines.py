@@ -19,7 +19,6 @@ from spade_eval.models.registry import BUILT_IN, TUNED
 from spade_eval.runtime.errors import InputError, unknown_name
 from spade_eval.runtime.limits import reference_depth
 
-SEED = 0
 PRIMITIVE, REFERENCE = "primitive model", "reference"
 
 
@@ -47,6 +46,7 @@ class Baselines:
     loaded: Loaded
     k: int
     table_k: int
+    seed: int = 0
     notes: list[str] = field(default_factory=list)
     """On the repairs to the lists that were read here."""
     _fitted: dict[str, tuple[Lists, Mapping[str, Any]]] = field(default_factory=dict)
@@ -54,7 +54,8 @@ class Baselines:
 
     def built_in(self, name: str) -> Lists:
         if name not in self._fitted or self._fitted[name][0].items.shape[1] < self.k:
-            model = build_model(SEED, **spec_of(name, self.loaded.split, self.table_k, SEED))
+            spec = spec_of(name, self.loaded.split, self.table_k, self.seed)
+            model = build_model(self.seed, **spec)
             self._fitted[name] = model.lists_for(self.loaded.split, self.k), model.settings()
         lists, settings = self._fitted[name]
         notes = [f"validation users chose {settings_text([settings])}"] * name.endswith(TUNED)
@@ -125,7 +126,7 @@ class Baselines:
             return require_depth(split, reference_from("the given lists", lists, split, k), k)
         if reference is not None and reference.lower() not in BUILT_IN:
             raise unknown_name("reference model or file", reference, {*given, *BUILT_IN})
-        found = fit_reference(split, k, SEED, reference and reference.lower())
+        found = fit_reference(split, k, self.seed, reference and reference.lower())
         if len(found.rows) == len(split.users):
             self._fitted[found.name] = found.lists, found.settings
         return found

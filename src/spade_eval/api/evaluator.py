@@ -6,12 +6,17 @@ from functools import partial
 from typing import Any
 
 from spade_eval.analysis.assessment import SeedResult, summarise
-from spade_eval.analysis.gate import Terms, judge, overlap
-from spade_eval.analysis.per_user import at_cutoff
+from spade_eval.analysis.gate import Terms
 from spade_eval.analysis.scorer import SplitScorer
-from spade_eval.analysis.summary import LIFT, About, display_name
-from spade_eval.api.baselines import SEED, Baselines, is_name, name_of
-from spade_eval.api.options import GateOptions, ScoreOptions, require_named, require_tables
+from spade_eval.analysis.summary import About, display_name
+from spade_eval.api.baselines import Baselines, is_name, name_of
+from spade_eval.api.options import (
+    GateOptions,
+    ScoreOptions,
+    require_lift,
+    require_named,
+    require_tables,
+)
 from spade_eval.api.result import Result
 from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists
@@ -23,8 +28,8 @@ from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import select_metrics
 from spade_eval.models.base import Model
 from spade_eval.records.provenance import checksums, loaded_versions
-from spade_eval.runtime.errors import InputError, counted, unknown_name
-from spade_eval.runtime.limits import MAX_LIFT_K, reference_depth
+from spade_eval.runtime.errors import counted
+from spade_eval.runtime.limits import reference_depth
 from spade_eval.runtime.parallel import limit_threads
 from spade_eval.runtime.progress import progress
 
@@ -50,6 +55,7 @@ class Evaluator:
     reference: what draws the curve for the lift, given like `primitive`. Lists must be 10 times
         as deep as `table_k`. By default tuned EASE or, where that does not fit, a sparse model.
     lift: False leaves out the lift, and so fits no reference.
+    seed: of the built-in models' random draws, their validation split, and spade_swapped.
     spade: SPADE's options, such as {"alpha": 2}; the defaults are its definition.
     shared_scale: the scores of `recs` and of the primitive lists are on one scale already, so
         serendipity_gain does not divide them by each list's top score.
@@ -82,6 +88,7 @@ class Evaluator:
         primitive: str | Model | Given | None = None,
         reference: str | Model | Given | None = None,
         lift: bool = True,
+        seed: int = 0,
         spade: SpadeOptions | Mapping[str, Any] | None = None,
         shared_scale: bool = False,
         layout: Layout | Mapping[str, Any] | None = None,
@@ -94,18 +101,14 @@ class Evaluator:
             threshold=threshold,
             drop_seen=drop_seen,
             lift=lift,
+            seed=seed,
             spade=spade,
             shared_scale=shared_scale,
             threads=threads,
         )
         require_tables(train=train, test=test)
         self._metrics = select_metrics(settings.metrics)
-        has_lift = settings.lift and "spade" in self._metrics and settings.cutoff <= MAX_LIFT_K
-        if reference is not None and not has_lift:
-            raise InputError(
-                "a reference serves the lift, which must be on, with spade among the metrics and "
-                f"a table's K of at most {MAX_LIFT_K}"
-            )
+        require_lift(settings.has_lift and "spade" in self._metrics, reference)
         self._primitive, self._reference = primitive, reference
         with limit_threads(settings.threads):
             self._loaded = loaded = load(
@@ -120,9 +123,11 @@ class Evaluator:
                 threshold=settings.threshold,
                 drop_seen=settings.drop_seen,
             )
-        self._baselines = Baselines(loaded, settings.k, settings.cutoff)
+        self._baselines = Baselines(loaded, settings.k, settings.cutoff, settings.seed)
         vectors = features_of(loaded.items, loaded.split.items)
-        context = Context(loaded.split, None, vectors, settings.spade, settings.shared_scale)
+        context = Context(
+            loaded.split, None, vectors, settings.spade, settings.shared_scale, seed=settings.seed
+        )
         fit = partial(self._baselines.reference, reference, {}) if settings.lift else None
         self._scorer = SplitScorer(context, settings.cutoff, fit, loaded.items, loaded.groups)
         self._primitive_name = ""
@@ -167,7 +172,7 @@ class Evaluator:
 
         recs: a name for each algorithm, and its lists in any form that `score` takes.
         baselines: models to add as rows, such as ["ease_tuned", "popularity", EASE(l2=30)].
-        gate: the lists in use, against which all others are judged; see `Result.verdicts`.
+        gate: the lists in use, with which all others are compared; see `Result.verdicts`.
         gate_on: the gate's metrics; by default spade and ndcg. "lift" is one too.
         tolerance: the loss that the gate allows, as a share by metric. By default 0.02 of ndcg,
             and 0.05 of any other.
@@ -177,21 +182,22 @@ class Evaluator:
         asked = GateOptions.of(
             baselines=baselines, gate=gate, gate_on=gate_on, tolerance=tolerance, checks=checks
         )
-        gated = ["spade" if name == LIFT else name for name in asked.gate_on] if gate else []
-        chosen = select_metrics([*self._metrics.values(), *(set(gated) - set(self._metrics))])
-        for name in gated:
-            if not chosen[name].higher_is_better:
-                raise InputError(f"the gate needs metrics of which more is better, unlike {name}")
+        chosen = asked.with_gated(self._metrics)
+        require_lift(self._settings.has_lift, gate_on=asked.gate_on)
         with limit_threads(self._settings.threads):
             depth = self._settings.k
             if isinstance(self._reference, str) and not _is_file(self._reference):
                 depth = max(depth, reference_depth(self._settings.cutoff))
             given = self._baselines.read_all(recs, depth)
             added = _rows_for(asked.baselines, given)
-            terms = _terms(asked, list(given), list(added))
+            terms = None
+            if asked.gate is not None:
+                candidates = asked.candidates(list(given), list(added))
+                terms = Terms(asked.gate, candidates, asked.gate_on, asked.tolerance or {})
             scorer, primitive = self._prepared(given, chosen)
-            # First, since a baseline may be the reference, and one pass places all the items.
-            curves = [scorer.curve] if "spade" in chosen and scorer.curve else []
+            if "spade" in chosen:
+                # First, since a baseline may be the reference, and one pass places all the items.
+                _ = scorer.curve
             lists = {name: one.top(self._settings.k) for name, one in given.items()}
             lists |= {name: self._baseline(model) for name, model in added.items()}
             fitted = [name for name, model in added.items() if isinstance(model, str)]
@@ -204,16 +210,8 @@ class Evaluator:
             )
             notes = [*self._loaded.inputs.notes, *self._baselines.notes]
             about = self._about(list(lists), primitive, checksums(list(dict.fromkeys(paths))))
-            trial = SeedResult(SEED, scores, inspection, notes, self._loaded.inputs.warnings)
-            summary = summarise(about, [trial])
-            if terms:
-                needed = [*gated, "ndcg"]
-                measured = at_cutoff({n: [own] for n, own in scores.items()}, scorer.k, needed)
-                theirs, size = lists[terms.baseline], len(scorer.context.split.items)
-                overlaps = {n: overlap(lists[n], theirs, size, scorer.k) for n in terms.candidates}
-                groups, suspects = [dict(inspection.groups)], summary.checks.suspects
-                verdicts = judge(terms, measured, overlaps, curves, groups, suspects)
-                summary = replace(summary, gate=verdicts)
+            seed, warnings = self._settings.seed, self._loaded.inputs.warnings
+            summary = summarise(about, [SeedResult(seed, scores, inspection, notes, warnings)])
         return Result(summary, scores, [path.resolve() for path in paths])
 
     def _baseline(self, model: str | Model) -> Lists:
@@ -235,7 +233,7 @@ class Evaluator:
                 self._primitive, given, metrics, context.shared_scale
             )
             if is_given:
-                return replace(scorer, context=replace(context, primitive=lists)), name
+                return scorer.varied(primitive=lists), name
             context.primitive, self._primitive_name = lists, name
         return scorer, self._primitive_name
 
@@ -292,14 +290,3 @@ def _rows_for(models: Sequence[str | Model], given: Mapping[str, Lists]) -> dict
     """Each baseline by the name of its row, which must differ from the user's names."""
     named = {model if isinstance(model, str) else name_of(model): model for model in models}
     return {f"{name} (built in)" if name in given else name: one for name, one in named.items()}
-
-
-def _terms(asked: GateOptions, given: list[str], baselines: list[str]) -> Terms | None:
-    """The gate judges the user's lists. Nobody is about to release a baseline that we added."""
-    if asked.gate is None:
-        return None
-    if asked.gate not in (*given, *baselines):
-        raise unknown_name("lists for the gate", asked.gate, [*given, *baselines])
-    if not (candidates := [name for name in given if name != asked.gate]):
-        raise InputError(f"the gate needs other lists to compare with {asked.gate!r}")
-    return Terms(asked.gate, candidates, asked.gate_on, asked.tolerance or {})

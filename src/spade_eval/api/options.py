@@ -5,15 +5,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spade_eval.core.settings import Settings, flag, setting
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.models.registry import BUILT_IN
 from spade_eval.runtime.errors import InputError, examples, unknown_name
-from spade_eval.runtime.limits import MAX_K
+from spade_eval.runtime.limits import MAX_K, MAX_LIFT_K
 
-MAX_THREADS = 4_096
+if TYPE_CHECKING:
+    from spade_eval.metrics.base import Metric
+
+MAX_THREADS, MAX_SEED = 4_096, 2**32 - 1
 GATED = ("spade", "ndcg")
 
 
@@ -29,10 +32,11 @@ def finite(key: str, value: Any) -> float:
     return float(value)
 
 
-def whole(key: str, value: Any, highest: int = MAX_K) -> int:
+def whole(key: str, value: Any, highest: int = MAX_K, lowest: int = 1) -> int:
     is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not is_number or not 1 <= value <= highest or value % 1:
-        raise wrong("K" if key == "k" else key, f"a whole number from 1 to {highest:,}", value)
+    if not is_number or not lowest <= value <= highest or value % 1:
+        wanted = f"a whole number from {lowest} to {highest:,}"
+        raise wrong("K" if key == "k" else key, wanted, value)
     return int(value)
 
 
@@ -135,6 +139,12 @@ class ScoreOptions(SplitReading):
     )
     shared_scale: bool = setting("scores share a scale with the primitive's", flag, False)
     lift: bool = setting("fit no reference, and give no lift", flag, True)
+    seed: int = setting(
+        "of the built-in models' random draws and of their validation split (default: 0)",
+        partial(whole, highest=MAX_SEED, lowest=0),
+        0,
+        "N",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -145,6 +155,10 @@ class ScoreOptions(SplitReading):
         """The table's K."""
         return self.table_k or min(10, self.k)
 
+    @property
+    def has_lift(self) -> bool:
+        return self.lift and self.cutoff <= MAX_LIFT_K
+
 
 @dataclass(frozen=True)
 class GateOptions(Settings):
@@ -153,7 +167,7 @@ class GateOptions(Settings):
     )
     checks: bool = setting("look for no broken experiment", flag, True)
     gate: str | None = setting(
-        "judge all other lists against these. The exit status is 3 if one fails, and 4 if the "
+        "compare all other lists with these. The exit status is 3 if one fails, and 4 if the "
         "data do not settle it",
         _name,
         metavar="NAME",
@@ -174,6 +188,41 @@ class GateOptions(Settings):
         if unused := set(self.tolerance or ()) - {*self.gate_on, "ndcg"}:
             raise unknown_name("metric of the gate", min(unused), self.gate_on)
 
+    @property
+    def gated(self) -> list[str]:
+        """The metrics that must be scored for the gate. The lift comes with SPADE."""
+        return ["spade" if n == "spade_lift" else n for n in self.gate_on] if self.gate else []
+
+    def candidates(self, own: Sequence[str], built_in: Sequence[str]) -> list[str]:
+        """The lists that get a verdict. Nobody is about to release a built-in baseline."""
+        if self.gate not in (*own, *built_in):
+            raise unknown_name("lists for the gate", str(self.gate), [*own, *built_in])
+        if not (candidates := [name for name in own if name != self.gate]):
+            raise InputError(
+                f"the gate needs other lists to compare with {self.gate!r}; built-in models under "
+                "their own names get no verdict"
+            )
+        return candidates
+
+    def with_gated(self, metrics: Mapping[str, "Metric"]) -> dict[str, "Metric"]:
+        """These metrics and the gate's."""
+        from spade_eval.metrics.registry import select_metrics
+
+        chosen = select_metrics([*metrics.values(), *(n for n in self.gated if n not in metrics)])
+        for name in self.gated:
+            if not chosen[name].higher_is_better:
+                raise InputError(f"the gate needs metrics of which more is better, unlike {name}")
+        return chosen
+
+
+def require_lift(has_lift: bool, reference: object = None, gate_on: Sequence[str] = ()) -> None:
+    """Refuse the options that mean nothing without the lift."""
+    if not has_lift and (reference is not None or "spade_lift" in gate_on):
+        raise InputError(
+            f"{'the gate needs' if reference is None else 'a reference serves'} the lift, which "
+            f"must be on, with spade among the metrics and a table's K of at most {MAX_LIFT_K}"
+        )
+
 
 @dataclass(frozen=True)
 class ListOptions(SplitReading):
@@ -186,7 +235,7 @@ class RerankOptions(ListOptions):
 
 
 def require_tables(**needed: object) -> None:
-    """Refuse a missing table. The reader judges what is given."""
+    """Refuse a missing table. The reader checks what is given."""
     for name, source in needed.items():
         if source is None:
             raise wrong(name, "a data frame or a path", source)

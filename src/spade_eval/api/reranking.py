@@ -21,8 +21,9 @@ from spade_eval.core.lists import Lists, at_places, lists_table
 from spade_eval.core.pairs import entry_of
 from spade_eval.core.split import Split, with_masks
 from spade_eval.inputs.columns import Layout, as_layout
+from spade_eval.inputs.exclusions import read_masks
 from spade_eval.inputs.files import Given
-from spade_eval.inputs.loading import import_masks, require_existing
+from spade_eval.inputs.loading import require_existing
 from spade_eval.inputs.reader import Inputs
 from spade_eval.inputs.serving import read_served
 from spade_eval.metrics.base import Context
@@ -109,7 +110,7 @@ def rerank(
     with limit_threads(asked.threads):
         inputs, tested = Inputs(as_layout(layout)), None
         sources = {"train": train, "history": history, "test": test}
-        masks = import_masks(inputs, exclude, None)
+        masks = read_masks(inputs, exclude=exclude)
         if test is None:
             parts = inputs.parts(sources, asked.threshold)
         else:

@@ -33,11 +33,11 @@ def explain(arguments: Namespace) -> None:
     with limit_threads(asked.threads):
         recs = given.pop("recs")
         loaded = load(**given, threshold=asked.threshold, drop_seen=asked.drop_seen)
-        split, yardsticks = loaded.split, Baselines(loaded, k, k)
-        row, lists = row_of(split, user), yardsticks.read_all(recs, k)
+        split, models = loaded.split, Baselines(loaded, k, k)
+        row, lists = row_of(split, user), models.read_all(recs, k)
         notes = [f"{name}: {note}" for name, own in lists.items() for note in own.notes]
         lists |= {
-            f"{name} (built in)" if name in lists else name: yardsticks.built_in(name)
+            f"{name} (built in)" if name in lists else name: models.built_in(name)
             for name in map(str, baselines)
         }
         try:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from spade_eval.core.settings import declared, flag, values
+from spade_eval.core.settings import TRUTH, declared, flag, values
 from spade_eval.inputs.columns import NAMES, Layout
 from spade_eval.inputs.files import File
 from spade_eval.runtime.errors import InputError, unknown_name
@@ -18,7 +18,6 @@ FILE_SETTINGS = {
 }
 SHARED_SETTINGS = [key for key in declared(Layout) if key in FILE_SETTINGS]
 FILE_FLAGS = ("train", "history", "test", "exclude", "features", "titles", "groups")
-TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def add_input_flags(parser: ArgumentParser, needs_test: bool = True) -> None:

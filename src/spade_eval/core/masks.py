@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -45,28 +46,38 @@ class Masks:
     met: Pairs | None = None
     """Rows of train or history that were no positives. Only our own models skip them."""
     notes: Sequence[str] = ()
+    validation: Pairs | None = None
+    """Excluded too, but kept apart so that their ids cannot hide a misspelt one in the others."""
+
+    def plus(self, other: "Masks") -> "Masks":
+        """Join masks of different kinds."""
+        given: dict[str, Any] = {key: own for key, own in vars(other).items() if own is not None}
+        given["notes"] = [*self.notes, *other.notes]
+        return replace(self, **given)
 
     def excluded(self, users: pa.Array, items: pa.Array) -> Mask:
         """What must not be recommended, over the given ids."""
-        empty = csr_matrix((len(users), len(items)), dtype=np.float32)
-        pairs = empty if self.excluded_pairs is None else self.excluded_pairs.matrix(users, items)
+        pairs = csr_matrix((len(users), len(items)), dtype=np.float32)
+        for own in (self.excluded_pairs, self.validation):
+            pairs = pairs if own is None else pairs + own.matrix(users, items)
         if self.excluded_items is None:
             return Mask(pairs)
         return Mask(pairs, np.flatnonzero(positions(items, self.excluded_items) >= 0))
 
     def require_known(self, users: pa.Array, items: pa.Array) -> None:
         """Refuse exclusions that miss the split because their ids are written otherwise."""
-        pairs = self.excluded_pairs
-        for kind, own, known in (
-            ("user", pairs.users.ids if pairs else None, users),
-            ("item", pairs.items.ids if pairs else self.excluded_items, items),
-        ):
+        ids = [("exclude", "item", self.excluded_items, items)]
+        for name, pairs in (("exclude", self.excluded_pairs), ("validation", self.validation)):
+            if pairs is not None:
+                ids.append((name, "user", pairs.users.ids, users))
+                ids.append((name, "item", pairs.items.ids, items))
+        for name, kind, own, known in ids:
             if own is None or not len(own):
                 continue
-            refuse_respelt(kind, "exclude", own, "the split", known)
+            refuse_respelt(kind, name, own, "the split", known)
             if len(own) >= ENOUGH_TO_COMPARE and (positions(own, known) < 0).all():
                 raise InputError(
-                    f"no {kind} of exclude is in the split: it has "
+                    f"no {kind} of {name} is in the split: it has "
                     f"{examples(own[:4].to_pylist())}, the split has "
                     f"{examples(known[:4].to_pylist())}"
                 )

@@ -7,6 +7,7 @@ import pyarrow as pa
 from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import Coded
+from spade_eval.runtime.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -87,3 +88,13 @@ def binary(matrix: csr_matrix) -> csr_matrix:
         return matrix
     ones = np.ones(matrix.nnz, np.float32)
     return csr_matrix((ones, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def reaching(values: np.ndarray, threshold: float, file: str, role: str = "rating") -> np.ndarray:
+    """Flags for the rows that count as positives at this threshold."""
+    if not (liked := values >= threshold).any():
+        raise InputError(
+            f"{file}: no {role} reaches {threshold:g}; the highest is {values.max():g}. "
+            "Lower the threshold"
+        )
+    return liked

@@ -18,6 +18,10 @@ Value: TypeAlias = str | bool | int | float
 OneOrSeveral: TypeAlias = Value | list[Value] | tuple[Value, ...]
 ABSENT = "none"
 """In place of a column's name: no column plays this role."""
+TRUTH = dict.fromkeys(("true", "yes", "y", "t", "on", "1"), True)
+TRUTH |= dict.fromkeys(("false", "no", "n", "f", "off", "0"), False)
+"""What a flag can be called where it arrives as text. A config's own keys take the same words."""
+NULL = ("null", "None", "~")
 
 
 def text(key: str, value: Any) -> str:

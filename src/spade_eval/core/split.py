@@ -58,11 +58,11 @@ def with_masks(split: Split, masks: Masks) -> Split:
     masks.require_known(split.known_users, split.items)
     notes = [*split.notes, *masks.notes]
     excluded = masks.excluded(split.users, split.items)
-    if masks.excluded_pairs is not None:
+    if masks.excluded_pairs is not None or masks.validation is not None:
         notes.append(
             f"exclude: {counted(excluded.pairs.nnz, 'pair')} of test users and known items"
         )
-    elif masks.excluded_items is not None:
+    if masks.excluded_items is not None:
         notes.append(f"exclude: {counted(len(excluded.items), 'known item')}, for every user")
     dropped = excluded.entries_of(split.test)
     if dropped.all():

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pyarrow.parquet as pq
 from spade_eval.core.head_tail_hits import Ends
 from spade_eval.core.ids import Coded, encode, positions
 from spade_eval.core.lists import Lists, lists_table
+from spade_eval.core.masks import Masks
 from spade_eval.core.objects import read_object
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import Split, build_split, with_masks
@@ -69,9 +71,10 @@ def read_pairs(path: PathLike) -> Pairs:
 
 
 def read_split(paths: Mapping[str, Any]) -> Split:
-    """Read the files under the keys train, history and test, and one in the list `masks`."""
+    """Read the files under the keys train, history and test, and those in the list `masks`."""
     split = build_split(*(read_pairs(paths[part]) for part in ("train", "history", "test")))
-    return with_masks(split, read_object(paths["masks"][0])) if paths.get("masks") else split
+    masks = [read_object(path) for path in paths.get("masks", ())]
+    return with_masks(split, reduce(Masks.plus, masks)) if masks else split
 
 
 def write_lists(path: PathLike, lists: Lists, split: Split, **details: object) -> None:

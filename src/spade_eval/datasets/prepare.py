@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from spade_eval.core.pairs import Pairs
+from spade_eval.core.pairs import Pairs, reaching
 from spade_eval.core.store import read_pairs, read_table
 from spade_eval.datasets.filters import draw_users, k_core
 from spade_eval.datasets.protocols import (
@@ -41,6 +41,13 @@ def _column(log: PathLike, name: str, needed_for: str) -> Any:
     return read_table(log, [name])[name]
 
 
+def _liked(log: PathLike, threshold: float | None) -> np.ndarray | slice:
+    """The rows that count. Without a threshold that is a slice, which copies nothing."""
+    if threshold is None:
+        return slice(None)
+    return reaching(_column(log, "rating", "`threshold`").to_numpy(), threshold, "the log")
+
+
 def read_parts(path: PathLike) -> Parts:
     pairs = read_pairs(path)
     if "part" not in pq.read_schema(path).names:
@@ -63,14 +70,7 @@ def prepare(
     sizes, notes = {"raw": pairs.distinct().size()}, []
     if repeats := len(pairs) - sizes["raw"]["interactions"]:
         notes.append(f"{counted(repeats, 'repeated pair')} counted once")
-    liked: np.ndarray | slice = slice(None)
-    if threshold is not None:
-        ratings = _column(log, "rating", "`threshold`").to_numpy()
-        if not (liked := ratings >= threshold).any():
-            raise InputError(
-                f"no rating reaches {threshold:g}; the highest is "
-                f"{ratings.max():g}. Lower `threshold`"
-            )
+    if isinstance(liked := _liked(log, threshold), np.ndarray):
         pairs = pairs.select(liked)
     distinct = pairs.distinct()
     sizes["threshold"] = distinct.size()
@@ -98,11 +98,9 @@ def prepare(
 
 
 def timed_positives(log: PathLike, threshold: float | None) -> tuple[Pairs, np.ndarray]:
-    pairs, times = read_pairs(log), read_table(log, ["time"])["time"].to_numpy()
-    if threshold is None:
-        return pairs, times
-    liked = read_table(log, ["rating"])["rating"].to_numpy() >= threshold
-    return pairs.select(liked), times[liked]
+    pairs, liked = read_pairs(log), _liked(log, threshold)
+    times = read_table(log, ["time"])["time"].to_numpy()[liked]
+    return pairs.select(liked) if isinstance(liked, np.ndarray) else pairs, times
 
 
 def split_for_seed(

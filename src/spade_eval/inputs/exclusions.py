@@ -1,4 +1,4 @@
-"""A user's table of what must not be recommended: pairs, or items for every user."""
+"""What lists must skip: excluded pairs or items, validation pairs, and rows that were not liked."""
 
 from collections.abc import Mapping, Set
 from dataclasses import replace
@@ -7,24 +7,44 @@ import numpy as np
 from scipy.sparse import issparse
 
 from spade_eval.core.masks import Masks
+from spade_eval.core.split import Split
 from spade_eval.inputs.columns import ROW_NUMBERS, name_it, simplified
 from spade_eval.inputs.files import Given, as_file, is_path
 from spade_eval.inputs.missing_ids import without_missing_ids
 from spade_eval.inputs.reader import Inputs
-from spade_eval.inputs.table import Request
+from spade_eval.inputs.table import Request, UserTable
 
 NAME = "exclude"
 ITEMS = Request(("item",), may_be_one_column=True)
 
 
-def read_exclusions(inputs: Inputs, source: Given) -> Masks:
-    """Every row counts, whatever its rating: a tool that masks a row does so too."""
+def read_masks(
+    inputs: Inputs,
+    split: Split | None = None,
+    exclude: Given | None = None,
+    validation: Given | None = None,
+) -> Masks:
+    """All that lists must skip. With a split that `inputs` has read, its dropped rows are too.
+
+    In `exclude` and `validation` every row counts, whatever its rating, as in a tool that masks.
+    """
+    masks = Masks() if exclude is None else _read_exclusions(inputs, exclude)
+    if validation is not None:
+        masks = replace(masks, validation=_all_pairs(inputs, validation, "validation").pairs())
+    return masks if split is None else replace(masks, met=inputs.met(split))
+
+
+def _all_pairs(inputs: Inputs, source: Given, name: str) -> UserTable:
+    return without_missing_ids(inputs.table(source, name, Request(("user", "item"))), name)
+
+
+def _read_exclusions(inputs: Inputs, source: Given) -> Masks:
     file = as_file(source)
     given = file.source
     if isinstance(given, list | tuple | Set | np.ndarray) and all(map(np.isscalar, given)):
         file = replace(file, source={"item": list(given)})
     elif _has_users(inputs, file):
-        table = without_missing_ids(inputs.table(file, NAME, Request(("user", "item"))), NAME)
+        table = _all_pairs(inputs, file, NAME)
         return Masks(excluded_pairs=table.pairs(), notes=table.account(NAME))
     table = without_missing_ids(inputs.table(file, NAME, ITEMS), NAME)
     return Masks(excluded_items=table.ids("item").ids, notes=table.account(NAME))

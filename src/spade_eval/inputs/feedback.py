@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from spade_eval.core.ids import Coded, encode
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
+from spade_eval.core.pairs import reaching
 from spade_eval.core.settings import ABSENT
 from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.numbers import NUMBER, is_plain, numbers, trimmed_text
@@ -109,13 +110,8 @@ def at_threshold(table: UserTable, name: str, threshold: float) -> UserTable:
             )
         table.notes.append(f"{name}: has no ratings, so the threshold does not apply to it")
         return table
-    values = _values(table, role)
-    if values.max() < threshold:
-        raise InputError(
-            f"{table.name}: no {role} reaches {threshold:g}; the highest is {values.max():g}. "
-            "Lower the threshold"
-        )
-    return table.keep(values >= threshold, f"{name}: dropped {{}} rated below {threshold:g}")
+    liked = reaching(_values(table, role), threshold, table.name, role)
+    return table.keep(liked, f"{name}: dropped {{}} rated below {threshold:g}")
 
 
 def without_threshold(table: UserTable, name: str) -> UserTable:

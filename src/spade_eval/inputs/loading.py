@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,9 @@ import pyarrow as pa
 
 from spade_eval.core.items import require_known_items
 from spade_eval.core.lists import Lists
-from spade_eval.core.masks import Masks
 from spade_eval.core.split import Split, with_masks
 from spade_eval.inputs.columns import Layout, as_layout, matching
-from spade_eval.inputs.exclusions import read_exclusions
+from spade_eval.inputs.exclusions import read_masks
 from spade_eval.inputs.files import Given, as_file, files_behind, paths_among
 from spade_eval.inputs.groups import GROUP_COLUMNS, flag_groups
 from spade_eval.inputs.lists import LIST_COLUMNS, align_lists, by_algorithm
@@ -82,12 +81,6 @@ def import_groups(
     return groups
 
 
-def import_masks(inputs: Inputs, exclude: Given | None, split: Split | None) -> Masks:
-    """The exclusions and, for a split that `inputs` has read, the pairs that its users met."""
-    masks = Masks() if exclude is None else read_exclusions(inputs, exclude)
-    return masks if split is None else replace(masks, met=inputs.met(split))
-
-
 def log_roles(source: Given, layout: Layout | None = None) -> set[str]:
     """Which of "rating" and "time" a log has a column for, judged by its header."""
     request = Request(("user", "item"), header_only=True)
@@ -129,7 +122,7 @@ def load(
     require_existing(*sources, features, titles, groups)
     parts = {"train": train, "history": history, "test": test}
     split = inputs.split(parts, threshold, drop_seen)[1]
-    plain, split = split, with_masks(split, import_masks(inputs, exclude, split))
+    plain, split = split, with_masks(split, read_masks(inputs, split, exclude))
     inputs.notes += split.notes[len(plain.notes) :]
     if (items := inputs.items(features, titles)) is not None:
         require_known_items(items, split.items)

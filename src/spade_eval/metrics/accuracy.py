@@ -2,15 +2,14 @@
 
 import numpy as np
 
+from spade_eval.core.ndcg import ndcg_by_cutoff
 from spade_eval.metrics.base import Scoring, per_k, user_metric
 
 
 @user_metric("NDCG", "accuracy", "0 to 1", source="Järvelin and Kekäläinen 2002")
 def ndcg(scoring: Scoring) -> np.ndarray:
     """Hits discounted by 1 / log2(rank + 1), over the same for an ideal list."""
-    discounts = 1 / np.log2(scoring.ranks + 1)
-    ideal = discounts.cumsum()[np.minimum(scoring.ranks, scoring.n_relevant) - 1]
-    return (scoring.hits * discounts).cumsum(axis=1) / ideal
+    return ndcg_by_cutoff(scoring.hits, scoring.n_relevant)
 
 
 @user_metric("Hit rate", "accuracy", "0 to 1")

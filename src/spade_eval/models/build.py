@@ -1,10 +1,13 @@
 """Making a model from plain settings."""
 
 import inspect
+import re
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 
+from spade_eval.core.settings import NULL, TRUTH, flag
 from spade_eval.models.base import Model
 from spade_eval.runtime.errors import InputError, unknown_name
 from spade_eval.runtime.plugins import import_plugin, place_of
@@ -43,11 +46,25 @@ def build_model(
 
 def _typed(value: object, parameter: inspect.Parameter | None) -> object:
     """YAML reads 1e-3 as text, and --config passes every nested value as text."""
-    if isinstance(value, str) and parameter:
-        kinds = parameter.annotation, type(parameter.default)
-        if bool in kinds or "bool" in kinds:
-            return value.lower() == "true"
-        if {int, float, "int", "float"} & set(kinds):
-            with suppress(ValueError):
-                return int(value) if value.lstrip("-").isdecimal() else float(value)
-    return value
+    if not (isinstance(value, str) and parameter):
+        return value
+    kinds = _kinds_of(parameter)
+    if value in NULL and kinds & {"None", "NoneType"}:
+        return None
+    if kinds & {"int", "float"}:
+        with suppress(ValueError):
+            return int(value) if value.lstrip("-").isdecimal() else float(value)
+    if "bool" not in kinds or ("str" in kinds and value.lower() not in TRUTH):
+        return value
+    return flag(parameter.name, TRUTH.get(value.lower(), value))
+
+
+def _kinds_of(parameter: inspect.Parameter) -> set[str]:
+    """The names of the default's type and of the annotated types, as in `bool | None`."""
+    hint = parameter.annotation
+    if isinstance(hint, str):
+        names = re.sub(r"^Optional\[(.*)\]$", r"\1|None", hint).replace(" ", "").split("|")
+    else:
+        members = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
+        names = [getattr(member, "__name__", "") for member in members]
+    return {*names, type(parameter.default).__name__}

@@ -1,7 +1,7 @@
 """The reference: the strong model whose re-ranked lists draw the curve of the lift."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,8 @@ from spade_eval.core.ids import hashes_of
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
 from spade_eval.models.build import build_model
-from spade_eval.models.registry import MODELS, TUNED, default_grid
-from spade_eval.models.tuning import Spec, by_ndcg, thinned, tune, validation_of
+from spade_eval.models.registry import MODELS, TUNED, Spec, default_grid
+from spade_eval.models.tuning import tune, validation_of
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.limits import reference_depth
 from spade_eval.runtime.memory import free_memory
@@ -21,8 +21,6 @@ MOST_USERS, MOST_PAIRS = 20_000, 6_000_000
 """Of the sample on which the lift is measured."""
 # EASE is the reference while it inverts no larger a matrix, and scores no more pairs.
 EASE_SIDE, EASE_PAIRS = 10_000, 10**9
-TUNING_ITEMS = 8_192
-"""The sparse model is tuned on this many of the most popular items."""
 Divide = Callable[[Split, int], Split]
 """From a split and a seed to the validation split."""
 
@@ -54,38 +52,35 @@ def reference_from(
     return Reference(name, rows, lists.of(rows).top(reference_depth(k)), settings or {})
 
 
-def default_reference(split: Split, k: int) -> str:
+def default_reference(split: Split, is_ease_fitted: bool = False) -> str:
+    """The strongest built-in model that suits the data's size and the machine's memory."""
     side, users = min(split.train.shape), min(len(split.users), MOST_USERS)
-    fits = side <= EASE_SIDE and users * len(split.items) <= EASE_PAIRS
-    return ("ease" if fits and 10 * side**2 < free_memory() else "slim_capped") + TUNED
+    suits = side <= EASE_SIDE and users * len(split.items) <= EASE_PAIRS
+    fits = is_ease_fitted or 10 * side**2 < free_memory()
+    return ("ease" if suits and fits else "slim_capped") + TUNED
 
 
 def spec_of(name: str, split: Split, k: int, seed: int, divide: Divide = validation_of) -> Spec:
     """A built-in model's settings. Those of a name that ends in _tuned are chosen for NDCG."""
     if name in MODELS:
         return {"path": MODELS[name]}
-    validation = thinned(divide(split, seed))
-    if (model := name.removesuffix(TUNED)) == "slim_capped":
-        validation = _popular_part(validation)
+    validation, model = divide(split, seed), name.removesuffix(TUNED)
     with step(f"tuning {model}"):
-        return tune(validation, default_grid(model), by_ndcg(validation, k), k, seed)["chosen"]
-
-
-def _popular_part(split: Split) -> Split:
-    """The same users, with the rarest items hidden from the model. They still count in test."""
-    kept = np.zeros(len(split.items), np.float32)
-    kept[np.argsort(-split.item_counts, kind="stable")[:TUNING_ITEMS]] = 1
-    train = split.train.copy()
-    train.data *= kept[train.indices]
-    train.eliminate_zeros()
-    return replace(split, train=train)
+        return tune(validation, default_grid(model), k, seed)["chosen"]
 
 
 def fit_reference(
-    split: Split, k: int, seed: int, name: str | None = None, divide: Divide = validation_of
+    split: Split,
+    k: int,
+    seed: int,
+    name: str | None = None,
+    divide: Divide = validation_of,
+    fitted: Reference | None = None,
 ) -> Reference:
-    """A built-in model's deep lists; by default those of the strongest that suits the data."""
-    chosen = name or default_reference(split, k)
+    """The named built-in model's deep lists, or the default's. `fitted` serves if it is that."""
+    chosen = name or default_reference(split, is_ease_fitted=fitted is not None)
+    if fitted and fitted.name == chosen:
+        return fitted
     try:
         spec = spec_of(chosen, split, k, seed, divide)
     except InputError:

@@ -1,6 +1,8 @@
 """Models by name. They are named as text, so that fitting one does not depend on the others."""
 
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
+from pkgutil import resolve_name
 from typing import Any
 
 MODELS = {
@@ -20,12 +22,19 @@ GRIDS: dict[str, dict[str, list[float]]] = {
     "slim_capped": {"l2": [30, 100, 300]},
     "itemknn": {"neighbours": [2, 5, 10, 50, 200, 800]},
 }
-"""What tuning tries outside the workflow, whose config starts from the same values."""
+"""What tuning tries, unless a config gives other values."""
 BUILT_IN = (*MODELS, *(name + TUNED for name in GRIDS))
+Spec = dict[str, Any]
+"""Arguments for `build_model`."""
 
 
-def default_grid(model: str) -> list[dict[str, Any]]:
-    """Arguments for `build_model`, for each point of the grid."""
-    grid = GRIDS[model]
-    points = (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
-    return [{"path": MODELS[model], "hyperparameters": point} for point in points]
+def grid_specs(spec_with: Callable[..., Spec], grid: Mapping[str, Sequence[Any]]) -> list[Spec]:
+    """The model as it is first, which wins a tie, and then every other point of its grid."""
+    points = (spec_with(**dict(zip(grid, v, strict=True))) for v in product(*grid.values()))
+    return [own := spec_with(), *(point for point in points if point != own)]
+
+
+def default_grid(model: str) -> list[Spec]:
+    path = MODELS[model]
+    usual = resolve_name(path)().settings()
+    return grid_specs(lambda **own: {"path": path, "hyperparameters": usual | own}, GRIDS[model])

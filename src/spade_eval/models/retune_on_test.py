@@ -18,12 +18,12 @@ def strengthened(reference: Reference, split: Split, k: int) -> Reference:
     if not (is_tuned_ease and len(reference.rows)) or split.train.shape[0] >= ENOUGH_TRAIN_USERS:
         return reference
     sample, chosen = split.of(reference.rows), reference.settings["l2"]
-    lists, judge = {chosen: reference.lists}, by_ndcg(sample, k)
+    lists, objective = {chosen: reference.lists}, by_ndcg(sample, k)
 
     def merit(l2: float) -> float:
         if l2 not in lists:
             lists[l2] = EASE(l2).lists_for(sample, reference_depth(k))
-        return judge.value(lists[l2].top(k)) or 0.0
+        return objective.value(lists[l2].top(k)) or 0.0
 
     best = climb(merit, sorted({chosen, *GRIDS["ease"]["l2"]}), chosen)
     return replace(reference, lists=lists[best], settings={"l2": best})

@@ -1,7 +1,7 @@
 """Choosing settings on what is held out from train. Nothing here reads the test items."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,23 +9,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spade_eval.core.lists import Lists
+from spade_eval.core.ndcg import ndcg_by_cutoff
 from spade_eval.core.pairs import entry_of, pairs_of
 from spade_eval.core.split import Split, build_split
 from spade_eval.datasets.validation import at_random
 from spade_eval.models.build import build_model
-from spade_eval.models.registry import MODELS
+from spade_eval.models.registry import MODELS, Spec
 from spade_eval.runtime.errors import InputError
 
-Spec = dict[str, Any]
-"""Arguments for `build_model`."""
 MOST_VALIDATION_USERS = 10_000
+TUNING_ITEMS = 8_192
+"""slim_capped, which is meant for large catalogues, is tuned on this many popular items."""
 ONE_PEAK = (MODELS["ease"], MODELS["slim_capped"])
 """The NDCG of these rises with `l2` and then falls, so the search can walk uphill."""
 L2_RANGE = 0.01, 1e7
 
 
 @dataclass(frozen=True)
-class Judge:
+class Objective:
     """What tuning goes by."""
 
     metric: str
@@ -33,16 +34,14 @@ class Judge:
     higher_is_better: bool = True
 
 
-def by_ndcg(validation: Split, k: int) -> Judge:
-    """Worked out here, so that an edit to the metrics' code tunes no model again."""
-    test, discounts = validation.test, 1 / np.log2(np.arange(2, k + 2))
-    ideal = discounts.cumsum()[np.minimum(np.diff(test.indptr), k) - 1]
+def by_ndcg(split: Split, k: int) -> Objective:
+    n_relevant, users = np.diff(split.test.indptr)[:, None], np.arange(len(split.users))[:, None]
 
     def ndcg(lists: Lists) -> float:
-        hits = entry_of(test, np.arange(len(ideal))[:, None], lists.top(k).items) >= 0
-        return float(np.mean(hits @ discounts / ideal))
+        hits = entry_of(split.test, users, lists.top(k).items) >= 0
+        return float(ndcg_by_cutoff(hits, n_relevant)[:, -1].mean())
 
-    return Judge("ndcg", ndcg)
+    return Objective("ndcg", ndcg)
 
 
 def validation_of(split: Split, seed: int) -> Split:
@@ -52,31 +51,50 @@ def validation_of(split: Split, seed: int) -> Split:
     return build_split(**at_random(train, split.holdout, seed))
 
 
-def thinned(validation: Split) -> Split:
+def _thinned(validation: Split) -> Split:
     """More validation users would take longer, and choose no better."""
     drawn = np.random.default_rng(0).permutation(len(validation.users))[:MOST_VALIDATION_USERS]
     return validation.of(np.sort(drawn))
 
 
+def _popular_part(split: Split) -> Split:
+    """The same users, with the rarest items hidden from the model. They still count in test."""
+    kept = np.zeros(len(split.items), np.float32)
+    kept[np.argsort(-split.item_counts, kind="stable")[:TUNING_ITEMS]] = 1
+    train = split.train.copy()
+    train.data *= kept[train.indices]
+    train.eliminate_zeros()
+    return replace(split, train=train)
+
+
 def tune(
-    validation: Split, grid: Sequence[Spec], judge: Judge, k: int, seed: int
+    validation: Split,
+    grid: Sequence[Spec],
+    k: int,
+    seed: int,
+    objective_on: Callable[[Split, int], Objective] = by_ndcg,
 ) -> dict[str, Any]:
     """The models that were `tried`, each with its value, and the first of the best as `chosen`."""
+    objective = objective_on(validation := _thinned(validation), k)
+    if grid[0]["path"] == MODELS["slim_capped"]:
+        validation = _popular_part(validation)
     tried: list[dict[str, Any]] = []
 
     def merit(spec: Spec) -> float:
-        value = judge.value(build_model(seed, **spec).lists_for(validation, k))
+        value = objective.value(build_model(seed, **spec).lists_for(validation, k))
         value = np.nan if value is None else value
-        tried.append({"model": spec, judge.metric: value})
-        return value if judge.higher_is_better else -value
+        tried.append({"model": spec, objective.metric: value})
+        return value if objective.higher_is_better else -value
 
-    if judge.metric == "ndcg" and _varies_l2_alone(grid):
+    if objective.metric == "ndcg" and _varies_l2_alone(grid):
         rungs = sorted({float(spec["hyperparameters"]["l2"]) for spec in grid})
         # On the data sets that we know, the best l2 is near this multiple of an item's users.
         guess = 2.5 * validation.train.nnz / np.count_nonzero(validation.item_counts)
         chosen = _with_l2(grid[0], climb(lambda l2: merit(_with_l2(grid[0], l2)), rungs, guess))
     elif np.isnan(merits := [merit(spec) for spec in grid]).all():
-        raise InputError(f"cannot tune on {judge.metric}: it has no value on the validation users")
+        raise InputError(
+            f"cannot tune on {objective.metric}: it has no value on the validation users"
+        )
     else:
         chosen = grid[int(np.nanargmax(merits))]
     return {"chosen": chosen, "tried": tried}

@@ -12,12 +12,12 @@ from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import find_metric, select_metrics
 from spade_eval.models.build import build_model
 from spade_eval.models.reference import fit_reference
-from spade_eval.models.tuning import Judge
+from spade_eval.models.tuning import Objective
 from spade_eval.workflow.job import Job
 
 
-def by_metric(job: Job, split: Split) -> Judge:
-    judge, k = job.params.judge, job.params.k
+def by_metric(job: Job, split: Split, k: int) -> Objective:
+    judge = job.params.judge
     if isinstance(primitive := judge["primitive"], dict):
         primitive = build_model(job.seed, **primitive).lists_for(split, k)
     elif primitive != SAME_CATEGORY:
@@ -31,6 +31,6 @@ def by_metric(job: Job, split: Split) -> Judge:
         context, k, partial(fit_reference, split, k, job.seed) if by_lift else None
     )
     name, metrics = LIFT if by_lift else metric.name, select_metrics([metric])
-    return Judge(
+    return Objective(
         name, lambda lists: scorer.values(lists, metrics).get(name), metric.higher_is_better
     )

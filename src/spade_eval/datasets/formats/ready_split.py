@@ -1,17 +1,19 @@
 """A user's own split: train, test and, unless it is their train rows, the test users' history."""
 
+from spade_eval.core.masks import Masks
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import Split
 from spade_eval.datasets.formats.log import items
 from spade_eval.datasets.formats.source import Source
 from spade_eval.datasets.protocols import PARTS, Parts, with_history
+from spade_eval.inputs.exclusions import read_masks
 from spade_eval.inputs.reader import Inputs, layout_from
 
 __all__ = ["items", "read_own_split"]
 
 
-def read_own_split(source: Source) -> tuple[Parts, Split, Pairs | None]:
-    """The three parts, the split that they make, and the validation pairs if there are any."""
+def read_own_split(source: Source) -> tuple[Parts, Split, Pairs | None, Masks]:
+    """The three parts, the split that they make, any validation pairs, and what lists skip."""
     settings, threshold = source.settings, source.settings.get("threshold")
     inputs = Inputs(layout_from(settings), source.notes, warnings=source.warnings)
     files = {part: settings.get(part) or None for part in PARTS}
@@ -19,5 +21,7 @@ def read_own_split(source: Source) -> tuple[Parts, Split, Pairs | None]:
     if "history" not in parts:
         parts = with_history(parts["train"], parts["test"])
     given = settings.get("validation")
+    # First, since the validation rows that the threshold drops are not those of train.
+    masks = read_masks(inputs, split, validation=given or None)
     validation = inputs.pairs(given, "validation", threshold).distinct() if given else None
-    return {name: pairs.distinct() for name, pairs in parts.items()}, split, validation
+    return {name: pairs.distinct() for name, pairs in parts.items()}, split, validation, masks

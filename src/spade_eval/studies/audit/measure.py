@@ -21,7 +21,6 @@ from spade_eval.core.split import build_split
 from spade_eval.datasets.generator import Generator
 from spade_eval.datasets.protocols import split_users
 from spade_eval.metrics.base import Context
-from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import DEFAULT_METRICS
 from spade_eval.metrics.scores import MetricInfo, Scores
@@ -55,7 +54,7 @@ def audit_split(
     context, k = scorer.context, scorer.k
     lists = {name: one.top(k) for name, one in honest.items()}
     lists |= cheating_lists(context, ease, thresholds, k)
-    scores, aimed = score_with_sum(context, lists), {}
+    scores, aimed = score_with_sum(scorer, lists), {}
     if scorer.curve and scorer.reference:
         reference = replace(scorer.reference(), settings=scorer.curve.settings)
         cheats = reranked_reference(context, deepest(reference, context), k)
@@ -81,16 +80,15 @@ def lifts_of(audits: Sequence[Audit]) -> pd.DataFrame:
     return lift_table(measured, [audit.curve for audit in audits if audit.curve])
 
 
-def score_with_sum(context: Context, lists: Mapping[str, Lists]) -> dict[str, Scores]:
+def score_with_sum(scorer: SplitScorer, lists: Mapping[str, Lists]) -> dict[str, Scores]:
     """All the usual metrics, with SPADE both as a mean and as a sum over hits."""
-    distance = context.distance(context.options)
-    mean, total = (replace(context.options, aggregate=how) for how in ("mean", "sum"))
-    context = replace(context, options=mean, distances={mean: distance, total: distance})
+    options = scorer.context.options
+    mean, total = (scorer.varied(options=replace(options, aggregate=a)) for a in ("mean", "sum"))
     metrics = [name for name in DEFAULT_METRICS if name != "spade_unseen_share"]
     scored = {}
     for name, one in lists.items():
-        scores = score_lists(context, one, metrics)
-        summed = score_lists(replace(context, options=total), one, ["spade"]).per_user["spade"]
+        scores = mean.scores(one, metrics)
+        summed = total.scores(one, ["spade"]).per_user["spade"]
         info = {
             "spade": scores.info["spade"],
             "spade_sum": MetricInfo("SPADE (sum)", "spade", True),
@@ -121,7 +119,9 @@ def planted_check(seed: int, k: int, options: SpadeOptions) -> dict[str, Scores]
             items[user, :n_hits] = rng.permutation(found)[:n_hits]
     primitive = Lists(*popularity.recommend(split.history, k))
     context = Context(split, primitive, features_of(generator.item_table(), split.items), options)
-    scores = score_with_sum(context, {name: Lists(items) for name, items in lists.items()})
+    scores = score_with_sum(
+        SplitScorer(context, k), {name: Lists(items) for name, items in lists.items()}
+    )
     return {name: at_last_cutoff(own) for name, own in scores.items()}
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
-from spade_eval.analysis.hits import discounts_to, ideal_dcg
 from spade_eval.analysis.planner import Candidates, choose_top_k, describe, out_of_fold_chances
 from spade_eval.analysis.resampling import ENOUGH_USERS
 from spade_eval.core.lists import Lists
+from spade_eval.core.ndcg import discounts_to, ideal_dcg
 from spade_eval.core.pairs import entry_of
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.kinds import kinds_of

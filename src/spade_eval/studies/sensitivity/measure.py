@@ -8,9 +8,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.core.lists import Lists
-from spade_eval.metrics.base import Context
-from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import CHOICES
 from spade_eval.metrics.scores import Scores
 
@@ -20,14 +19,13 @@ Row = tuple[str, str, bool, str, str, float]
 
 
 def vary_options(
-    context: Context,
+    scorer: SplitScorer,
     lists: Mapping[str, Lists],
-    k: int,
     alphas: Sequence[float],
     weights: Sequence[float],
 ) -> Iterator[Row]:
     """One option at a time, around the configured ones."""
-    base = context.options
+    base = scorer.context.options
     factors: dict[str, Sequence[object]] = {
         "alpha": sorted({*alphas, base.alpha}),
         "weight": sorted({*weights, base.weight}),
@@ -35,23 +33,22 @@ def vary_options(
     }
     for factor, settings in factors.items():
         for setting in settings:
-            varied = replace(context, options=replace(base, **{factor: setting}))  # type: ignore[arg-type]
+            options = replace(base, **{factor: setting})  # type: ignore[arg-type]
             label = f"{setting:g}" if isinstance(setting, float) else str(setting)
             for name, one in lists.items():
-                value = score_lists(varied, one, ["spade"]).at(k).get("spade", math.nan)
-                yield factor, label, varied.options == base, name, "spade", value
+                value = scorer.varied(options=options).values(one, ["spade"]).get("spade", math.nan)
+                yield factor, label, options == base, name, "spade", value
 
 
 def vary_primitive(
-    context: Context,
+    scorer: SplitScorer,
     lists: Mapping[str, Lists],
-    k: int,
     primitives: Mapping[str, Lists | Literal["category"]],
 ) -> Iterator[Row]:
     """The first primitive model is the configured one."""
     for number, (label, primitive) in enumerate(primitives.items()):
         for name, one in lists.items():
-            values = score_lists(replace(context, primitive=primitive), one, ["serendipity"]).at(k)
+            values = scorer.varied(primitive=primitive).values(one, ["serendipity"])
             if "serendipity" in values:
                 yield "primitive", label, number == 0, name, "serendipity", values["serendipity"]
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
+from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.core.lists import Lists, at_places
+from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
-from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.geometry import PLANE_CELLS
 from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import Scores
@@ -36,20 +37,18 @@ class Tradeoff:
 
 
 def tradeoff_split(
-    context: Context,
+    scorer: SplitScorer,
     deep: Lists,
-    validation: Context,
+    validation: Split,
     model: Model,
     strengths: Sequence[float],
     max_ndcg_loss: float,
-    k: int,
 ) -> Tradeoff:
     """`deep` holds the model's lists to `study_depth`. It is fitted here on `validation` only."""
-    tried = at_strengths(
-        validation, model.lists_for(validation.split, study_depth(k)), strengths, k
-    )
-    chosen = choose_strength(_scored(validation, tried, ["spade", "ndcg"]), 1, max_ndcg_loss)
-    scores = _scored(context, at_strengths(context, deep, strengths, k), SHOWN)
+    inner = SplitScorer(Context(validation, options=scorer.context.options), scorer.k)
+    tried = model.lists_for(validation, study_depth(scorer.k))
+    chosen = choose_strength(_scored(inner, tried, strengths, ["spade", "ndcg"]), 1, max_ndcg_loss)
+    scores = _scored(scorer, deep, strengths, SHOWN)
     return Tradeoff({f"{s:g}": own for s, own in scores.items()} | {CHOSEN: scores[chosen]}, chosen)
 
 
@@ -68,8 +67,11 @@ def at_strengths(
     return {strength: stacked(own) for strength, own in parts.items()}
 
 
-def _scored(context: Context, lists: dict[float, Lists], metrics: list[str]) -> dict[float, Scores]:
-    return {s: at_last_cutoff(score_lists(context, one, metrics)) for s, one in lists.items()}
+def _scored(
+    scorer: SplitScorer, deep: Lists, strengths: Sequence[float], metrics: list[str]
+) -> dict[float, Scores]:
+    lists = at_strengths(scorer.context, deep, strengths, scorer.k)
+    return {s: at_last_cutoff(scorer.scores(one, metrics)) for s, one in lists.items()}
 
 
 def choose_strength(validation: dict[float, Scores], k: int, max_ndcg_loss: float) -> float:
