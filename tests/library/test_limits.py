@@ -16,7 +16,7 @@ from spade_eval.inputs import delimited
 from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request
 from spade_eval.runtime import limits
-from spade_eval.runtime.memory import free_memory
+from spade_eval.runtime.limits import free_memory
 
 VERSION_2 = {
     "proc/self/cgroup": b"0::/slurm/job_7/step_0\n",

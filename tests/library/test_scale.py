@@ -18,7 +18,7 @@ from spade_eval.core.store import read_table
 from spade_eval.metrics import base, geometry, gram, scores, spill, sweep
 from spade_eval.metrics.base import Context, metric, per_k
 from spade_eval.metrics.compute import gather_scores, score_lists, score_shard
-from spade_eval.metrics.kinds import kinds_of
+from spade_eval.metrics.distinct_items import distinct_items
 from spade_eval.metrics.neighbours import find_neighbours
 from spade_eval.metrics.planes import gather_geometry, planes_for, read_distances, write_geometry
 from spade_eval.metrics.registry import METRICS
@@ -166,15 +166,15 @@ def test_a_kept_table_of_counts_changes_no_bit(options, monkeypatch):
         train = random_matrix(200, 300, 0.1)
         with limit_threads(1):
             swept = vars(sweep.sweep(train, history, probes, options))
-        assert len(kinds_of(train).together) == size
-        found.append([swept, find_neighbours(kinds_of(train), history, items)])
+        assert len(distinct_items(train).together) == size
+        found.append([swept, find_neighbours(distinct_items(train), history, items)])
     np.testing.assert_equal(*found)
 
 
-def test_the_kinds_of_a_matrix_are_kept_until_it_is_gone():
+def test_the_distinct_items_of_a_matrix_are_kept_until_it_is_gone():
     train = random_matrix(20, 30, 0.2)
-    kept = weakref.ref(kinds_of(train))
-    assert kept() is kinds_of(train)
+    kept = weakref.ref(distinct_items(train))
+    assert kept() is distinct_items(train)
     del train
     assert kept() is None
 

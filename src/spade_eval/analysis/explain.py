@@ -13,7 +13,7 @@ from spade_eval.core.items import titles_of
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
-from spade_eval.metrics.geometry import SAME, counted_on, full_planes
+from spade_eval.metrics.geometry import RELATIVE_TOLERANCE, counted_on, full_planes
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.runtime.errors import InputError, examples
 
@@ -61,7 +61,7 @@ def explain_user(
             "distance": plane.distance[0],
             "front_popularity": front.x[nearest],
             "front_similarity": front.y[nearest],
-            "on_front": (np.hypot(dx, dy) <= SAME).any(axis=1),
+            "on_front": (np.hypot(dx, dy) <= RELATIVE_TOLERANCE).any(axis=1),
             "held_out": split.test[row].toarray()[0] > 0,
         }
     )

@@ -13,8 +13,8 @@ from spade_eval.core.lists import Lists
 from spade_eval.core.pairs import entry_of, row_numbers
 from spade_eval.core.split import Split
 from spade_eval.metrics.content import Content, compare_content
+from spade_eval.metrics.distinct_items import distinct_items
 from spade_eval.metrics.geometry import Geometry, locate
-from spade_eval.metrics.kinds import kinds_of
 from spade_eval.metrics.neighbours import Neighbours, find_neighbours
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.swapped import Swapped, locate_swapped
@@ -23,7 +23,8 @@ from spade_eval.runtime.progress import progress
 
 PlaneSettings = SpadeOptions | Swapped
 SAME_CATEGORY: Literal["category"] = "category"
-# In list positions. A block's arrays stay in cache, and a pass counts train once.
+# Both count list positions, users x K. A block is small enough to stay in the CPU's cache.
+# The blocks of one pass share their co-occurrence counts, which take a walk over train.
 BLOCK_SLOTS, PASS_SLOTS = 1 << 17, 1 << 24
 
 
@@ -43,7 +44,7 @@ class Context:
     distances: dict[PlaneSettings, np.ndarray] = field(default_factory=dict)
     """The test items' distances from the front, filled when first needed."""
     seed: int = 0
-    """Of the order in which spade_swapped hands planes on."""
+    """Decides which other user's plane each user gets in spade_swapped."""
 
     def distance(self, plane: PlaneSettings) -> np.ndarray:
         if plane not in self.distances:
@@ -77,7 +78,7 @@ class Context:
         if isinstance(plane, Swapped):
             own = self.has_plane(SpadeOptions())
             return locate_swapped(self.split, plane.seed, own, slice(0, len(own))).distance
-        # How hits are combined moves no point.
+        # Distances do not depend on `aggregate`, so those for the other choice will do.
         for how in ("mean", "sum"):
             if (alike := replace(plane, aggregate=how)) in self.distances:
                 return self.distances[alike]
@@ -95,7 +96,7 @@ class Scoring:
     lists: Lists
     first: int = 0
     outer: "Scoring | None" = None
-    """More users, with whom this block shares the costly look-ups."""
+    """The larger set of users that this block is part of. It holds the costly look-ups."""
 
     @property
     def split(self) -> Split:
@@ -128,7 +129,7 @@ class Scoring:
 
     @cached_property
     def test_entry(self) -> np.ndarray:
-        """For a hit, its place among the test matrix's entries; otherwise -1."""
+        """For a hit, its index among the test matrix's entries; otherwise -1."""
         users = np.arange(len(self.lists.items))[:, None]
         entry = entry_of(self.split.test[self.rows], users, self.lists.items)
         return np.where(entry >= 0, entry + self.split.test.indptr[self.first], -1)
@@ -154,7 +155,7 @@ class Scoring:
         if outer := self.outer:
             return Neighbours(*(values[self._rows_in(outer)] for values in outer.neighbours))
         history = self.split.history[self.rows]
-        return find_neighbours(kinds_of(self.split.train), history, self.lists.items)
+        return find_neighbours(distinct_items(self.split.train), history, self.lists.items)
 
     @cached_property
     def content(self) -> Content:

@@ -132,7 +132,7 @@ def _notes(scoring: Scoring, computed: Sequence[str]) -> list[str]:
                 f"{counted(low, 'list')} without a positive score, so serendipity_gain is 0"
             )
     if context.features is not None:
-        is_bare = np.diff(context.features.matrix.indptr) == 0
-        if bare := int(is_bare[lists.items[scoring.listed]].sum()):
-            notes.append(f"{counted(bare, 'listed item')} without features")
+        is_featureless = np.diff(context.features.matrix.indptr) == 0
+        if featureless := int(is_featureless[lists.items[scoring.listed]].sum()):
+            notes.append(f"{counted(featureless, 'listed item')} without features")
     return notes

@@ -13,8 +13,8 @@ from spade_eval.metrics.sweep import Sweep, sweep
 from spade_eval.runtime.jit import kernel
 from spade_eval.runtime.parallel import blocks
 
-# Sums of logarithms that are equal on paper can differ in their last bits.
-SAME = 1e-12
+# Sums of logarithms that are mathematically equal can differ in their last bits.
+RELATIVE_TOLERANCE = 1e-12
 PLANE_CELLS = 20_000_000
 USERS_PER_SWEEP = 500_000
 
@@ -86,7 +86,7 @@ def _place(
 ) -> np.ndarray:
     swept = sweep(counted, history, pairs, options)
     popularity, users, raw = popularity_axis(counted), row_numbers(pairs), swept.probed
-    # Only on a swapped plane can a test item be in the history. It is not its own evidence.
+    # Only on a swapped plane can a test item be in the history. Leave out its own term.
     if (inside := entry_of(history, users, pairs.indices) >= 0).any():
         raw = raw - inside * _with_itself(counted, options)[pairs.indices]
     x, y = popularity[pairs.indices], _scaled(swept, users, raw)
@@ -116,7 +116,7 @@ def full_planes(counted: csr_matrix, history: csr_matrix, options: SpadeOptions)
 
 
 def has_plane(swept: Sweep) -> np.ndarray:
-    return swept.highest - swept.lowest > SAME * np.abs(swept.highest)
+    return swept.highest - swept.lowest > RELATIVE_TOLERANCE * np.abs(swept.highest)
 
 
 def _scaled(swept: Sweep, users: np.ndarray, raw: np.ndarray) -> np.ndarray:
@@ -139,7 +139,7 @@ def _undominated(users: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     last = -1
     for point in range(len(x)):
         if last >= 0 and users[last] == users[point]:
-            if y[point] <= y[last] * (1 + SAME):
+            if y[point] <= y[last] * (1 + RELATIVE_TOLERANCE):
                 continue
             kept[last] = x[last] != x[point]
         kept[point] = True

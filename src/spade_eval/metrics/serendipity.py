@@ -81,7 +81,7 @@ def serendipity_gain(scoring: Scoring) -> np.ndarray:
     alone, shared_gain = (np.maximum(gain, 0) * scoring.hits for gain in (ours, ours - theirs))
     total = shared_gain.cumsum(axis=1) - _sum_until_primitive(scoring, shared_gain)
     total += _sum_until_primitive(scoring, alone)
-    # Adding and removing a value can leave rounding dust where the answer is 0.
+    # Adding and removing a value can leave a rounding error where the answer is 0.
     return np.where(total > 1e-13 * alone.cumsum(axis=1), total, 0) / scoring.ranks
 
 

@@ -14,7 +14,7 @@ BYTES_IN_MEMORY = 128 << 20
 
 
 class SpilledColumns(Mapping[str, np.ndarray]):
-    """Users x K values by metric, read on request. The file has no name, so it outlives nothing."""
+    """Users x K values by metric, read on request. The file vanishes with the process."""
 
     def __init__(self, names: Sequence[str], shape: tuple[int, int]) -> None:
         self._shape = shape

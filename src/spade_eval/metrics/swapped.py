@@ -17,11 +17,12 @@ class Swapped:
 
 
 def locate_swapped(split: Split, seed: int, has_plane: np.ndarray, rows: slice) -> Geometry:
-    """Place the test items of the users in `rows`, of whom `has_plane` tells.
+    """Place the test items of the users in `rows`. `has_plane` has a flag for each of them.
 
     Users without a plane neither lend one nor borrow one, and their items have no place.
     """
-    # Among the other users, a history that train knows nearly always makes a plane.
+    # Outside `rows`, assume that a user has a plane if a history item is in train. That nearly
+    # always holds; where it does not, all users' planes are computed.
     takes_part = split.history @ (split.item_counts > 0) > 0
     takes_part[rows] = has_plane
     geometry, is_complete = _borrow(split, _lenders(takes_part, seed), rows)

@@ -1,9 +1,12 @@
-"""The sweep's inner loops.
+"""The inner loops of sweep.py.
 
-A tile holds the association of some targets (its lanes) with every source, and a user's
-similarities are the sum of their history's rows. Few of those sums set a new extreme. Two screens
-pass over the rest: the sum of the rows' peaks bounds all lanes from above, and adding the rows as
-bytes bounds each from both sides. What is left open is added in float64, so no result changes.
+A *target* is an item whose similarity is wanted, and a *source* is an item in some user's history.
+A *tile* is a table of associations, with a row for each source and a column, or vector *lane*, for
+each of 64 targets. A user's similarities to those targets are the sum of their history's rows.
+
+Few of these sums are a new minimum or maximum for the user, and two cheap bounds screen out most
+of the others. The sum of the rows' maxima bounds all lanes from above. Adding the rows as bytes
+bounds each lane from both sides. Lanes that pass both are added in float64, so results are exact.
 """
 
 from typing import Any, NamedTuple
@@ -20,21 +23,22 @@ TILE = 64
 BYTES_IN_16_BITS = 257
 # With more lanes than this to add exactly, adding all of them at once is quicker.
 FEW_LANES = 6
-# On some data the screen by peaks hardly ever holds, so a tile gives it up when its patience has
-# run out. A wasted try costs 1, and one that holds earns SAVING.
+# On some data the bound by row maxima hardly ever skips a user. So each tile has a budget for it,
+# which starts at PATIENCE, falls by 1 with each failure, and rises by SAVING with each success.
 PATIENCE, SAVING = 64, 2
 
 
-class Arranged(NamedTuple):
-    """Train, by kinds of item. All are targets, and those in some history are sources too."""
+class TrainArrays(NamedTuple):
+    """Train, by distinct item. All are targets, and those in some history are sources too."""
 
     together: np.ndarray
-    """The counts by kind. If it is empty, they are made from the users."""
-    kind_of_source: np.ndarray
+    """The co-occurrence counts. If it is empty, they are counted when needed."""
+    item_of_source: np.ndarray
     users_of_target: Rows
     sources_of_user: Rows
     target_counts: np.ndarray
     target_sizes: np.ndarray
+    """How many identical items each target stands for."""
     source_counts: np.ndarray
     n_users: float
     alpha: float
@@ -46,20 +50,20 @@ class Extremes(NamedTuple):
     highest: np.ndarray
 
 
-class Room(NamedTuple):
+class TileBuffers(NamedTuple):
     """One thread's tile. A source gets a row when it first needs one, so few rows are in use."""
 
     exact: np.ndarray
     coarse: np.ndarray
     """The same, rounded down to bytes."""
-    peaks: np.ndarray
+    row_maxima: np.ndarray
     """Each row's highest value."""
     row_of: np.ndarray
-    """By source. Row 0 stays empty, and stands for none."""
+    """Each source's row. Row 0 stays empty, and is that of sources without one."""
     source_at: np.ndarray
 
 
-def make_room(n_sources: int) -> Room:
+def make_buffers(n_sources: int) -> TileBuffers:
     size = n_sources + 1
 
     def aligned(dtype: type[np.number]) -> np.ndarray:
@@ -68,7 +72,7 @@ def make_room(n_sources: int) -> Room:
         skipped = -cells.ctypes.data % 64 // cells.itemsize
         return cells[skipped : skipped + size * TILE].reshape(-1, TILE)
 
-    return Room(
+    return TileBuffers(
         aligned(np.float64), aligned(np.uint8), np.zeros(size), *np.zeros((2, size), np.uint32)
     )
 
@@ -107,13 +111,13 @@ _add_rows: Any = intrinsic(_sum_of_rows)
 
 @kernel
 def visit_tiles(
-    train: Arranged,
+    train: TrainArrays,
     history: Rows,
     owners: Rows,
     probes: Rows,
     screen: bool,
     tile_starts: np.ndarray,
-    room: Room,
+    buffers: TileBuffers,
     extremes: Extremes,
     probed: np.ndarray,
     plane: np.ndarray,
@@ -122,7 +126,7 @@ def visit_tiles(
     """Update the outputs for some tiles, and return records as rows of (user, target, value)."""
     (starts, sources), (probe_starts, probe_users), (lows, highs) = history, probes, extremes
     n_users, n_sources = len(starts) - 1, len(train.source_counts)
-    tile, coarse, peaks, row_of, source_at = room
+    tile, coarse, row_maxima, row_of, source_at = buffers
     scratch = np.zeros(n_sources, np.int32)
     rows = np.empty(_longest(starts), np.uint32)
     y, rough = np.zeros(TILE), np.zeros(TILE, np.int32)
@@ -132,10 +136,10 @@ def visit_tiles(
     for first in tile_starts:
         width, used = min(TILE, len(train.target_counts) - first), np.int64(1)
         for lane in range(width):
-            used = _fill_lane(train, first + lane, lane, scratch, room, used)
+            used = _fill_lane(train, first + lane, lane, scratch, buffers, used)
             sizes[lane] = train.target_sizes[first + lane]
             weighted[lane] = sizes[lane] * train.target_counts[first + lane]
-        scale = 255 / max(peaks[:used].max(), 1e-9)
+        scale = 255 / max(row_maxima[:used].max(), 1e-9)
         if screen:
             _round_down(tile[:used].ravel(), scale, coarse[:used].ravel())
         # Per user, one bit per lane: which targets are no candidates, and which are probed.
@@ -149,7 +153,7 @@ def visit_tiles(
             if patience and lowest == 0 and not asked[user]:
                 bound = 0.0
                 for at in range(starts[user], starts[user + 1]):
-                    bound += peaks[row_of[sources[at]]]
+                    bound += row_maxima[row_of[sources[at]]]
                 patience += SAVING if bound <= highest else -1
                 if bound <= highest:
                     continue
@@ -231,7 +235,7 @@ def visit_tiles(
                 moments[user, 2] += products
         for row in range(1, used):
             row_of[source_at[row]] = 0
-        tile[:used], peaks[:used] = 0.0, 0.0
+        tile[:used], row_maxima[:used] = 0.0, 0.0
     return np.array(records).reshape((-1, 3))
 
 
@@ -261,21 +265,26 @@ def _lane_bits(users_of: Rows, first: int, width: int, n_users: int) -> np.ndarr
 
 @helper
 def _fill_lane(
-    train: Arranged, target: int, lane: int, scratch: np.ndarray, room: Room, used: np.int64
+    train: TrainArrays,
+    target: int,
+    lane: int,
+    scratch: np.ndarray,
+    buffers: TileBuffers,
+    used: np.int64,
 ) -> np.int64:
     """Write the target's positive association with each source into a lane.
 
     `used` is the number of rows in use, which is also returned.
     """
-    tile, _, peaks, row_of, source_at = room
+    tile, _, row_maxima, row_of, source_at = buffers
     user_starts, users = train.users_of_target
     source_starts, sources = train.sources_of_user
     its_users = users[user_starts[target] : user_starts[target + 1]]
     increments = np.int64(0)
     if len(train.together):
         known, its_users, increments = train.together[target], its_users[:0], np.int64(len(scratch))
-        for position, kind in enumerate(train.kind_of_source):
-            scratch[position] = known[kind]
+        for position, item in enumerate(train.item_of_source):
+            scratch[position] = known[item]
     for user in its_users:
         begin, end = source_starts[user], source_starts[user + np.uint32(1)]
         increments += np.int64(end) - np.int64(begin)
@@ -284,18 +293,18 @@ def _fill_lane(
     n, n_target, source_counts = train.n_users, train.target_counts[target], train.source_counts
     alpha, normalised = train.alpha, train.normalised
     # Find the non-zero counts by the shorter way: walk the users again, or scan the sources.
-    met, n_met = np.empty(min(int(increments), len(scratch)) + 1, np.uint32), 0
+    cooccurring, n_cooccurring = np.empty(min(int(increments), len(scratch)) + 1, np.uint32), 0
     if 2 * increments < len(scratch):
         for user in its_users:
             for at in range(source_starts[user], source_starts[user + np.uint32(1)]):
-                met[n_met] = sources[at]
-                n_met += 1
+                cooccurring[n_cooccurring] = sources[at]
+                n_cooccurring += 1
     else:
         for position in range(len(scratch)):
-            met[n_met] = position
-            n_met += scratch[position] > 0
+            cooccurring[n_cooccurring] = position
+            n_cooccurring += scratch[position] > 0
     value = last_together = last_product = 0.0
-    for source in met[:n_met]:
+    for source in cooccurring[:n_cooccurring]:
         together, product = float(scratch[source]), n_target * source_counts[source]
         scratch[source] = 0
         if together * n <= product and not (normalised and together == n):
@@ -313,5 +322,5 @@ def _fill_lane(
             row_of[source], source_at[used] = used, source
             used += 1
         row = row_of[source]
-        tile[row, lane], peaks[row] = value, max(peaks[row], value)
+        tile[row, lane], row_maxima[row] = value, max(row_maxima[row], value)
     return used

@@ -7,8 +7,8 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.masks import Mask
 from spade_eval.core.pairs import column_counts
+from spade_eval.metrics.distinct_items import NO_TABLE, distinct_items
 from spade_eval.metrics.gram import gram, is_affordable
-from spade_eval.metrics.kinds import NO_TABLE, kinds_of
 from spade_eval.models.base import Model, require_positive
 from spade_eval.models.product import dense_product
 from spade_eval.models.ranking import Ranking, top_k_of_product
@@ -18,7 +18,7 @@ from spade_eval.runtime.parallel import map_blocks
 L1, TOLERANCE = 0.5, 1e-4
 HEAD = 4_096
 """The counts between this many of the most popular items are kept in a table."""
-FEWEST_CANDIDATES, MOST_TARGETS = 32, 1_000
+MIN_CANDIDATES, MAX_TARGETS = 32, 1_000
 
 
 @dataclass
@@ -55,9 +55,9 @@ class CappedSLIM(Model):
         sources, targets, weights = map(np.concatenate, zip(*solved, strict=True))
         self.weights = csr_matrix((weights, (order[sources], order[targets])), (len(order),) * 2)
         # A bestseller has a tiny weight for most of the catalogue, which would only slow ranking.
-        for source in np.flatnonzero(self.weights.getnnz(axis=1) > MOST_TARGETS):
+        for source in np.flatnonzero(self.weights.getnnz(axis=1) > MAX_TARGETS):
             row = self.weights.data[self.weights.indptr[source] : self.weights.indptr[source + 1]]
-            row[row < np.partition(row, -MOST_TARGETS)[-MOST_TARGETS]] = 0
+            row[row < np.partition(row, -MAX_TARGETS)[-MAX_TARGETS]] = 0
         self.weights.eliminate_zeros()
 
     def score(self, history: csr_matrix) -> np.ndarray:
@@ -70,9 +70,9 @@ class CappedSLIM(Model):
 
 def _all_counts(train: csr_matrix, items: np.ndarray) -> np.ndarray:
     """In a small catalogue, the table that the metrics and every fit on this matrix share."""
-    if not (is_affordable(len(items), train.nnz) and len(table := kinds_of(train).together)):
+    if not (is_affordable(len(items), train.nnz) and len(table := distinct_items(train).together)):
         return NO_TABLE
-    own = kinds_of(train).of_item[items]
+    own = distinct_items(train).of_item[items]
     return table if own[-1] == len(items) - 1 else table[np.ix_(own, own)]
 
 
@@ -87,11 +87,11 @@ def _solve_range(
     first: int,
     stop: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Sources, targets and weights. Items are numbered from the most popular.
+    """Each weight with its source (history item) and target. Item 0 is the most popular.
 
     If no users are given, `head` holds all the counts.
     """
-    together, met = np.zeros(len(counts), np.float32), np.empty(len(counts) + 1, np.uint32)
+    together, cooccurring = np.zeros(len(counts), np.float32), np.empty(len(counts) + 1, np.uint32)
     place, local = np.full(len(counts), -1, np.int16), np.empty((cap, cap), np.float32)
     sources, targets = np.empty((2, (stop - first) * cap), np.int32)
     found, size = np.empty(len(sources), np.float32), 0
@@ -101,12 +101,12 @@ def _solve_range(
             others = np.flatnonzero(head[target]).astype(np.uint32)
             together[others] = head[target][others]
         else:
-            others = met[: _count_with(items_of, users, together, met)]
+            others = cooccurring[: _count_with(items_of, users, together, cooccurring)]
         together[target] = 0
         gains = np.empty(len(others), np.float32)
         for at, item in enumerate(others):
             gains[at] = max(together[item] - L1, 0) ** 2 / (counts[item] + l2)
-        chosen = _best(others, gains, min(cap, FEWEST_CANDIDATES + 2 * int(counts[target])))
+        chosen = _best(others, gains, min(cap, MIN_CANDIDATES + 2 * int(counts[target])))
         slopes = together[chosen] - np.float32(L1)
         together[others] = 0
         _count_among(items_of, users, chosen, len(head), place, local)
@@ -119,15 +119,17 @@ def _solve_range(
 
 
 @helper
-def _count_with(items_of: Rows, users: np.ndarray, together: np.ndarray, met: np.ndarray) -> int:
-    """Count how many of the users have each item, and list those items in `met`."""
-    (starts, items), n_met = items_of, 0
+def _count_with(
+    items_of: Rows, users: np.ndarray, together: np.ndarray, cooccurring: np.ndarray
+) -> int:
+    """Count how many of the users have each item, and list those items in `cooccurring`."""
+    (starts, items), n_cooccurring = items_of, 0
     for user in users:
         for at in range(starts[user], starts[user + np.uint32(1)]):
-            met[n_met] = items[at]
-            n_met += together[items[at]] == 0
+            cooccurring[n_cooccurring] = items[at]
+            n_cooccurring += together[items[at]] == 0
             together[items[at]] += 1
-    return n_met
+    return n_cooccurring
 
 
 @helper

@@ -78,7 +78,7 @@ def _ridge_inverse(matrix: csr_matrix, l2: float) -> np.ndarray:
 
 @kernel
 def _add_rows(matrix: np.ndarray, history: Rows, scores: np.ndarray) -> None:
-    """Binary history x matrix, by strips of columns. Four rows at once keep the memory busy."""
+    """Binary history x matrix, by strips of columns. Adding four rows at once is quicker."""
     starts, items = history
     for first in range(0, matrix.shape[1], STRIP_COLUMNS):
         strip = slice(first, first + STRIP_COLUMNS)

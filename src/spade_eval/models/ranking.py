@@ -63,11 +63,11 @@ def _select_stored(
     k = items.shape[1]
     for user in range(len(items)):
         own = slice(stored[0][user], stored[0][user + 1])
-        columns, barred = stored[1][own], masked[1][masked[0][user] : masked[0][user + 1]]
-        before = allowed[barred]
-        allowed[barred] = False
+        columns, skipped = stored[1][own], masked[1][masked[0][user] : masked[0][user + 1]]
+        before = allowed[skipped]
+        allowed[skipped] = False
         values = scores[own] * allowed[columns]
-        allowed[barred] = before
+        allowed[skipped] = before
         least = np.partition(values, len(values) - k)[-k] if len(values) > k else 0
         kept = np.flatnonzero((values >= least) & (values > 0))
         kept = kept[np.argsort(columns[kept])]

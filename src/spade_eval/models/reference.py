@@ -13,8 +13,7 @@ from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS, TUNED, Spec, default_grid
 from spade_eval.models.tuning import tune, validation_of
 from spade_eval.runtime.errors import InputError
-from spade_eval.runtime.limits import reference_depth
-from spade_eval.runtime.memory import free_memory
+from spade_eval.runtime.limits import free_memory, reference_depth
 from spade_eval.runtime.progress import step
 
 MOST_USERS, MOST_PAIRS = 20_000, 6_000_000

@@ -20,7 +20,7 @@ _budget: ContextVar[int | None] = ContextVar("threads", default=None)
 _SET_PER_THREAD = ["openmp", "mkl"]
 _changing_limits = threading.Lock()
 _limits: list[int] = []
-_found: dict[str, tuple[Callable[[int], object], int]] = {}
+_originals: dict[str, tuple[Callable[[int], object], int]] = {}
 
 
 def thread_count() -> int:
@@ -54,7 +54,7 @@ def limit_libraries(threads: int) -> Iterator[None]:
         try:
             with _changing_limits:
                 _limits.append(threads)
-                _note_settings(pools)
+                _remember_original_limits(pools)
                 _apply_limits()
             yield
         finally:
@@ -63,20 +63,20 @@ def limit_libraries(threads: int) -> Iterator[None]:
                 _apply_limits()
 
 
-def _note_settings(pools: ThreadpoolController) -> None:
+def _remember_original_limits(pools: ThreadpoolController) -> None:
     for pool in pools.lib_controllers:
         if pool.internal_api not in _SET_PER_THREAD:
-            _found.setdefault(pool.filepath, (pool.set_num_threads, pool.num_threads))
+            _originals.setdefault(pool.filepath, (pool.set_num_threads, pool.num_threads))
     # Looked up, not imported: the download environment has no Arrow.
     if arrow := sys.modules.get("pyarrow"):
-        _found.setdefault("pyarrow", (arrow.set_cpu_count, arrow.cpu_count()))
+        _originals.setdefault("pyarrow", (arrow.set_cpu_count, arrow.cpu_count()))
 
 
 def _apply_limits() -> None:
-    for set_threads, original in _found.values():
+    for set_threads, original in _originals.values():
         set_threads(min(_limits, default=original))
     if not _limits:
-        _found.clear()
+        _originals.clear()
 
 
 def blocks(n_rows: int, size: int) -> list[slice]:

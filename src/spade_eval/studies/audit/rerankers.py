@@ -11,7 +11,7 @@ from spade_eval.core.lists import Lists
 from spade_eval.core.ndcg import discounts_to, ideal_dcg
 from spade_eval.core.pairs import entry_of
 from spade_eval.metrics.base import Context
-from spade_eval.metrics.kinds import kinds_of
+from spade_eval.metrics.distinct_items import distinct_items
 from spade_eval.metrics.neighbours import find_neighbours
 from spade_eval.runtime.jit import helper, kernel
 from spade_eval.runtime.limits import reference_depth
@@ -37,7 +37,7 @@ def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[
     distance, depth = plain.distance, reference_depth(k)
     near, near_distance, scores = deep.top(depth), distance[:, :depth].copy(), scores_of(deep)
     more = [
-        find_neighbours(kinds_of(split.train), split.history, near.items).best_cosine,
+        find_neighbours(distinct_items(split.train), split.history, near.items).best_cosine,
         distance[:, :k].mean(axis=1, keepdims=True),
         np.where(near.items >= 0, scores[:, :depth], 0) / np.abs(scores[:, :1]).clip(1e-9),
     ]
