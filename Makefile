@@ -8,13 +8,8 @@ PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
 
 .PHONY: demo paper test test-fast test-oldest test-numpy1 test-peers test-system test-slurm lint format schema
 
-demo paper: export SPADE_EVAL_COMPACT ?= $(if $(ARGS),,1)
-
-demo: .venv/installed
-	$(SNAKEMAKE) --cores $(CORES) --configfile config/demo.yaml $(ARGS)
-
-paper: .venv/installed
-	$(SNAKEMAKE) --cores $(CORES) $(ARGS)
+demo paper: .venv/installed
+	$(BIN)/python -m spade_eval $@ --cores $(CORES) $(ARGS)
 
 test: .venv/installed-dev
 	$(PYTEST) $(ARGS)

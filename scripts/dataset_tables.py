@@ -5,7 +5,8 @@ from spade_eval.report.files import write_tables_of
 
 
 def main(job: Job) -> None:
-    write_tables_of(job.output.metrics_csv.parent, [read_object(job.input.summary)])
+    write_tables_of(job.output.done.parent / "tables", [read_object(job.input.summary)])
+    job.output.done.touch()
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ from threading import Event
 
 import pytest
 
+from spade_eval.cli import supervise
 from spade_eval.runtime import progress
-from spade_eval.workflow import console
 
 
 def test_only_a_slow_step_says_what_it_does(monkeypatch, caplog):
@@ -29,13 +29,9 @@ def test_a_bar_is_shown_on_a_terminal_only(is_terminal, monkeypatch, capsys):
 
 
 def test_a_log_names_the_workflows_slow_jobs_and_not_its_quick_ones(monkeypatch):
-    lines, compact = Queue(), console.CompactProgress()
-    monkeypatch.setattr(console.tqdm, "write", lambda line, _: lines.put(line))
-    monkeypatch.setattr(console, "SLOW_SECONDS", 0.5)
-    for fields in (
-        {"event": "job_info", "jobid": 1, "rule_msg": "Quick"},
-        {"event": "job_finished", "job_id": 1},
-        {"event": "job_info", "jobid": 2, "rule_msg": "Slow"},
-    ):
-        compact.filter(logging.makeLogRecord(fields | {"levelno": logging.INFO}))
+    lines, brief = Queue(), supervise.Progress()
+    monkeypatch.setattr(supervise.tqdm, "write", lambda line, _: lines.put(line))
+    monkeypatch.setattr(supervise, "SLOW_SECONDS", 0.5)
+    for line in ("Job 1: Quick", "Finished jobid: 1 (Rule: fit)", "Job 2: Slow"):
+        brief.read(line)
     assert lines.get(timeout=30) == "Slow ..." and lines.empty()

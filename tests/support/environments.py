@@ -28,7 +28,7 @@ def job_rules():
     """The text of each rule that runs a script, by the rule's name."""
     text = "".join(path.read_text() for path in (ROOT / "workflow" / "rules").glob("*.smk"))
     rules = re.findall(r"^rule (\w+):\n((?:    .*\n)+)", text, re.M)
-    return {name: body for name, body in rules if "    output:" in body}
+    return {name: body for name, body in rules if "    script:" in body}
 
 
 def scripts_by_environment():

@@ -80,10 +80,17 @@ class Project:
         """What a run would do: each job's one-line message."""
         return set(re.findall(r"^Job \d+: (.*)$", self.run(*words, "--dry-run", **changes), re.M))
 
-    def reasons(self, *words, **changes):
-        """Why a run would repeat jobs, in our words."""
-        output = self.run(*words, "--dry-run", **changes)
-        return set(re.findall(r"[Rr]eason: Changed: (.*)$", output, re.M))
+    def launch(self, *words, **changes):
+        """Through `spade-eval run`."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / "spade-eval.yaml").write_text(
+            yaml.safe_dump(self.config | changes, sort_keys=False)
+        )
+        command = [sys.executable, "-m", "spade_eval", "run", *words]
+        environment = ENVIRONMENT | self.environment
+        return subprocess.run(
+            command, cwd=self.folder, env=environment, capture_output=True, text=True
+        )
 
     def table(self, name, **options):
         return pd.read_csv(self.results / "tables" / f"{name}.csv", **options)

@@ -3,12 +3,8 @@
 import subprocess
 import sys
 
-import pytest
 import yaml
-from support.project import ENVIRONMENT, TINY
-
-from spade_eval.cli import launch
-from spade_eval.cli.main import main
+from support.project import ENVIRONMENT, TINY, Project
 
 
 def test_another_folders_config_is_read_even_without_a_home_to_write_to(tmp_path):
@@ -22,11 +18,7 @@ def test_another_folders_config_is_read_even_without_a_home_to_write_to(tmp_path
     assert (tmp_path / "proj" / "results" / "tiny" / "seed-1" / "train.parquet").exists()
 
 
-def test_on_windows_the_exit_status_is_snakemakes(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv(launch.COMPACT, "1")
-    monkeypatch.setattr(launch, "snakemake_command", lambda *_: [sys.executable, "-c", "exit(7)"])
-    monkeypatch.setattr(launch, "IS_WINDOWS", True)
-    with pytest.raises(SystemExit) as ended:
-        main(["demo"])
-    assert ended.value.code == 7
+def test_a_failure_that_no_job_explains_is_shown_in_snakemakes_words(tmp_path):
+    done = Project(tmp_path, TINY).launch("no-such-target")
+    assert done.returncode == 1
+    assert "No rule to produce no-such-target" in done.stderr

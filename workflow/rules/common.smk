@@ -11,7 +11,6 @@ if (
 ).is_dir():
     sys.path.insert(0, str(SOURCE))
 
-from spade_eval.records.ledger import Ledger
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.limits import MAX_LIFT_K, reference_depth
 from spade_eval.workflow import algorithms, resources as sized
@@ -19,14 +18,12 @@ from spade_eval.workflow.code import PROJECT
 from spade_eval.workflow.config import load_config
 from spade_eval.workflow.data_plan import SAMPLE
 from spade_eval.workflow.plan import REFERENCE_MODELS, Plan
-from spade_eval.workflow.schema import STUDIES
-from spade_eval.workflow.sources import date_of
 
 # Snakemake puts this path into its shell commands unquoted.
 if " " in sys.executable and Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
 
-if workflow.storage_settings.default_storage_provider:
+if any(word.startswith("--default-storage-provider") for word in sys.argv):
     sys.exit(
         "Error: spade-eval cannot use a storage plugin, as it checks its results where they "
         "lie. Run it in a local or shared folder, and copy that folder afterwards"
@@ -52,16 +49,27 @@ SCORES = SEED / "scores" / "{algorithm}.parquet"
 # An algorithm's lists to the depth of the reference curve, if they draw it.
 DEEP = SEED / "deep" / "{algorithm}.zip"
 GEOMETRY = SEED / "geometry.parquet"
+SHARD = SEED / "shards" / "{shard}"
+INTERACTIONS = DATASET / "interactions.parquet"
+ITEMS = DATASET / "items.parquet"
+CORE = DATASET / "core.parquet"
+MASKS = SEED / "masks.zip"
+GROUPS = SEED / "groups.zip"
+DEEPER = SEED / "deep" / "{depth}" / "{algorithm}.zip"
+REFERENCE_LISTS = SEED / "reference.zip"
+CHOICE = SEED / "tuning" / "{model}.json"
+ABLATION = SEED / "ablation.zip"
+DIAGNOSTICS = SEED / "inspection.zip"
+SUMMARY = DATASET / "summary.zip"
+CASES = DATASET / "case-studies.zip"
+GEOMETRY_SHARD = SHARD / "geometry.parquet"
+SCORES_SHARD = SHARD / "scores" / "{algorithm}.parquet"
 PARTS = ("train", "history", "test")
 SPLIT = {part: SEED / f"{part}.parquet" for part in PARTS} | {
     "about": SEED / "split.json"
 }
 VALIDATION = [SEED / "validation" / f"{part}.parquet" for part in PARTS]
 THREADS = sized.threads(CONFIG.max_threads)
-
-LEDGER = Ledger(RESULTS)
-# Those of a workflow that uses ours as a module.
-OTHERS_RULES = list(workflow.rules)
 
 
 def one_of(names):
@@ -81,21 +89,6 @@ wildcard_constraints:
     algorithm=r"[^/]+",
     model=one_of(algorithms.grids(CONFIG)),
     file=r"[^/]+",
-
-
-def users_files(paths):
-    """Users' files or folders as inputs. One that a rule makes, ours or theirs, is waited for.
-
-    Any other counts by its content and not its date. If it is missing, its job fails and says
-    so, while the other data sets go on.
-    """
-    found = []
-    for path in (Path(name).expanduser() for name in paths):
-        if any(maker.is_producer(str(path)) for maker in workflow.rules):
-            found.append(str(path))
-        elif date_of(path):
-            found.append(ancient(str(path)))
-    return found
 
 
 def sources_of(dataset, keys):
@@ -119,11 +112,11 @@ def of_parent(name):
 
 def tuning_choice(algorithm):
     base = algorithms.tuned_from(CONFIG, algorithm)
-    return each(SEED / "tuning" / "{model}.json", model=[base] if base else [])
+    return each(CHOICE, model=[base] if base else [])
 
 
 def deep_lists(algorithm, depth):
-    return each(rules.fit_deep.output.deep, algorithm=algorithm, depth=depth)[0]
+    return each(DEEPER, algorithm=algorithm, depth=depth)[0]
 
 
 def shards_of(pattern):
@@ -135,35 +128,9 @@ def section_of(study):
     return RESULTS / "studies" / study / "section.json"
 
 
-def tables_in(folder, names):
-    return {name.replace(".", "_"): update(folder / "tables" / name) for name in names}
-
-
-def cases_of(datasets):
-    having = [name for name in datasets if PLAN.data(name).case_studies]
-    return expand(rules.case_studies.output, dataset=having)
-
-
-def studies_in_report():
-    """A study that was asked for once stays, and stays up to date, until its folder is deleted."""
-    asked = {*CONFIG.studies, *workflow.dag_settings.targets}
-    return [s for s in STUDIES if s in asked or LEDGER.was_made(section_of(s))]
-
-
-def report_inputs(datasets):
-    return {
-        "summaries": expand(rules.summarise.output, dataset=datasets),
-        "figures": expand(rules.figures.output.section, dataset=datasets),
-        "ablation": expand(
-            rules.geometry.output.ablation, dataset=datasets, seed=CONFIG.seeds
-        ),
-        "cases": cases_of(datasets),
-    }
-
-
 def masks_of(wildcards):
     parent = PLAN.parent(wildcards.dataset)
-    masks = expand(rules.import_masks.output, dataset=parent, seed=wildcards.seed)
+    masks = expand(MASKS, dataset=parent, seed=wildcards.seed)
     return masks if PLAN.masking(parent) else []
 
 
@@ -173,7 +140,7 @@ def reference_of(wildcards):
     if CONFIG.table_k > MAX_LIFT_K:
         return []
     if name is None:  # the default, with a job of its own
-        return expand(rules.fit_reference.output, **wildcards)
+        return expand(REFERENCE_LISTS, **wildcards)
     if name in (*PLAN.algorithms(wildcards.dataset), *CONFIG.lists):  # its lists exist
         return expand(DEEP, algorithm=name, **wildcards)
     return expand(deep_lists(name, reference_depth(CONFIG.table_k)), **wildcards)

@@ -20,6 +20,8 @@ rule splits:
 
 
 rule download:
+    input:
+        recipe=download_recipe,
     output:
         # update() keeps Snakemake from deleting a good copy before the job starts.
         update(Path(CONFIG.cache_dir, "{dataset}", "{file}")),
@@ -41,10 +43,18 @@ rule download:
 
 rule read:
     input:
-        downloads=lambda w: ancient(PLAN.downloads(w.dataset)),
-        files=lambda w: sources_of(w.dataset, ["path"]),
+        **with_recipe(
+            "read",
+            INTERACTIONS,
+            downloads=lambda w: ancient(PLAN.downloads(w.dataset)),
+            files=lambda w: sources_of(w.dataset, ["path"]),
+            params=dict(
+                reader=lambda w: PLAN.reader(w.dataset),
+                settings=lambda w: PLAN.reading(w.dataset),
+            ),
+        ),
     output:
-        interactions=DATASET / "interactions.parquet",
+        interactions=INTERACTIONS,
     log:
         LOGS / "{dataset}" / "read.log",
     benchmark:
@@ -53,9 +63,6 @@ rule read:
         "../../envs/data.yaml"
     resources:
         **sized.needs(PLAN.reading_demand),
-    params:
-        reader=lambda w: PLAN.reader(w.dataset),
-        settings=lambda w: PLAN.reading(w.dataset),
     message:
         "Reading {wildcards.dataset}"
     script:
@@ -65,10 +72,19 @@ rule read:
 # Titles and features. No model depends on them.
 rule read_items:
     input:
-        downloads=lambda w: ancient(PLAN.downloads(w.dataset)),
-        files=lambda w: sources_of(w.dataset, ["features", "titles"]),
+        **with_recipe(
+            "read_items",
+            ITEMS,
+            downloads=lambda w: ancient(PLAN.downloads(w.dataset)),
+            files=lambda w: sources_of(w.dataset, ["features", "titles"]),
+            params=dict(
+                reader=lambda w: PLAN.reader(w.dataset),
+                settings=lambda w: PLAN.reading(w.dataset, items=True),
+                is_own=lambda w: PLAN.is_own(w.dataset),
+            ),
+        ),
     output:
-        table=DATASET / "items.parquet",
+        table=ITEMS,
     log:
         LOGS / "{dataset}" / "read-items.log",
     benchmark:
@@ -77,10 +93,6 @@ rule read_items:
         "../../envs/data.yaml"
     resources:
         **sized.needs(PLAN.reading_demand),
-    params:
-        reader=lambda w: PLAN.reader(w.dataset),
-        settings=lambda w: PLAN.reading(w.dataset, items=True),
-        is_own=lambda w: PLAN.is_own(w.dataset),
     message:
         "Reading the items of {wildcards.dataset}"
     script:
@@ -89,9 +101,18 @@ rule read_items:
 
 rule filter:
     input:
-        interactions=rules.read.output.interactions,
+        **with_recipe(
+            "filter",
+            CORE,
+            interactions=INTERACTIONS,
+            params=dict(
+                settings=lambda w: PLAN.filtering(w.dataset),
+                raw_counts=lambda w: PLAN.data(w.dataset).model_dump()["raw_counts"],
+                verified=lambda w: PLAN.is_verified(w.dataset),
+            ),
+        ),
     output:
-        core=DATASET / "core.parquet",
+        core=CORE,
     log:
         LOGS / "{dataset}" / "filter.log",
     benchmark:
@@ -100,10 +121,6 @@ rule filter:
         "../../envs/data.yaml"
     resources:
         **sized.needs(sized.of_rows),
-    params:
-        settings=lambda w: PLAN.filtering(w.dataset),
-        raw_counts=lambda w: PLAN.data(w.dataset).model_dump()["raw_counts"],
-        verified=lambda w: PLAN.is_verified(w.dataset),
     message:
         "Filtering {wildcards.dataset}"
     script:
@@ -113,11 +130,19 @@ rule filter:
 # Train is divided once more in the same way. Settings are chosen on that, never on test.
 rule split:
     input:
-        core=of_parent("core.parquet"),
-        interactions=lambda w: (
-            [of_parent("interactions.parquet")(w)]
-            if PLAN.validating(w.dataset)
-            else []
+        **with_recipe(
+            "split",
+            SPLIT["history"],
+            core=of_parent("core.parquet"),
+            interactions=lambda w: (
+                [of_parent("interactions.parquet")(w)]
+                if PLAN.validating(w.dataset)
+                else []
+            ),
+            params=dict(
+                settings=lambda w: PLAN.splitting(w.dataset),
+                by_time=lambda w: PLAN.validating(w.dataset),
+            ),
         ),
     output:
         **SPLIT,
@@ -132,9 +157,6 @@ rule split:
         "../../envs/data.yaml"
     resources:
         **sized.needs(sized.of_rows),
-    params:
-        settings=lambda w: PLAN.splitting(w.dataset),
-        by_time=lambda w: PLAN.validating(w.dataset),
     message:
         "Splitting {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -143,8 +165,16 @@ rule split:
 
 rule import_split:
     input:
-        files=lambda w: users_files(
-            PLAN.own_paths(w.dataset, [*PARTS, "validation"], w.seed)
+        **with_recipe(
+            "import_split",
+            SPLIT["history"],
+            files=lambda w: users_files(
+                PLAN.own_paths(w.dataset, [*PARTS, "validation"], w.seed)
+            ),
+            params=dict(
+                reading=lambda w: PLAN.reading(w.dataset, seed=w.seed),
+                settings=lambda w: PLAN.splitting(w.dataset),
+            ),
         ),
     output:
         **SPLIT,
@@ -159,9 +189,6 @@ rule import_split:
         "../../envs/data.yaml"
     resources:
         **sized.needs(PLAN.reading_demand),
-    params:
-        reading=lambda w: PLAN.reading(w.dataset, seed=w.seed),
-        settings=lambda w: PLAN.splitting(w.dataset),
     message:
         "Reading the split of {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -171,9 +198,17 @@ rule import_split:
 # The excluded and the validation pairs, and the rows of a user's split that were no positives.
 rule import_masks:
     input:
-        files=lambda w: users_files(PLAN.mask_paths(w.dataset, w.seed)),
+        **with_recipe(
+            "import_masks",
+            MASKS,
+            files=lambda w: users_files(PLAN.mask_paths(w.dataset, w.seed)),
+            params=dict(
+                sources=lambda w: PLAN.masking(w.dataset, w.seed),
+                layout=lambda w: PLAN.layout(w.dataset),
+            ),
+        ),
     output:
-        masks=SEED / "masks.zip",
+        masks=MASKS,
     log:
         SEED_LOGS / "masks.log",
     benchmark:
@@ -182,9 +217,6 @@ rule import_masks:
         "../../envs/data.yaml"
     resources:
         **sized.needs(PLAN.reading_demand),
-    params:
-        sources=lambda w: PLAN.masking(w.dataset, w.seed),
-        layout=lambda w: PLAN.layout(w.dataset),
     message:
         "Reading what the lists of {wildcards.dataset} must skip, seed {wildcards.seed}"
     script:
@@ -193,10 +225,18 @@ rule import_masks:
 
 rule import_groups:
     input:
-        **MASKED,
-        files=lambda w: users_files(PLAN.own_paths(w.dataset, ["groups"], w.seed)),
+        **with_recipe(
+            "import_groups",
+            GROUPS,
+            **MASKED,
+            files=lambda w: users_files(PLAN.own_paths(w.dataset, ["groups"], w.seed)),
+            params=dict(
+                source=lambda w: PLAN.own_file(w.dataset, "groups", w.seed),
+                layout=lambda w: PLAN.layout(w.dataset),
+            ),
+        ),
     output:
-        groups=SEED / "groups.zip",
+        groups=GROUPS,
     log:
         SEED_LOGS / "groups.log",
     benchmark:
@@ -205,9 +245,6 @@ rule import_groups:
         "../../envs/data.yaml"
     resources:
         **sized.needs(sized.of_rows),
-    params:
-        source=lambda w: PLAN.own_file(w.dataset, "groups", w.seed),
-        layout=lambda w: PLAN.layout(w.dataset),
     message:
         "Reading the groups of {wildcards.dataset}, seed {wildcards.seed}"
     script:

@@ -3,9 +3,18 @@
 
 rule fit:
     input:
-        **MASKED,
-        tuned=lambda w: expand(tuning_choice(w.algorithm), **w),
-        plugin=lambda w: users_files(PLAN.model_files(w.algorithm)),
+        **with_recipe(
+            "fit",
+            DEEP,
+            **MASKED,
+            tuned=lambda w: expand(tuning_choice(w.algorithm), **w),
+            plugin=lambda w: users_files(PLAN.model_files(w.algorithm)),
+            params=dict(
+                model=lambda w: PLAN.model(w.algorithm),
+                k=CONFIG.max_k,
+                depth=lambda w: PLAN.depth(w.dataset, w.algorithm),
+            ),
+        ),
     output:
         lists=LISTS,
         deep=DEEP,
@@ -20,10 +29,6 @@ rule fit:
     threads: THREADS
     resources:
         **sized.needs(sized.of_fit),
-    params:
-        model=lambda w: PLAN.model(w.algorithm),
-        k=CONFIG.max_k,
-        depth=lambda w: PLAN.depth(w.dataset, w.algorithm),
     message:
         "Fitting {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -33,11 +38,18 @@ rule fit:
 # Longer lists, for a reference that is not among the algorithms, and for the studies.
 rule fit_deep:
     input:
-        **MASKED,
-        tuned=lambda w: expand(tuning_choice(w.algorithm), **w),
-        plugin=lambda w: users_files(PLAN.model_files(w.algorithm)),
+        **with_recipe(
+            "fit_deep",
+            DEEPER,
+            **MASKED,
+            tuned=lambda w: expand(tuning_choice(w.algorithm), **w),
+            plugin=lambda w: users_files(PLAN.model_files(w.algorithm)),
+            params=dict(
+                model=lambda w: PLAN.model(w.algorithm),
+            ),
+        ),
     output:
-        deep=SEED / "deep" / "{depth}" / "{algorithm}.zip",
+        deep=DEEPER,
     log:
         SEED_LOGS / "fit-{algorithm}" / "{depth}.log",
     benchmark:
@@ -47,8 +59,6 @@ rule fit_deep:
     threads: THREADS
     resources:
         **sized.needs(sized.of_fit),
-    params:
-        model=lambda w: PLAN.model(w.algorithm),
     message:
         "Ranking {wildcards.depth} items with {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -58,10 +68,18 @@ rule fit_deep:
 # The default reference of the lift, unless tuned EASE is among the algorithms anyway.
 rule fit_reference:
     input:
-        **MASKED,
-        validation=VALIDATION,
+        **with_recipe(
+            "fit_reference",
+            REFERENCE_LISTS,
+            **MASKED,
+            validation=VALIDATION,
+            params=dict(
+                k=CONFIG.table_k,
+                candidates=REFERENCE_MODELS,
+            ),
+        ),
     output:
-        reference=SEED / "reference.zip",
+        reference=REFERENCE_LISTS,
     log:
         SEED_LOGS / "reference.log",
     benchmark:
@@ -71,9 +89,6 @@ rule fit_reference:
     threads: THREADS
     resources:
         **sized.needs(sized.of_reference, repeats=5),
-    params:
-        k=CONFIG.table_k,
-        candidates=REFERENCE_MODELS,
     message:
         "Tuning the reference on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -82,12 +97,21 @@ rule fit_reference:
 
 rule tune:
     input:
-        validation=VALIDATION,
-        about=SPLIT["about"],
-        item_table=CONTEXT["item_table"] if PLAN.judge()["primitive"] else [],
-        plugin=lambda w: users_files(PLAN.tuning_files(w.model)),
+        **with_recipe(
+            "tune",
+            CHOICE,
+            validation=VALIDATION,
+            about=SPLIT["about"],
+            item_table=CONTEXT["item_table"] if PLAN.judge()["primitive"] else [],
+            plugin=lambda w: users_files(PLAN.tuning_files(w.model)),
+            params=dict(
+                grid=lambda w: algorithms.grid_specs(CONFIG, w.model),
+                judge=PLAN.judge(),
+                k=CONFIG.table_k,
+            ),
+        ),
     output:
-        choice=SEED / "tuning" / "{model}.json",
+        choice=CHOICE,
     log:
         SEED_LOGS / "tune-{model}.log",
     benchmark:
@@ -97,10 +121,6 @@ rule tune:
     threads: THREADS
     resources:
         **sized.needs(sized.of_fit, repeats=10),
-    params:
-        grid=lambda w: algorithms.grid_specs(CONFIG, w.model),
-        judge=PLAN.judge(),
-        k=CONFIG.table_k,
     message:
         "Tuning {wildcards.model} on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -109,12 +129,22 @@ rule tune:
 
 rule import_lists:
     input:
-        **MASKED,
-        files=lambda w: users_files([PLAN.outside_lists(**w)["path"]]),
-        titles=lambda w: (
-            [of_parent("items.parquet")(w)]
-            if CONFIG.lists[w.algorithm].by_title
-            else []
+        **with_recipe(
+            "import_lists",
+            DEEP,
+            **MASKED,
+            files=lambda w: users_files([PLAN.outside_lists(**w)["path"]]),
+            titles=lambda w: (
+                [of_parent("items.parquet")(w)]
+                if CONFIG.lists[w.algorithm].by_title
+                else []
+            ),
+            params=dict(
+                source=lambda w: PLAN.outside_lists(**w),
+                layout=lambda w: PLAN.layout(w.dataset),
+                k=CONFIG.max_k,
+                depth=lambda w: PLAN.depth(w.dataset, w.algorithm),
+            ),
         ),
     output:
         lists=LISTS,
@@ -129,11 +159,6 @@ rule import_lists:
         "../../envs/data.yaml"
     resources:
         **sized.needs(sized.of_scores(CONFIG.max_k)),
-    params:
-        source=lambda w: PLAN.outside_lists(**w),
-        layout=lambda w: PLAN.layout(w.dataset),
-        k=CONFIG.max_k,
-        depth=lambda w: PLAN.depth(w.dataset, w.algorithm),
     message:
         "Reading the lists of {wildcards.algorithm} for {wildcards.dataset}, seed {wildcards.seed}"
     script:

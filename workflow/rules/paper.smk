@@ -3,10 +3,20 @@
 
 rule case_studies:
     input:
-        interactions=rules.read.output.interactions,
-        item_table=rules.read_items.output.table,
+        **with_recipe(
+            "case_studies",
+            CASES,
+            interactions=INTERACTIONS,
+            item_table=ITEMS,
+            params=dict(
+                cases=lambda w: PLAN.data(w.dataset).model_dump()["case_studies"],
+                core=lambda w: PLAN.data(w.dataset).core,
+                seeds=CONFIG.seeds,
+                options=PLAN.options(),
+            ),
+        ),
     output:
-        cases=DATASET / "case-studies.zip",
+        cases=CASES,
     log:
         LOGS / "{dataset}" / "case-studies.log",
     benchmark:
@@ -15,11 +25,6 @@ rule case_studies:
         "../../envs/compute.yaml"
     resources:
         **sized.needs(sized.of_rows),
-    params:
-        cases=lambda w: PLAN.data(w.dataset).model_dump()["case_studies"],
-        core=lambda w: PLAN.data(w.dataset).core,
-        seeds=CONFIG.seeds,
-        options=PLAN.options(),
     message:
         "Case studies on {wildcards.dataset}"
     script:

@@ -1,16 +1,69 @@
 # Summaries -> tables, figures and the report. These jobs are light, and stay local.
-# update() keeps Snakemake from deleting a file that someone has edited during the run.
 
-from spade_eval.workflow.outputs import ACROSS_DATASETS, PAPER_TABLES, TABLES
+from spade_eval.report.names import FIGURE_FILES, WORKFLOW_TABLE_FILES
+from spade_eval.workflow.console import REPORT_STATUS, Outcome
+from spade_eval.workflow.outputs import PAPER_TABLES, STUDY_TABLES
+from spade_eval.workflow.schema import STUDIES
 
 PUBLISHED = PROJECT / "config" / "published.yaml"
+PAGE = RESULTS / "report.html"
+FIGURES = RESULTS / "figures" / "{dataset}" / "section.json"
+TABLES_DONE = DATASET / "_tables.done"
+REPORT_PARAMS = {
+    "settings": PLAN.resolved(),
+    "used": {name: PLAN.used(name) for name in PLAN.datasets},
+    "missing": PLAN.left_out,
+}
+OUTCOME = Outcome(str(RESULTS), list(PLAN.left_out.values()))
+
+
+def cases_of(datasets):
+    having = [name for name in datasets if PLAN.data(name).case_studies]
+    return expand(CASES, dataset=having)
+
+
+def studies_in_report():
+    """A study that was a target once stays, and stays up to date, until its folder is deleted."""
+    asked = {*CONFIG.studies, *sys.argv}
+    return [s for s in STUDIES if s in asked or LEDGER.was_made(section_of(s))]
+
+
+def report_inputs(datasets, studies):
+    return {
+        "summaries": expand(SUMMARY, dataset=datasets),
+        "figures": expand(FIGURES, dataset=datasets),
+        "ablation": expand(ABLATION, dataset=datasets, seed=CONFIG.seeds),
+        "cases": cases_of(datasets),
+        "studies": [section_of(study) for study in studies],
+    }
+
+
+def finished_report(wildcards):
+    """Tells the last lines of the run that it covers the report."""
+    OUTCOME.wants_report = True
+    OUTCOME.share()
+    return RESULTS / REPORT_STATUS
+
+
+def category(name):
+    """`snakemake --report` runs no job, and shows the files that are there."""
+
+    def of(wildcards):
+        ledger = Ledger(RESULTS)
+        is_current = all(own.is_current(ledger) for own in OUT_OF_DATE.values())
+        warning = "" if is_current else " (OUT OF DATE: run the workflow again)"
+        return name.format(**wildcards) + warning
+
+    return of
 
 
 rule dataset_tables:
     input:
-        summary=rules.summarise.output.summary,
+        **with_recipe(
+            "dataset_tables", DATASET / "tables" / "all_metrics.md", summary=SUMMARY
+        ),
     output:
-        **tables_in(DATASET, TABLES),
+        done=TABLES_DONE,
     log:
         LOGS / "{dataset}" / "tables.log",
     benchmark:
@@ -26,14 +79,14 @@ rule dataset_tables:
 
 rule figures:
     input:
-        summary=rules.summarise.output.summary,
-        cases=lambda w: cases_of([w.dataset]),
-    output:
-        section=RESULTS / "figures" / "{dataset}" / "section.json",
-        curves=report(
-            update(RESULTS / "figures" / "{dataset}" / "curves-spade.png"),
-            category="{dataset}",
+        **with_recipe(
+            "figures",
+            FIGURES.with_name("curves-spade.png"),
+            summary=SUMMARY,
+            cases=lambda w: cases_of([w.dataset]),
         ),
+    output:
+        section=FIGURES,
     log:
         LOGS / "{dataset}" / "figures.log",
     benchmark:
@@ -41,8 +94,6 @@ rule figures:
     localrule: True
     conda:
         "../../envs/report.yaml"
-    params:
-        cases=lambda w: len(cases_of([w.dataset])),
     message:
         "Drawing {wildcards.dataset}"
     script:
@@ -52,12 +103,15 @@ rule figures:
 # The only rule that reads the published figures.
 rule html_report:
     input:
-        **report_inputs(PLAN.datasets),
-        studies=lambda w: [section_of(study) for study in studies_in_report()],
-        published=users_files([PUBLISHED])[0],
+        **with_recipe(
+            "html_report",
+            PAGE,
+            **report_inputs(PLAN.datasets, studies_in_report()),
+            published=lambda w: users_files([PUBLISHED])[0],
+            params=REPORT_PARAMS,
+        ),
     output:
-        **tables_in(RESULTS, [*TABLES, *PAPER_TABLES, *ACROSS_DATASETS]),
-        report=report(update(RESULTS / "report.html"), category="Report"),
+        status=RESULTS / REPORT_STATUS,
     log:
         LOGS / "report.log",
     benchmark:
@@ -65,19 +119,68 @@ rule html_report:
     localrule: True
     conda:
         "../../envs/report.yaml"
-    params:
-        settings=PLAN.resolved(),
-        used={name: PLAN.used(name) for name in PLAN.datasets},
-        missing=PLAN.left_out,
     message:
         "Writing the tables and the report"
     script:
         "../../scripts/html_report.py"
 
 
+# People edit tables, figures and the page, and Snakemake deletes or restores the outputs of a job
+# that fails. So the rules above write those files without declaring them, and the rules below,
+# which do nothing and cannot fail, declare them: as targets, and as inputs of users' rules.
+rule report_page:
+    input:
+        finished_report,
+    output:
+        report(update(PAGE), category=category("Report")),
+    localrule: True
+
+
+rule report_table:
+    input:
+        finished_report,
+    output:
+        update(RESULTS / "tables" / "{file}"),
+    wildcard_constraints:
+        file=one_of([*WORKFLOW_TABLE_FILES, *PAPER_TABLES]),
+    localrule: True
+
+
+rule dataset_table:
+    input:
+        TABLES_DONE,
+    output:
+        update(DATASET / "tables" / "{file}"),
+    wildcard_constraints:
+        file=one_of(WORKFLOW_TABLE_FILES),
+    localrule: True
+
+
+rule dataset_figure:
+    input:
+        FIGURES,
+    output:
+        report(update(FIGURES.with_name("{file}")), category=category("{dataset}")),
+    wildcard_constraints:
+        file=one_of(FIGURE_FILES),
+    localrule: True
+
+
+rule study_table:
+    input:
+        section_of("{study}"),
+    output:
+        update(RESULTS / "studies" / "{study}" / "{file}"),
+    wildcard_constraints:
+        study=one_of(STUDIES),
+        file=one_of(STUDY_TABLES),
+    localrule: True
+
+
 DEFAULT_OUTPUTS = [
-    *map(str, rules.html_report.output),
-    *expand(rules.dataset_tables.output, dataset=PLAN.datasets),
+    PAGE,
+    *expand(TABLES_DONE, dataset=PLAN.datasets),
+    *expand(FIGURES.with_name("curves-spade.png"), dataset=PLAN.datasets),
 ]
 
 

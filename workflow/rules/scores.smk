@@ -1,7 +1,6 @@
 # A split and lists -> per-user scores -> one summary per data set.
 
 
-SHARD = SEED / "shards" / "{shard}"
 # The params of the rules that place test items on the planes, and of those that score lists.
 PLACING = {
     "variants": lambda w: PLAN.among_metrics(
@@ -16,16 +15,26 @@ SCORING = {
     "primitive": CONFIG.primitive,
     "k": CONFIG.max_k,
 }
+# The paths that `score` makes, and score_one must not. A ruleorder would fail where a module's
+# user takes only one of the two rules.
+SCORED_TOGETHER = rf"(?:{one_of(PLAN.datasets)})/seed-\d+/scores/(?:{one_of(PLAN.scored_together())})\.parquet$"
 
 
 # Each user's plane: where the test items lie on it, and its shape under other similarities.
 rule geometry:
     input:
-        **MASKED,
-        shards=shards_of(SHARD / "geometry.parquet"),
+        **with_recipe(
+            "geometry",
+            ABLATION,
+            **MASKED,
+            shards=shards_of(GEOMETRY_SHARD),
+            params=dict(
+                **PLACING,
+            ),
+        ),
     output:
         geometry=GEOMETRY,
-        ablation=SEED / "ablation.zip",
+        ablation=ABLATION,
     log:
         SEED_LOGS / "geometry.log",
     benchmark:
@@ -35,8 +44,6 @@ rule geometry:
     threads: THREADS
     resources:
         **sized.needs(sized.of_rows),
-    params:
-        **PLACING,
     message:
         "Finding the fronts of {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -46,18 +53,28 @@ rule geometry:
 # The scores of a split's lists, and what they show together: the lift, checks and breakdowns.
 rule score:
     input:
-        **CONTEXT,
-        lists=lambda w: expand(LISTS, algorithm=PLAN.algorithms(w.dataset), **w),
-        reference=reference_of,
-        plugin=metric_plugins,
-        groups=lambda w: (
-            expand(rules.import_groups.output, **w)
-            if PLAN.data(w.dataset).groups
-            else []
+        **with_recipe(
+            "score",
+            DIAGNOSTICS,
+            **CONTEXT,
+            lists=lambda w: expand(LISTS, algorithm=PLAN.algorithms(w.dataset), **w),
+            reference=reference_of,
+            plugin=metric_plugins,
+            groups=lambda w: (
+                expand(GROUPS, **w) if PLAN.data(w.dataset).groups else []
+            ),
+            params=dict(
+                **SCORING,
+                **REFERENCE,
+                scored=PLAN.scored_together(),
+                algorithms=lambda w: PLAN.algorithms(w.dataset),
+                fitted=lambda w: PLAN.built_in(w.dataset),
+                table_k=CONFIG.table_k,
+            ),
         ),
     output:
         scores=each(SCORES, algorithm=PLAN.scored_together()),
-        inspection=SEED / "inspection.zip",
+        inspection=DIAGNOSTICS,
     log:
         SEED_LOGS / "score.log",
     benchmark:
@@ -69,13 +86,6 @@ rule score:
     threads: THREADS
     resources:
         **sized.needs(sized.of_scores(CONFIG.max_k)),
-    params:
-        **SCORING,
-        **REFERENCE,
-        scored=PLAN.scored_together(),
-        algorithms=lambda w: PLAN.algorithms(w.dataset),
-        fitted=lambda w: PLAN.built_in(w.dataset),
-        table_k=CONFIG.table_k,
     message:
         "Scoring the lists on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -85,20 +95,31 @@ rule score:
 # Means, intervals and paired tests over all seeds.
 rule summarise:
     input:
-        scores=lambda w: expand(
-            SCORES, algorithm=PLAN.algorithms(w.dataset), seed=CONFIG.seeds, **w
+        **with_recipe(
+            "summarise",
+            SUMMARY,
+            scores=lambda w: expand(
+                SCORES, algorithm=PLAN.algorithms(w.dataset), seed=CONFIG.seeds, **w
+            ),
+            choices=lambda w: expand(
+                CHOICE,
+                model=PLAN.tuned(w.dataset).values(),
+                seed=CONFIG.seeds,
+                **w,
+            ),
+            item_table=ITEMS,
+            splits=each(SPLIT["about"], seed=CONFIG.seeds),
+            inspections=each(DIAGNOSTICS, seed=CONFIG.seeds),
+            params=dict(
+                algorithms=lambda w: PLAN.algorithms(w.dataset),
+                tuned=lambda w: PLAN.tuned(w.dataset),
+                seeds=CONFIG.seeds,
+                options=PLAN.options(),
+                about=lambda w: PLAN.about(w.dataset),
+            ),
         ),
-        choices=lambda w: expand(
-            rules.tune.output,
-            model=PLAN.tuned(w.dataset).values(),
-            seed=CONFIG.seeds,
-            **w,
-        ),
-        item_table=rules.read_items.output.table,
-        splits=each(SPLIT["about"], seed=CONFIG.seeds),
-        inspections=each(rules.score.output.inspection, seed=CONFIG.seeds),
     output:
-        summary=DATASET / "summary.zip",
+        summary=SUMMARY,
     log:
         LOGS / "{dataset}" / "summarise.log",
     benchmark:
@@ -107,12 +128,6 @@ rule summarise:
         "../../envs/compute.yaml"
     resources:
         **sized.needs(sized.of_rows),
-    params:
-        algorithms=lambda w: PLAN.algorithms(w.dataset),
-        tuned=lambda w: PLAN.tuned(w.dataset),
-        seeds=CONFIG.seeds,
-        options=PLAN.options(),
-        about=lambda w: PLAN.about(w.dataset),
     message:
         "Intervals and tests for {wildcards.dataset}"
     script:
@@ -122,38 +137,50 @@ rule summarise:
 # Scores one algorithm alone: for a study, if it runs on only some data sets, or to gather shards.
 rule score_one:
     input:
-        **CONTEXT,
-        lists=LISTS,
-        plugin=metric_plugins,
-        shards=shards_of(SHARD / "scores" / "{algorithm}.parquet"),
+        **with_recipe(
+            "score_one",
+            SCORES,
+            **CONTEXT,
+            lists=LISTS,
+            plugin=metric_plugins,
+            shards=shards_of(SCORES_SHARD),
+            params=dict(
+                **SCORING,
+            ),
+        ),
     output:
         scores=SCORES,
     log:
         SEED_LOGS / "score-{algorithm}.log",
     benchmark:
         SEED_TIMINGS / "score-{algorithm}.tsv"
+    wildcard_constraints:
+        dataset=f"(?!{SCORED_TOGETHER}){with_samples(CONFIG.data)}",
     conda:
         "../../envs/compute.yaml"
     threads: THREADS
     resources:
         **sized.needs(sized.of_scores(CONFIG.max_k)),
-    params:
-        **SCORING,
     message:
         "Scoring {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
     script:
         "../../scripts/score_one.py"
 
 
-ruleorder: score > score_one
-
-
 # With `shards`, this and score_shard each do the work for one share of the test users.
 rule geometry_shard:
     input:
-        **MASKED,
+        **with_recipe(
+            "geometry",
+            GEOMETRY_SHARD,
+            **MASKED,
+            params=dict(
+                **PLACING,
+                shards=CONFIG.shards,
+            ),
+        ),
     output:
-        geometry=SHARD / "geometry.parquet",
+        geometry=GEOMETRY_SHARD,
     log:
         SEED_LOGS / "shard-{shard}" / "geometry.log",
     benchmark:
@@ -163,9 +190,6 @@ rule geometry_shard:
     threads: THREADS
     resources:
         **sized.needs(sized.of_rows),
-    params:
-        **PLACING,
-        shards=CONFIG.shards,
     message:
         "Finding the fronts of {wildcards.dataset}, seed {wildcards.seed}, shard {wildcards.shard}"
     script:
@@ -174,11 +198,19 @@ rule geometry_shard:
 
 rule score_shard:
     input:
-        **CONTEXT,
-        lists=LISTS,
-        plugin=metric_plugins,
+        **with_recipe(
+            "score_one",
+            SCORES_SHARD,
+            **CONTEXT,
+            lists=LISTS,
+            plugin=metric_plugins,
+            params=dict(
+                **SCORING,
+                shards=CONFIG.shards,
+            ),
+        ),
     output:
-        scores=SHARD / "scores" / "{algorithm}.parquet",
+        scores=SCORES_SHARD,
     log:
         SEED_LOGS / "shard-{shard}" / "score-{algorithm}.log",
     benchmark:
@@ -188,9 +220,6 @@ rule score_shard:
     threads: THREADS
     resources:
         **sized.needs(sized.of_scores(CONFIG.max_k)),
-    params:
-        **SCORING,
-        shards=CONFIG.shards,
     message:
         "Scoring {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}, shard {wildcards.shard}"
     script:

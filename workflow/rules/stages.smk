@@ -1,5 +1,5 @@
 # The stages, in the order in which data flows through them. Start reading at data.smk:
-# common.smk holds what the rules share, and records.smk what is added to all of them.
+# common.smk and reruns.smk hold what the rules share.
 
 from snakemake.utils import min_version
 
@@ -7,10 +7,16 @@ min_version("9.0")
 
 
 include: "common.smk"
+include: "reruns.smk"
 include: "data.smk"
 include: "models.smk"
 include: "scores.smk"
 include: "paper.smk"
 include: "studies.smk"
 include: "report.smk"
-include: "records.smk"
+
+
+# A module leaves the handlers to the workflow that uses it.
+if IS_MAIN:
+
+    include: "handlers.smk"

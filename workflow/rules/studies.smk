@@ -28,19 +28,37 @@ TUNED = {name: f"{name}{algorithms.TUNED}" for name in algorithms.grids(CONFIG)}
 BESIDE_TUNED = list(dict.fromkeys([*sum(TUNED.items(), ()), "popularity", "random"]))
 
 
+def measured_by(study):
+    return SEED / "studies" / f"{study}.zip"
+
+
 rule sensitivity_measure:
     input:
-        **CONTEXT,
-        lists=each(LISTS, algorithm=RANKED),
-        scores=each(SCORES, algorithm=CONFIG.algorithms),
-        samples=lambda w: expand(
-            SCORES,
-            dataset=[f"{w.dataset}{SAMPLE}{share}" for share in SHARES],
-            seed=w.seed,
-            algorithm=REFITTED,
+        **with_recipe(
+            "sensitivity",
+            measured_by("sensitivity"),
+            **CONTEXT,
+            lists=each(LISTS, algorithm=RANKED),
+            scores=each(SCORES, algorithm=CONFIG.algorithms),
+            samples=lambda w: expand(
+                SCORES,
+                dataset=[f"{w.dataset}{SAMPLE}{share}" for share in SHARES],
+                seed=w.seed,
+                algorithm=REFITTED,
+            ),
+            params=dict(
+                **AT_TABLE_K,
+                algorithms=CONFIG.algorithms,
+                ranked=RANKED,
+                refitted=REFITTED,
+                primitives=PRIMITIVES,
+                shares=SHARES,
+                alphas=CONFIG.sensitivity.alphas,
+                weights=CONFIG.sensitivity.weights,
+            ),
         ),
     output:
-        measured=SEED / "studies" / "sensitivity.zip",
+        measured=measured_by("sensitivity"),
     log:
         SEED_LOGS / "sensitivity.log",
     benchmark:
@@ -50,15 +68,6 @@ rule sensitivity_measure:
     threads: THREADS
     resources:
         **sized.needs(sized.of_rows, repeats=5),
-    params:
-        **AT_TABLE_K,
-        algorithms=CONFIG.algorithms,
-        ranked=RANKED,
-        refitted=REFITTED,
-        primitives=PRIMITIVES,
-        shares=SHARES,
-        alphas=CONFIG.sensitivity.alphas,
-        weights=CONFIG.sensitivity.weights,
     message:
         "Varying the options on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -67,7 +76,14 @@ rule sensitivity_measure:
 
 rule sensitivity_section:
     input:
-        measured=expand(rules.sensitivity_measure.output, **EVERY_SEED),
+        **with_recipe(
+            "sensitivity_section",
+            section_of("sensitivity"),
+            measured=expand(measured_by("sensitivity"), **EVERY_SEED),
+            params=dict(
+                **SECTION,
+            ),
+        ),
     output:
         section=section_of("sensitivity"),
     log:
@@ -77,8 +93,6 @@ rule sensitivity_section:
     localrule: True
     conda:
         "../../envs/report.yaml"
-    params:
-        **SECTION,
     message:
         "Writing the sensitivity section"
     script:
@@ -87,12 +101,22 @@ rule sensitivity_section:
 
 rule audit_measure:
     input:
-        **CONTEXT,
-        lists=each(LISTS, algorithm=HONEST),
-        deep=deep_lists("ease", study_depth(CONFIG.table_k)),
-        reference=reference_of,
+        **with_recipe(
+            "audit",
+            measured_by("audit"),
+            **CONTEXT,
+            lists=each(LISTS, algorithm=HONEST),
+            deep=deep_lists("ease", study_depth(CONFIG.table_k)),
+            reference=reference_of,
+            params=dict(
+                **AT_TABLE_K,
+                **REFERENCE,
+                honest=HONEST,
+                thresholds=CONFIG.audit.thresholds,
+            ),
+        ),
     output:
-        measured=SEED / "studies" / "audit.zip",
+        measured=measured_by("audit"),
     log:
         SEED_LOGS / "audit.log",
     benchmark:
@@ -102,11 +126,6 @@ rule audit_measure:
     threads: THREADS
     resources:
         **sized.needs(sized.of_fit, repeats=5),
-    params:
-        **AT_TABLE_K,
-        **REFERENCE,
-        honest=HONEST,
-        thresholds=CONFIG.audit.thresholds,
     message:
         "Cheating on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -115,7 +134,15 @@ rule audit_measure:
 
 rule audit_section:
     input:
-        measured=expand(rules.audit_measure.output, **EVERY_SEED),
+        **with_recipe(
+            "audit_section",
+            section_of("audit"),
+            measured=expand(measured_by("audit"), **EVERY_SEED),
+            params=dict(
+                **SECTION,
+                options=PLAN.options(),
+            ),
+        ),
     output:
         section=section_of("audit"),
     log:
@@ -125,9 +152,6 @@ rule audit_section:
     localrule: True
     conda:
         "../../envs/report.yaml"
-    params:
-        **SECTION,
-        options=PLAN.options(),
     message:
         "Writing the audit section"
     script:
@@ -136,13 +160,24 @@ rule audit_section:
 
 rule tradeoff_measure:
     input:
-        **CONTEXT,
-        validation=VALIDATION,
-        tuned=tuning_choice(CONFIG.tradeoff.model),
-        plugin=lambda w: users_files(PLAN.model_files(CONFIG.tradeoff.model)),
-        deep=deep_lists(CONFIG.tradeoff.model, study_depth(CONFIG.table_k)),
+        **with_recipe(
+            "tradeoff",
+            measured_by("tradeoff"),
+            **CONTEXT,
+            validation=VALIDATION,
+            tuned=tuning_choice(CONFIG.tradeoff.model),
+            plugin=lambda w: users_files(PLAN.model_files(CONFIG.tradeoff.model)),
+            deep=deep_lists(CONFIG.tradeoff.model, study_depth(CONFIG.table_k)),
+            params=dict(
+                **AT_TABLE_K,
+                algorithm=CONFIG.tradeoff.model,
+                model=PLAN.model(CONFIG.tradeoff.model),
+                strengths=CONFIG.tradeoff.strengths,
+                max_ndcg_loss=CONFIG.tradeoff.max_ndcg_loss,
+            ),
+        ),
     output:
-        measured=SEED / "studies" / "tradeoff.zip",
+        measured=measured_by("tradeoff"),
     log:
         SEED_LOGS / "tradeoff.log",
     benchmark:
@@ -152,12 +187,6 @@ rule tradeoff_measure:
     threads: THREADS
     resources:
         **sized.needs(sized.of_fit, repeats=5),
-    params:
-        **AT_TABLE_K,
-        algorithm=CONFIG.tradeoff.model,
-        model=PLAN.model(CONFIG.tradeoff.model),
-        strengths=CONFIG.tradeoff.strengths,
-        max_ndcg_loss=CONFIG.tradeoff.max_ndcg_loss,
     message:
         "Re-ranking on {wildcards.dataset}, seed {wildcards.seed}"
     script:
@@ -166,7 +195,15 @@ rule tradeoff_measure:
 
 rule tradeoff_section:
     input:
-        measured=expand(rules.tradeoff_measure.output, **EVERY_SEED),
+        **with_recipe(
+            "tradeoff_section",
+            section_of("tradeoff"),
+            measured=expand(measured_by("tradeoff"), **EVERY_SEED),
+            params=dict(
+                **SECTION,
+                model=CONFIG.tradeoff.model,
+            ),
+        ),
     output:
         section=section_of("tradeoff"),
     log:
@@ -176,9 +213,6 @@ rule tradeoff_section:
     localrule: True
     conda:
         "../../envs/report.yaml"
-    params:
-        **SECTION,
-        model=CONFIG.tradeoff.model,
     message:
         "Writing the tradeoff section"
     script:
@@ -187,14 +221,26 @@ rule tradeoff_section:
 
 rule tuning_section:
     input:
-        scores=expand(
-            SCORES, dataset=PLAN.datasets, algorithm=BESIDE_TUNED, seed=CONFIG.seeds
-        ),
-        choices=expand(
-            rules.tune.output,
-            dataset=PLAN.datasets,
-            model=list(TUNED),
-            seed=CONFIG.seeds,
+        **with_recipe(
+            "tuning_section",
+            section_of("tuning"),
+            scores=expand(
+                SCORES,
+                dataset=PLAN.datasets,
+                algorithm=BESIDE_TUNED,
+                seed=CONFIG.seeds,
+            ),
+            choices=expand(
+                CHOICE,
+                dataset=PLAN.datasets,
+                model=list(TUNED),
+                seed=CONFIG.seeds,
+            ),
+            params=dict(
+                **SECTION,
+                algorithms=BESIDE_TUNED,
+                tuned=TUNED,
+            ),
         ),
     output:
         section=section_of("tuning"),
@@ -205,10 +251,6 @@ rule tuning_section:
     localrule: True
     conda:
         "../../envs/report.yaml"
-    params:
-        **SECTION,
-        algorithms=BESIDE_TUNED,
-        tuned=TUNED,
     message:
         "Writing the tuning section"
     script:

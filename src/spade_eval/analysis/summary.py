@@ -1,5 +1,6 @@
 """All that tables, figures and the report say about one data set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -216,3 +217,9 @@ class Summary:
         if self.checks.unseparated and self.comparison.info[metric].family == "spade":
             return None
         return self.comparison.winner(metric, self.k, self.checks.suspects)
+
+
+def exit_status(summaries: Sequence[Summary]) -> int:
+    """3 if a gate fails, and else 4 if one is inconclusive."""
+    verdicts = {summary.gate.verdict for summary in summaries if summary.gate}
+    return 3 if FAIL in verdicts else 4 if INCONCLUSIVE in verdicts else 0

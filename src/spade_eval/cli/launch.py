@@ -1,8 +1,7 @@
-"""The commands run, demo and init: the workflow from an installed package, in any folder."""
+"""The commands run, paper, demo and init: the workflow from an installed package, in any folder."""
 
 import os
 import re
-import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
 from itertools import takewhile
@@ -13,16 +12,15 @@ import yaml
 from platformdirs import user_cache_path
 
 from spade_eval.cli.inputs import add_log_flags
+from spade_eval.cli.supervise import supervise
 from spade_eval.records.atomic import write_text
 from spade_eval.records.ledger import STATE
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.parallel import thread_count
 from spade_eval.workflow.code import PROJECT
-from spade_eval.workflow.console import COMPACT
 
 LOCAL_CONFIGS = (Path("spade-eval.yaml"), Path("spade-eval.yml"))
 CONFIG_FLAGS = ("--configfile", "--configfiles")
-IS_WINDOWS = sys.platform == "win32"
 # With these, the user wants to see what Snakemake itself has to say.
 TALKING_FLAGS = ("-n", "--dry", "--verbose", "--debug", "-p", "--print", "--report", "--unlock")
 
@@ -77,22 +75,18 @@ def _directory(words: list[str]) -> Path:
     return parser.parse_known_args(words)[0].directory
 
 
-def _start(words: list[str], first_config: Path | None) -> None:
+def _start(words: list[str], first_config: Path | None) -> int:
     command = snakemake_command(words, first_config)
     for i in (i for i, word in enumerate(command) if word in CONFIG_FLAGS):
         for name in takewhile(lambda word: not word.startswith("-"), command[i + 1 :]):
             _require_readable(Path(name))
-    if not any(word.startswith(TALKING_FLAGS) for word in words):
-        os.environ.setdefault(COMPACT, "1")
     try:
         user_cache_path("snakemake").mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=user_cache_path("snakemake")).close()
     except OSError:  # no home to write to, and Snakemake needs a cache
         os.environ["XDG_CACHE_HOME"] = str((_directory(words) / STATE / "cache").resolve())
     sys.stdout.flush()
-    if IS_WINDOWS:  # there, execv returns to the shell at once, with status 0
-        sys.exit(subprocess.call(command))
-    os.execv(command[0], command)
+    return supervise(command, is_brief=not any(word.startswith(TALKING_FLAGS) for word in words))
 
 
 def _config_for(log: Namespace) -> str:
@@ -114,7 +108,7 @@ def _config_for(log: Namespace) -> str:
     return text
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> int:
     parser = ArgumentParser("spade-eval run", add_help=False, allow_abbrev=False)
     add_log_flags(parser)
     log, words = parser.parse_known_args(arguments.snakemake)
@@ -129,7 +123,7 @@ def run(arguments: Namespace) -> None:
         advice = f"To change it, save it as {LOCAL_CONFIGS[0]}, and run without --data."
         unread = f"With --data, {local[0]} is not read." if local else advice
         print(f"Using this config. {unread}\n\n{text}")
-        _start(words, path)
+        return _start(words, path)
     if log.threshold is not None or log.features:
         raise InputError("--threshold and --features go with --data; a config has keys for them")
     if len(local) > 1:
@@ -140,11 +134,15 @@ def run(arguments: Namespace) -> None:
         print(
             f"There is no {folder / LOCAL_CONFIGS[0]}, so this is the paper's run.", file=sys.stderr
         )
-    _start(arguments.snakemake, local[0] if local else None)
+    return _start(arguments.snakemake, local[0] if local else None)
 
 
-def demo(arguments: Namespace) -> None:
-    _start(arguments.snakemake, PROJECT / "config" / "demo.yaml")
+def paper(arguments: Namespace) -> int:
+    return _start(arguments.snakemake, None)
+
+
+def demo(arguments: Namespace) -> int:
+    return _start(arguments.snakemake, PROJECT / "config" / "demo.yaml")
 
 
 def init(arguments: Namespace) -> None:

@@ -125,6 +125,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_spade_options(rerank)
     command("metrics", "scoring:list_metrics", "list the metrics")
     add_log_flags(command("run", "launch:run", "run the workflow; other arguments go to Snakemake"))
+    command("paper", "launch:paper", "run the paper's experiment, without ./spade-eval.yaml")
     command("demo", "launch:demo", "run the workflow offline on generated data")
     init = command("init", "launch:init", "write a commented config to start from")
     init.add_argument("path", nargs="?", default="spade-eval.yaml", help="default: %(default)s")
@@ -135,7 +136,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     passed_on = (
         words[1:]
-        if words[:1] in (["run"], ["demo"]) and words[1:] not in (["-h"], ["--help"])
+        if words[:1] in (["run"], ["paper"], ["demo"]) and words[1:] not in (["-h"], ["--help"])
         else []
     )
     arguments = build_parser().parse_args(words[:1] if passed_on else words)

@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS
+from spade_eval.analysis.summary import exit_status
 from spade_eval.api.evaluator import evaluate
 from spade_eval.api.options import GateOptions, ScoreOptions
 from spade_eval.api.result import SCORE_FILES
@@ -19,8 +19,6 @@ from spade_eval.metrics.registry import METRICS
 from spade_eval.records.folder import refuse_foreign
 from spade_eval.report.document import Table, cells
 from spade_eval.report.markup import paragraph, plain_text
-
-STATUS = {PASS: 0, FAIL: 3, INCONCLUSIVE: 4}
 
 
 def given_options(arguments: Namespace, *kinds: type[Settings]) -> dict[str, Any]:
@@ -57,7 +55,7 @@ def score(arguments: Namespace) -> int:
         print(*warnings, wrote, sep="\n", file=sys.stderr)
     else:
         print(wrote)
-    return STATUS[result.summary.gate.verdict] if result.summary.gate else 0
+    return exit_status([result.summary])
 
 
 def list_metrics(_: Namespace) -> None:

@@ -21,22 +21,13 @@ Digest = Callable[[Path], str]
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """What a job used beside earlier results: its settings as JSON, and checksums by name."""
-
-    settings: dict[str, str]
-    code: dict[str, str]
-    """The script comes first."""
-    files: dict[str, str]
-
-
-@dataclass(frozen=True)
 class Record:
     """One command's or job's work. Paths are relative to the folder, and values are checksums."""
 
     files: dict[str, str] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
-    recipe: Recipe | None = None
+    recipe: str | None = None
+    """The checksum of all else that a job used: its settings, its code and users' files."""
 
 
 def record_path(folder: Path, name: str) -> Path:
@@ -46,10 +37,7 @@ def record_path(folder: Path, name: str) -> Path:
 def read_record(folder: Path, name: str) -> Record | None:
     """None for a record that is missing, damaged, or points outside its folder."""
     with suppress(OSError, ValueError, TypeError):
-        stored = dict(json.loads(record_path(folder, name).read_bytes()))
-        # Version 0.2.0 stored one checksum as the recipe, which no job matches.
-        recipe = stored.pop("recipe", None)
-        record = Record(**stored, recipe=Recipe(**recipe) if isinstance(recipe, dict) else None)
+        record = Record(**json.loads(record_path(folder, name).read_bytes()))
         paths = map(Path, [*record.files, *record.inputs])
         if not any(path.is_absolute() or ".." in path.parts for path in paths):
             return record

@@ -16,7 +16,7 @@ _TABLES = r"(metrics|seeds|tests|sizes|breakdown|top_hits|notes|reproduction|cla
 _FIGURES = r"(curves-(spade|accuracy|serendipity|surprise|spread)|groups|ndcg-vs-spade)\.(png|pdf)"
 _STUDIES = r"(sensitivity|agreement|audit|planted|tradeoff|tuning)\.csv"
 
-# A name and what such a file holds; then, where that is not enough, a witness and what it holds.
+# A name and what such a file holds. Where that is not enough, a file beside it and what that holds.
 _SIGNS: list[tuple[str, bytes, str, bytes]] = [
     (r".*\.parquet", rb"\x0aspade_eval\x18", "", b""),  # our key in the footer, in Thrift
     (r".*\.zip", rb"spade_eval\.json", "", b""),
@@ -25,7 +25,7 @@ _SIGNS: list[tuple[str, bytes, str, bytes]] = [
     (r"section\.json", rb'^\{\s*"title": .*"blocks": .*"findings": ', "", b""),
     (r"split\.json", rb'^\{\s*"inputs": .*"sizes": ', "", b""),
     (r".*\.json", rb'^\{\s*"chosen": .*"tried": ', "", b""),
-    (r".*\.log", rb"\A\Z|^(Error|Note) \(\w+[,)]", "", b""),
+    (r".*\.log", rb"\A\Z|^(Error|Note|Started) \(\w+[,)]", "", b""),
     (r".*\.tsv", rb"^s\th:m:s\t", "", b""),
     (r"explain\.csv|plane\.(png|pdf)", rb"^item,title,|Matplotlib", "explain.html", _PAGE),
     (rf"{_TABLES}|(table|all_metrics)\.(md|tex)", _TABLE, "settings.json", _SETTINGS),
@@ -37,12 +37,16 @@ _SEARCHED_BYTES = 1 << 22
 
 
 def is_recognised(path: Path, recorded: Container[Path] = ()) -> bool:
-    """A witness among the `recorded` paths vouches for nothing: its record says what is ours."""
-    for name, sign, witness, its_sign in _SIGNS:
+    """Some files are known only by one beside them, such as a table by settings.json.
+
+    If that other file is among the `recorded` paths, its record would name this one too, had we
+    written it. So this one is then the user's.
+    """
+    for name, sign, neighbour, its_sign in _SIGNS:
         if re.fullmatch(name, path.name) and _holds(path, sign):
-            other = Path(normpath(path.parent / witness))
+            other = Path(normpath(path.parent / neighbour))
             its_sign = its_sign.replace(b"STEM", re.escape(path.stem.encode()))
-            if not witness or (other not in recorded and _holds(other, its_sign)):
+            if not neighbour or (other not in recorded and _holds(other, its_sign)):
                 return True
     return False
 

@@ -86,12 +86,6 @@ def name_of(path: Path) -> str:
     return path.relative_to(PROJECT if path.is_relative_to(SCRIPTS) else PACKAGE).as_posix()
 
 
-def look_again() -> None:
-    """Forget what was read, as the files may have changed since."""
-    for known in (outline, _file_of, code_files):
-        known.cache_clear()
-
-
 def _without_errors(source: bytes, nodes: Iterable[ast.AST]) -> bytes:
     """No finished job has used an error message."""
     lines: list[bytes | None] = [*source.splitlines()]

@@ -1,62 +1,69 @@
 """The names under which a run can write, so that its folder can be checked before any work."""
 
-import re
-from collections.abc import Iterable
 from itertools import product
-from pathlib import Path
+from string import Formatter
 
-from spade_eval.report.names import ALWAYS_WRITTEN, FIGURES, FORMATS, WORKFLOW_TABLE_FILES
+from spade_eval.report.names import FIGURES, FORMATS, WORKFLOW_TABLE_FILES
 from spade_eval.workflow.algorithms import fitted_names, grids
+from spade_eval.workflow.console import REPORT_STATUS
 from spade_eval.workflow.data_plan import SAMPLE
 from spade_eval.workflow.schema import STUDIES, Config
 
-TABLES = (*ALWAYS_WRITTEN, "seeds.csv", "sizes.csv")
-ACROSS_DATASETS = ("datasets.md", "datasets.tex")
 PAPER_TABLES = (
-    "reproduction.csv",
-    "claims.csv",
-    "ablation.csv",
-    "findings.txt",
-    "paper_table.csv",
-    "paper_table.md",
-    "paper_table.tex",
+    *("reproduction.csv", "claims.csv", "ablation.csv", "findings.txt"),
+    *("paper_table.csv", "paper_table.md", "paper_table.tex", "datasets.md", "datasets.tex"),
 )
+STUDY_TABLES = tuple(f"{name}.csv" for name in (*STUDIES, "agreement", "planted", "lift"))
 _PICTURES = (
     "figures/published-vs-ours",
-    *(
-        f"figures/{{dataset}}/{name}"
-        for name in (*FIGURES, "case-study-[0-9]", "case-study-[0-9][0-9]")
-    ),
-    *(f"studies/{study}/{{dataset}}" for study in ("audit", "tradeoff", "tuning")),
-    *(f"studies/sensitivity/{{dataset}}-{name}" for name in ("factors", "agreement")),
+    *(f"figures/{{dataset}}/{name}" for name in (*FIGURES, "case-study-[0-9]*")),
+    *(f"studies/{{study}}/{{dataset}}{end}" for end in ("", "-factors", "-agreement")),
 )
-UNDECLARED = (
+_OF_A_DATASET = (
+    *("interactions.parquet", "items.parquet", "core.parquet", "summary.zip", "case-studies.zip"),
+    *("_tables.done", *(f"tables/{name}" for name in WORKFLOW_TABLE_FILES)),
+)
+_OF_A_SEED = (
+    *("{part}.parquet", "validation/{part}.parquet", "split.json", "masks.zip", "groups.zip"),
+    *("lists/{algorithm}.parquet", "deep/{algorithm}.zip", "deep/*/{algorithm}.zip"),
+    *("reference.zip", "tuning/{model}.json", "studies/{study}.zip", "ablation.zip"),
+    *("geometry.parquet", "scores/{algorithm}.parquet", "inspection.zip"),
+    *("shards/*/geometry.parquet", "shards/*/scores/{algorithm}.parquet"),
+)
+_STEPS_OF_A_SEED = (
+    *("split", "masks", "groups", "reference", "geometry", "score", "{study}", "tune-{model}"),
+    *("fit-{algorithm}", "fit-{algorithm}/*", "import-{algorithm}", "score-{algorithm}"),
+    *("shard-*/geometry", "shard-*/score-{algorithm}"),
+)
+_STEPS = (
+    *("report", "{study}", "{dataset}/download-*", "{dataset}/read", "{dataset}/read-items"),
+    *(f"{{dataset}}/{n}" for n in ("filter", "summarise", "case-studies", "tables", "figures")),
+    *(f"{{dataset}}/seed-[0-9]*/{name}" for name in _STEPS_OF_A_SEED),
+)
+WRITTEN = (
+    *("report.html", REPORT_STATUS, "figures/{dataset}/section.json"),
+    *(f"tables/{name}" for name in (*WORKFLOW_TABLE_FILES, *PAPER_TABLES)),
+    *(f"studies/{{study}}/{name}" for name in (*STUDY_TABLES, "section.json")),
     *(f"{name}.{kind}" for name in _PICTURES for kind in FORMATS),
-    *(f"studies/{name}/{name}.csv" for name in STUDIES),
-    "studies/sensitivity/agreement.csv",
-    "studies/audit/planted.csv",
-    "studies/audit/lift.csv",
-    *(f"{folder}tables/{name}" for folder in ("", "{dataset}/") for name in WORKFLOW_TABLE_FILES),
+    *(f"{{dataset}}/{name}" for name in _OF_A_DATASET),
+    *(f"{{dataset}}/seed-[0-9]*/{name}" for name in _OF_A_SEED),
+    *(f"logs/{name}.log" for name in _STEPS),
+    *(f"timings/{name}.tsv" for name in _STEPS),
 )
-"""What jobs write beside their rules' outputs, as it depends on the data which of it there is."""
 
 
-def written_names(config: Config, declared: Iterable[str]) -> set[str]:
-    """Glob patterns within `results_dir`, from the rules' outputs, logs and benchmarks."""
-    results = Path(config.results_dir)
-    paths = map(Path, declared)
-    names = [path.relative_to(results).as_posix() for path in paths if path.is_relative_to(results)]
+def written_names(config: Config) -> set[str]:
+    """Glob patterns within `results_dir`."""
     values = {
         "dataset": [*config.data, *(f"{name}{SAMPLE}*" for name in config.data)],
         "algorithm": [*fitted_names(config), *config.lists],
         "model": list(grids(config)),
-        "seed": ["[0-9]*"],
+        "part": ["train", "history", "test"],
+        "study": list(STUDIES),
     }
     patterns = set()
-    for name in (*names, *UNDECLARED):
-        # A download's file is known by its checksum instead.
-        if "{file}" not in name or name.startswith(("logs/", "timings/")):
-            keys = re.findall(r"\{(\w+)\}", name)
-            for chosen in product(*(values.get(key, "*") for key in keys)):
-                patterns.add(name.format(**dict(zip(keys, chosen, strict=True))))
+    for name in WRITTEN:
+        keys = [key for _, key, _, _ in Formatter().parse(name) if key]
+        for chosen in product(*(values[key] for key in keys)):
+            patterns.add(name.format(**dict(zip(keys, chosen, strict=True))))
     return patterns

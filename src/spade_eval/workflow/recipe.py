@@ -1,20 +1,24 @@
-"""What a job's result depends on. The run works it out to plan, and the job to record it."""
+"""A job's recipe: its settings, code and users' files. A job runs again when that changes."""
 
+import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from spade_eval.records.folder import Digest, Recipe
-from spade_eval.workflow.code import code_files, name_of, outline
+from spade_eval.records.atomic import write_json
+from spade_eval.records.folder import Record
+from spade_eval.records.ledger import STATE, Ledger, checksum_of
+from spade_eval.records.provenance import digest_of
+from spade_eval.workflow.code import SCRIPTS, code_files, name_of, outline
 from spade_eval.workflow.sources import files_in
 
-RESULTS_PARAM = "results_dir"
-UNRECORDED_INPUTS = ("clock", "downloads")
+UNRECORDED_INPUTS = ("recipe", "downloads")
 """A download counts by the checksum in the config, so that it may be deleted."""
 
 
@@ -23,24 +27,23 @@ def plain(named: Any) -> dict[str, Any]:
     return json.loads(json.dumps(dict(named.items()), default=str))
 
 
-def paths_in(named: Mapping[str, Any]) -> list[Path]:
-    lists = (value if isinstance(value, list) else [value] for value in named.values())
-    return [Path(path) for paths in lists for path in paths]
+def _checksum(content: object) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
-class Ingredients:
+class Recipe:
+    results: Path
+    name: str
+    """That of the job's record."""
     script: Path
     input: Mapping[str, Any]
     params: Mapping[str, Any]
 
     @cached_property
-    def results(self) -> Path:
-        return Path(self.params[RESULTS_PARAM])
-
-    @cached_property
     def paths(self) -> list[Path]:
-        return paths_in({k: v for k, v in self.input.items() if k not in UNRECORDED_INPUTS})
+        used = (own for key, own in self.input.items() if key not in UNRECORDED_INPUTS)
+        return [Path(path) for own in used for path in (own if isinstance(own, list) else [own])]
 
     def _is_result(self, path: Path) -> bool:
         return path.is_relative_to(self.results) and not (
@@ -59,23 +62,60 @@ class Ingredients:
                 modules.update(outline(path)[1])
         return code_files(self.script, frozenset(modules))
 
-    def recipe(self, digest: Digest) -> Recipe:
-        files: dict[str, str] = {}
-        for path in (path for path in self.paths if not self._is_result(path)):
-            for file in files_in([path]):
-                # Where a folder lies does not count, but the names in it do: they can be data.
-                name = file.relative_to(path.parent).as_posix()
-                files[name] = files.get(name, "") + digest(file)
-        return Recipe(
-            dict(_flat({k: v for k, v in self.params.items() if k != RESULTS_PARAM})),
-            {name_of(path): outline(path)[0] for path in self.code()},
-            files,
-        )
+    def checksum(self) -> str:
+        # Where a folder lies does not count, but the names in it do: they can be data.
+        files = [
+            (file.relative_to(path.parent).as_posix(), checksum_of(file))
+            for path in self.paths
+            if not self._is_result(path)
+            for file in files_in([path])
+        ]
+        code = [(name_of(path), outline(path)[0]) for path in self.code()]
+        return _checksum([self.params, code, files, self.earlier_results()])
+
+    def record(self) -> Record:
+        inputs = {name: digest_of(self.results / name) for name in self.earlier_results()}
+        return Record(inputs=inputs, recipe=self.checksum())
+
+    def is_current(self, ledger: Ledger) -> bool:
+        return ledger.is_current(self.name, self.checksum())
+
+    def for_job(self) -> dict[str, Any]:
+        """What the job cannot learn from Snakemake."""
+        about = {"results": str(self.results), "name": self.name, "params": self.params}
+        return about | {"script": outline(self.script)[0]}
 
 
-def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in settings.items():
-        if isinstance(value, Mapping) and value:
-            yield from _flat(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, json.dumps(value)
+def recipe_of(
+    results: Path,
+    script: str,
+    output: Path,
+    inputs: Mapping[str, Any],
+    params: Mapping[str, Any],
+    wildcards: Any,
+) -> Recipe:
+    """One job's, from a rule's values, patterns and functions."""
+
+    def filled(paths: Any) -> Any:
+        if isinstance(paths, list):
+            return list(map(filled, paths))
+        return paths(wildcards) if callable(paths) else str(paths).format(**wildcards)
+
+    return Recipe(
+        results,
+        Path(filled(output)).relative_to(results).as_posix(),
+        SCRIPTS / f"{script}.py",
+        plain({key: filled(own) for key, own in inputs.items()}),
+        plain({key: own(wildcards) if callable(own) else own for key, own in params.items()}),
+    )
+
+
+def write_recipe(content: Mapping[str, Any], is_current: bool) -> str:
+    """The path of a job's input file. It is named by its content, so a dry run disturbs no run.
+
+    For a job that must run, it gets a new date and new bytes, as Snakemake looks at both.
+    """
+    path = STATE / "recipes" / f"{_checksum(content)}.json"
+    if not (is_current and path.exists()):
+        write_json(path, {**content, "written": time.time()})
+    return str(path)

@@ -1,9 +1,7 @@
 """Where a data set's files are: the user's own, or placed by hand."""
 
 import os
-import time
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 SPLIT_FILE_KEYS = ("train", "history", "test", "validation")
@@ -18,17 +16,6 @@ def placed_files(folder: Path) -> list[Path]:
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found)
-
-
-def date_of(path: Path) -> int:
-    """In nanoseconds, or 0 for a missing file. A date in the future becomes the present.
-
-    Unzipping can leave such a date, and Snakemake fails a job whose input is newer than its output.
-    """
-    with suppress(OSError):
-        if path.stat().st_mtime > time.time():
-            os.utime(path, (time.time() - 10,) * 2)
-    return path.stat().st_mtime_ns if path.exists() else 0
 
 
 def files_in(paths: Iterable[str | Path]) -> list[Path]:
