@@ -19,6 +19,17 @@ primitive: popularity
 # The algorithm whose lists draw the curve for the lift. null is EASE, tuned for NDCG, or a sparse
 # model where EASE does not fit.
 reference: null
+# false fits no reference, and gives no lift.
+lift: true
+# false looks for no signs of a broken experiment.
+checks: true
+# true if your lists' scores and the primitive's are on one scale, for serendipity_gain.
+shared_scale: false
+# The algorithm in use. Your own lists and models then pass or fail against it, on these metrics.
+gate: null
+gate_on: [spade, ndcg]
+# The loss that the gate allows, as in { ndcg: 1% }. By default 2% of NDCG, and 5% of any other.
+tolerance: {}
 # How algorithms are called in tables and figures, as in { mine: "Our model" }.
 names: {}
 
@@ -96,7 +107,6 @@ tradeoff:
   max_ndcg_loss: 0.04 # on validation users; leave a margin below what you can afford
 tuning:
   metric: ndcg # any metric, or spade_lift
-  grids:
-    ease: { l2: [10, 30, 100, 300, 1000, 3000] }
-    slim: { l1: [0.0002, 0.0005, 0.002], l2: [0.00005, 0.005, 0.05] }
-    itemknn: { neighbours: [2, 5, 10, 50, 200, 800] }
+  # The models that the study tunes. {} is a model's built-in grid, which docs/studies.md lists.
+  # Values that you give replace those of their key, as in ease: { l2: [50, 500] }.
+  grids: { ease: {}, slim: {}, itemknn: {} }

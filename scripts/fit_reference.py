@@ -3,7 +3,7 @@ from spade_job import Job, run
 from spade_eval.core.objects import write_object
 from spade_eval.core.store import read_split
 from spade_eval.models.reference import fit_reference
-from spade_eval.workflow.fitting import read_validation
+from spade_eval.workflow.job_files import read_validation
 
 
 def main(job: Job) -> None:

@@ -1,5 +1,6 @@
 from spade_job import Job, run
 
+from spade_eval.core.objects import write_object
 from spade_eval.core.split import build_split
 from spade_eval.datasets.formats.ready_split import read_own_split
 from spade_eval.datasets.formats.source import Source
@@ -7,13 +8,13 @@ from spade_eval.datasets.prepare import split_for_seed
 from spade_eval.datasets.protocols import Parts
 from spade_eval.datasets.validation import as_given, at_random
 from spade_eval.records.provenance import checksums
-from spade_eval.workflow.exports import export_split
+from spade_eval.workflow.job_files import export_split
 from spade_eval.workflow.sources import files_in
 
 
 def main(job: Job) -> list[str]:
     source = Source(files_in(job.input.files), job.params.reading)
-    whole, split, given, _ = read_own_split(source)
+    whole, split, given, masks = read_own_split(source)
     parts, sizes = split_for_seed(whole, job.seed, **job.params.settings)
     if given is not None:
         build_split(**as_given(whole, given))  # refuses pairs whose ids miss the split
@@ -24,6 +25,7 @@ def main(job: Job) -> list[str]:
         return as_given(parts, given)
 
     about = {"inputs": checksums(source.files), "notes": source.notes, "sizes": sizes}
+    write_object(job.output.masks, masks)
     export_split(job, parts, divide_train, about | {"warnings": source.warnings})
     return source.notes
 

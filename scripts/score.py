@@ -1,15 +1,16 @@
 from spade_job import Job, run
 
+from spade_eval.analysis.gate import Terms
+from spade_eval.api.options import GateOptions
 from spade_eval.core.items import require_known_items
 from spade_eval.core.objects import read_object, write_object
 from spade_eval.core.store import read_details
 from spade_eval.metrics.registry import select_metrics
-from spade_eval.workflow.context import named_lists, save_scores
-from spade_eval.workflow.scorer import read_scorer
+from spade_eval.workflow.scorer import named_lists, read_scorer, save_scores
 
 
 def main(job: Job) -> None:
-    params, scorer = job.params, read_scorer(job, job.params.table_k)
+    params, scorer = job.params, read_scorer(job)
     split, about_items = scorer.context.split, read_details(job.input.item_table)
     if scorer.items is not None and about_items["inputs"]:
         require_known_items(scorer.items, split.items)
@@ -23,10 +24,13 @@ def main(job: Job) -> None:
     scorer.groups = dict(groups)
     lists = named_lists(job, params.algorithms, split)
     metrics = select_metrics(params.metrics, params.folders)
+    if gate := params.gate and Terms(**params.gate):
+        # A plug-in's metric could not be checked with the config, as it is only loaded here.
+        GateOptions(gate=gate.baseline, gate_on=gate.metrics).with_gated(metrics)
     stored = dict(zip(params.algorithms, job.input.lists, strict=True))
     for name, path in zip(params.scored, job.output.scores, strict=True):
         save_scores(path, scorer.scores(lists[name], metrics), stored[name])
-    inspection = scorer.inspect(lists, ["spade", "ndcg"], fitted=params.fitted)
+    inspection = scorer.inspect(lists, ["spade", "ndcg"], params.checks, params.fitted, gate)
     write_object(job.output.inspection, [inspection, notes, files])
 
 

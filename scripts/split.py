@@ -4,7 +4,7 @@ from spade_eval.core.store import read_details
 from spade_eval.datasets import validation
 from spade_eval.datasets.prepare import read_parts, split_for_seed, timed_positives
 from spade_eval.datasets.protocols import Parts, split_users
-from spade_eval.workflow.exports import export_split
+from spade_eval.workflow.job_files import export_split
 
 
 def main(job: Job) -> None:

@@ -1,17 +1,16 @@
 from spade_job import Job, run
 
-from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.core.objects import read_object, write_object
 from spade_eval.models.build import build_model
 from spade_eval.studies.tradeoff.measure import tradeoff_split
-from spade_eval.workflow.context import read_context
-from spade_eval.workflow.fitting import chosen_spec, read_validation
+from spade_eval.workflow.job_files import chosen_spec, read_validation
+from spade_eval.workflow.scorer import read_scorer
 
 
 def main(job: Job) -> None:
-    params, context = job.params, read_context(job)
+    params = job.params
     tradeoff = tradeoff_split(
-        SplitScorer(context, params.k),
+        read_scorer(job),
         read_object(job.input.deep)[0],
         read_validation(job),
         build_model(job.seed, **chosen_spec(job)),

@@ -5,11 +5,11 @@ from spade_job import Job, run
 
 from spade_eval.models.tuning import by_ndcg, tune
 from spade_eval.records.atomic import write_json
-from spade_eval.workflow.fitting import read_validation
+from spade_eval.workflow.job_files import read_validation
 
 
 def main(job: Job) -> None:
-    maker, params = job.params.judge["maker"], job.params
+    maker, params = job.params.objective["maker"], job.params
     objective = partial(resolve_name(maker), job) if maker else by_ndcg
     choice = tune(read_validation(job), params.grid, params.k, job.seed, objective)
     write_json(job.output.choice, choice)

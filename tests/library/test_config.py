@@ -8,8 +8,11 @@ from support.config import plan, shipped
 from support.project import ROOT
 
 from spade_eval import InputError
-from spade_eval.workflow import resources
+from spade_eval.models.registry import GRIDS, default_grid
+from spade_eval.workflow import algorithms, resources
 from spade_eval.workflow.schema import Config, Data, json_schema
+
+GATED = {"lists": {"mine": "f.csv"}, "algorithms": ["ease", "mine"], "gate": "ease"}
 
 
 @pytest.mark.parametrize(
@@ -26,6 +29,16 @@ from spade_eval.workflow.schema import Config, Data, json_schema
         ({"algorithms": ["item_knn"]}, "did you mean 'itemknn'"),
         ({"metrics": ["ndgc"]}, "did you mean 'ndcg'"),
         ({"tuning": {"grids": {"ease": {"l2": [0]}}}}, "l2 must be a number above 0"),
+        ({"gate": "eas"}, "gate: unknown lists for the gate 'eas'; did you mean 'ease'"),
+        ({"gate": "ease"}, "gate: the gate needs other lists"),
+        ({"tolerance": {"ndcg": "1%"}}, "needs the name of the lists to compare with"),
+        (GATED | {"tolerance": {"ndcg": 2}}, "tolerance of ndcg must be a share below 1"),
+        (GATED | {"tolerance": {"recall": 0.1}}, "unknown metric of the gate 'recall'"),
+        (GATED | {"gate_on": "ndgc"}, "gate_on: .* did you mean 'ndcg'"),
+        (GATED | {"gate_on": "gini"}, "more is better, unlike gini"),
+        (GATED | {"gate_on": "lift", "lift": "no"}, "the gate needs the lift"),
+        ({"reference": "slim", "lift": False}, "a reference serves the lift"),
+        ({"shared_scale": True}, "popularity's scores are on a scale of their own"),
         ({"max_k": 1001}, "max_k: .* 1,000"),
         ({"seeds": []}, "seeds"),
         ({"data": {"../x": {"path": "f"}}}, "should match pattern"),
@@ -89,6 +102,17 @@ def test_tuned_ease_joins_only_where_the_paper_is_compared():
     own = plan(data={"shop": {"path": "f"}, "netflix": {"max_users": None}})
     joins = [name for name in own.config.data if "ease_tuned" in own.algorithms(name)]
     assert joins == ["citeulike", "mind", "ml-1m", "ml-20m"]
+
+
+def test_a_grid_keeps_the_built_in_values_of_the_keys_that_it_leaves_out():
+    config = plan(tuning={"grids": {"slim": {"l1": [0.1]}, "itemknn": None}}).config
+    assert algorithms.grids(config)["slim"] == {"l1": [0.1], "l2": GRIDS["slim"]["l2"]}
+    assert "itemknn_tuned" not in algorithms.fitted_names(config)
+
+
+@pytest.mark.parametrize("model", GRIDS)
+def test_the_workflow_and_the_library_try_the_same_settings_in_the_same_order(model):
+    assert algorithms.grid_of(plan().config, model) == default_grid(model)
 
 
 def test_a_variant_inherits_from_its_model():

@@ -10,6 +10,7 @@ from support.config import shipped
 from support.figures import captured
 from support.results import summary
 
+from spade_eval.models.registry import GRIDS
 from spade_eval.paper.headline import draw_agreement
 from spade_eval.paper.nearest import gaps, nearest_sentences
 from spade_eval.paper.reproduction import reproduction_table
@@ -38,7 +39,7 @@ def result(name, spade=0.25, spade_swapped=1.0, spade_fitted=2.0):
     return summary(name, means, noise=0.001, users=30)
 
 
-def used(name, grid=CONFIG["tuning"]["grids"]["ease"], **data):
+def used(name, grid=GRIDS["ease"], **data):
     protocol, own = PUBLISHED["protocol"], PUBLISHED["datasets"].get(name, {}).get("data", {})
     return {
         "models": {"ease_tuned": TUNED | {"grid": grid}},

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import yaml
 from sklearn.linear_model import ElasticNet
 from support import build, generated
 
@@ -17,9 +16,8 @@ from spade_eval.models.build import build_model
 from spade_eval.models.capped_slim import CappedSLIM
 from spade_eval.models.ease import EASE
 from spade_eval.models.ranking import top_k
-from spade_eval.models.registry import GRIDS, MODELS, default_grid
+from spade_eval.models.registry import MODELS, default_grid
 from spade_eval.models.tuning import Objective, by_ndcg, climb, tune, validation_of
-from spade_eval.workflow.code import PROJECT
 
 SPLIT, K = generated.split(), 5
 
@@ -89,11 +87,6 @@ def test_fitted_ease_is_the_default_reference_only_where_it_would_be_chosen(monk
     assert reference.fit_reference(SPLIT, K, 0, fitted=fitted) is fitted
     monkeypatch.setattr(reference, "EASE_SIDE", 10)
     assert reference.fit_reference(SPLIT, K, 0, fitted=fitted).name == "slim_capped_tuned"
-
-
-def test_the_config_starts_from_the_librarys_grids():
-    grids = yaml.safe_load((PROJECT / "config" / "config.yaml").read_text())["tuning"]["grids"]
-    assert grids == {name: GRIDS[name] for name in grids}
 
 
 def test_where_ease_does_not_fit_a_sparse_model_and_a_sample_give_the_lift(monkeypatch):

@@ -14,7 +14,7 @@ LOADED_BY_NAME = dict.fromkeys(("read", "read_items"), tuple(FORMATS.values()))
 LOADED_BY_NAME["fit"] = [path.partition(":")[0] for path in MODELS.values()] + [
     "spade_eval.models.rerank"
 ]
-LOADED_BY_NAME["tune"] = ["spade_eval.workflow.judging"]
+LOADED_BY_NAME["tune"] = ["spade_eval.workflow.tuning_objective"]
 
 
 def pins(name):

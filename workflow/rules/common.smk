@@ -11,8 +11,9 @@ if (
 ).is_dir():
     sys.path.insert(0, str(SOURCE))
 
+from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.runtime.errors import InputError
-from spade_eval.runtime.limits import MAX_LIFT_K, reference_depth
+from spade_eval.runtime.limits import reference_depth
 from spade_eval.workflow import algorithms, resources as sized
 from spade_eval.workflow.code import PROJECT
 from spade_eval.workflow.config import load_config
@@ -54,6 +55,7 @@ INTERACTIONS = DATASET / "interactions.parquet"
 ITEMS = DATASET / "items.parquet"
 CORE = DATASET / "core.parquet"
 MASKS = SEED / "masks.zip"
+SPLIT_MASKS = SEED / "split-masks.zip"
 GROUPS = SEED / "groups.zip"
 DEEPER = SEED / "deep" / "{depth}" / "{algorithm}.zip"
 REFERENCE_LISTS = SEED / "reference.zip"
@@ -129,33 +131,43 @@ def section_of(study):
 
 
 def masks_of(wildcards):
-    parent = PLAN.parent(wildcards.dataset)
-    masks = expand(MASKS, dataset=parent, seed=wildcards.seed)
-    return masks if PLAN.masking(parent) else []
+    """What a user's own split says that lists must skip, and their file of exclusions."""
+    data, parent = PLAN.data(wildcards.dataset), PLAN.parent(wildcards.dataset)
+    own = expand(SPLIT_MASKS, **wildcards) if data.format == "split" else []
+    excluded = expand(MASKS, dataset=parent, seed=wildcards.seed)
+    return own + excluded if data.exclude else own
 
 
 def reference_of(wildcards):
     """The file that holds the reference's deep lists."""
-    name = PLAN.reference(wildcards.dataset)
-    if CONFIG.table_k > MAX_LIFT_K:
+    if not CONFIG.has_lift:
         return []
-    if name is None:  # the default, with a job of its own
+    name = PLAN.reference(wildcards.dataset)["algorithm"]
+    if name is None:
         return expand(REFERENCE_LISTS, **wildcards)
     if name in (*PLAN.algorithms(wildcards.dataset), *CONFIG.lists):  # its lists exist
         return expand(DEEP, algorithm=name, **wildcards)
     return expand(deep_lists(name, reference_depth(CONFIG.table_k)), **wildcards)
 
 
-REFERENCE = {
-    "reference": lambda w: PLAN.reference(w.dataset),
-    "is_outside": CONFIG.reference in CONFIG.lists,
-}
+def with_lists(primitives):
+    return [name for name in primitives if name != SAME_CATEGORY]
+
+
+OPTIONS = PLAN.options()
 # A split, with what its lists must pass over.
 MASKED = {**SPLIT, "masks": masks_of}
 # What scoring needs beside the lists.
 CONTEXT = {
     **MASKED,
     "item_table": of_parent("items.parquet"),
-    "primitive": each(LISTS, algorithm=PLAN.ranked(CONFIG.primitive)),
+    "primitive": each(LISTS, algorithm=with_lists([CONFIG.primitive])),
     "geometry": GEOMETRY,
 }
+CONTEXT_PARAMS = {
+    "options": OPTIONS,
+    "primitive": CONFIG.primitive,
+    "shared_scale": CONFIG.shared_scale,
+}
+# What the lift needs. Where the data prove too large for EASE, a sparse model is tuned instead.
+REFERENCE = {"reference": reference_of, "validation": VALIDATION}

@@ -179,6 +179,7 @@ rule import_split:
     output:
         **SPLIT,
         validation=VALIDATION,
+        masks=SPLIT_MASKS,
     log:
         SEED_LOGS / "split.log",
     benchmark:
@@ -195,15 +196,17 @@ rule import_split:
         "../../scripts/import_split.py"
 
 
-# The excluded and the validation pairs, and the rows of a user's split that were no positives.
+# The user's file of what must not be recommended.
 rule import_masks:
     input:
         **with_recipe(
             "import_masks",
             MASKS,
-            files=lambda w: users_files(PLAN.mask_paths(w.dataset, w.seed)),
+            files=lambda w: users_files(
+                PLAN.own_paths(w.dataset, ["exclude"], w.seed)
+            ),
             params=dict(
-                sources=lambda w: PLAN.masking(w.dataset, w.seed),
+                source=lambda w: PLAN.own_file(w.dataset, "exclude", w.seed),
                 layout=lambda w: PLAN.layout(w.dataset),
             ),
         ),

@@ -1,14 +1,19 @@
 # A split -> one top-K list per test user, from a model or from a user's file.
 
+OBJECTIVE = PLAN.objective()
+TO_FIT = {
+    **MASKED,
+    "tuned": lambda w: expand(tuning_choice(w.algorithm), **w),
+    "plugin": lambda w: users_files(PLAN.model_files(w.algorithm)),
+}
+
 
 rule fit:
     input:
         **with_recipe(
             "fit",
             DEEP,
-            **MASKED,
-            tuned=lambda w: expand(tuning_choice(w.algorithm), **w),
-            plugin=lambda w: users_files(PLAN.model_files(w.algorithm)),
+            **TO_FIT,
             params=dict(
                 model=lambda w: PLAN.model(w.algorithm),
                 k=CONFIG.max_k,
@@ -39,13 +44,12 @@ rule fit:
 rule fit_deep:
     input:
         **with_recipe(
-            "fit_deep",
+            "fit",
             DEEPER,
-            **MASKED,
-            tuned=lambda w: expand(tuning_choice(w.algorithm), **w),
-            plugin=lambda w: users_files(PLAN.model_files(w.algorithm)),
+            **TO_FIT,
             params=dict(
                 model=lambda w: PLAN.model(w.algorithm),
+                depth=lambda w: int(w.depth),
             ),
         ),
     output:
@@ -62,7 +66,7 @@ rule fit_deep:
     message:
         "Ranking {wildcards.depth} items with {wildcards.algorithm} on {wildcards.dataset}, seed {wildcards.seed}"
     script:
-        "../../scripts/fit_deep.py"
+        "../../scripts/fit.py"
 
 
 # The default reference of the lift, unless tuned EASE is among the algorithms anyway.
@@ -102,11 +106,11 @@ rule tune:
             CHOICE,
             validation=VALIDATION,
             about=SPLIT["about"],
-            item_table=CONTEXT["item_table"] if PLAN.judge()["primitive"] else [],
+            item_table=CONTEXT["item_table"] if OBJECTIVE["primitive"] else [],
             plugin=lambda w: users_files(PLAN.tuning_files(w.model)),
             params=dict(
-                grid=lambda w: algorithms.grid_specs(CONFIG, w.model),
-                judge=PLAN.judge(),
+                grid=lambda w: algorithms.grid_of(CONFIG, w.model),
+                objective=OBJECTIVE,
                 k=CONFIG.table_k,
             ),
         ),

@@ -12,7 +12,7 @@ rule case_studies:
                 cases=lambda w: PLAN.data(w.dataset).model_dump()["case_studies"],
                 core=lambda w: PLAN.data(w.dataset).core,
                 seeds=CONFIG.seeds,
-                options=PLAN.options(),
+                options=OPTIONS,
             ),
         ),
     output:

@@ -3,21 +3,25 @@
 
 # The params of the rules that place test items on the planes, and of those that score lists.
 PLACING = {
-    "variants": lambda w: PLAN.among_metrics(
-        w.dataset, "spade_fitted", "spade_swapped"
-    ),
-    "options": PLAN.options(),
+    "variants": lambda w: [
+        name
+        for name in PLAN.metrics(w.dataset)
+        if name in ("spade_fitted", "spade_swapped")
+    ],
+    "options": OPTIONS,
 }
 SCORING = {
     "metrics": lambda w: PLAN.metrics(w.dataset),
     "folders": lambda w: PLAN.metric_folders(PLAN.metrics(w.dataset)),
-    "options": PLAN.options(),
-    "primitive": CONFIG.primitive,
+    **CONTEXT_PARAMS,
     "k": CONFIG.max_k,
 }
+SCORED = PLAN.scored_together()
 # The paths that `score` makes, and score_one must not. A ruleorder would fail where a module's
 # user takes only one of the two rules.
-SCORED_TOGETHER = rf"(?:{one_of(PLAN.datasets)})/seed-\d+/scores/(?:{one_of(PLAN.scored_together())})\.parquet$"
+SCORED_TOGETHER = (
+    rf"(?:{one_of(PLAN.datasets)})/seed-\d+/scores/(?:{one_of(SCORED)})\.parquet$"
+)
 
 
 # Each user's plane: where the test items lie on it, and its shape under other similarities.
@@ -57,23 +61,25 @@ rule score:
             "score",
             DIAGNOSTICS,
             **CONTEXT,
+            **REFERENCE,
             lists=lambda w: expand(LISTS, algorithm=PLAN.algorithms(w.dataset), **w),
-            reference=reference_of,
             plugin=metric_plugins,
             groups=lambda w: (
                 expand(GROUPS, **w) if PLAN.data(w.dataset).groups else []
             ),
             params=dict(
                 **SCORING,
-                **REFERENCE,
-                scored=PLAN.scored_together(),
+                reference=lambda w: PLAN.reference(w.dataset),
+                gate=algorithms.gate_terms(CONFIG),
+                checks=CONFIG.checks,
+                scored=SCORED,
                 algorithms=lambda w: PLAN.algorithms(w.dataset),
                 fitted=lambda w: PLAN.built_in(w.dataset),
                 table_k=CONFIG.table_k,
             ),
         ),
     output:
-        scores=each(SCORES, algorithm=PLAN.scored_together()),
+        scores=each(SCORES, algorithm=SCORED),
         inspection=DIAGNOSTICS,
     log:
         SEED_LOGS / "score.log",
@@ -114,7 +120,7 @@ rule summarise:
                 algorithms=lambda w: PLAN.algorithms(w.dataset),
                 tuned=lambda w: PLAN.tuned(w.dataset),
                 seeds=CONFIG.seeds,
-                options=PLAN.options(),
+                options=OPTIONS,
                 about=lambda w: PLAN.about(w.dataset),
             ),
         ),

@@ -3,11 +3,7 @@
 from spade_eval.runtime.limits import study_depth
 
 EVERY_SEED = {"dataset": PLAN.datasets, "seed": CONFIG.seeds}
-AT_TABLE_K = {
-    "options": PLAN.options(),
-    "primitive": CONFIG.primitive,
-    "k": CONFIG.table_k,
-}
+AT_TABLE_K = {**CONTEXT_PARAMS, "k": CONFIG.table_k}
 SECTION = {
     "labels": {name: PLAN.label(name) for name in PLAN.datasets},
     "seeds": CONFIG.seeds,
@@ -15,7 +11,7 @@ SECTION = {
 }
 
 PRIMITIVES = list(dict.fromkeys([CONFIG.primitive, *CONFIG.sensitivity.primitives]))
-RANKED = list(dict.fromkeys([*CONFIG.algorithms, *PLAN.ranked(*PRIMITIVES)]))
+RANKED = list(dict.fromkeys([*CONFIG.algorithms, *with_lists(PRIMITIVES)]))
 REFITTED = [name for name in CONFIG.algorithms if name not in CONFIG.lists]
 # An outside primitive list cannot be made anew for a sample.
 SHARES = [
@@ -24,7 +20,11 @@ SHARES = [
     if CONFIG.primitive not in CONFIG.lists
 ]
 HONEST = ["ease", "popularity", "random"]
-TUNED = {name: f"{name}{algorithms.TUNED}" for name in algorithms.grids(CONFIG)}
+TUNED = {
+    name: f"{name}{algorithms.TUNED}"
+    for name, grid in CONFIG.tuning.grids.items()
+    if grid
+}
 BESIDE_TUNED = list(dict.fromkeys([*sum(TUNED.items(), ()), "popularity", "random"]))
 
 
@@ -105,12 +105,12 @@ rule audit_measure:
             "audit",
             measured_by("audit"),
             **CONTEXT,
+            **REFERENCE,
             lists=each(LISTS, algorithm=HONEST),
             deep=deep_lists("ease", study_depth(CONFIG.table_k)),
-            reference=reference_of,
             params=dict(
                 **AT_TABLE_K,
-                **REFERENCE,
+                reference=lambda w: PLAN.reference(w.dataset),
                 honest=HONEST,
                 thresholds=CONFIG.audit.thresholds,
             ),
@@ -140,7 +140,7 @@ rule audit_section:
             measured=expand(measured_by("audit"), **EVERY_SEED),
             params=dict(
                 **SECTION,
-                options=PLAN.options(),
+                options=OPTIONS,
             ),
         ),
     output:

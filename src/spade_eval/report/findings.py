@@ -6,7 +6,7 @@ from typing import Any
 from spade_eval.analysis.lift import ALLOWANCE
 from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, ON, Summary
 from spade_eval.report.document import Section, listing, number
-from spade_eval.report.gate import group_findings
+from spade_eval.report.gate import group_findings, verdicts
 from spade_eval.report.markup import paragraph
 from spade_eval.report.tables import CONTROLS, title_of
 
@@ -57,6 +57,9 @@ def closing_lines(
 ) -> str:
     """The top of the report, as plain text for the terminal."""
     lines = [f"Warning: {text}" for text in warnings_of(summaries, warnings)]
+    for summary in summaries:
+        label = f"{summary.label}: " * (len(summaries) > 1)
+        lines += [f"- {label}{text}" for _, text in verdicts(summary)]
     lines += [f"- {text}" for text in top_findings(summaries, lead)]
     return "\n".join(map(paragraph, lines))
 

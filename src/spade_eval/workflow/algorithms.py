@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, fields
-from itertools import product
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from spade_eval.models.registry import MODELS, TUNED
+from spade_eval.models.registry import BUILT_IN, GRIDS, MODELS, TUNED, grid_specs
 from spade_eval.runtime.errors import InputError, unknown_name
 from spade_eval.runtime.plugins import OWN_HINT, is_plugin
 from spade_eval.workflow.plugin_files import files_named_in, folder_of, found_files, source_files
@@ -19,7 +19,7 @@ RERANKER = "spade_eval.models.rerank:wrap"
 
 
 def grids(config: Config) -> dict[str, Mapping[str, list[Any]]]:
-    return {name: grid for name, grid in config.tuning.grids.items() if grid}
+    return {name: grid for name, grid in (GRIDS | config.tuning.grids).items() if grid}
 
 
 def fitted_names(config: Config) -> list[str]:
@@ -49,7 +49,7 @@ def environment_of(config: Config, name: str) -> str | None:
     return None
 
 
-def model_spec(config: Config, name: str, **overrides: object) -> dict[str, Any]:
+def model_spec(config: Config, name: str, /, **overrides: object) -> dict[str, Any]:
     """Arguments for `build_model`. A built-in model's are checked, and all spelt out."""
     given = _settings(config, tuned_from(config, name) or name) | overrides
     kind, strength, _ = str(given.pop("model")), given.pop("rerank", None), given.pop("conda", None)
@@ -78,13 +78,18 @@ def model_spec(config: Config, name: str, **overrides: object) -> dict[str, Any]
     return spec | {"wrapper": {"path": RERANKER, "arguments": arguments}}
 
 
-def grid_specs(config: Config, name: str) -> list[dict[str, Any]]:
-    """The configured model first, which wins a tie, and then every other point of its grid."""
-    grid, own = grids(config)[name], model_spec(config, name)
-    points = (
-        model_spec(config, name, **dict(zip(grid, v, strict=True))) for v in product(*grid.values())
-    )
-    return [own, *(point for point in points if point != own)]
+def grid_of(config: Config, name: str) -> list[dict[str, Any]]:
+    return grid_specs(partial(model_spec, config, name), grids(config)[name])
+
+
+def gate_terms(config: Config) -> dict[str, Any] | None:
+    """Arguments for the gate's `Terms`, if there is a gate."""
+    if (asked := config.gate_options).gate is None:
+        return None
+    own = [name for name in config.algorithms if name not in BUILT_IN]
+    candidates = asked.candidates(own, [name for name in config.algorithms if name in BUILT_IN])
+    terms = {"baseline": asked.gate, "candidates": candidates, "metrics": asked.gate_on}
+    return terms | {"tolerances": asked.tolerance}
 
 
 def plugin_files(config: Config, name: str) -> list[str]:

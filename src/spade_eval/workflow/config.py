@@ -10,12 +10,21 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from spade_eval.api.options import require_lift
 from spade_eval.datasets.protocols import PARTS
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import ALL, find_metric
+from spade_eval.models.registry import BUILT_IN, GRIDS
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.plugins import is_plugin
-from spade_eval.workflow.algorithms import fitted_names, grid_specs, grids, plugin_files, tuned_from
+from spade_eval.workflow.algorithms import (
+    fitted_names,
+    gate_terms,
+    grid_of,
+    grids,
+    plugin_files,
+    tuned_from,
+)
 from spade_eval.workflow.code import PROJECT
 from spade_eval.workflow.plugin_files import found_files
 from spade_eval.workflow.schema import Config, is_null, refuse_unknown
@@ -68,17 +77,37 @@ def load_config(given: Mapping[str, Any], files: Iterable[Path] = ()) -> Config:
     config.algorithms = list(dict.fromkeys(config.algorithms))
     config.seeds = sorted(set(config.seeds))
     config.table_k = min(config.table_k, config.max_k)
+    for name, grid in config.tuning.grids.items():
+        config.tuning.grids[name] = None if grid is None else GRIDS.get(name, {}) | grid
     _check_names(config)
+    _check_conclusions(config)
     for name in config.models:
         with _at("models", name):
             plugin_files(config, name)
     for name in grids(config):
         with _at("tuning", "grids", name):
-            grid_specs(config, name)
+            grid_of(config, name)
     for key in ("data_dir", "cache_dir", "results_dir"):
         setattr(config, key, str(Path(getattr(config, key)).expanduser()))
     _keep_inputs_apart(config)
     return config
+
+
+def _check_conclusions(config: Config) -> None:
+    """The lift, the gate and the scale of scores, by the checks that `score` makes."""
+    with _at("reference"):
+        require_lift(config.lift, config.reference)
+    with _at("gate"):
+        gate_terms(config)
+    with _at("gate_on"):
+        require_lift(config.has_lift, gate_on=config.gate_on)
+        if not any(map(is_plugin, config.metrics or ())):
+            config.gate_options.with_gated({})
+    if config.shared_scale and config.primitive in BUILT_IN:
+        raise InputError(
+            f"in the config, shared_scale: {config.primitive}'s scores are on a scale of their "
+            "own; name your own lists as `primitive`"
+        )
 
 
 def _keep_inputs_apart(config: Config) -> None:

@@ -6,12 +6,11 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from spade_eval.datasets.protocols import PARTS
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import ALL, DEFAULT_METRICS, METRICS, find_metric, select_metrics
 from spade_eval.models.registry import MODELS, TUNED, default_grid
 from spade_eval.records.provenance import public_address
-from spade_eval.runtime.limits import MAX_LIFT_K, reference_depth
+from spade_eval.runtime.limits import reference_depth
 from spade_eval.runtime.plugins import is_plugin
 from spade_eval.workflow import algorithms
 from spade_eval.workflow.code import PROJECT
@@ -69,7 +68,7 @@ class Plan(DataPlan):
     def layout(self, dataset: str) -> dict[str, Any]:
         return self.data(dataset).model_dump(include=set(LAYOUT_KEYS))
 
-    def judge(self) -> dict[str, Any]:
+    def objective(self) -> dict[str, Any]:
         """The metric that tuning goes by, with only those settings that it could read."""
         metric, name = self.config.tuning.metric, self.config.primitive
         by_user = "spade" if metric == "spade_lift" else metric
@@ -77,24 +76,26 @@ class Plan(DataPlan):
         primitive = name if name in (SAME_CATEGORY, *self.config.lists) else self.model(name)
         return {
             "metric": metric,
-            "maker": None if metric == "ndcg" else "spade_eval.workflow.judging:by_metric",
+            "maker": None if metric == "ndcg" else "spade_eval.workflow.tuning_objective:by_metric",
             "folders": self.metric_folders([metric]),
             "options": self.options() if family in ("spade", "") else {},
             "primitive": None if family in ("spade", "accuracy", "spread") else primitive,
+            "shared_scale": self.config.shared_scale and family not in ("spade", "accuracy"),
             "references": list(REFERENCE_MODELS) if metric == "spade_lift" else [],
         }
 
     def tuning_files(self, model: str) -> list[str]:
         """The plug-ins behind the model, the metric, and the primitive model if that is read."""
-        fits = [model, *[self.config.primitive] * isinstance(self.judge()["primitive"], dict)]
+        fits = [model, *[self.config.primitive] * isinstance(self.objective()["primitive"], dict)]
         return self.model_files(*fits) + self.metric_files([self.config.tuning.metric])
 
     # Scores
 
     def metrics(self, dataset: str) -> list[str]:
         """SPADE is always there. On a user's own data, its other readings come on request."""
+        gated = self.config.gate_options.gated
         given, default = (
-            self.config.metrics or [ALL],
+            [*(self.config.metrics or [ALL]), *(n for n in gated if n in METRICS)],
             DEFAULT_METRICS if self.is_own(dataset) else METRICS,
         )
         if SAMPLE in dataset:
@@ -103,9 +104,6 @@ class Plan(DataPlan):
         own = [name for name in names if is_plugin(name)]
         return [*select_metrics(["spade", *(name for name in names if name not in own)]), *own]
 
-    def among_metrics(self, dataset: str, *names: str) -> list[str]:
-        return [name for name in names if name in self.metrics(dataset)]
-
     def metric_folders(self, names: Sequence[str]) -> dict[str, str | None]:
         return {name: folder_of(name, self.config.folders) for name in filter(is_plugin, names)}
 
@@ -113,38 +111,30 @@ class Plan(DataPlan):
         found = (found_files(name, self.config.folders) for name in filter(is_plugin, names))
         return [str(path) for files in found for path in files]
 
-    def reference(self, dataset: str) -> str | None:
-        """The algorithm whose lists draw the curve; None where the default is fitted for it.
+    def reference(self, dataset: str) -> dict[str, Any] | None:
+        """Where the curve's lists come from; None if the lift is off.
 
-        Tuned EASE is fitted only once if it is also a row, and tuned as the default would be.
+        Without an `algorithm`, the default is fitted in a job of its own. That is spared where
+        tuned EASE is among the algorithms, and is tuned as the default would be.
         """
-        config, name = self.config, f"ease{TUNED}"
-        if config.reference or name not in self.algorithms(dataset):
-            return config.reference
-        grid, usual = algorithms.grid_specs(config, "ease"), default_grid("ease")
+        config, ease = self.config, f"ease{TUNED}"
+        if not config.lift:
+            return None
+        is_fitted = ease in self.algorithms(dataset) and config.tuning.metric == "ndcg"
+        grid, usual = algorithms.grid_of(config, "ease") if is_fitted else [], default_grid("ease")
         is_usual = all(spec in usual for spec in grid) and all(spec in grid for spec in usual)
-        return name if is_usual and config.tuning.metric == "ndcg" else None
+        return {
+            "algorithm": config.reference or (ease if is_usual else None),
+            "is_default": config.reference is None,
+            "is_outside": config.reference in config.lists,
+            "models": [] if config.reference else list(REFERENCE_MODELS),
+        }
 
     def depth(self, dataset: str, algorithm: str) -> int:
         """How deep an algorithm's lists must go to draw the reference curve; 0 if they do not."""
-        k = self.config.table_k
-        is_used = SAMPLE not in dataset and algorithm == self.reference(dataset) and k <= MAX_LIFT_K
-        return reference_depth(k) if is_used else 0
-
-    def masking(self, dataset: str, seed: object = "") -> dict[str, Any]:
-        """What to read the masks from; empty if there can be none.
-
-        Our models skip the rows that were no positives where outside models may have done so.
-        """
-        data, config = self.data(dataset), self.config
-        skips = data.format == "split" and any(name in config.lists for name in config.algorithms)
-        files = {key: self.own_file(dataset, key, seed) for key in ("exclude", "validation")}
-        split = self.reading(dataset, seed=seed) if skips else None
-        return files | {"split": split} if skips or any(files.values()) else {}
-
-    def mask_paths(self, dataset: str, seed: object) -> list[Path]:
-        parts = PARTS if self.masking(dataset)["split"] else ()
-        return self.own_paths(dataset, ["exclude", "validation", *parts], seed)
+        reference = self.config.has_lift and SAMPLE not in dataset and self.reference(dataset)
+        is_used = reference and reference["algorithm"] == algorithm
+        return reference_depth(self.config.table_k) if is_used else 0
 
     def about(self, dataset: str) -> dict[str, Any]:
         """What a summary says of how it was made."""
@@ -160,6 +150,7 @@ class Plan(DataPlan):
             "label": self.label(dataset),
             "k": config.table_k,
             "primitive": config.primitive,
+            "shared_scale": config.shared_scale,
             "names": config.names,
             "hyperparameters": hyperparameters,
         }
@@ -174,17 +165,13 @@ class Plan(DataPlan):
     def options(self) -> dict[str, Any]:
         return asdict(self.config.spade)
 
-    def ranked(self, *primitives: str) -> list[str]:
-        """Those of the primitive models that have lists."""
-        return [name for name in primitives if name != SAME_CATEGORY]
-
     def used(self, dataset: str) -> dict[str, Any]:
         """The settings that the comparison with the paper checks against its protocol."""
         models = {}
         for name in self.fitted(dataset):
             spec, base = self.model(name), algorithms.tuned_from(self.config, name)
-            tuning = self.config.tuning
-            own = {"grid": tuning.grids[base], "metric": tuning.metric} if base else {}
+            grids, metric = algorithms.grids(self.config), self.config.tuning.metric
+            own = {"grid": grids[base], "metric": metric} if base else {}
             kind = {"class": spec["path"].partition(":")[2], "reranked": "wrapper" in spec}
             models[name] = (own or spec["hyperparameters"]) | kind
         keys = {*SPLITTING_KEYS, "threshold", "max_users", "impressions", "raw_counts"}

@@ -19,8 +19,8 @@ from pydantic import (
     model_validator,
 )
 
-from spade_eval.api.options import RerankOptions, ScoreOptions
-from spade_eval.core.settings import Settings, declared
+from spade_eval.api.options import GateOptions, RerankOptions, ScoreOptions
+from spade_eval.core.settings import NULL, Settings, declared
 from spade_eval.datasets.formats.registry import FORMATS
 from spade_eval.datasets.generator import Generator
 from spade_eval.inputs.columns import Layout
@@ -69,7 +69,7 @@ def _keys_of(cls: Any) -> BeforeValidator:
 
 def is_null(value: object) -> bool:
     """Nested --config values arrive as text, `null` included."""
-    return value is None or value in ("null", "None", "~")
+    return value is None or value in NULL
 
 
 def _checked_as(kind: type[Settings], key: str) -> AfterValidator:
@@ -291,6 +291,16 @@ class Config(Closed):
     )
     primitive: Name = Field(description="What counts as expected: an algorithm, or `category`.")
     reference: Name | None = Field(description="The algorithm that draws the lift's curve.")
+    lift: bool = Field(description="False fits no reference, and gives no lift.")
+    checks: bool = Field(description="False looks for no signs of a broken experiment.")
+    shared_scale: bool = Field(description="Whether scores share a scale with the primitive's.")
+    gate: Name | None = Field(description="The algorithm with which your own are compared.")
+    gate_on: Annotated[Some[str], _checked_as(GateOptions, "gate_on")] = Field(
+        description="The gate's metrics; `lift` is one."
+    )
+    tolerance: Annotated[dict[str, float | str], _checked_as(GateOptions, "tolerance")] = Field(
+        description="The loss that the gate allows, as a share by metric."
+    )
     names: dict[Name, str] = Field(description="Display names, by algorithm.")
     spade: Annotated[SpadeOptions, _keys_of(SpadeOptions)]
     data_dir: Folder = Field(description="Files placed by hand; only ever read.")
@@ -315,6 +325,14 @@ class Config(Closed):
     def folders(self) -> list[str]:
         """Where plug-ins are looked for: beside the config files, then in the current folder."""
         return self._folders
+
+    @property
+    def has_lift(self) -> bool:
+        return ScoreOptions(k=self.max_k, table_k=self.table_k, lift=self.lift).has_lift
+
+    @property
+    def gate_options(self) -> GateOptions:
+        return GateOptions.of(gate=self.gate, gate_on=self.gate_on, tolerance=self.tolerance)
 
 
 def json_schema() -> dict[str, Any]:

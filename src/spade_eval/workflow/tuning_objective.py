@@ -1,4 +1,4 @@
-"""Tuning by any metric. It is loaded by name, so that tuning by NDCG depends on no metric."""
+"""Tuning by any metric. It is loaded by name, so that tuning by NDCG depends on no other."""
 
 from functools import partial
 
@@ -17,16 +17,18 @@ from spade_eval.workflow.job import Job
 
 
 def by_metric(job: Job, split: Split, k: int) -> Objective:
-    judge = job.params.judge
-    if isinstance(primitive := judge["primitive"], dict):
+    asked = job.params.objective
+    if isinstance(primitive := asked["primitive"], dict):
         primitive = build_model(job.seed, **primitive).lists_for(split, k)
     elif primitive != SAME_CATEGORY:
         primitive = None  # outside lists cover the test users only
     items = read_items(job.input.item_table) if job.input.item_table else None
-    options = SpadeOptions(**judge["options"])
-    context = Context(split, primitive, features_of(items, split.items), options)
-    by_lift = judge["metric"] == LIFT
-    metric = find_metric("spade" if by_lift else judge["metric"], judge["folders"])
+    options = SpadeOptions(**asked["options"])
+    context = Context(
+        split, primitive, features_of(items, split.items), options, asked["shared_scale"]
+    )
+    by_lift = asked["metric"] == LIFT
+    metric = find_metric("spade" if by_lift else asked["metric"], asked["folders"])
     scorer = SplitScorer(
         context, k, partial(fit_reference, split, k, job.seed) if by_lift else None
     )

@@ -1,11 +1,12 @@
-"""Writing a seed's split and its validation split, for our rules and for the user's."""
+"""What the jobs that split, tune and fit hand to each other: splits, and the chosen settings."""
 
 from collections.abc import Callable
 from typing import Any
 
-from spade_eval.core.store import pair_tables, write_tables
+from spade_eval.core.split import Split
+from spade_eval.core.store import pair_tables, read_details, read_split, write_tables
 from spade_eval.datasets.protocols import PARTS, Parts
-from spade_eval.records.atomic import write_json
+from spade_eval.records.atomic import read_json, write_json
 from spade_eval.records.provenance import digest_of
 from spade_eval.runtime.errors import InputError
 from spade_eval.workflow.job import Job
@@ -28,3 +29,16 @@ def export_split(
     else:
         for name, path in zip(PARTS, job.output.validation, strict=True):
             write_tables(path, pair_tables(inner[name]))
+
+
+def read_validation(job: Job) -> Split:
+    """The input `validation`: its train, history and test."""
+    paths = dict(zip(PARTS, job.input.validation, strict=True))
+    if problem := read_details(paths["test"]).get("problem"):
+        raise InputError(f"there is no validation split: {problem}")
+    return read_split(paths)
+
+
+def chosen_spec(job: Job) -> dict[str, Any]:
+    """The settings in the input `tuned` if there is one, and otherwise the param `model`."""
+    return read_json(job.input.tuned[0])["chosen"] if job.input.tuned else job.params.model
