@@ -11,6 +11,9 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
+from spade_eval.workflow.config import load_config
+from spade_eval.workflow.outputs import written_names
+
 ROOT = Path(__file__).resolve().parents[2]
 WORKFLOW_PARTS = ("Snakefile", "config", "envs", "profiles", "scripts", "src", "workflow")
 # Without bytecode, every job would compile the library anew.
@@ -101,3 +104,12 @@ def printed_tables(results):
     tables = {path.name: path.read_text() for path in (results / "tables").glob("[!.]*")}
     assert "metrics.csv" in tables
     return tables
+
+
+def unchecked_files(project, **changes):
+    """Results whose names a run would not check for files of the user's."""
+    patterns = written_names(load_config(project.config | changes, [project.folder / "test.yaml"]))
+    checked = {path for pattern in patterns for path in project.results.glob(pattern)}
+    written = (path for path in project.results.rglob("*") if path.is_file())
+    ours = {"_records", "_out-of-date"}
+    return [path for path in written if path not in checked and not ours & set(path.parts)]

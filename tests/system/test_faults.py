@@ -3,10 +3,13 @@
 import os
 import re
 import signal
+import subprocess
+import sys
 import threading
 import time
 
 import pytest
+import yaml
 from support import official
 from support.project import Project, printed_tables
 from support.server import serving, sources
@@ -73,15 +76,23 @@ def test_a_write_that_fails_leaves_nothing_that_looks_finished(tmp_path, expecte
 
 def test_ctrl_c_during_a_fit_ends_quietly(tmp_path):
     slow = {"generator": {"users": 6000, "items": 4000, "mean_length": 100}}
-    project = Project(tmp_path, {"data": {"slow": slow}, "seeds": [1], "algorithms": ["slim"]})
-    process = project.start("results/slow/seed-1/lists/slim.parquet")
-    while not (project.results / "logs" / "slow" / "seed-1" / "fit-slim.log").exists():
+    config = {"data": {"slow": slow}, "seeds": [1], "algorithms": ["slim"]}
+    (tmp_path / "spade-eval.yaml").write_text(yaml.safe_dump(config))
+    process = subprocess.Popen(
+        [sys.executable, "-m", "spade_eval", "run", "results/slow/seed-1/lists/slim.parquet"],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
+    while not (tmp_path / "results" / "logs" / "slow" / "seed-1" / "fit-slim.log").exists():
         assert process.poll() is None
         time.sleep(0.01)
     os.killpg(process.pid, signal.SIGINT)
     output = process.communicate()[0]
-    assert process.returncode != 0
-    assert not re.search("Traceback|KeyboardInterrupt|Exception", output), output
+    assert process.returncode == 130
+    assert not re.search("Traceback|KeyboardInterrupt|Exception|Error", output), output
 
 
 def test_one_core_and_shuffled_rows(tmp_path, expected):

@@ -18,7 +18,7 @@ from support import official
 from support.project import ROOT
 
 pytestmark = pytest.mark.system
-FIRST, SECOND = "b19f715", "235f77e"
+FIRST, SECOND, THIRD = "b19f715", "235f77e", "616aae5"
 
 
 def checkout(commit, folder):
@@ -104,8 +104,9 @@ train_csr = history_csr = (scipy.sparse.random(30, 20, 0.3, "csr", random_state=
     shell("python program.py", tmp_path, ROOT)
 
 
-def test_a_folder_of_the_second_release_is_carried_on_with_the_same_splits(tmp_path):
-    code, work = checkout(SECOND, tmp_path / "release"), tmp_path / "work"
+@pytest.mark.parametrize("commit", [SECOND, THIRD])
+def test_a_folder_of_a_later_release_is_carried_on_with_the_same_splits(tmp_path, commit):
+    code, work = checkout(commit, tmp_path / "release"), tmp_path / "work"
     work.mkdir()
     official.LOG.to_csv(work / "ratings.csv", index=False)
     data = {
@@ -117,14 +118,14 @@ def test_a_folder_of_the_second_release_is_carried_on_with_the_same_splits(tmp_p
     (work / "spade-eval.yaml").write_text(yaml.safe_dump(config | {"reference": "popularity"}))
 
     def found():
-        parts = (p for name in ("train", "history", "test") for p in work.glob(f"*/*/*/{name}.*"))
+        parts = (p for n in ("train", "history", "test") for p in work.glob(f"*/*/*/{n}.parquet"))
         tables = {path: pd.read_parquet(path).to_dict("list") for path in parts}
         return tables, list(pd.read_csv(work / "results" / "tables" / "metrics.csv").value)
 
     shell("spade-eval run", work, code)
     splits, values = found()
     assert len(splits) == 9
-    assert "Changed since the last run: the version of" in shell("spade-eval run", work, ROOT)
+    assert "jobs are done" in shell("spade-eval run", work, ROOT)
     assert found() == (splits, pytest.approx(values, nan_ok=True))
     assert "Nothing to be done" in shell("spade-eval run", work, ROOT)
 

@@ -32,15 +32,17 @@ def project(tmp_path_factory):
     project = Project.with_own_code(tmp_path_factory.mktemp("meanwhile"), CONFIG)
     official.LOG.to_csv(project.folder / "ratings.csv", index=False)
     (project.folder / "lab.py").write_text(LAB)
+    script = project.folder / "scripts" / "html_report.py"
+    hook = "import os; exec(os.environ.get('WHILE_REPORTING', ''))\n    write_report(job"
+    script.write_text(script.read_text().replace("write_report(job", hook))
     project.run()
     return project
 
 
-def refit(project, meanwhile, target=LISTS):
-    """The output of a run that fails, as it must."""
+def refit(project, meanwhile, target=LISTS, fails=True):
     project.environment = {"MEANWHILE": meanwhile}
     try:
-        return project.run(target, "--forcerun", "fit", fails=True)
+        return project.run(target, "--forcerun", "fit", fails=fails)
     finally:
         project.environment = {}
 
@@ -49,13 +51,22 @@ def appending(name, text):
     return f"with open({name!r}, 'a') as file: file.write({text!r})"
 
 
-def test_an_edited_table_is_kept(project):
+def test_a_table_that_is_saved_during_a_run_is_kept(project):
     table = project.results / "tables" / "table.tex"
-    before = table.read_text()
-    output = refit(project, appending(str(table), "% mine"), "all")
-    assert table.read_text() == before + "% mine"
-    assert "changed since: results/tables/table.tex" in output.splitlines()[-3]
-    table.write_text(before)
+    output = refit(project, f"Path({str(table)!r}).write_text('% mine')", "all")
+    assert table.read_text() == "% mine"
+    assert "changed since: results/tables/table.tex" in output
+    table.unlink()
+
+
+@pytest.mark.parametrize("then", ["", "os.kill(os.getpid(), 9)"])
+def test_so_is_each_one_that_is_saved_while_its_own_job_runs(project, then):
+    table, text = project.results / "tables" / "table.tex", f"% mine {then}"
+    project.environment = {"WHILE_REPORTING": f"{appending(str(table), text)}\n{then}"}
+    project.run("results/tables/table.tex", "all", "--retries", "1", fails=True)
+    project.environment = {}
+    assert table.read_text() == 2 * text
+    table.unlink()
 
 
 def test_code_that_changes_and_is_restored_within_a_job_gives_no_result(project):
@@ -72,13 +83,13 @@ def test_a_record_describes_the_code_that_ran(project):
     ]
     sources = [path.read_text() for path in paths]
     edits = "\n".join(appending(str(path), "# another branch") for path in paths)
-    output = refit(project, edits, "results/shop/seed-1/scores/mine.parquet")
-    assert "changed during the run: the code in" in output.splitlines()[-1]
+    scores = "results/shop/seed-1/scores/mine.parquet"
+    refit(project, edits, scores, fails=False)
+    assert "Reading shop" in project.planned(scores)
     for path, source in zip(paths, sources, strict=True):
         path.write_text(source)
-    assert project.reasons("results/shop/seed-1/scores/mine.parquet") == {
-        "the code in metrics/spade.py"
-    }
+    jobs = project.planned(scores)
+    assert ("Reading shop" in jobs, "Scoring the lists on shop, seed 1" in jobs) == (False, True)
 
 
 def test_a_job_that_is_killed_gets_a_cause(project):
@@ -97,6 +108,6 @@ def test_the_report_names_the_versions_that_fitted_the_lists(project, tmp_path):
     assert f"0.0.7 (lists of mine), {pd.__version__}" in page
 
 
-def test_a_run_whose_input_changed_does_not_succeed(project):
-    output = refit(project, appending("ratings.csv", "1,2,3,4\n"))
-    assert "changed during the run: the file ratings.csv" in output.splitlines()[-1]
+def test_the_next_run_reads_an_input_that_changed_meanwhile(project):
+    refit(project, appending("ratings.csv", "1,2,3,4\n"), fails=False)
+    assert "Reading shop" in project.planned()

@@ -37,14 +37,20 @@ def original(tmp_path_factory):
     return project
 
 
+def without_snakemakes_notes(project, folder):
+    shutil.copytree(project.folder, folder, ignore=shutil.ignore_patterns(".*"))
+    return Project(folder, CONFIG)
+
+
 @pytest.fixture
 def copy(original, tmp_path):
-    """Without .snakemake/, and with dates in any order, some in the future as after unzipping."""
-    shutil.copytree(original.folder, tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
-    rng = random.Random(0)
-    for path in sorted(tmp_path.rglob("*")):
-        os.utime(path, (moment := time.time() + rng.uniform(-9e4, 9e4), moment))
-    return Project(tmp_path / "copy", CONFIG)
+    return without_snakemakes_notes(original, tmp_path / "copy")
+
+
+def redate(folder, offset):
+    now = time.time()
+    for path in sorted(folder.rglob("*")):
+        os.utime(path, (moment := now + offset(), moment))
 
 
 def fitted(jobs):
@@ -55,6 +61,18 @@ def test_an_unchanged_copy_reruns_nothing_under_any_name(copy):
     copy.results.rename(copy.folder / "moved")
     (copy.folder / "moved" / "shop" / "interactions.parquet").unlink()
     assert "Nothing to be done" in copy.run(results_dir="moved")
+
+
+@pytest.mark.parametrize("offset", [-9e4, 9e4])
+def test_a_half_finished_folder_is_finished_whatever_its_dates(copy, tmp_path, offset):
+    """With all dates equal, Snakemake alone would see nothing to do. Unzipping gives late ones."""
+    changed = {"data": {"shop": SHOP | {"threshold": 4}}}
+    copy.run("results/shop/core.parquet", **changed)
+    moved = without_snakemakes_notes(copy, tmp_path / "moved")
+    redate(moved.folder, lambda: offset)
+    jobs = moved.planned(**changed)
+    assert fitted(jobs) == {"ease", "random", "popularity"}
+    assert {"Splitting shop, seed 1", "Writing the tables and the report"} <= jobs
 
 
 def test_a_change_to_a_copy_reruns_what_it_affects(copy):
@@ -71,6 +89,8 @@ def test_other_data_of_the_same_size_and_date_give_a_new_runs_numbers(copy, orig
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
     (fresh := Project(tmp_path / "fresh", CONFIG)).folder.mkdir()
     shutil.copy(path, fresh.folder)
+    rng = random.Random(0)
+    redate(copy.results, lambda: rng.uniform(-9e4, 9e4))
     for project in (copy, fresh):
         project.run()
     assert printed_tables(copy.results) == printed_tables(fresh.results)
@@ -122,8 +142,7 @@ def test_touch_cannot_pass_old_results_off_as_new_and_deleted_ones_come_back(cop
     assert "Reading shop" in copy.planned()
 
 
-def test_a_storage_plugin_is_refused_and_environment_modules_are_not_conda(copy, tmp_path):
-    assert copy.planned("--sdm", "env-modules") == set()
+def test_a_storage_plugin_is_refused(copy, tmp_path):
     (plugin := tmp_path / "plugins" / "snakemake_storage_plugin_mock").mkdir(parents=True)
     (plugin / "__init__.py").write_text(STORAGE_PLUGIN)
     copy.environment = {"PYTHONPATH": str(plugin.parent)}
@@ -135,6 +154,27 @@ def test_a_storage_plugin_is_refused_and_environment_modules_are_not_conda(copy,
 
 def test_the_last_lines_name_results_that_are_out_of_date(copy):
     output = copy.run(data={"shop": SHOP | {"threshold": 4}}, algorithms=["ease"])
-    assert "did not use 2 files" in output
+    assert "earlier settings or data gave, such as results/shop/seed-1/" in output
+
+
+def test_after_a_failure_no_old_table_figure_or_page_is_left_in_place(copy):
+    def shown():
+        kinds = (".csv", ".tex", ".md", ".png", ".pdf", ".html")
+        paths = (path for path in copy.results.rglob("*") if path.suffix in kinds)
+        return {path.relative_to(copy.results): path.read_bytes() for path in paths}
+
+    before = shown()
     output = copy.run(data={"shop": SHOP | {"threshold": 9}}, fails=True)
-    assert "report.html and the tables are out of date" in output
+    assert shown() == {"_out-of-date" / name: content for name, content in before.items()}
+    assert "out of date are now in results/_out-of-date" in output
+
+
+def test_snakemakes_report_marks_results_whose_input_has_changed(copy):
+    def is_marked():
+        copy.run("--report", "page.html")
+        return "OUT OF DATE" in (copy.folder / "page.html").read_text()
+
+    assert not is_marked()
+    with (copy.folder / "ratings.csv").open("a") as file:
+        file.write("1,2,3,4\n")
+    assert is_marked()

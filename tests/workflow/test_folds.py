@@ -103,8 +103,8 @@ def test_the_reference_is_tuned_on_items_of_known_users_as_in_evaluate(project, 
 def test_a_renamed_partition_is_seen_without_snakemakes_own_notes(project, tmp_path):
     shutil.copytree(project.folder, tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
     (tmp_path / "copy/0/mine/model=mine").rename(tmp_path / "copy/0/mine/model=new")
-    reasons = Project(tmp_path / "copy", CONFIG).reasons(seeds=[0])
-    assert "the file mine/model=new/part-0.parquet" in "".join(reasons)
+    jobs = Project(tmp_path / "copy", CONFIG).planned(seeds=[0])
+    assert "Reading the lists of mine for folds, seed 0" in jobs
 
 
 def test_one_split_with_its_own_validation_pairs_and_a_tuned_ranker(project):

@@ -22,3 +22,13 @@ def test_a_failure_that_no_job_explains_is_shown_in_snakemakes_words(tmp_path):
     done = Project(tmp_path, TINY).launch("no-such-target")
     assert done.returncode == 1
     assert "No rule to produce no-such-target" in done.stderr
+
+
+def test_the_gate_gives_the_exit_status_even_when_nothing_runs(tmp_path):
+    gate = {"gate": "ease", "gate_on": ["ndcg"], "lift": False}
+    project = Project(tmp_path, TINY | gate | {"algorithms": ["ease", "random"]})
+    first, second = project.launch(), project.launch()
+    assert (first.returncode, second.returncode) == (3, 3), first.stderr
+    assert "Nothing to be done" in second.stderr
+    assert second.stderr.splitlines()[-1] == "The report is results/report.html"
+    assert project.launch("splits").returncode == 0

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 import pytest
 from support import official
-from support.project import Project
+from support.project import Project, unchecked_files
 from support.server import serving, sources
 
 DOWNLOADS = official.downloads()
@@ -109,6 +109,10 @@ def test_the_token_is_sent_and_written_nowhere(paper):
     assert TOKEN not in paper.output
 
 
+def test_the_names_that_are_checked_cover_all_that_it_writes(paper):
+    assert unchecked_files(paper) == []
+
+
 def test_a_second_run_has_no_jobs(paper):
     assert "Nothing to be done" in paper.run()
     assert len(paper.server.requests) == len(ANSWERS)
@@ -156,6 +160,10 @@ def test_the_report_covers_what_ran_and_the_next_run_fills_the_gap(tmp_path):
         official.place(tmp_path, placed)
         project.run(fails=True)
         assert set(project.table("metrics").dataset) == {"citeulike", "ml-1m"}
+        assert not [
+            *project.results.glob("ml-20m/tables/*"),
+            *project.results.glob("*/ml-20m/*.png"),
+        ]
 
 
 def test_a_bad_config_stops_before_any_job(tmp_path):
