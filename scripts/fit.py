@@ -10,12 +10,13 @@ from spade_eval.workflow.job_files import chosen_spec
 def main(job: Job) -> None:
     """For the rule fit and for fit_deep, which asks for the deep lists alone."""
     split, spec = read_split(vars(job.input)), chosen_spec(job)
-    k, depth = getattr(job.params, "k", 0), job.params.depth
     model = build_model(job.seed, **spec)
-    lists = model.lists_for(split, max(k, depth))
-    if k:
-        write_lists(job.output.lists, lists.top(k), split, model=spec, versions=loaded_versions())
-    write_object(job.output.deep, [lists.top(depth), model.settings()] if depth else None)
+    if depth := getattr(job.params, "depth", 0):
+        write_object(job.output.deep, [model.lists_for(split, depth), model.settings()])
+        return
+    lists = model.lists_for(split, job.params.k, job.params.lift_k)
+    write_lists(job.output.lists, lists, split, model=spec, versions=loaded_versions())
+    write_object(job.output.deep, [lists.deep, model.settings()])
 
 
 if __name__ == "__main__":

@@ -16,15 +16,15 @@ def main(job: Job) -> None:
     path, folder = Path(job.params.source["path"]).expanduser(), Path(job.input.train).parent
     if not path.exists():
         raise InputError(f"{path} does not exist. Make it from the split in {folder}")
-    k, depth = job.params.k, job.params.depth
+    k, lift_k = job.params.k, job.params.lift_k
     split, name = read_split(vars(job.input)), job.wildcards.algorithm
     files = checksums(files_behind(path))
     items = read_items(job.input.titles[0]) if job.input.titles else None
     layout = layout_from(job.params.layout)
-    lists = import_lists(job.params.source, name, split, max(k, depth), layout, items)
+    lists = import_lists(job.params.source, name, split, k, layout, items, lift_k)
     refuse_earlier_split(folder / "lists" / f"{name}.origins.json", path, files, split)
-    write_lists(job.output.lists, lists.top(k), split, inputs=files)
-    write_object(job.output.deep, [lists.top(depth), {}] if depth else None)
+    write_lists(job.output.lists, lists, split, inputs=files)
+    write_object(job.output.deep, [lists.deep, {}])
 
 
 if __name__ == "__main__":

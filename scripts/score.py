@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from spade_job import Job, run
 
 from spade_eval.analysis.gate import Terms
@@ -30,6 +32,8 @@ def main(job: Job) -> None:
     stored = dict(zip(params.algorithms, job.input.lists, strict=True))
     for name, path in zip(params.scored, job.output.scores, strict=True):
         save_scores(path, scorer.scores(lists[name], metrics), stored[name])
+    for name, path in zip(params.algorithms, job.input.deep, strict=True):
+        lists[name] = replace(lists[name], deep=read_object(path)[0])
     inspection = scorer.inspect(lists, ["spade", "ndcg"], params.checks, params.fitted, gate)
     write_object(job.output.inspection, [inspection, notes, files])
 

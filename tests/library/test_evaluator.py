@@ -16,6 +16,7 @@ from spade_eval.workflow.code import PROJECT
 
 SPLIT = generated.split()
 EASE_LISTS = generated.recs("ease", k=30)["ease"]
+DEEP_LISTS = generated.recs("ease", k=300)["ease"]
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +66,7 @@ def test_a_model_or_its_dense_scores_stand_for_its_lists(evaluator):
     by_id = np.full((1001, 401), -np.inf)
     by_id[np.ix_(np.array(evaluator.users, int), np.array(evaluator.items, int))] = scores
     named = {"users": evaluator.users, "items": evaluator.items}
-    expected = pytest.approx(evaluator.score(EASE_LISTS))
+    expected = pytest.approx(evaluator.score(DEEP_LISTS))
     for lists in (EASE(), by_id, File(scores, **named), File(Tensor(scores), **named)):
         assert evaluator.score(lists) == expected
     with pytest.raises(InputError, match="Say which ids"):
@@ -79,7 +80,7 @@ def test_dense_scores_keep_their_precision(evaluator):
         EASE().fit(SPLIT.train).score(SPLIT.history),
         {"users": evaluator.users, "items": evaluator.items},
     )
-    expected = pytest.approx(evaluator.score(EASE_LISTS, "spade_lift"), rel=0.01)
+    expected = pytest.approx(evaluator.score(DEEP_LISTS, "spade_lift"), rel=0.01)
     for moved in (scores + 1e7, scores * 1e-60):
         assert evaluator.score(File(moved, **named), "spade_lift") == expected
     with pytest.raises(InputError, match="must hold floats"):

@@ -1,7 +1,6 @@
 """The reference curve and the lift."""
 
 from dataclasses import replace
-from itertools import combinations
 from statistics import fmean
 
 import numpy as np
@@ -11,60 +10,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import build, generated
+from support.curves import K, lifted, literal_curve, literal_points, trial
 
 from spade_eval import InputError, SpadeOptions, evaluate
-from spade_eval.analysis.assessment import SeedResult, summarise
+from spade_eval.analysis.assessment import summarise
 from spade_eval.analysis.curve import Curve
 from spade_eval.analysis.lift import curve_at, lift_table
 from spade_eval.analysis.per_user import joined
-from spade_eval.analysis.planner import PRICES, choose_top_k, describe, fit_hit_model
-from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.analysis.summary import About
-from spade_eval.core.ndcg import ideal_dcg
 from spade_eval.core.objects import read_object, write_object
-from spade_eval.metrics.base import Context
-from spade_eval.metrics.compute import score_lists
-from spade_eval.metrics.geometry import Geometry, counted_on, full_planes
-from spade_eval.models.reference import reference_from
-
-K = 3
-METRICS = ["spade", "ndcg", "hit_rate"]
-
-
-def literal_points(split, deep, options):
-    """The planner's lists on dense planes, scored as any other lists are."""
-    planes = full_planes(counted_on(split, options), split.history, options)
-    hits = np.take_along_axis(split.test.toarray() > 0, deep.items, 1)
-    y, distance = (
-        np.take_along_axis(m, deep.items, 1) for m in (planes.similarity, planes.distance)
-    )
-    placed = Geometry(planes.popularity[deep.items], y, distance)
-    candidates = describe(deep, placed, split.history.getnnz(axis=1))
-    chances = fit_hit_model(candidates, hits).chances(candidates)
-    unit = distance[hits].mean() / ideal_dcg(split.test.getnnz(axis=1), K)
-    summed, context = options.aggregate == "sum", Context(split, options=options)
-    lists = [deep.at(choose_top_k(chances, distance, price * unit, K, summed)) for price in PRICES]
-    values = [score_lists(context, own, METRICS).at(K) for own in (deep, *lists)]
-    return np.array([(own["ndcg"], own["spade"]) for own in values])
-
-
-def literal_curve(points, accuracy):
-    accuracy = min(accuracy, max(x for x, _ in points))
-    reachable = [y for x, y in points if x >= accuracy]
-    for (x1, y1), (x2, y2) in combinations(sorted(map(tuple, points)), 2):
-        if x1 < accuracy < x2:
-            share = (accuracy - x1) / (x2 - x1)
-            reachable.append((1 - share) * y1 + share * y2)
-    return max(reachable)
-
-
-def trial(lists, deep, options=None, seed=1):
-    context = Context(generated.split(seed), options=options or SpadeOptions())
-    scorer = SplitScorer(context, K, lambda: reference_from("ease", deep, context.split, K))
-    inspection = scorer.inspect(lists, METRICS)
-    return SeedResult(
-        seed, {n: scorer.scores(one, METRICS) for n, one in lists.items()}, inspection, []
-    )
 
 
 @pytest.mark.parametrize(
@@ -123,7 +77,7 @@ def test_seeds_are_averaged_and_survive_the_trip_between_jobs(tmp_path):
 def test_verdicts(accuracy, own, free, n_users, lift, verdict):
     noise, users = np.random.default_rng(0).random(n_users), pa.array(map(str, range(n_users)))
     measured = joined([users], [{"m": {"ndcg": accuracy * noise, "spade": own * noise}}])
-    curve = Curve("r", {}, np.arange(n_users), {"p": {"ndcg": noise, "spade": free * noise}}, [])
+    curve = Curve("r", {}, np.arange(n_users), {"p": {"ndcg": noise, "spade": free * noise}})
     [row] = lift_table(measured, [curve]).itertuples()
     assert (row.spade_lift, row.verdict) == (pytest.approx(lift, nan_ok=True), verdict)
     assert row.matched == (accuracy == 1)
@@ -141,10 +95,6 @@ def test_bestsellers_for_new_users_leave_the_lift_as_it_is():
     assert result.value("served", "ndcg") > 2 * result.value("plain", "ndcg")
     expected = lifted({"m": lists}).value("m", "spade_lift")
     assert list(result.lift.spade_lift) == pytest.approx([expected] * 2)
-
-
-def lifted(recs, **options):
-    return evaluate(**generated.frames(), recs=recs, k=K, metrics=["spade"], **options)
 
 
 def test_the_reference_is_a_model_a_name_or_lists():

@@ -96,7 +96,7 @@ def test_where_ease_does_not_fit_a_sparse_model_and_a_sample_give_the_lift(monke
     sparse = lifted()
     assert "Tuned SLIM (capped) with l2" in sparse.findings[0]
     assert sparse.value("userknn", "spade_lift") == pytest.approx(dense, rel=0.25)
-    monkeypatch.setattr(reference, "MOST_USERS", 150)
+    monkeypatch.setattr("spade_eval.core.lists.MOST_USERS", 150)
     sampled = lifted()
     assert list(sampled.lift.n_users) == [150]
     assert "the lift is measured on a sample of 150 test users" in sampled.notes

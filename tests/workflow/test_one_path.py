@@ -36,7 +36,7 @@ WORDS = [
     *(f"--metrics={','.join(METRICS)}", "--out=out"),
 ]
 TABLES = ("metrics", "tests", "lift", "reference_curve", "segments", "checks", "breakdown")
-TABLES += ("top_hits", "gate", "gate_groups")
+TABLES += ("top_hits", "gate", "gate_groups", "model_lift", "model_curves")
 
 
 @pytest.fixture(scope="module")

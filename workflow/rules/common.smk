@@ -47,7 +47,7 @@ TIMINGS = RESULTS / "timings"
 SEED_TIMINGS = TIMINGS / "{dataset}" / "seed-{seed}"
 LISTS = SEED / "lists" / "{algorithm}.parquet"
 SCORES = SEED / "scores" / "{algorithm}.parquet"
-# An algorithm's lists to the depth of the reference curve, if they draw it.
+# The longer lists that draw an algorithm's curve, for the users of the lift.
 DEEP = SEED / "deep" / "{algorithm}.zip"
 GEOMETRY = SEED / "geometry.parquet"
 SHARD = SEED / "shards" / "{shard}"

@@ -17,7 +17,7 @@ rule fit:
             params=dict(
                 model=lambda w: PLAN.model(w.algorithm),
                 k=CONFIG.max_k,
-                depth=lambda w: PLAN.depth(w.dataset, w.algorithm),
+                lift_k=lambda w: PLAN.lift_k(w.dataset),
             ),
         ),
     output:
@@ -147,7 +147,7 @@ rule import_lists:
                 source=lambda w: PLAN.outside_lists(**w),
                 layout=lambda w: PLAN.layout(w.dataset),
                 k=CONFIG.max_k,
-                depth=lambda w: PLAN.depth(w.dataset, w.algorithm),
+                lift_k=lambda w: PLAN.lift_k(w.dataset),
             ),
         ),
     output:

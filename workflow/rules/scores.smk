@@ -63,6 +63,7 @@ rule score:
             **CONTEXT,
             **REFERENCE,
             lists=lambda w: expand(LISTS, algorithm=PLAN.algorithms(w.dataset), **w),
+            deep=lambda w: expand(DEEP, algorithm=PLAN.algorithms(w.dataset), **w),
             plugin=metric_plugins,
             groups=lambda w: (
                 expand(GROUPS, **w) if PLAN.data(w.dataset).groups else []

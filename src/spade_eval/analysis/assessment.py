@@ -12,6 +12,7 @@ from spade_eval.analysis.curve import AXES, Curve
 from spade_eval.analysis.gate import run_gate
 from spade_eval.analysis.hyperparameters import hyperparameter_frame, settings_text
 from spade_eval.analysis.lift import curve_table, lift_table
+from spade_eval.analysis.model_lift import by_model, curves_table, model_lift_table
 from spade_eval.analysis.per_user import at_cutoff, joined
 from spade_eval.analysis.scorer import Diagnostics
 from spade_eval.analysis.segments import MAIN_METRICS, segment_table
@@ -44,6 +45,7 @@ def summarise(about: About, trials: Sequence[SeedResult]) -> Summary:
     )
     inspections, first = [trial.inspection for trial in trials], trials[0].inspection
     curves = [one.curve for one in inspections if one.curve]
+    models = by_model([one.model_curves for one in inspections])
     measured, groups = at_cutoff(runs, about.k, MAIN_METRICS), [dict(i.groups) for i in inspections]
     if first.models:
         measured = joined(measured.panel.by_seed, [one.models for one in inspections])
@@ -56,8 +58,10 @@ def summarise(about: About, trials: Sequence[SeedResult]) -> Summary:
         sizes,
         lift=lift_table(measured, curves),
         curve=curve_table(curves),
+        model_lift=model_lift_table(measured.panel, curves, models),
+        model_curves=curves_table(models),
         examples=first.examples,
-        segments=segment_table(measured, curves, groups),
+        segments=segment_table(measured, curves, groups, models),
         data_warnings=[*on_data[:1], *trials[0].warnings],
         unserved={name: fmean(own[name] for own in unserved) for name in unserved[0]},
         hyperparameters=hyperparameter_frame(about.hyperparameters, about.tuning, len(trials)),
@@ -82,7 +86,7 @@ def summarise(about: About, trials: Sequence[SeedResult]) -> Summary:
 
 
 def _with_reference(about: About, curves: Sequence[Curve]) -> About:
-    names = list(dict.fromkeys(curve.reference for curve in curves))
+    names = list(dict.fromkeys(curve.name for curve in curves))
     name = names[0] if len(names) == 1 else " or ".join(map(about.name_of, names))
     settings = settings_text([curve.settings for curve in curves])
     return replace(about, reference=name, reference_settings=settings)

@@ -103,7 +103,7 @@ def _far_ahead(
     models: PerUserValues, seeds: Sequence[Diagnostics], names: list[str]
 ) -> dict[str, float]:
     """NDCG over that of the curve's most accurate point. Any other reference may just be weak."""
-    curves = [one.curve for one in seeds if one.curve and one.curve.reference in STRONG_REFERENCES]
+    curves = [one.curve for one in seeds if one.curve and one.curve.name in STRONG_REFERENCES]
     if not names or len(curves) < len(seeds) or n_users(curves) < ENOUGH_USERS:
         return {}
     models = models.of([curve.rows for curve in curves])

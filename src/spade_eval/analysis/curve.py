@@ -1,7 +1,7 @@
-"""The reference curve: what the planner makes of the reference's lists, at every price."""
+"""A model's curve: what the planner makes of its deep lists, at every price."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,30 +14,35 @@ from spade_eval.core.ndcg import ideal_dcg
 from spade_eval.core.pairs import entry_of
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
+from spade_eval.metrics.geometry import Geometry
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.reference import Reference
 from spade_eval.runtime.errors import InputError, counted
-from spade_eval.runtime.limits import LEAST_DEPTH
+from spade_eval.runtime.limits import LEAST_DEPTH, MOST_PAIRS
+from spade_eval.runtime.parallel import blocks
 
 AXES = ("ndcg", "spade")
+OWN_ORDER = "own order"
+PAIRS_PER_PASS = 2 * MOST_PAIRS
 
 
 @dataclass(frozen=True)
 class Curve:
     """One seed's points, each with every user's NDCG and SPADE."""
 
-    reference: str
+    name: str
     settings: Mapping[str, Any]
     rows: np.ndarray
     """The test users that both metrics average over: the reference's, where SPADE is defined."""
     points: dict[str, Values]
-    notes: list[str]
+    lists: dict[str, Lists] = field(default_factory=dict)
+    """Each point's top K for the users at `rows`. They are not kept in the diagnostics."""
 
     def within(self, rows: np.ndarray) -> "Curve":
         """For only some of the test users, who are numbered anew."""
         kept = np.isin(self.rows, rows)
-        points = {name: {m: own[m][kept] for m in AXES} for name, own in self.points.items()}
-        return replace(self, rows=np.searchsorted(rows, self.rows[kept]), points=points)
+        points = {name: {m: own[m][kept] for m in own} for name, own in self.points.items()}
+        return replace(self, rows=np.searchsorted(rows, self.rows[kept]), points=points, lists={})
 
 
 def short_lists(split: Split, reference: Reference, k: int) -> int:
@@ -62,18 +67,30 @@ def require_depth(split: Split, reference: Reference, k: int) -> Reference:
     return reference
 
 
-def draw_curve(context: Context, reference: Reference, k: int) -> Curve:
-    """The chances of a hit are fitted on the test users themselves, which favours the reference."""
-    split, rows, deep = context.split, reference.rows, reference.lists
-    if split.masks.met is not None:
-        deep = deep.without(split.skipped.of(rows))
-    deep = _filled_up(split, rows, deep)
-    placed = context.place(rows, deep.items)
-    kept = context.has_plane(context.options)[rows]
-    rows, deep, placed = rows[kept], deep.of(kept), placed.of(kept)
+def draw_curves(context: Context, models: Sequence[Reference], k: int) -> Iterator[Curve]:
+    """The curves of models that rank for the same users. Several share a pass over train."""
+    split, rows = context.split, models[0].rows
+    per_pass = max(PAIRS_PER_PASS // max(models[0].lists.items.size, 1), 1)
+    for some in blocks(len(models), per_pass):
+        lists = [model.lists for model in models[some]]
+        if split.masks.met is not None:
+            lists = [deep.without(split.skipped.of(rows)) for deep in lists]
+        lists = [_filled_up(split, rows, deep) for deep in lists]
+        placed = context.place(rows, np.hstack([deep.items for deep in lists]))
+        kept = context.has_plane(context.options)[rows]
+        ends = np.cumsum([deep.items.shape[1] for deep in lists])[:-1]
+        axes = (np.hsplit(axis, ends) for axis in vars(placed).values())
+        for model, deep, *own in zip(models[some], lists, *axes, strict=True):
+            on_planes = replace(model, rows=rows[kept], lists=deep.of(kept))
+            yield _planned(context, on_planes, Geometry(*own).of(kept), k)
+
+
+def _planned(context: Context, model: Reference, placed: Geometry, k: int) -> Curve:
+    """The chances of a hit are fitted on the test users themselves, alike for every model."""
+    split, rows, deep = context.split, model.rows, model.lists
     entries = entry_of(split.test, rows[:, None], deep.items)
     own_order = np.broadcast_to(np.arange(k), (len(rows), k))
-    chosen = {"own order": own_order} | {f"price {price:g}": own_order for price in PRICES}
+    chosen = {OWN_ORDER: own_order} | {f"price {price:g}": own_order for price in PRICES}
     if (hits := entries >= 0).any():
         candidates = describe(deep, placed, np.diff(split.history.indptr)[rows])
         chances = fit_hit_model(candidates, hits).chances(candidates)
@@ -89,7 +106,8 @@ def draw_curve(context: Context, reference: Reference, k: int) -> Curve:
         users, ranks = np.nonzero(top >= 0)
         values = values_of(context, Hits(rows[users], ranks, top[users, ranks]), k)
         points[name] = {metric: values[metric][rows] for metric in AXES}
-    return Curve(reference.name, reference.settings, rows, points, _notes(split, reference, k))
+    lists = {name: deep.at(places) for name, places in chosen.items()}
+    return Curve(model.name, model.settings, rows, points, lists)
 
 
 def _filled_up(split: Split, rows: np.ndarray, deep: Lists) -> Lists:
@@ -109,7 +127,7 @@ def _filled_up(split: Split, rows: np.ndarray, deep: Lists) -> Lists:
     return replace(deep, items=items)
 
 
-def _notes(split: Split, reference: Reference, k: int) -> list[str]:
+def notes_on(split: Split, reference: Reference, k: int) -> list[str]:
     notes = []
     if short := short_lists(split, reference, k):
         lists = f"{counted(short, 'list')} shorter than {LEAST_DEPTH * k}"

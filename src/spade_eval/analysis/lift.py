@@ -1,6 +1,6 @@
-"""SPADE at matched accuracy: each model against the reference curve."""
+"""`spade_lift`: each set of lists, as it is, against the reference curve."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -34,9 +34,16 @@ def curve_at(ndcg: np.ndarray, spade: np.ndarray, accuracy: np.ndarray) -> np.nd
     return best
 
 
-def _axes(measured: PerUserValues) -> dict[str, Point]:
-    ndcg, spade = (measured.samples(metric) for metric in AXES)
-    return {name: (ndcg[name], spade[name]) for name in spade}
+def points_of(measured: PerUserValues, metric: str = "spade") -> dict[str, Point]:
+    """By name, NDCG and the metric."""
+    ndcg, values = measured.samples("ndcg"), measured.samples(metric)
+    return {name: (ndcg[name], values[name]) for name in values}
+
+
+def stacked(points: Iterable[Point]) -> Point:
+    """Several points as one curve, with a row for each."""
+    ndcg, values = np.array(list(points)).transpose(1, 0, 2)
+    return ndcg, values
 
 
 def _on_equal_terms(
@@ -44,15 +51,20 @@ def _on_equal_terms(
 ) -> tuple[dict[str, Point], Point]:
     """The models and the curve's points, over the same users and in the same resamples."""
     models = measured.of([curve.rows for curve in curves])
-    points = _axes(joined(models.panel.by_seed, [curve.points for curve in curves]))
-    ndcg, spade = np.array(list(points.values())).transpose(1, 0, 2)
-    return _axes(models), (ndcg, spade)
+    points = points_of(joined(models.panel.by_seed, [curve.points for curve in curves]))
+    return points_of(models), stacked(points.values())
 
 
-def _ratio(spade: np.ndarray, free: np.ndarray) -> np.ndarray:
+def ratio(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """NaN in a resample where both are 0, and throughout if `other` is 0 in the data."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        lift = np.where(spade == free, 1, spade / free).round(9)
-    return lift if free[0] > 0 else np.full(len(lift), np.nan)
+        return (own / other).round(9) if other[0] > 0 else np.full(len(own), np.nan)
+
+
+def mean_points(curve: Curve) -> Point:
+    """Without resamples."""
+    x, y = (np.array([[own[m].mean()] for own in curve.points.values()]) for m in AXES)
+    return x.round(12), y.round(12)
 
 
 def n_users(curves: Sequence[Curve]) -> int:
@@ -65,16 +77,15 @@ def lift_samples(measured: PerUserValues, curves: Sequence[Curve]) -> dict[str, 
     if not n_users(curves):
         return {}
     models, points = _on_equal_terms(measured, curves)
-    return {name: _ratio(y, curve_at(*points, x)) for name, (x, y) in models.items()}
+    return {name: ratio(y, curve_at(*points, x)) for name, (x, y) in models.items()}
 
 
 def lift_of(curve: Curve, ndcg: np.ndarray, spade: np.ndarray) -> float:
     """The lift alone, from every test user's values."""
     if not len(curve.rows):
         return np.nan
-    x, y = (np.array([[own[m].mean()] for own in curve.points.values()]) for m in AXES)
-    own_x, own_y = (values[curve.rows].mean(keepdims=True) for values in (ndcg, spade))
-    return float(_ratio(own_y.round(12), curve_at(x.round(12), y.round(12), own_x.round(12)))[0])
+    x, y = (values[curve.rows].mean(keepdims=True).round(12) for values in (ndcg, spade))
+    return float(ratio(y, curve_at(*mean_points(curve), x))[0])
 
 
 def curve_table(curves: Sequence[Curve]) -> pd.DataFrame:
@@ -100,7 +111,7 @@ def lift_table(measured: PerUserValues, curves: Sequence[Curve]) -> pd.DataFrame
     rows, (models, points) = [], _on_equal_terms(measured, curves)
     for name, (ndcg, spade) in models.items():
         free = curve_at(*points, ndcg)
-        value, low, high = estimate(_ratio(spade, free))
+        value, low, high = estimate(ratio(spade, free))
         verdict, matched = "", True
         if free[0] > 0 and users >= ENOUGH_USERS:
             verdict = ABOVE if low > ALLOWANCE else BELOW if high < 1 else ON

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spade_eval.analysis.breakdown import break_down, farthest_hits
-from spade_eval.analysis.curve import Curve, draw_curve
+from spade_eval.analysis.curve import Curve, draw_curves, is_deep_enough, notes_on
 from spade_eval.analysis.example_records import Examples
 from spade_eval.analysis.examples import choose_examples
 from spade_eval.analysis.explain import example_user, explain_user
@@ -22,8 +22,9 @@ from spade_eval.analysis.hits import Values, expected_at_random, find_hits, valu
 from spade_eval.analysis.leaks import find_leaks, is_split_at_random
 from spade_eval.analysis.lift import lift_of
 from spade_eval.analysis.list_checks import check_lists
+from spade_eval.analysis.model_lift import model_lift_of
 from spade_eval.analysis.plane import UserPlane
-from spade_eval.analysis.summary import LIFT
+from spade_eval.analysis.summary import LIFT, MODEL_LIFT
 from spade_eval.core.items import titles_of
 from spade_eval.core.lists import Lists
 from spade_eval.metrics.base import Context
@@ -47,6 +48,9 @@ class Diagnostics:
     examples: Examples | None = None
     notes: list[str] = field(default_factory=list)
     curve: Curve | None = None
+    """The reference's."""
+    model_curves: dict[str, Curve] = field(default_factory=dict)
+    """By algorithm, where its lists are deep enough."""
     no_lift: str = ""
     """Why there is no curve, though the lift was not turned off."""
     baselines: dict[str, Values] = field(default_factory=dict)
@@ -78,22 +82,53 @@ class SplitScorer:
     items: pa.Table | None = None
     groups: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Flags over the test users, by the group's name."""
+    _curve: Curve | None = field(default=None, init=False)
 
     @cached_property
-    def curve(self) -> Curve | None:
+    def _references(self) -> tuple[Reference, Reference] | None:
+        """As it was given or tuned, and as it draws the curve."""
         if self.reference is None or self.k > MAX_LIFT_K:
             return None
-        tuned = self.reference()
-        with step("drawing the reference curve"):
-            best = strengthened(tuned, self.context.split, self.k)
-            curve = draw_curve(self.context, best, self.k)
+        return (tuned := self.reference()), strengthened(tuned, self.context.split, self.k)
+
+    def fit_reference(self) -> None:
+        """Do so now, and not when the curve is first needed."""
+        _ = self._references
+
+    @property
+    def curve(self) -> Curve | None:
+        """The reference's."""
+        self.model_curves({})
+        return self._curve
+
+    def model_curves(self, lists: Mapping[str, Lists]) -> dict[str, Curve]:
+        """The curves of the lists that are deep enough. The first call draws the reference's."""
+        if not self._references:
+            return {}
+        split, k, reference = self.context.split, self.k, self._references[1]
+        given = (Reference(n, reference.rows, own.deep) for n, own in lists.items() if own.deep)
+        models = [one for one in given if one.lists.is_complete or is_deep_enough(split, one, k)]
+        others = [one for one in models if not _are_equal(one.lists, reference.lists)]
+        drawn = []
+        if wanted := others + [reference] * (self._curve is None):
+            with step("drawing the curves"):
+                drawn = list(draw_curves(self.context, wanted, k))
+        self._curve = self._curve or drawn.pop()
+        own = {curve.name: curve for curve in drawn}
+        return {one.name: own.get(one.name, self._curve) for one in models}
+
+    def _reference_notes(self) -> list[str]:
+        if not self._references:
+            return []
+        tuned, best = self._references
+        notes = notes_on(self.context.split, best, self.k)
         if best.settings != tuned.settings:
-            curve.notes.append(
+            notes.append(
                 f"for the reference curve alone, l2 {best.settings['l2']:g} takes the place of the "
                 f"{tuned.settings['l2']:g} that the few validation users chose, as it is more "
                 "accurate on the test users"
             )
-        return curve
+        return notes
 
     def scores(self, lists: Lists, metrics: Choice, shards: Sequence[Scores] = ()) -> Scores:
         """Every user's values, at each cutoff up to the depth of the lists.
@@ -113,12 +148,14 @@ class SplitScorer:
         return replace(self, context=replace(self.context, **changes))
 
     def values(self, lists: Lists, metrics: Choice) -> dict[str, float]:
-        """Plain numbers at the table's K, with the lift if SPADE is among them."""
+        """Plain numbers at the table's K, with the lifts if SPADE is among them."""
+        own = self.model_curves({"": lists}) if "spade" in metrics else {}
         curve = self.curve if "spade" in metrics else None
         scores = self.scores(lists.top(self.k), metrics)
         values = scores.at(self.k)
         if curve:
             values[LIFT] = lift_of(curve, *(scores.values(m)[:, -1] for m in ("ndcg", "spade")))
+            values |= {MODEL_LIFT: model_lift_of(own[""], curve)} if own else {}
         return values
 
     def inspect(
@@ -135,6 +172,7 @@ class SplitScorer:
         fitted: the lists of our own models, which cannot hold a leak or wrong ids.
         """
         split, spade = self.context.split, "spade" in metrics
+        models = self.model_curves(lists) if spade else {}
         curve, k = self.curve if spade else None, self.k
         unscored = lists if "ndcg" not in metrics and (checks or self.groups) else {}
         found = self._where_spade_comes_from(lists) if spade else Diagnostics()
@@ -142,9 +180,10 @@ class SplitScorer:
         is_too_deep = spade and self.reference and not curve
         return replace(
             found,
-            notes=found.notes + (curve.notes if curve else []),
+            notes=found.notes + (self._reference_notes() if curve else []),
             examples=choose_examples(self.context, lists, k, self.items, spade, gate),
-            curve=curve,
+            curve=curve and replace(curve, lists={}),
+            model_curves={name: replace(own, lists={}) for name, own in models.items()},
             no_lift=f"it is defined up to K = {MAX_LIFT_K}" if is_too_deep else "",
             baselines=self._baselines(spade) if checks else {},
             models={
@@ -183,3 +222,9 @@ class SplitScorer:
             )
         hits = farthest_hits(context, lists, k, titles_of(items)).assign(seed=context.seed)
         return Diagnostics(break_down(context, lists, k, context.seed), hits, plane, notes=notes)
+
+
+def _are_equal(own: Lists, other: Lists) -> bool:
+    if own.scores is None or other.scores is None:
+        return own.scores is other.scores and np.array_equal(own.items, other.items)
+    return np.array_equal(own.items, other.items) and np.array_equal(own.scores, other.scores)

@@ -7,8 +7,9 @@ import pandas as pd
 
 from spade_eval.analysis.curve import Curve
 from spade_eval.analysis.lift import lift_table
+from spade_eval.analysis.model_lift import model_lift_table
 from spade_eval.analysis.per_user import PerUserValues
-from spade_eval.analysis.summary import LIFT
+from spade_eval.analysis.summary import LIFT, MODEL_LIFT
 
 MAIN_METRICS = ("spade", "ndcg", "hit_rate", "serendipity")
 Groups = Mapping[str, np.ndarray]
@@ -25,7 +26,10 @@ def by_group(
 
 
 def segment_table(
-    measured: PerUserValues, curves: Sequence[Curve], groups: Sequence[Groups]
+    measured: PerUserValues,
+    curves: Sequence[Curve],
+    groups: Sequence[Groups],
+    models: Mapping[str, Sequence[Curve]],
 ) -> pd.DataFrame:
     """group, algorithm, metric, value, ci_low, ci_high, n_users."""
     parts = []
@@ -33,8 +37,12 @@ def segment_table(
         table = own.estimates(MAIN_METRICS)
         # Resampling one user finds no spread, which is not to say that there is none.
         table.loc[table.n_users < 2, ["ci_low", "ci_high"]] = np.nan
-        if not (lift := lift_table(own, own_curves)).empty:
-            lift = lift.rename(columns={LIFT: "value"}).assign(metric=LIFT)
-            table = pd.concat([table, lift[table.columns]]).dropna(subset="value")
+        rows = [seed.get(group, np.empty(0, int)) for seed in groups]
+        within = {name: list(map(Curve.within, seeds, rows)) for name, seeds in models.items()}
+        lifts = lift_table(own, own_curves), model_lift_table(own.panel, own_curves, within)
+        for metric, lift in zip((LIFT, MODEL_LIFT), lifts, strict=True):
+            if not lift.empty:
+                lift = lift.rename(columns={metric: "value"}).assign(metric=metric)
+                table = pd.concat([table, lift[table.columns]]).dropna(subset="value")
         parts.append(table.assign(group=group)[["group", *table.columns]])
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()

@@ -11,7 +11,8 @@ from spade_eval.analysis.example_records import Examples
 from spade_eval.analysis.plane import UserPlane
 from spade_eval.metrics.options import SpadeOptions
 
-LIFT = "spade_lift"
+LIFT, MODEL_LIFT = "spade_lift", "model_lift"
+LIFTS = MODEL_LIFT, LIFT
 AHEAD, ABOVE, ON, BELOW = "ahead on both", "above", "on", "below"
 """Where a model lies against the reference curve."""
 PASS, INCONCLUSIVE, FAIL = "pass", "inconclusive", "fail"
@@ -150,6 +151,9 @@ class Summary:
     """Users of the first seed, to show side by side."""
     lift: pd.DataFrame = field(default_factory=pd.DataFrame)
     curve: pd.DataFrame = field(default_factory=pd.DataFrame)
+    model_lift: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """For the algorithms whose lists are deep enough for a curve."""
+    model_curves: pd.DataFrame = field(default_factory=pd.DataFrame)
     lift_points: pd.DataFrame = field(default_factory=pd.DataFrame)
     """NDCG and SPADE over the users of the lift, for the models and the checks' baselines."""
     checks: Checks = field(default_factory=Checks)

@@ -47,6 +47,8 @@ class Baselines:
     k: int
     table_k: int
     seed: int = 0
+    lift_k: int = 0
+    """The K of the curves, for which the models' deep lists are kept; 0 if there are none."""
     notes: list[str] = field(default_factory=list)
     """On the repairs to the lists that were read here."""
     _fitted: dict[str, tuple[Lists, Mapping[str, Any]]] = field(default_factory=dict)
@@ -56,30 +58,30 @@ class Baselines:
         if name not in self._fitted or self._fitted[name][0].items.shape[1] < self.k:
             spec = spec_of(name, self.loaded.split, self.table_k, self.seed)
             model = build_model(self.seed, **spec)
-            self._fitted[name] = model.lists_for(self.loaded.split, self.k), model.settings()
+            lists = model.lists_for(self.loaded.split, self.k, self.lift_k)
+            self._fitted[name] = lists, model.settings()
         lists, settings = self._fitted[name]
         notes = [f"validation users chose {settings_text([settings])}"] * name.endswith(TUNED)
         return replace(lists.top(self.k), notes=notes)
 
-    def read(self, source: Given, role: str, depth: int) -> Lists:
+    def read(self, source: Given, role: str, depth: int, lift_k: int = 0) -> Lists:
         """One set of lists from a model object, a table or an array."""
+        return self._lists_in(source, role, depth, lift_k, only_one=True)[role]
+
+    def _lists_in(
+        self, source: Given, name: str, depth: int, lift_k: int, only_one: bool = False
+    ) -> dict[str, Lists]:
         inputs, split = self.loaded.inputs, self.loaded.split
         if isinstance(source, Model):
-            return source.lists_for(split, depth)
-        ranked = as_ranked(source, role, split, depth)
-        return lists_in(inputs, ranked, role, split, depth, only_one=True)[role]
+            return {name: source.lists_for(split, depth, lift_k)}
+        ranked = as_ranked(source, name, split, max(depth, reference_depth(lift_k)))
+        return lists_in(inputs, ranked, name, split, depth, only_one, lift_k=lift_k)
 
     def read_all(self, recs: Mapping[str, Model | Given], depth: int) -> dict[str, Lists]:
         """Each algorithm's lists, of which one file may hold several."""
-        inputs, split = self.loaded.inputs, self.loaded.split
         require_existing(*recs.values())
-        by_file = {
-            name: {name: source.lists_for(split, depth)}
-            if isinstance(source, Model)
-            else lists_in(inputs, as_ranked(source, name, split, depth), name, split, depth)
-            for name, source in recs.items()
-        }
-        inputs.check(("user", "item"))
+        by_file = {n: self._lists_in(one, n, depth, self.lift_k) for n, one in recs.items()}
+        self.loaded.inputs.check(("user", "item"))
         return named_apart(by_file)
 
     def _noted(self, source: Given, role: str, depth: int) -> Lists:
@@ -128,5 +130,5 @@ class Baselines:
             raise unknown_name("reference model or file", reference, {*given, *BUILT_IN})
         found = fit_reference(split, k, self.seed, reference and reference.lower())
         if len(found.rows) == len(split.users):
-            self._fitted[found.name] = found.lists, found.settings
+            self._fitted[found.name] = replace(found.lists, deep=found.lists), found.settings
         return found

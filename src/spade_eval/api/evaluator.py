@@ -29,7 +29,6 @@ from spade_eval.metrics.registry import select_metrics
 from spade_eval.models.base import Model
 from spade_eval.records.provenance import checksums, loaded_versions
 from spade_eval.runtime.errors import counted
-from spade_eval.runtime.limits import reference_depth
 from spade_eval.runtime.parallel import limit_threads
 from spade_eval.runtime.progress import progress
 
@@ -123,7 +122,8 @@ class Evaluator:
                 threshold=settings.threshold,
                 drop_seen=settings.drop_seen,
             )
-        self._baselines = Baselines(loaded, settings.k, settings.cutoff, settings.seed)
+        lift_k = settings.cutoff if settings.has_lift else 0
+        self._baselines = Baselines(loaded, settings.k, settings.cutoff, settings.seed, lift_k)
         vectors = features_of(loaded.items, loaded.split.items)
         context = Context(
             loaded.split, None, vectors, settings.spade, settings.shared_scale, seed=settings.seed
@@ -145,17 +145,19 @@ class Evaluator:
     def score(
         self, lists: Model | Given, metrics: Sequence[str | Metric] | None = None
     ) -> dict[str, float]:
-        """Each metric's value at the table's K, with `spade_lift`, and no intervals or checks.
+        """Each metric's value at the table's K, with the lifts, and no intervals or checks.
 
         lists: a table of user, item, and rank or score; a model object, which is fitted on train;
             or a dense users x items array or CPU tensor of scores.
-        metrics: fewer than the Evaluator's, which is quicker.
+        metrics: fewer than the Evaluator's, which is quicker. Both lifts come with spade, and
+            `model_lift` needs lists that are 10 times as deep as the table's K.
         """
         chosen = self._metrics
         if metrics is not None:
             chosen = select_metrics(ScoreOptions.of(metrics=metrics).metrics)
         with limit_threads(self._settings.threads):
-            read = self._baselines.read(lists, "lists", self._settings.cutoff)
+            lift_k = self._baselines.lift_k if "spade" in chosen else 0
+            read = self._baselines.read(lists, "lists", self._settings.cutoff, lift_k)
             return self._prepared({}, chosen)[0].values(read, chosen)
 
     def evaluate(
@@ -185,10 +187,7 @@ class Evaluator:
         chosen = asked.with_gated(self._metrics)
         require_lift(self._settings.has_lift, gate_on=asked.gate_on)
         with limit_threads(self._settings.threads):
-            depth = self._settings.k
-            if isinstance(self._reference, str) and not _is_file(self._reference):
-                depth = max(depth, reference_depth(self._settings.cutoff))
-            given = self._baselines.read_all(recs, depth)
+            given = self._baselines.read_all(recs, self._settings.k)
             added = _rows_for(asked.baselines, given)
             terms = None
             if asked.gate is not None:
@@ -196,10 +195,8 @@ class Evaluator:
                 terms = Terms(asked.gate, candidates, asked.gate_on, asked.tolerance or {})
             scorer, primitive = self._prepared(given, chosen)
             if "spade" in chosen:
-                # First, since a baseline may be the reference, and one pass places all the items.
-                _ = scorer.curve
-            lists = {name: one.top(self._settings.k) for name, one in given.items()}
-            lists |= {name: self._baseline(model) for name, model in added.items()}
+                scorer.fit_reference()  # first, since a baseline may be the reference
+            lists = given | {name: self._baseline(model) for name, model in added.items()}
             fitted = [name for name, model in added.items() if isinstance(model, str)]
             inspection = scorer.inspect(lists, chosen, asked.checks, fitted, terms)
             scores = {
@@ -216,7 +213,7 @@ class Evaluator:
 
     def _baseline(self, model: str | Model) -> Lists:
         if isinstance(model, Model):
-            return model.lists_for(self._loaded.split, self._settings.k)
+            return model.lists_for(self._loaded.split, self._settings.k, self._baselines.lift_k)
         return self._baselines.built_in(model)
 
     def _prepared(

@@ -7,6 +7,7 @@ from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+from spade_eval.analysis.summary import LIFTS
 from spade_eval.core.settings import Settings, flag, setting
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.models.registry import BUILT_IN
@@ -66,7 +67,7 @@ def _metrics(key: str, value: Any) -> list[Any]:
     from spade_eval.metrics.base import Metric
 
     entries = _entries(key, value, Metric, ", or functions marked with @metric")
-    return ["spade" if one == "spade_lift" else one for one in entries]  # the lift comes with it
+    return ["spade" if one in LIFTS else one for one in entries]  # the lifts come with it
 
 
 def _models(key: str, value: Any) -> list[Any]:

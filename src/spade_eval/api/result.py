@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from matplotlib.axes import Axes
 
-from spade_eval.analysis.summary import LIFT, PASS, Summary
+from spade_eval.analysis.summary import LIFT, LIFTS, PASS, Summary
 from spade_eval.core.store import write_tables
 from spade_eval.metrics.scores import Scores
 from spade_eval.records.atomic import PathLike, write_text
@@ -72,6 +72,11 @@ class Result:
         return self.summary.lift
 
     @property
+    def model_lift(self) -> pd.DataFrame:
+        """algorithm, model_lift, ci_low, ci_high, verdict and more, for lists deep enough."""
+        return self.summary.model_lift
+
+    @property
     def segments(self) -> pd.DataFrame:
         """group, algorithm, metric, value, ci_low, ci_high, n_users; empty without `groups`."""
         return self.summary.segments
@@ -122,6 +127,7 @@ class Result:
             "warnings": self.warnings,
             "findings": self.findings,
             "gate": gate,
+            "model_lift": records(self.model_lift),
             "lift": records(self.lift),
             "metrics": records(self.metrics[self.metrics.k == summary.k]),
             "checks": records(summary.checks.baselines),
@@ -151,12 +157,9 @@ class Result:
     def value(self, algorithm: str, metric: str, k: int | None = None) -> float:
         """One metric's value, by default at the table's K."""
         k = k or self.summary.k
-        if (
-            metric == LIFT
-            and k == self.summary.k
-            and algorithm in list(self.lift.get("algorithm", []))
-        ):
-            return float(self.lift.set_index("algorithm").spade_lift[algorithm])
+        lift = self.lift if metric == LIFT else self.model_lift
+        if metric in LIFTS and k == self.summary.k and algorithm in list(lift.get("algorithm", [])):
+            return float(lift.set_index("algorithm")[metric][algorithm])
         if estimate := self.summary.comparison.estimate(algorithm, metric, k):
             return estimate.value
         reason = self.summary.comparison.not_computed.get(metric, {}).get(algorithm)

@@ -7,9 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from spade_eval.core.head_tail_hits import Ends
+from spade_eval.core.ids import hashes_of
 from spade_eval.core.masks import Mask
 from spade_eval.core.split import Split
 from spade_eval.runtime.errors import counted
+from spade_eval.runtime.limits import MOST_PAIRS, MOST_USERS, reference_depth
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Lists:
     """What was repaired when a user's file was read."""
     ends: Ends | None = None
     """Of a file's lists before they were cut."""
+    deep: "Lists | None" = None
+    """The same ranking to `reference_depth`, for the users at `sampled_rows`. It draws a curve."""
+    is_complete: bool = False
+    """Whether a short list means that the model had no more to rank, and not that it was cut."""
 
     def top(self, k: int) -> "Lists":
         scores = None if self.scores is None else self.scores[:, :k]
@@ -34,18 +40,27 @@ class Lists:
 
     def of(self, rows: slice | np.ndarray) -> "Lists":
         scores = None if self.scores is None else self.scores[rows]
-        return replace(self, items=self.items[rows], scores=scores)
+        return replace(self, items=self.items[rows], scores=scores, deep=None)
 
     def at(self, places: np.ndarray) -> "Lists":
         """Each list's items at these places, where -1 is no item."""
         scores = None if self.scores is None else at_places(self.scores, places, -np.inf)
-        return replace(self, items=at_places(self.items, places), scores=scores)
+        return replace(self, items=at_places(self.items, places), scores=scores, deep=None)
 
     def without(self, mask: Mask) -> "Lists":
         """The lists closed up over the masked items."""
         masked = mask.holds(np.arange(len(self.items))[:, None], self.items)
         order = np.argsort(masked, axis=1, kind="stable")
         return self.at(np.where(np.take_along_axis(masked, order, axis=1), -1, order))
+
+
+def sampled_rows(split: Split, k: int) -> np.ndarray:
+    """The test users of the lifts. A user is drawn by their id, so alike in every seed."""
+    rows = np.flatnonzero(np.diff(split.history.indptr))
+    most = min(MOST_USERS, MOST_PAIRS // reference_depth(k))
+    if len(rows) > most:
+        rows = np.sort(rows[np.argsort(hashes_of(split.users)[rows])[:most]])
+    return rows
 
 
 def at_places(values: np.ndarray, places: np.ndarray, padding: float = -1) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.head_tail_hits import ENOUGH_ENDS, Ends, ends_of
 from spade_eval.core.ids import Coded, positions, refuse_respelt
-from spade_eval.core.lists import Lists
+from spade_eval.core.lists import Lists, sampled_rows
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
 from spade_eval.core.split import Split
 from spade_eval.inputs import ranking, unsupported_formats
@@ -21,6 +22,7 @@ from spade_eval.inputs.numbers import numbers
 from spade_eval.inputs.ranking import Entries
 from spade_eval.inputs.table import Request, UserTable
 from spade_eval.runtime.errors import InputError, counted, examples
+from spade_eval.runtime.limits import reference_depth
 
 LIST_COLUMNS = Request(("user", "item"), ("rank", "score", "algorithm"))
 PADDING_IDS = ("-1", "-1.0", "[PAD]", "<pad>", "<PAD>")
@@ -60,9 +62,12 @@ def by_algorithm(table: UserTable) -> dict[str, UserTable]:
 
 
 def align_lists(
-    table: UserTable, split: Split, k: int, padding: Sequence[str] | None = None
+    table: UserTable, split: Split, k: int, padding: Sequence[str] | None = None, lift_k: int = 0
 ) -> Lists:
-    """Order each user's rows, drop padding, repeats, history and excluded items; cut at k."""
+    """Order each user's rows, drop padding, repeats, history and excluded items; cut at k.
+
+    With `lift_k`, the deep lists for a curve at that K are kept too.
+    """
     entries = _entries(_of_test_users(table, split), split, padding or ())
     users, items = entries.users, entries.items
     user_rows, columns = positions(users.ids, split.users), positions(items.ids, split.items).copy()
@@ -71,8 +76,21 @@ def align_lists(
     _refuse_other_ids(table, split, users, items, user_rows < 0, unknown)
     ranking.refuse_swapped_roles(entries)
 
-    ranked = np.full((len(split.users), k), -1, np.int32)
-    scores = None if entries.scores is None else np.full(ranked.shape, -np.inf)
+    def blank(*shape: int) -> Lists:
+        scores = None if entries.scores is None else np.full(shape, -np.inf)
+        return Lists(np.full(shape, -1, np.int32), scores, items.ids.filter(pa.array(unknown)))
+
+    def fill(lists: Lists, row_of: np.ndarray, rows: np.ndarray, found: Counter[str]) -> None:
+        rows, places = _top(entries, rows, depth := lists.items.shape[1], found)
+        cells = row_of[users.codes[rows]].astype(np.intp) * depth + places
+        lists.items.ravel()[cells] = columns[items.codes[rows]]
+        if lists.scores is not None and entries.scores is not None:
+            lists.scores.ravel()[cells] = entries.scores[rows]
+
+    lists, deep = blank(len(split.users), k), None
+    if lift_k:
+        sample = split.users.take(sampled_rows(split, lift_k))
+        deep, deep_rows = blank(len(sample), reference_depth(lift_k)), positions(users.ids, sample)
     found = Counter(untested=int((user_rows < 0).sum()))
     excluded = split.masks.excluded(users.ids, items.ids)
     is_padding = positions(items.ids, pa.array(padding or (), pa.string())) >= 0
@@ -96,11 +114,9 @@ def align_lists(
             rows = rows[~barred]
         if ends.lists < ENOUGH_ENDS:
             ends += ends_of(split.test, user_rows[users.codes[rows]], columns[items.codes[rows]])
-        rows, places = _top(entries, rows, k, found)
-        cells = user_rows[users.codes[rows]].astype(np.intp) * k + places
-        ranked.ravel()[cells] = columns[items.codes[rows]]
-        if scores is not None and entries.scores is not None:
-            scores.ravel()[cells] = entries.scores[rows]
+        fill(lists, user_rows, rows, found)
+        if deep:
+            fill(deep, deep_rows, rows[deep_rows[users.codes[rows]] >= 0], Counter())
 
     ranking.refuse_reversed_ranks(entries, found)
     if found["rescored"] >= max(ENOUGH_TO_COMPARE, len(users.ids) / 2):
@@ -112,13 +128,7 @@ def align_lists(
         )
     _refuse_undeclared_padding(entries, endings)
     notes = [note.format(counted(found[n], noun)) for n, (note, noun) in NOTES.items() if found[n]]
-    return Lists(
-        ranked,
-        scores,
-        items.ids.filter(pa.array(unknown)),
-        [*entries.table.account(), *notes],
-        ends,
-    )
+    return replace(lists, notes=[*entries.table.account(), *notes], ends=ends, deep=deep)
 
 
 def _of_test_users(table: UserTable, split: Split) -> UserTable:

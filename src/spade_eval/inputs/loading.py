@@ -43,6 +43,7 @@ def lists_in(
     k: int,
     only_one: bool = False,
     table: UserTable | None = None,
+    lift_k: int = 0,
 ) -> dict[str, Lists]:
     """The lists in one file. Of several algorithms, `name` picks its namesake, or else all."""
     if table is None:
@@ -61,14 +62,21 @@ def lists_in(
     if file.by_title:
         tables = {own: by_title(rows, inputs.described) for own, rows in tables.items()}
     padding = file.layout(inputs.layout).padding
-    return {own: align_lists(rows, split, k, padding) for own, rows in tables.items()}
+    return {own: align_lists(rows, split, k, padding, lift_k) for own, rows in tables.items()}
 
 
 def import_lists(
-    source: Given, name: str, split: Split, k: int, layout: Layout, items: pa.Table | None = None
+    source: Given,
+    name: str,
+    split: Split,
+    k: int,
+    layout: Layout,
+    items: pa.Table | None = None,
+    lift_k: int = 0,
 ) -> Lists:
     """One algorithm's lists, for a split and items that were read earlier."""
-    return lists_in(Inputs(layout, described=items), source, name, split, k, only_one=True)[name]
+    inputs = Inputs(layout, described=items)
+    return lists_in(inputs, source, name, split, k, only_one=True, lift_k=lift_k)[name]
 
 
 def import_groups(

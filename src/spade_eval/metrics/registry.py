@@ -69,6 +69,7 @@ def select_metrics(
                 "user",
                 "k",
                 "spade_lift",
+                "model_lift",
             ):
                 raise InputError(f"the name {metric.name!r} is taken; rename your metric")
     names = set(chosen)

@@ -3,18 +3,19 @@
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
 
-from spade_eval.core.lists import Lists
+from spade_eval.core.lists import Lists, sampled_rows
 from spade_eval.core.masks import Mask
 from spade_eval.core.pairs import binary
 from spade_eval.core.split import Split
 from spade_eval.models.ranking import Ranking, top_k
 from spade_eval.runtime.errors import InputError
-from spade_eval.runtime.limits import require_k
+from spade_eval.runtime.limits import reference_depth, require_k
 from spade_eval.runtime.parallel import BLOCK_CELLS, limit_libraries, map_blocks
 from spade_eval.runtime.plugins import place_of
 
@@ -103,8 +104,19 @@ class Model(ABC):
         history = binary(history)
         return history, Mask(history) if skipped is None else skipped.plus(history)
 
-    def lists_for(self, split: Split, k: int) -> Lists:
-        return Lists(*self.fit(split.train).recommend(split.history, k, split.skipped))
+    def lists_for(self, split: Split, k: int, lift_k: int = 0) -> Lists:
+        """Fit, and rank k items. With `lift_k`, add the deep lists for a curve at that K."""
+        self.fit(split.train)
+        if not lift_k:
+            return self._ranked(split, k)
+        rows, depth = sampled_rows(split, lift_k), reference_depth(lift_k)
+        if 2 * len(rows) < len(split.users):
+            return replace(self._ranked(split, k), deep=self._ranked(split.of(rows), depth))
+        lists = self._ranked(split, max(k, depth))
+        return replace(lists.top(k), deep=lists.of(rows).top(depth))
+
+    def _ranked(self, split: Split, k: int) -> Lists:
+        return Lists(*self.recommend(split.history, k, split.skipped), is_complete=True)
 
 
 class Ranker(Model):
@@ -146,8 +158,8 @@ class Ranker(Model):
         self._depth = max(k, min(k + int(spare), self.n_items))
         return super().recommend(history, k, skipped)
 
-    def lists_for(self, split: Split, k: int) -> Lists:
-        return Lists(super().lists_for(split, k).items)
+    def _ranked(self, split: Split, k: int) -> Lists:
+        return Lists(super()._ranked(split, k).items)
 
 
 def require_positive(**values: float) -> None:

@@ -6,18 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from spade_eval.core.ids import hashes_of
-from spade_eval.core.lists import Lists
+from spade_eval.core.lists import Lists, sampled_rows
 from spade_eval.core.split import Split
 from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS, TUNED, Spec, default_grid
 from spade_eval.models.tuning import tune, validation_of
 from spade_eval.runtime.errors import InputError
-from spade_eval.runtime.limits import free_memory, reference_depth
+from spade_eval.runtime.limits import MOST_USERS, free_memory, reference_depth
 from spade_eval.runtime.progress import step
 
-MOST_USERS, MOST_PAIRS = 20_000, 6_000_000
-"""Of the sample on which the lift is measured."""
 # EASE is the reference while it inverts no larger a matrix, and scores no more pairs.
 EASE_SIDE, EASE_PAIRS = 10_000, 10**9
 Divide = Callable[[Split, int], Split]
@@ -34,21 +31,13 @@ class Reference:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
 
-def sampled_rows(split: Split, k: int) -> np.ndarray:
-    """The test users of the lift. A user is drawn by their id, so alike in every seed."""
-    rows = np.flatnonzero(np.diff(split.history.indptr))
-    most = min(MOST_USERS, MOST_PAIRS // reference_depth(k))
-    if len(rows) > most:
-        rows = np.sort(rows[np.argsort(hashes_of(split.users)[rows])[:most]])
-    return rows
-
-
 def reference_from(
     name: str, lists: Lists, split: Split, k: int, settings: Mapping[str, Any] | None = None
 ) -> Reference:
-    """From lists for all the test users."""
-    rows = sampled_rows(split, k)
-    return Reference(name, rows, lists.of(rows).top(reference_depth(k)), settings or {})
+    """From lists for all the test users, or for the sample alone."""
+    rows, lists = sampled_rows(split, k), lists.deep or lists
+    lists = lists if len(lists.items) == len(rows) else lists.of(rows)
+    return Reference(name, rows, lists.top(reference_depth(k)), settings or {})
 
 
 def default_reference(split: Split, is_ease_fitted: bool = False) -> str:

@@ -32,6 +32,8 @@ class Objective:
     metric: str
     value: Callable[[Lists], float | None]
     higher_is_better: bool = True
+    lift_k: int = 0
+    """The K of the model's own curve, if the metric needs one."""
 
 
 def by_ndcg(split: Split, k: int) -> Objective:
@@ -81,7 +83,8 @@ def tune(
     tried: list[dict[str, Any]] = []
 
     def merit(spec: Spec) -> float:
-        value = objective.value(build_model(seed, **spec).lists_for(validation, k))
+        lists = build_model(seed, **spec).lists_for(validation, k, objective.lift_k)
+        value = objective.value(lists)
         value = np.nan if value is None else value
         tried.append({"model": spec, objective.metric: value})
         return value if objective.higher_is_better else -value

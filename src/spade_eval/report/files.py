@@ -31,6 +31,8 @@ def _frames(summary: Summary) -> dict[str, pd.DataFrame]:
         "sizes": summary.sizes,
         "breakdown": summary.breakdown,
         "top_hits": summary.top_hits,
+        "model_lift": summary.model_lift,
+        "model_curves": summary.model_curves,
         "lift": summary.lift,
         "reference_curve": summary.curve,
         "checks": summary.checks.baselines,

@@ -18,6 +18,7 @@ ALWAYS_WRITTEN = (
 TABLE_FILES = (
     *ALWAYS_WRITTEN,
     *(f"{name}.csv" for name in ("lift", "reference_curve", "checks", "segments")),
+    *("model_lift.csv", "model_curves.csv"),
     *("gate.csv", "gate_groups.csv"),
 )
 WORKFLOW_TABLE_FILES = (

@@ -11,8 +11,10 @@ from spade_eval.runtime.errors import InputError
 
 MAX_K = 1_000
 LEAST_DEPTH, DEPTH = 10, 30
-"""The lift's reference must rank LEAST_DEPTH x K items per user, and DEPTH x K are used."""
+"""A curve's model must rank LEAST_DEPTH x K items per user, and DEPTH x K are used."""
 MAX_LIFT_K = MAX_K // LEAST_DEPTH
+MOST_USERS, MOST_PAIRS = 20_000, 6_000_000
+"""Of the sample on which the lifts are measured."""
 MAX_ROWS = 500_000_000
 MAX_FILE_BYTES = 20 * 10**9
 MAX_LINE_LENGTH = 64 * 10**6

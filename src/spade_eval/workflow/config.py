@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from spade_eval.analysis.summary import LIFTS
 from spade_eval.api.options import require_lift
 from spade_eval.datasets.protocols import PARTS
 from spade_eval.metrics.base import SAME_CATEGORY
@@ -174,7 +175,10 @@ def _check_names(config: Config) -> None:
             for name in names:
                 if is_plugin(name):
                     found_files(name, config.folders)
-                elif (place, name) not in (("metrics", ALL), ("tuning.metric", "spade_lift")):
+                elif (place, name) not in (
+                    ("metrics", ALL),
+                    *(("tuning.metric", n) for n in LIFTS),
+                ):
                     find_metric(name)
     taken = set(config.lists) & {*fitted, SAME_CATEGORY}
     taken |= set(config.data) & set(OUTPUT_FOLDERS)

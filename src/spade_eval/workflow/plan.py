@@ -6,11 +6,11 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
+from spade_eval.analysis.summary import LIFTS
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import ALL, DEFAULT_METRICS, METRICS, find_metric, select_metrics
 from spade_eval.models.registry import MODELS, TUNED, default_grid
 from spade_eval.records.provenance import public_address
-from spade_eval.runtime.limits import reference_depth
 from spade_eval.runtime.plugins import is_plugin
 from spade_eval.workflow import algorithms
 from spade_eval.workflow.code import PROJECT
@@ -71,7 +71,7 @@ class Plan(DataPlan):
     def objective(self) -> dict[str, Any]:
         """The metric that tuning goes by, with only those settings that it could read."""
         metric, name = self.config.tuning.metric, self.config.primitive
-        by_user = "spade" if metric == "spade_lift" else metric
+        by_user = "spade" if metric in LIFTS else metric
         family = "" if is_plugin(metric) else find_metric(by_user).family
         primitive = name if name in (SAME_CATEGORY, *self.config.lists) else self.model(name)
         return {
@@ -81,7 +81,7 @@ class Plan(DataPlan):
             "options": self.options() if family in ("spade", "") else {},
             "primitive": None if family in ("spade", "accuracy", "spread") else primitive,
             "shared_scale": self.config.shared_scale and family not in ("spade", "accuracy"),
-            "references": list(REFERENCE_MODELS) if metric == "spade_lift" else [],
+            "references": list(REFERENCE_MODELS) if metric in LIFTS else [],
         }
 
     def tuning_files(self, model: str) -> list[str]:
@@ -130,11 +130,9 @@ class Plan(DataPlan):
             "models": [] if config.reference else list(REFERENCE_MODELS),
         }
 
-    def depth(self, dataset: str, algorithm: str) -> int:
-        """How deep an algorithm's lists must go to draw the reference curve; 0 if they do not."""
-        reference = self.config.has_lift and SAMPLE not in dataset and self.reference(dataset)
-        is_used = reference and reference["algorithm"] == algorithm
-        return reference_depth(self.config.table_k) if is_used else 0
+    def lift_k(self, dataset: str) -> int:
+        """The K of the curves, for which each algorithm keeps deep lists; 0 if there are none."""
+        return self.config.table_k if self.config.has_lift and SAMPLE not in dataset else 0
 
     def about(self, dataset: str) -> dict[str, Any]:
         """What a summary says of how it was made."""

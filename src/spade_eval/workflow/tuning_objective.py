@@ -3,7 +3,7 @@
 from functools import partial
 
 from spade_eval.analysis.scorer import SplitScorer
-from spade_eval.analysis.summary import LIFT
+from spade_eval.analysis.summary import LIFTS, MODEL_LIFT
 from spade_eval.core.items import features_of
 from spade_eval.core.split import Split
 from spade_eval.core.store import read_items
@@ -27,12 +27,15 @@ def by_metric(job: Job, split: Split, k: int) -> Objective:
     context = Context(
         split, primitive, features_of(items, split.items), options, asked["shared_scale"]
     )
-    by_lift = asked["metric"] == LIFT
+    by_lift = asked["metric"] in LIFTS
     metric = find_metric("spade" if by_lift else asked["metric"], asked["folders"])
     scorer = SplitScorer(
         context, k, partial(fit_reference, split, k, job.seed) if by_lift else None
     )
-    name, metrics = LIFT if by_lift else metric.name, select_metrics([metric])
+    name, metrics = asked["metric"] if by_lift else metric.name, select_metrics([metric])
     return Objective(
-        name, lambda lists: scorer.values(lists, metrics).get(name), metric.higher_is_better
+        name,
+        lambda lists: scorer.values(lists, metrics).get(name),
+        metric.higher_is_better,
+        lift_k=k if name == MODEL_LIFT else 0,
     )

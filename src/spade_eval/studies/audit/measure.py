@@ -26,9 +26,9 @@ from spade_eval.metrics.registry import DEFAULT_METRICS
 from spade_eval.metrics.scores import MetricInfo, Scores
 from spade_eval.models.build import build_model
 from spade_eval.models.popularity import Popularity
-from spade_eval.models.reference import MOST_PAIRS, Reference
+from spade_eval.models.reference import Reference
 from spade_eval.models.registry import MODELS, TUNED
-from spade_eval.runtime.limits import MAX_K
+from spade_eval.runtime.limits import MAX_K, MOST_PAIRS
 from spade_eval.studies.audit.cheats import cheating_lists
 from spade_eval.studies.audit.rerankers import reranked_reference
 from spade_eval.studies.deep import at_last_cutoff, runs_of
