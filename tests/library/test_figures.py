@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 from support import build, generated
 from support.figures import captured, legend, marked, segments
@@ -11,6 +12,7 @@ from support.results import comparison, noisy_scores
 from spade_eval import SpadeOptions, evaluate
 from spade_eval.analysis.explain import explain_user
 from spade_eval.core.lists import Lists
+from spade_eval.models.userknn import UserKNN
 from spade_eval.report.figures import draw_figures
 from spade_eval.report.plane_figure import draw_plane
 from spade_eval.studies.audit.measure import Audit
@@ -86,6 +88,14 @@ def test_the_lift_figure_holds_the_curve_and_every_model(result, drawn):
     random = result.summary.checks.baselines.query("algorithm == 'random'").set_index("metric")
     close(marked(axes, "v"), [random.value[["ndcg", "spade"]]])
     assert legend(drawn["lift"]).items() >= {"EASE": "o", "Random (check)": "v"}.items()
+
+
+def test_the_lift_figure_holds_each_models_curve_and_the_rise_to_it():
+    result = evaluate(**generated.frames(), recs={"m": UserKNN()}, k=3, metrics=["spade"])
+    lines = segments(result.plot(Figure().subplots()))
+    assert result.summary.model_curves[["ndcg", "curve_spade"]].to_numpy().tolist() in lines
+    [(x, y)], [gain] = result.lift[["ndcg", "spade"]].to_numpy(), result.model_lift.reranking_gain
+    assert any(np.allclose(line, [[x, y], [x, gain * y]]) for line in lines if len(line) == 2)
 
 
 def test_the_segments_figure_holds_each_groups_value_and_interval(result, drawn):

@@ -86,6 +86,27 @@ def test_verdicts(accuracy, own, free, n_users, lift, verdict):
     assert [row.ci_low, row.ci_high] == pytest.approx(ends, nan_ok=True)
 
 
+def test_the_steep_end_of_the_curve_puts_no_lists_on_it():
+    """In many resamples these lists are the most accurate, and meet only the last point's SPADE."""
+    rng, users = np.random.default_rng(0), pa.array(map(str, range(500)))
+    ndcg, noise = rng.random(500), rng.normal(0, 0.1, 500)
+    own = {"ndcg": ndcg, "spade": 0.4 * ndcg}
+    planned = {"ndcg": ndcg + noise - noise.mean() + 0.001, "spade": ndcg}
+    curve = Curve("r", {}, np.arange(500), {"own order": own, "price 8": planned})
+    other = {"ndcg": ndcg, "spade": 0.5 * ndcg}
+    table = lift_table(joined([users], [{"reference": own, "other": other}]), [curve])
+    assert list(table.spade_lift) == pytest.approx([0.4, 0.5])
+    assert list(table.ci_high) == pytest.approx([1, 1.25])
+    assert (list(table.verdict), list(table.matched)) == (["below", ""], [True, False])
+
+
+def test_a_resample_without_any_hit_is_no_tie():
+    users, hit = pa.array(map(str, range(100))), 1.0 * (np.arange(100) < 2)
+    curve = Curve("r", {}, np.arange(100), {"p": {"ndcg": hit, "spade": hit}})
+    measured = joined([users], [{"m": {"ndcg": hit / 2, "spade": hit / 4}}])
+    assert list(lift_table(measured, [curve]).ci_high) == [0.25]
+
+
 def test_bestsellers_for_new_users_leave_the_lift_as_it_is():
     frames, lists = generated.frames(), generated.recs("ease", k=K)["ease"]
     new = pd.DataFrame({"user": [f"new {n}" for n in range(100)], "item": "1"})

@@ -104,19 +104,24 @@ def curve_table(curves: Sequence[Curve]) -> pd.DataFrame:
 def lift_table(measured: PerUserValues, curves: Sequence[Curve]) -> pd.DataFrame:
     """Each model's lift. With few users, or where the curve is 0, there is no verdict.
 
-    Accuracy is not `matched` for a model that is significantly more accurate than every point.
+    Accuracy is not `matched` for lists that are significantly more accurate than every point, or
+    that reach a lift of 1 only in resamples where they are past the curve's end. There the curve
+    falls to the SPADE of its last point, which says nothing of the lists.
     """
     if not (users := n_users(curves)):
         return pd.DataFrame()
     rows, (models, points) = [], _on_equal_terms(measured, curves)
     for name, (ndcg, spade) in models.items():
         free = curve_at(*points, ndcg)
-        value, low, high = estimate(ratio(spade, free))
+        value, low, high = estimate(lift := ratio(spade, free))
         verdict, matched = "", True
         if free[0] > 0 and users >= ENOUGH_USERS:
-            verdict = ABOVE if low > ALLOWANCE else BELOW if high < 1 else ON
-            if not (matched := not estimate(ndcg - points[0].max(axis=0)).low > 0):
-                verdict = AHEAD if verdict == ABOVE else ""
+            # The reference's own lists are a point of the curve, so their lift stops at 1.
+            verdict = ABOVE if low > ALLOWANCE else BELOW if value < 1 and high <= 1 else ON
+            lead = ndcg - points[0].max(axis=0)
+            within = estimate(np.where(lead < 0, lift, np.nan))
+            if estimate(lead).low > 0 or (verdict == ON and value < 1 and within.high < 1):
+                matched, verdict = False, AHEAD if verdict == ABOVE else ""
         else:
             low = high = np.nan
         rows.append((name, ndcg[0], spade[0], free[0], value, low, high, verdict, matched, users))

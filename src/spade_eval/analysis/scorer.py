@@ -105,10 +105,15 @@ class SplitScorer:
         """The curves of the lists that are deep enough. The first call draws the reference's."""
         if not self._references:
             return {}
-        split, k, reference = self.context.split, self.k, self._references[1]
+        split, k, (tuned, reference) = self.context.split, self.k, self._references
         given = (Reference(n, reference.rows, own.deep) for n, own in lists.items() if own.deep)
         models = [one for one in given if one.lists.is_complete or is_deep_enough(split, one, k)]
-        others = [one for one in models if not _are_equal(one.lists, reference.lists)]
+        # The reference's own row has its curve, even where another l2 draws that.
+        others = [
+            one
+            for one in models
+            if not _are_equal(one.lists, (tuned if one.name == tuned.name else reference).lists)
+        ]
         drawn = []
         if wanted := others + [reference] * (self._curve is None):
             with step("drawing the curves"):

@@ -186,6 +186,18 @@ class Summary:
         return settings | ({"Scores": "taken as they are"} if about.shared_scale else {})
 
     @property
+    def scored(self) -> list[str]:
+        """The metrics, and those of the lifts that were measured."""
+        lifts = {MODEL_LIFT: self.model_lift, LIFT: self.lift}
+        return [*self.comparison.info, *(name for name, own in lifts.items() if not own.empty)]
+
+    @property
+    def without_curve(self) -> list[str]:
+        """The algorithms whose lists are too short for a model lift."""
+        deep = list(self.model_lift.get("algorithm", []))
+        return [name for name in self.lift.get("algorithm", []) if name not in deep]
+
+    @property
     def meanings(self) -> dict[str, str]:
         """A sentence on each metric."""
         return {name: info.summary for name, info in self.comparison.info.items() if info.summary}

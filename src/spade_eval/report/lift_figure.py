@@ -1,30 +1,35 @@
-"""The reference curve, with every model on it."""
+"""The reference curve, and each model's curve with its lists as a point."""
 
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.lines import Line2D
 
 from spade_eval.analysis.summary import Summary, display_name
 from spade_eval.report.document import Picture
 from spade_eval.report.style import LARGE, Style, panels, picture, styles_of
 
-CURVE = {"color": "k", "linewidth": 1.5}
+CURVE = {"color": "k", "linewidth": 2}
+CURVES = (
+    "A coloured curve is the same for another model, which is more serendipitous where its curve "
+    "is higher. A dotted rise is what re-ranking could add. "
+)
 POINT = {"linestyle": "none", "markersize": 7, "clip_on": False, "zorder": 3}
 
 
 def draw_lift(path: Path, summary: Summary) -> Picture:
-    """Accuracy against SPADE. What lies under the curve is to be had by giving up accuracy."""
+    """Accuracy against SPADE. What lies under a curve is to be had by giving up accuracy."""
     reference = summary.about.full_reference
     frame = replace(LARGE, top=0.15)
     with panels(path, "", 1, lift_legend(summary), frame=frame, dpi=220) as (axes,):
         plot_lift(axes, summary)
     return picture(
         path,
-        f"The curve is the SPADE that {reference} gets when it is re-ranked to give up accuracy. "
-        "A model above it is more serendipitous, and not just less accurate. Both axes are over "
-        "the same users, and bars are 95% intervals.",
+        f"The black curve is the SPADE that re-ranking gets out of {reference} at each accuracy. "
+        + ("" if summary.model_lift.empty else CURVES)
+        + "A point is a model's lists as they are, and its bars are 95% intervals.",
         "lift",
     )
 
@@ -47,6 +52,12 @@ def plot_lift(axes: Any, summary: Summary) -> None:
             bars = [x.ci_low, x.ci_high], [y.value] * 2, [x.value] * 2, [y.ci_low, y.ci_high]
             axes.plot(*bars, color=style["color"], linewidth=1, alpha=0.6)
             axes.plot(x.value, y.value, **POINT, **style)
+            if not is_check and name in list(summary.model_lift.get("algorithm", [])):
+                curve = summary.model_curves[summary.model_curves.algorithm == name]
+                line = {"color": style["color"], "linewidth": 1.2, "zorder": 0.9}
+                axes.plot(curve.ndcg.to_numpy(), curve.curve_spade.to_numpy(), **line)
+                top = np.interp(x.value, curve.ndcg, curve.curve_spade)
+                axes.plot([x.value] * 2, [y.value, top], ":", **line)
     _curve(axes, summary)
     axes.set(xlabel=f"Accuracy (NDCG@{summary.k})", ylabel=f"SPADE@{summary.k}")
     axes.set_ylim(bottom=0)

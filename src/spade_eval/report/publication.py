@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from spade_eval.analysis.summary import LIFT, Summary
+from spade_eval.analysis.summary import LIFTS, Summary
 from spade_eval.report.document import Cell, Table, listing
 from spade_eval.report.tables import legend, lettered, main_metrics, title_of, value_cell
 from spade_eval.runtime.errors import InputError, unknown_name
@@ -14,8 +14,8 @@ from spade_eval.runtime.errors import InputError, unknown_name
 def chosen_table(
     summary: Summary, metrics: str | Sequence[str] | None, ks: int | Sequence[int] | None
 ) -> Table:
-    """A column for each metric at each cutoff. The lift has a value at the table's K alone."""
-    known = [*summary.comparison.info, *([] if summary.lift.empty else [LIFT])]
+    """A column for each metric at each cutoff. The lifts have values at the table's K alone."""
+    known = summary.scored
     named = metrics.split(",") if isinstance(metrics, str) else metrics or ()
     metrics = [name if name in known else name.strip().lower() for name in named]
     cutoffs = np.atleast_1d(summary.k if ks is None else ks).tolist()
@@ -25,11 +25,11 @@ def chosen_table(
     longest = int(summary.comparison.metrics.k.max())
     if not cutoffs or any(k not in range(1, longest + 1) for k in cutoffs):
         raise InputError(f"each k must be from 1 to {longest}, the longest cutoff that was scored")
-    if LIFT in metrics and summary.k not in cutoffs:
+    if set(LIFTS) & set(metrics) and summary.k not in cutoffs:
         raise InputError(f"the lift was measured at K = {summary.k} alone, which table_k sets")
     at = {k: replace(summary, about=replace(summary.about, k=k)) for k in cutoffs}
     metrics = metrics or main_metrics(summary)
-    columns = [(m, k) for m in metrics for k in at if m != LIFT or k == summary.k]
+    columns = [(m, k) for m in metrics for k in at if m not in LIFTS or k == summary.k]
     rows = [
         [Cell(name), *(value_cell(at[k], algorithm, metric) for metric, k in columns)]
         for name, algorithm in zip(lettered(summary), summary.comparison.algorithms, strict=True)

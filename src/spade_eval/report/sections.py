@@ -17,8 +17,8 @@ WHAT_SPADE_IS = (
     "to their history; the items that no other beats on both form the front of obvious "
     "recommendations. A user's SPADE is the mean distance from that front of their hits, the "
     "recommended items that they went on to choose, and 0 without a hit. Any model can raise its "
-    "SPADE by withholding obvious items, so the lift divides it by what a reference model gets "
-    "that way at the same accuracy."
+    "SPADE by withholding obvious items, so the model lift re-ranks a model and a reference in "
+    "that same way, and divides their SPADE at the same accuracy."
 )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.ticker import MaxNLocator
 
-from spade_eval.analysis.summary import LIFT, Summary
+from spade_eval.analysis.summary import LIFTS, Summary
 from spade_eval.report.document import Picture
 from spade_eval.report.labels import labels
 from spade_eval.report.style import LETTER, LINE, Frame, Style, drawable, panels, picture, styles_of
@@ -40,7 +40,7 @@ def draw_segments(path: Path, summary: Summary) -> Picture:
             own = table[table.metric == metric].set_index(["algorithm", "group"]).reindex(rows)
             values = own[["value", "ci_low", "ci_high"]].to_numpy(float).T
             plot = _points if as_points else _colours
-            plot(axes, values.reshape(3, len(styles), -1), edges, styles, metric == LIFT)
+            plot(axes, values.reshape(3, len(styles), -1), edges, styles, metric in LIFTS)
             axes.set_ylim(edges[-1], 0)
             axes.yaxis.set_visible(False)
             axes.spines[["left", "bottom"]].set_visible(False)

@@ -9,18 +9,23 @@ import pandas as pd
 from spade_eval.analysis.hyperparameters import EDGE
 from spade_eval.analysis.paired import SIGNIFICANCE
 from spade_eval.analysis.plane import RANK_PREFIX, UserPlane
-from spade_eval.analysis.summary import LIFT, Summary, display_name
+from spade_eval.analysis.summary import LIFT, LIFTS, MODEL_LIFT, Summary, display_name
 from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS
 from spade_eval.report.document import Cell, Table, cells, listing, number
 from spade_eval.runtime.errors import counted
+from spade_eval.runtime.limits import LEAST_DEPTH
 
 PAPER_METRICS = ("spade", "ndcg", "hit_rate", "novelty", "primitivity", "cooccurrence")
-SHORT_TITLES = {"cooccurrence": "Co-occurrence", LIFT: "Lift"}
+GAIN = "reranking_gain"
+SHORT_TITLES = {"cooccurrence": "Co-occurrence", GAIN: "Re-ranked"}
+SHORT_TITLES |= {MODEL_LIFT: "Model lift", LIFT: "Lift"}
 MAIN_TITLES = {"ndcg": "NDCG", "hit_rate": "Hit rate"}
-SHORT_METRICS = ("spade", LIFT, "ndcg", "hit_rate", "serendipity")
+SHORT_METRICS = ("spade", *LIFTS, "ndcg", "hit_rate", "serendipity")
 SHORT_MEANINGS = {
     "spade": "how far the hits are from the obvious",
-    LIFT: "SPADE divided by the curve's",
+    MODEL_LIFT: "its curve over the reference's",
+    GAIN: "SPADE that re-ranking could add",
+    LIFT: "these lists over the reference curve",
     "ndcg": "accuracy of the ranking",
     "hit_rate": "share of users with a hit",
     "serendipity": "hits that are not expected",
@@ -54,19 +59,29 @@ def title_of(summary: Summary, metric: str) -> str:
 
 def estimate_cell(metric: str, value: float, low: float, high: float) -> Cell:
     """A value over its interval."""
-    text = "{:.2f}".format if metric == LIFT and pd.notna(value) else number
+    text = "{:.2f}".format if metric in LIFTS and pd.notna(value) else number
     return Cell(text(value), detail="" if pd.isna(low) else f"{text(low)} to {text(high)}")
+
+
+def _lift_cell(summary: Summary, algorithm: str, metric: str) -> Cell:
+    table = (summary.lift if metric == LIFT else summary.model_lift).set_index("algorithm")
+    if algorithm not in table.index:
+        return Cell("n/a")
+    row = table.loc[algorithm]
+    if metric == GAIN:
+        return Cell("n/a" if pd.isna(row[GAIN]) else f"{row[GAIN] - 1:+.0%}")
+    cell = estimate_cell(metric, row[metric], row.ci_low, row.ci_high)
+    verdict = row.verdict or ("" if row.get("matched", True) else "unmatched")
+    verdict = "in doubt" if algorithm in summary.checks.suspects else verdict
+    return replace(cell, text=f"{cell.text} {verdict}".strip())
 
 
 def value_cell(summary: Summary, algorithm: str, metric: str) -> Cell:
     """The value at the table's K, marked as far as the tests and the checks support it."""
     comparison, k = summary.comparison, summary.k
     in_doubt = algorithm in summary.checks.suspects
-    if metric == LIFT:
-        row = summary.lift.set_index("algorithm").loc[algorithm]
-        cell = estimate_cell(metric, row.spade_lift, row.ci_low, row.ci_high)
-        verdict = "in doubt" if in_doubt else row.verdict or ("" if row.matched else "unmatched")
-        return replace(cell, text=f"{cell.text} {verdict}".strip())
+    if metric in (*LIFTS, GAIN):
+        return _lift_cell(summary, algorithm, metric)
     if not (estimate := comparison.estimate(algorithm, metric, k)):
         return Cell("n/a")
     beaten = [
@@ -79,16 +94,16 @@ def value_cell(summary: Summary, algorithm: str, metric: str) -> Cell:
 
 
 def _present(summary: Summary, metrics: Sequence[str]) -> list[str]:
-    available = [*summary.comparison.info, *([] if summary.lift.empty else [LIFT])]
+    available = summary.scored
     return [metric for metric in metrics if metric in available] or available
 
 
 def main_metrics(summary: Summary) -> list[str]:
-    """The chosen metrics and the lift. Where all were scored, the paper's and the user's own."""
+    """The chosen metrics and the lifts. Where all were scored, the paper's and the user's own."""
     scored = [metric for metric in summary.comparison.info if metric != "spade_unseen_share"]
     if set(DEFAULT_METRICS) <= set(summary.comparison.info):
         scored = [*PAPER_METRICS, *(metric for metric in scored if metric not in METRICS)]
-    return _present(summary, [*scored, LIFT])
+    return _present(summary, [*scored, *LIFTS])
 
 
 def in_seed(summary: Summary) -> str:
@@ -106,6 +121,10 @@ def _set_aside(summary: Summary) -> list[str]:
     return [f"In doubt, and left out of the ranking: {listing(names)}."] if names else []
 
 
+def _why_no_curve(summary: Summary) -> str:
+    return f"A model lift needs each user's top {LEAST_DEPTH * summary.k}."
+
+
 def legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> list[str]:
     notes = [" ".join(f"{name}: {value}." for name, value in summary.settings.items())]
     if len(summary.comparison.algorithms) > 1:
@@ -116,6 +135,7 @@ def legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> list
             f"{' and over seeds' * (summary.n_seeds > 1)}, Holm's correction, p < {SIGNIFICANCE}).",
         )
     notes += _set_aside(summary) + [CONTROLS[metric] for metric in metrics if metric in CONTROLS]
+    notes += [_why_no_curve(summary)] if MODEL_LIFT in metrics and summary.without_curve else []
     by_reason: dict[str, list[str]] = {}
     for metric in metrics:
         reasons = summary.comparison.not_computed.get(metric, {})
@@ -131,6 +151,8 @@ def legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> list
 def short_table(summary: Summary) -> Table:
     """The few numbers beside the curve."""
     metrics, algorithms = _present(summary, SHORT_METRICS), summary.comparison.algorithms
+    if MODEL_LIFT in metrics:
+        metrics = ["ndcg", MODEL_LIFT, "spade", GAIN, *[LIFT] * bool(summary.without_curve)]
     rows = [
         cells(
             summary.about.name_of(name),
@@ -142,6 +164,8 @@ def short_table(summary: Summary) -> Table:
     notes += _set_aside(summary)
     if not summary.lift.empty:
         notes.append(f"Reference of the lift: {summary.about.full_reference}.")
+    if MODEL_LIFT in metrics and summary.without_curve:
+        notes.append(_why_no_curve(summary))
     if not (baselines := summary.checks.baselines).empty:
         own = baselines[~baselines.algorithm.isin(algorithms) & (baselines.metric != "hit_rate")]
         for name, part in own.groupby("algorithm"):
@@ -177,8 +201,9 @@ def paper_table(summary: Summary) -> Table:
 def full_table(summary: Summary, best: str = "Bold") -> Table:
     """A row for every metric."""
     comparison, meanings = summary.comparison, SHORT_MEANINGS | summary.meanings
-    meanings[LIFT] = "SPADE over what the reference gets for free at the same NDCG."
-    metrics = _present(summary, list(dict.fromkeys(["spade", LIFT, *comparison.info])))
+    meanings[MODEL_LIFT] = "SPADE over the reference's, with both re-ranked to the same NDCG."
+    meanings[LIFT] = "SPADE of these lists over that of the reference, re-ranked to their NDCG."
+    metrics = _present(summary, list(dict.fromkeys(["spade", *LIFTS, *comparison.info])))
     rows = [
         [
             Cell(metric, meaning=meanings.get(metric, "")),
