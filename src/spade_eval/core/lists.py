@@ -34,6 +34,13 @@ class Lists:
     is_complete: bool = False
     """Whether a short list means that the model had no more to rank, and not that it was cut."""
 
+    @property
+    def scores_or_ranks(self) -> np.ndarray:
+        """For a re-ranker. A model that only ranks scores 1 / sqrt(rank)."""
+        if self.scores is not None:
+            return self.scores.astype(np.float64)
+        return np.broadcast_to(np.arange(1, self.items.shape[1] + 1) ** -0.5, self.items.shape)
+
     def top(self, k: int) -> "Lists":
         scores = None if self.scores is None else self.scores[:, :k]
         return replace(self, items=self.items[:, :k], scores=scores)

@@ -24,6 +24,9 @@ GRIDS: dict[str, dict[str, list[float]]] = {
 }
 """What tuning tries, unless a config gives other values."""
 BUILT_IN = (*MODELS, *(name + TUNED for name in GRIDS))
+WEIGHTS = (0.2, 0.4, 0.6, 0.7, 0.8, 0.9)
+RERANKED = {name: [f"{name}_{w}" for w in WEIGHTS] for name in ("mmr", "sog", "popularity_penalty")}
+"""The published re-rankers, each with the names of its lists at those weights."""
 Spec = dict[str, Any]
 """Arguments for `build_model`."""
 

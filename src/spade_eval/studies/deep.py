@@ -25,13 +25,6 @@ def stacked(blocks: Sequence[Lists]) -> Lists:
     return Lists(np.vstack([one.items for one in blocks]), np.vstack(scores))
 
 
-def scores_of(deep: Lists) -> np.ndarray:
-    """A model that only ranks scores 1 / sqrt(rank), as it does under `rerank`."""
-    if deep.scores is not None:
-        return deep.scores.astype(np.float64)
-    return np.broadcast_to(np.arange(1, deep.items.shape[1] + 1) ** -0.5, deep.items.shape)
-
-
 def at_last_cutoff(scores: Scores) -> Scores:
     """Only the values that a study shows, which are cheap to store and to compare."""
     per_user = {name: values[:, -1:].copy() for name, values in scores.per_user.items()}

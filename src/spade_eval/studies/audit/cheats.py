@@ -11,7 +11,7 @@ from spade_eval.metrics.base import Context
 from spade_eval.metrics.geometry import PLANE_CELLS, DensePlanes, full_planes
 from spade_eval.models.ranking import top_k
 from spade_eval.runtime.parallel import blocks
-from spade_eval.studies.deep import reranked, scores_of, stacked
+from spade_eval.studies.deep import reranked, stacked
 
 
 def cheating_lists(
@@ -22,7 +22,7 @@ def cheating_lists(
     parts: dict[str, list[Lists]] = {}
     for rows in blocks(len(split.users), PLANE_CELLS // len(split.items)):
         history, deep = split.history[rows], ease.of(rows)
-        planes, scores = full_planes(split.train, history, options), scores_of(deep)
+        planes, scores = full_planes(split.train, history, options), deep.scores_or_ranks
         mask = split.skipped.of(rows).plus(history)
         made = dict(_from_planes(planes, split.item_counts, mask, thresholds, k))
         distance = at_places(planes.distance, deep.items, np.nan)

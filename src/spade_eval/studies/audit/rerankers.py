@@ -15,7 +15,6 @@ from spade_eval.metrics.distinct_items import distinct_items
 from spade_eval.metrics.neighbours import find_neighbours
 from spade_eval.runtime.jit import helper, kernel
 from spade_eval.runtime.limits import reference_depth
-from spade_eval.studies.deep import scores_of
 
 TRIED_PRICES = (1.4, 5.6, 22)
 """Each lies between two of the curve's, where the curve is only a straight line."""
@@ -35,7 +34,7 @@ def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[
         return
     unit = plain.distance[hits].mean() / ideal_dcg(np.diff(split.test.indptr), k)
     distance, depth = plain.distance, reference_depth(k)
-    near, near_distance, scores = deep.top(depth), distance[:, :depth].copy(), scores_of(deep)
+    near, near_distance, scores = deep.top(depth), distance[:, :depth].copy(), deep.scores_or_ranks
     more = [
         find_neighbours(distinct_items(split.train), split.history, near.items).best_cosine,
         distance[:, :k].mean(axis=1, keepdims=True),

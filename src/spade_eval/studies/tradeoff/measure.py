@@ -17,7 +17,7 @@ from spade_eval.models.base import Model
 from spade_eval.models.rerank import boosted, relative_distances
 from spade_eval.runtime.limits import study_depth
 from spade_eval.runtime.parallel import blocks
-from spade_eval.studies.deep import at_last_cutoff, reranked, scores_of, stacked
+from spade_eval.studies.deep import at_last_cutoff, reranked, stacked
 
 CHOSEN, PLAIN = "chosen", "0"
 SHOWN = [
@@ -61,7 +61,7 @@ def at_strengths(
     for rows in blocks(len(split.users), PLANE_CELLS // len(split.items)):
         lists = deep.of(rows)
         relative = relative_distances(split.train, split.history[rows], context.options)
-        scores, distance = scores_of(lists), at_places(relative, lists.items, 0)
+        scores, distance = lists.scores_or_ranks, at_places(relative, lists.items, 0)
         for strength, own in parts.items():
             own.append(reranked(lists, boosted(scores, distance, strength), k))
     return {strength: stacked(own) for strength, own in parts.items()}
