@@ -10,7 +10,7 @@ from spade_eval.workflow.sources import files_in
 
 def main(job: Job) -> None:
     source = Source(files_in(job.input.downloads or job.input.files), job.params.settings)
-    tables = not_empty(import_module(job.params.reader).interactions(source), source)
+    tables = not_empty(import_module(source.settings["reader"]).interactions(source), source)
     write_tables(
         job.output.interactions, tables, {"inputs": checksums(source.files), "notes": source.notes}
     )

@@ -11,8 +11,9 @@ from spade_eval.workflow.sources import files_in
 
 def main(job: Job) -> None:
     source = Source(files_in(job.input.downloads or job.input.files), job.params.settings)
-    items = import_module(job.params.reader).items(source)
-    about = {"inputs": checksums(source.files) if job.params.is_own else {}, "notes": source.notes}
+    items = import_module(source.settings["reader"]).items(source)
+    is_own = source.settings["features"] or source.settings["titles"]
+    about = {"inputs": checksums(source.files) if is_own else {}, "notes": source.notes}
     write_tables(job.output.table, [items_table([], []) if items is None else items], about)
 
 

@@ -23,7 +23,7 @@ def main(job: Job) -> None:
         notes += [f"primitive model: {note}" for note in repairs]
     scorer.groups = dict(groups)
     lists = named_lists(job, params.algorithms, split)
-    metrics = select_metrics(params.metrics, params.folders)
+    metrics = select_metrics(params.metrics, folders=params.metrics)
     if gate := params.gate and Terms(**params.gate):
         # A plug-in's metric could not be checked with the config, as it is only loaded here.
         GateOptions(gate=gate.baseline, gate_on=gate.metrics).with_gated(metrics)

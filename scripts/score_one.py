@@ -9,7 +9,7 @@ from spade_eval.workflow.scorer import read_scorer, save_scores
 def main(job: Job) -> None:
     scorer = read_scorer(job)
     lists = read_lists(job.input.lists, scorer.context.split)
-    metrics = select_metrics(job.params.metrics, job.params.folders)
+    metrics = select_metrics(job.params.metrics, folders=job.params.metrics)
     if hasattr(job.wildcards, "shard"):
         scores = scorer.shard_scores(lists, metrics, *job.shard)
     else:

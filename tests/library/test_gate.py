@@ -1,6 +1,7 @@
 """The gate: pass, fail or inconclusive, on made-up users whose true change is known."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from spade_eval.analysis.change import changes
 from spade_eval.analysis.gate import Overlap, Terms, run_gate, verdict_on
 from spade_eval.analysis.per_user import joined
 from spade_eval.cli.main import main
+from spade_eval.report.findings import closing_lines
+from spade_eval.report.sections import report_page
 
 TERMS = Terms("old", ["new"], ["ndcg"], {})
 
@@ -212,3 +215,12 @@ def test_users_without_a_list_count_once_however_many_seeds_share_them():
     assert decision(*[1] * 10).unserved_groups == []
     in_one_seed = decision(0, 40)
     assert (in_one_seed.unserved, in_one_seed.unserved_groups) == (0.05, ["few"])
+
+
+def test_the_verdicts_of_several_data_sets_say_which_they_are_of():
+    recs = generated.recs("ease", "random")
+    asked = {"k": 10, "metrics": ["ndcg"], "gate_on": ["ndcg"], "checks": False}
+    one = evaluate(**generated.frames(), recs=recs, gate="ease", **asked).summary
+    both = [replace(one, about=replace(one.about, label=label)) for label in ("Shop", "Films")]
+    for text in (closing_lines(both), report_page("Both", both, [[], []])):
+        assert "Shop: Random fails" in text and "Films: Random fails" in text

@@ -3,6 +3,17 @@
 OWN_SPLITS = {name for name, data in CONFIG.data.items() if data.format == "split"}
 
 
+def own_table(key):
+    """The input and the params with which to read the file under this key of a data set."""
+    return dict(
+        files=lambda w: users_files(PLAN.own_paths(w.dataset, [key], w.seed)),
+        params=dict(
+            source=lambda w: PLAN.own_file(w.dataset, key, w.seed),
+            layout=lambda w: PLAN.layout(w.dataset),
+        ),
+    )
+
+
 # Download everything, for compute nodes without internet.
 rule fetch:
     input:
@@ -48,10 +59,7 @@ rule read:
             INTERACTIONS,
             downloads=lambda w: ancient(PLAN.downloads(w.dataset)),
             files=lambda w: sources_of(w.dataset, ["path"]),
-            params=dict(
-                reader=lambda w: PLAN.reader(w.dataset),
-                settings=lambda w: PLAN.reading(w.dataset),
-            ),
+            params=dict(settings=lambda w: PLAN.reading(w.dataset)),
         ),
     output:
         interactions=INTERACTIONS,
@@ -77,11 +85,7 @@ rule read_items:
             ITEMS,
             downloads=lambda w: ancient(PLAN.downloads(w.dataset)),
             files=lambda w: sources_of(w.dataset, ["features", "titles"]),
-            params=dict(
-                reader=lambda w: PLAN.reader(w.dataset),
-                settings=lambda w: PLAN.reading(w.dataset, items=True),
-                is_own=lambda w: PLAN.is_own(w.dataset),
-            ),
+            params=dict(settings=lambda w: PLAN.reading(w.dataset, items=True)),
         ),
     output:
         table=ITEMS,
@@ -202,13 +206,7 @@ rule import_masks:
         **with_recipe(
             "import_masks",
             MASKS,
-            files=lambda w: users_files(
-                PLAN.own_paths(w.dataset, ["exclude"], w.seed)
-            ),
-            params=dict(
-                source=lambda w: PLAN.own_file(w.dataset, "exclude", w.seed),
-                layout=lambda w: PLAN.layout(w.dataset),
-            ),
+            **own_table("exclude"),
         ),
     output:
         masks=MASKS,
@@ -232,11 +230,7 @@ rule import_groups:
             "import_groups",
             GROUPS,
             **MASKED,
-            files=lambda w: users_files(PLAN.own_paths(w.dataset, ["groups"], w.seed)),
-            params=dict(
-                source=lambda w: PLAN.own_file(w.dataset, "groups", w.seed),
-                layout=lambda w: PLAN.layout(w.dataset),
-            ),
+            **own_table("groups"),
         ),
     output:
         groups=GROUPS,

@@ -12,7 +12,6 @@ PLACING = {
 }
 SCORING = {
     "metrics": lambda w: PLAN.metrics(w.dataset),
-    "folders": lambda w: PLAN.metric_folders(PLAN.metrics(w.dataset)),
     **CONTEXT_PARAMS,
     "k": CONFIG.max_k,
 }
@@ -32,9 +31,7 @@ rule geometry:
             ABLATION,
             **MASKED,
             shards=shards_of(GEOMETRY_SHARD),
-            params=dict(
-                **PLACING,
-            ),
+            params=PLACING,
         ),
     output:
         geometry=GEOMETRY,
@@ -150,9 +147,7 @@ rule score_one:
             lists=LISTS,
             plugin=metric_plugins,
             shards=shards_of(SCORES_SHARD),
-            params=dict(
-                **SCORING,
-            ),
+            params=SCORING,
         ),
     output:
         scores=SCORES,

@@ -80,9 +80,7 @@ rule sensitivity_section:
             "sensitivity_section",
             section_of("sensitivity"),
             measured=expand(measured_by("sensitivity"), **EVERY_SEED),
-            params=dict(
-                **SECTION,
-            ),
+            params=SECTION,
         ),
     output:
         section=section_of("sensitivity"),

@@ -33,15 +33,16 @@ def _limit(row: Any) -> str:
     return f"{100 * row.tolerance:g}%"
 
 
-def verdicts(summary: Summary) -> list[tuple[str, str]]:
-    """For each candidate, its verdict and a statement of it."""
+def verdicts(summary: Summary, labelled: bool = False) -> list[tuple[str, str]]:
+    """For each candidate, its verdict and a statement of it, after the data set's label or not."""
     if (gate := summary.gate) is None:
         return []
     name_of = summary.about.name_of
     return [
         (
             decision.verdict,
-            f"{name_of(name)} {VERBS[decision.verdict]} against {name_of(gate.baseline)}. "
+            f"{summary.label}: " * labelled
+            + f"{name_of(name)} {VERBS[decision.verdict]} against {name_of(gate.baseline)}. "
             + " ".join(_reasons(summary, gate, name)),
         )
         for name, decision in gate.decisions.items()

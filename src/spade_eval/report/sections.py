@@ -61,7 +61,11 @@ def report_page(
         [*details, *folded],
         warnings_of(summaries, warnings),
         top_findings(summaries, lead),
-        [(verdicts(one), changes_table(one, one.gate)) for one in summaries if one.gate],
+        [
+            (verdicts(own, len(summaries) > 1), changes_table(own, own.gate))
+            for own in summaries
+            if own.gate
+        ],
     )
 
 

@@ -151,9 +151,6 @@ class DataPlan:
         given = {name: (f.checksum, f.members) for name, f in self.data(dataset).files.items()}
         return bool(self.downloads(dataset)) and given == wanted
 
-    def reader(self, dataset: str) -> str:
-        return FORMATS[str(self.data(dataset).format)]
-
     def reading(self, dataset: str, items: bool = False, seed: object = "") -> dict[str, Any]:
         """What it takes to read the interactions or, apart from them, the items."""
         keys, roles = (ITEM_FILE_KEYS, ITEM_ROLES) if items else (LOG_FILE_KEYS, LOG_ROLES)
@@ -174,7 +171,7 @@ class DataPlan:
             settings["impressions"] = data.impressions
         sources = (data.files[path.name] for path in self.downloads(dataset))
         known_by = [s.checksum or s.members or [*map(address_key, s.addresses)] for s in sources]
-        return settings | {"downloads": known_by}
+        return settings | {"reader": FORMATS[str(data.format)], "downloads": known_by}
 
     def reading_demand(self, wildcards: Any, inputs: Any) -> Demand:
         """Published formats are streamed; a user's own log is held whole."""

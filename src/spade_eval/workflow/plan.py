@@ -1,6 +1,6 @@
 """What the rules ask of the config. Each answer is narrow, so that a change reruns little."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from math import inf
 from pathlib import Path
@@ -39,9 +39,7 @@ class Plan(DataPlan):
 
     def scored_together(self) -> list[str]:
         """The algorithms that one job scores: those of every data set, unless shards are used."""
-        each = (
-            [self.algorithms(name) for name in self.datasets] if self.config.shards == 1 else [[]]
-        )
+        each = [*map(self.algorithms, self.datasets)] if self.config.shards == 1 else [[]]
         return [name for name in each[0] if all(name in own for own in each)]
 
     def fitted(self, dataset: str) -> list[str]:
@@ -77,7 +75,7 @@ class Plan(DataPlan):
         return {
             "metric": metric,
             "maker": None if metric == "ndcg" else "spade_eval.workflow.tuning_objective:by_metric",
-            "folders": self.metric_folders([metric]),
+            "folders": self._folders([metric]),
             "options": self.options() if family in ("spade", "") else {},
             "primitive": None if family in ("spade", "accuracy", "spread") else primitive,
             "shared_scale": self.config.shared_scale and family not in ("spade", "accuracy"),
@@ -91,23 +89,23 @@ class Plan(DataPlan):
 
     # Scores
 
-    def metrics(self, dataset: str) -> list[str]:
-        """SPADE is always there. On a user's own data, its other readings come on request."""
-        gated = self.config.gate_options.gated
-        given, default = (
-            [*(self.config.metrics or [ALL]), *(n for n in gated if n in METRICS)],
-            DEFAULT_METRICS if self.is_own(dataset) else METRICS,
-        )
-        if SAMPLE in dataset:
-            given = []  # the sensitivity study reads only SPADE from a sample
-        names = [name for entry in given for name in (default if entry == ALL else [entry])]
-        own = [name for name in names if is_plugin(name)]
-        return [*select_metrics(["spade", *(name for name in names if name not in own)]), *own]
+    def metrics(self, dataset: str) -> dict[str, str | None]:
+        """Their names, each with its folder if it is a plug-in.
 
-    def metric_folders(self, names: Sequence[str]) -> dict[str, str | None]:
+        SPADE is always there. On a user's own data, its other readings come on request.
+        """
+        gated = [name for name in self.config.gate_options.gated if name in METRICS]
+        # The sensitivity study reads only SPADE from a sample.
+        given = [] if SAMPLE in dataset else [*(self.config.metrics or [ALL]), *gated]
+        default = DEFAULT_METRICS if self.is_own(dataset) else METRICS
+        names = [name for entry in given for name in (default if entry == ALL else [entry])]
+        ours = select_metrics(["spade", *(name for name in names if not is_plugin(name))])
+        return dict.fromkeys(ours) | self._folders(names)
+
+    def _folders(self, names: Iterable[str]) -> dict[str, str | None]:
         return {name: folder_of(name, self.config.folders) for name in filter(is_plugin, names)}
 
-    def metric_files(self, names: Sequence[str]) -> list[str]:
+    def metric_files(self, names: Iterable[str]) -> list[str]:
         found = (found_files(name, self.config.folders) for name in filter(is_plugin, names))
         return [str(path) for files in found for path in files]
 
