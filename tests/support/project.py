@@ -99,6 +99,11 @@ class Project:
         return pd.read_csv(self.results / "tables" / f"{name}.csv", **options)
 
 
+def last_lines(output):
+    """Ours, and the few that Snakemake prints after them."""
+    return "\n".join(output.splitlines()[-10:])
+
+
 def printed_tables(results):
     """The text of every table, to compare two runs."""
     tables = {path.name: path.read_text() for path in (results / "tables").glob("[!.]*")}

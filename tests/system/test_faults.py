@@ -11,7 +11,7 @@ import time
 import pytest
 import yaml
 from support import official
-from support.project import Project, printed_tables
+from support.project import Project, last_lines, printed_tables
 from support.server import serving, sources
 
 pytestmark = pytest.mark.system
@@ -67,7 +67,7 @@ def test_a_write_that_fails_leaves_nothing_that_looks_finished(tmp_path, expecte
     output = project.run(
         "results/ml-1m/seed-1/scores/popularity.parquet", fails=True, limit="-f 40"
     )
-    assert "File too large" in output.splitlines()[-3]
+    assert "File too large" in last_lines(output)
     assert "Traceback" not in output
     assert not list(project.results.glob("ml-1m/seed-1/scores/*"))
     project.run()

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support import official
 from support.config import shipped
-from support.project import ROOT, Project, printed_tables
+from support.project import ROOT, Project, last_lines, printed_tables
 
 pytestmark = [
     pytest.mark.slurm,
@@ -50,6 +50,6 @@ def test_a_failing_job_is_retried_with_more_memory_and_ends_the_run_with_its_log
     output = Project.with_own_code(tmp_path, {"datasets": ["ml-1m"], "seeds": [1]}).run(
         "splits", *ON_SLURM, fails=True
     )
-    assert "ratings.dat, line 2" in output.splitlines()[-3]
-    assert "results/logs/ml-1m/read.log" in output.splitlines()[-2]
+    assert "ratings.dat, line 2" in last_lines(output)
+    assert "results/logs/ml-1m/read.log" in last_lines(output)
     assert submitted()[before:] == [("read", "1000"), ("read", "2000"), ("read", "3000")]

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 from support import official
-from support.project import Project
+from support.project import Project, last_lines
 
 LAB = """
 import os
@@ -93,9 +93,7 @@ def test_a_record_describes_the_code_that_ran(project):
 
 
 def test_a_job_that_is_killed_gets_a_cause(project):
-    assert (
-        "perhaps for lack of memory" in refit(project, "os.kill(os.getpid(), 9)").splitlines()[-3]
-    )
+    assert "perhaps for lack of memory" in last_lines(refit(project, "os.kill(os.getpid(), 9)"))
 
 
 def test_the_report_names_the_versions_that_fitted_the_lists(project, tmp_path):

@@ -6,7 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 from support import official
-from support.project import Project
+from support.project import Project, last_lines
 
 from spade_eval import evaluate
 
@@ -145,4 +145,4 @@ def test_tuning_by_the_lift(project):
 
 def test_a_missing_fold_is_named(project):
     output = project.run("splits", seeds=[2], fails=True)
-    assert "2/train.csv" in output.splitlines()[-3]
+    assert "2/train.csv" in last_lines(output)

@@ -26,7 +26,8 @@ def test_a_failure_that_no_job_explains_is_shown_in_snakemakes_words(tmp_path):
 
 def test_the_gate_gives_the_exit_status_even_when_nothing_runs(tmp_path):
     gate = {"gate": "ease", "gate_on": ["ndcg"], "lift": False}
-    project = Project(tmp_path, TINY | gate | {"algorithms": ["ease", "random"]})
+    gate["models"] = {"mine": {"model": "random"}}
+    project = Project(tmp_path, TINY | gate | {"algorithms": ["ease", "mine"]})
     first, second = project.launch(), project.launch()
     assert (first.returncode, second.returncode) == (3, 3), first.stderr
     assert "Nothing to be done" in second.stderr

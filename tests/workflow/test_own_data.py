@@ -8,7 +8,7 @@ from datetime import date
 import pandas as pd
 import pytest
 from support import official
-from support.project import ROOT, Project
+from support.project import ROOT, Project, last_lines
 
 from spade_eval import evaluate
 
@@ -111,7 +111,7 @@ def test_lists_made_for_another_seed_are_refused(project):
         lists={"mine": "my-lists/shop/seed-1.csv"},
         fails=True,
     )
-    assert "another split or seed" in output.splitlines()[-3]
+    assert "another split or seed" in last_lines(output)
 
 
 def test_other_features_refit_nothing(project):

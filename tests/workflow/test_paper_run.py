@@ -5,7 +5,7 @@ import re
 import pandas as pd
 import pytest
 from support import official
-from support.project import Project, unchecked_files
+from support.project import Project, last_lines, unchecked_files
 from support.server import serving, sources
 
 DOWNLOADS = official.downloads()
@@ -120,7 +120,7 @@ def test_a_second_run_has_no_jobs(paper):
 
 def test_without_its_licence_mind_is_left_out_and_that_is_said(paper):
     output = paper.run("results/tables/table.md", accept_licenses=[])
-    assert "accept_licenses: [mind]" in output.splitlines()[-1]
+    assert "accept_licenses: [mind]" in last_lines(output)
     for name in ("table.md", "table.tex", "notes.csv"):
         assert "MIND was left out" in (paper.results / "tables" / name).read_text()
     assert "mind" not in set(paper.table("metrics").dataset)
@@ -134,14 +134,13 @@ def test_the_report_covers_what_ran_and_the_next_run_fills_the_gap(tmp_path):
         datasets = {"datasets": ["citeulike", "ml-1m", "ml-20m"]}
         project = Project(tmp_path, QUICK | datasets | {"data": sources(server.url, DOWNLOADS)})
         output = project.run(fails=True)
-        last_lines = "\n".join(output.splitlines()[-6:])
         for words in (
             "answered 404",
             "ratings.csv, line 3",
             "run the same command",
             "report.html",
         ):
-            assert words in last_lines
+            assert words in last_lines(output)
         assert "Traceback" not in output
         assert set(project.table("metrics").dataset) == {"citeulike"}
         for name in ("report.html", "tables/table.md", "tables/notes.csv"):

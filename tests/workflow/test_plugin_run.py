@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 from support import official
-from support.project import ROOT, TINY, Project
+from support.project import ROOT, TINY, Project, last_lines
 
 from spade_eval.workflow.algorithms import plugin_files
 from spade_eval.workflow.config import load_config
@@ -64,7 +64,7 @@ def test_a_changed_file_reruns_its_own_work_alone(project):
 
 def test_a_mistake_is_named_in_the_last_lines(project):
     output = changed(project, "lab.py", lambda s: s.replace("self.order =", "self.order = 1 / 0,"))
-    assert re.search(r"lab\.py, line \d+, in learn: ZeroDivisionError", output.splitlines()[-3])
+    assert re.search(r"lab\.py, line \d+, in learn: ZeroDivisionError", last_lines(output))
 
 
 def test_a_model_follows_its_weights_and_a_helper_in_another_folder(tmp_path, monkeypatch):

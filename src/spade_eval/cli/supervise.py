@@ -77,7 +77,7 @@ def supervise(command: list[str], is_brief: bool) -> int:
                 had_nothing_to_do |= line.startswith(NOTHING_TO_DO)
                 if is_brief:
                     progress.read(line)
-                    hidden.append(line)
+                    hidden.extend([] if line.startswith("Using ") else [line])
                 else:
                     sys.stderr.write(line)
         progress.close()
