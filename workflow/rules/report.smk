@@ -2,7 +2,7 @@
 
 from spade_eval.report.names import FIGURE_FILES, WORKFLOW_TABLE_FILES
 from spade_eval.workflow.console import REPORT_STATUS, Outcome
-from spade_eval.workflow.outputs import PAPER_TABLES, STUDY_TABLES
+from spade_eval.workflow.outputs import REPORT_TABLES, STUDY_TABLES
 from spade_eval.workflow.schema import STUDIES
 
 PUBLISHED = PROJECT / "config" / "published.yaml"
@@ -142,7 +142,7 @@ rule report_table:
     output:
         update(RESULTS / "tables" / "{file}"),
     wildcard_constraints:
-        file=one_of([*WORKFLOW_TABLE_FILES, *PAPER_TABLES]),
+        file=one_of(REPORT_TABLES),
     localrule: True
 
 

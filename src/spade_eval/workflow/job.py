@@ -33,12 +33,12 @@ _START_TIME = time.time()
 class Job:
     """Snakemake's object as plain values. The outputs lie in `stage` until all are complete."""
 
+    stage: Path
+    """Stands for `results_dir`. Files written here beside the rule's outputs are results too."""
     input: SimpleNamespace
     output: SimpleNamespace
     params: SimpleNamespace
     wildcards: SimpleNamespace
-    stage: Path
-    """Stands for `results_dir`. Files written here beside the rule's outputs are results too."""
 
     @property
     def seed(self) -> int:
@@ -107,7 +107,7 @@ def _perform(main: Main, script: Path, given: Any) -> Iterable[str] | None:
 
         output = {key: staged(own) for key, own in plain(given.output).items()}
         named = (inputs, output, planned["params"], plain(given.wildcards))
-        notes = main(Job(*(SimpleNamespace(**own) for own in named), stage=stage))  # type: ignore[misc]
+        notes = main(Job(stage, *(SimpleNamespace(**own) for own in named)))
         _refuse_changes(recipe, before)
     return notes
 

@@ -11,8 +11,9 @@ from spade_eval.workflow.schema import STUDIES, Config
 
 PAPER_TABLES = (
     *("reproduction.csv", "claims.csv", "ablation.csv", "findings.txt"),
-    *("paper_table.csv", "paper_table.md", "paper_table.tex", "datasets.md", "datasets.tex"),
+    *("paper_table.csv", "paper_table.md", "paper_table.tex"),
 )
+REPORT_TABLES = (*WORKFLOW_TABLE_FILES, *PAPER_TABLES, "datasets.md", "datasets.tex")
 STUDY_TABLES = tuple(f"{name}.csv" for name in (*STUDIES, "agreement", "planted", "lift"))
 _PICTURES = (
     "figures/published-vs-ours",
@@ -42,7 +43,7 @@ _STEPS = (
 )
 WRITTEN = (
     *("report.html", REPORT_STATUS, "figures/{dataset}/section.json"),
-    *(f"tables/{name}" for name in (*WORKFLOW_TABLE_FILES, *PAPER_TABLES)),
+    *(f"tables/{name}" for name in REPORT_TABLES),
     *(f"studies/{{study}}/{name}" for name in (*STUDY_TABLES, "section.json")),
     *(f"{name}.{kind}" for name in _PICTURES for kind in FORMATS),
     *(f"{{dataset}}/{name}" for name in _OF_A_DATASET),
