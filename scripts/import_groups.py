@@ -5,12 +5,13 @@ from spade_eval.core.store import read_split
 from spade_eval.inputs.loading import import_groups
 from spade_eval.inputs.reader import layout_from
 from spade_eval.records.provenance import checksums
+from spade_eval.runtime.messages import Message
 from spade_eval.workflow.sources import files_in
 
 
 def main(job: Job) -> None:
     split, layout = read_split(vars(job.input)), layout_from(job.params.layout)
-    notes: list[str] = []
+    notes: list[Message] = []
     groups = import_groups(job.params.source, split, layout, notes)
     files = checksums(files_in(job.input.files))
     write_object(job.output.groups, [list(groups.items()), notes, files])

@@ -20,7 +20,7 @@ def main(job: Job) -> None:
     notes = [*split.notes, *about_items["notes"], *on_groups]
     if params.primitive not in params.algorithms:
         repairs = getattr(scorer.context.primitive, "notes", ())
-        notes += [f"primitive model: {note}" for note in repairs]
+        notes += [note.prefixed(source="primitive model") for note in repairs]
     scorer.groups = dict(groups)
     lists = named_lists(job, params.algorithms, split)
     metrics = select_metrics(params.metrics, folders=params.metrics)

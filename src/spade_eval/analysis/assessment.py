@@ -18,6 +18,7 @@ from spade_eval.analysis.segments import MAIN_METRICS, segment_table
 from spade_eval.analysis.summary import About, Summary
 from spade_eval.analysis.uncertainty import compare
 from spade_eval.metrics.scores import Scores
+from spade_eval.runtime.messages import Message
 from spade_eval.runtime.parallel import limit_libraries
 
 
@@ -28,9 +29,9 @@ class SeedResult:
     seed: int
     scores: Mapping[str, Scores]
     inspection: Diagnostics
-    notes: Sequence[str]
+    notes: Sequence[Message]
     """On reading the split, the items and the primitive lists."""
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Message] = ()
     sizes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
 
 
@@ -103,15 +104,19 @@ def _with_breakdown(summary: Summary, inspections: Sequence[Diagnostics]) -> Sum
     )
 
 
-def _notes(trials: Sequence[SeedResult]) -> list[str]:
+def _notes(trials: Sequence[SeedResult]) -> list[Message]:
     """Each note once, with its seeds unless it holds for all of them."""
-    seeds_of: dict[str, list[str]] = {}
+    seeds_of: dict[Message, list[int]] = {}
     for trial in trials:
         on_planes = trial.inspection.notes
-        on_lists = (f"{name}: {note}" for name, own in trial.scores.items() for note in own.notes)
+        on_lists = (
+            one.prefixed(algorithm=n) for n, own in trial.scores.items() for one in own.notes
+        )
         for note in dict.fromkeys([*trial.notes, *on_planes, *on_lists]):
-            seeds_of.setdefault(note, []).append(str(trial.seed))
+            seeds_of.setdefault(note, []).append(trial.seed)
     return [
-        note if len(seeds) == len(trials) else f"{note} (seed {', '.join(seeds)})"
+        note
+        if len(seeds) == len(trials)
+        else note.reworded(f"{note} (seed {', '.join(map(str, seeds))})", seeds=seeds)
         for note, seeds in seeds_of.items()
     ]

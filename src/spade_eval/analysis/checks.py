@@ -15,6 +15,7 @@ from spade_eval.analysis.resampling import ENOUGH_USERS, estimate
 from spade_eval.analysis.scorer import Diagnostics
 from spade_eval.analysis.summary import About, Checks, Shortfall
 from spade_eval.models.registry import TUNED
+from spade_eval.runtime.messages import Message
 
 NEAR_RANDOM = 0.25
 """The share of the way from Random's NDCG to Popularity's, below which a model is near Random."""
@@ -89,11 +90,16 @@ def _shortfalls(evidence: Evidence, names: list[str], metrics: list[str]) -> lis
     ]
 
 
-def _mostly_unserved(about: About, served: Mapping[str, float]) -> list[str]:
+def _mostly_unserved(about: About, served: Mapping[str, float]) -> list[Message]:
     return [
-        f"{about.name_of(name)} has no list for {1 - share:.0%} of the test users. They score 0, "
-        "which lowers every metric that counts hits. Make a list for each test user. If the model "
-        "serves only some of them, keep only those in test."
+        Message(
+            "most-users-without-list",
+            f"{about.name_of(name)} has no list for {1 - share:.0%} of the test users. They score "
+            "0, which lowers every metric that counts hits. Make a list for each test user. If the "
+            "model serves only some of them, keep only those in test.",
+            algorithm=name,
+            share=1 - share,
+        )
         for name, share in served.items()
         if share < 0.5
     ]
@@ -116,16 +122,19 @@ def _far_ahead(
     }
 
 
-def _too_accurate(about: About, name: str, ratio: float) -> str:
-    return (
+def _too_accurate(about: About, name: str, ratio: float) -> Message:
+    return Message(
+        "too-accurate",
         f"{about.name_of(name)} has {ratio:.1f} times the NDCG of the reference. "
         "The test pairs seem to be drawn at random, so time and order cannot explain that. Unless "
         "the model knows much more than the interactions, it was probably fitted on the test "
-        "pairs too, which inflates its accuracy, its SPADE and its lift. Fit it on train alone."
+        "pairs too, which inflates its accuracy, its SPADE and its lift. Fit it on train alone.",
+        algorithm=name,
+        ratio=ratio,
     )
 
 
-def _near_random(evidence: Evidence, served: Mapping[str, float]) -> dict[str, str]:
+def _near_random(evidence: Evidence, served: Mapping[str, float]) -> dict[str, Message]:
     """`served` holds the share of users with a list. Only they can show what the lists are."""
     popularity, random = evidence.baselines.samples("ndcg").values()
     ndcg = evidence.models.samples("ndcg")
@@ -139,10 +148,14 @@ def _near_random(evidence: Evidence, served: Mapping[str, float]) -> dict[str, s
             continue
         if (own := ndcg[name][0] / share) < limit:
             among = " among the users with a list" * (share < 1)
-            suspects[name] = (
+            suspects[name] = Message(
+                "near-random",
                 f"Its NDCG{among}, {own:.4f}, is low: Random has {random[0]:.4f} and Popularity "
                 f"{popularity[0]:.4f}. The lists may hold internal indices in place of ids, "
-                "or be ranked the wrong way round. Check a few of them by title."
+                "or be ranked the wrong way round. Check a few of them by title.",
+                ndcg=own,
+                random=random[0],
+                popularity=popularity[0],
             )
     return suspects
 
@@ -167,15 +180,20 @@ def _with_separation(checks: Checks, evidence: Evidence, accurate: list[str]) ->
     named = f"Popularity ({popularity:.4f})", f"the mean of all random lists ({random:.4f})"
     over = [one for one, side in zip(named, sides[best], strict=True) if side < 0]
     standing = "significantly below " if over else "not significantly above both "
-    text = (
+    finding = Message(
+        "spade-not-above-baselines",
         "Raw SPADE does not put the accurate models above the baselines: the best, "
         f"{evidence.about.name_of(best)} ({spade[best]:.4f}), is {standing}"
-        f"{' and '.join(over or named)}."
+        f"{' and '.join(over or named)}.",
+        algorithm=best,
+        spade=spade[best],
+        popularity=popularity,
+        random=random,
     )
     if spade[best] < (1 + TIE) * popularity or any(own[0] < 0 for own in sides.values()):
         cause = (
             "The likely cause is that accurate models hit near the front, while a baseline's "
             "fewer hits lie farther out. Do not rank the models by raw SPADE."
         )
-        return replace(checks, unseparated=text, spade_warning=f"{text} {cause}")
-    return replace(checks, unseparated=text)
+        checks = replace(checks, spade_warning=finding.reworded(f"{finding} {cause}"))
+    return replace(checks, unseparated=finding)

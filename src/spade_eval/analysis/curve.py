@@ -16,8 +16,9 @@ from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.reference import Reference
-from spade_eval.runtime.errors import InputError, counted
+from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.limits import LEAST_DEPTH
+from spade_eval.runtime.messages import Message
 
 AXES = ("ndcg", "spade")
 
@@ -31,7 +32,7 @@ class Curve:
     rows: np.ndarray
     """The test users that both metrics average over: the reference's, where SPADE is defined."""
     points: dict[str, Values]
-    notes: list[str]
+    notes: list[Message]
 
     def within(self, rows: np.ndarray) -> "Curve":
         """For only some of the test users, who are numbered anew."""
@@ -109,11 +110,12 @@ def _filled_up(split: Split, rows: np.ndarray, deep: Lists) -> Lists:
     return replace(deep, items=items)
 
 
-def _notes(split: Split, reference: Reference, k: int) -> list[str]:
+def _notes(split: Split, reference: Reference, k: int) -> list[Message]:
     notes = []
     if short := short_lists(split, reference, k):
-        lists = f"{counted(short, 'list')} shorter than {LEAST_DEPTH * k}"
-        notes.append(f"reference: {lists}, filled up with popular items")
+        text = f"reference: {{}} shorter than {LEAST_DEPTH * k}, filled up with popular items"
+        notes.append(Message("reference-lists-filled", text).counting(short, "list"))
     if len(reference.rows) < np.count_nonzero(np.diff(split.history.indptr)):
-        notes.append(f"the lift is measured on a sample of {len(reference.rows):,} test users")
+        note = Message("lift-on-sample", "the lift is measured on a sample of {}")
+        notes.append(note.counting(len(reference.rows), "test user"))
     return notes

@@ -9,6 +9,7 @@ from spade_eval.core.lists import Lists
 from spade_eval.core.pairs import entry_of
 from spade_eval.core.split import Split
 from spade_eval.models.userknn import UserKNN
+from spade_eval.runtime.messages import Message
 
 PROBED_USERS, OBVIOUS_ITEMS, ENOUGH_HELD_OUT = 1_000, 10, 20
 # Among sampled candidates, an item that is not held out can be listed only if it was drawn.
@@ -16,7 +17,7 @@ SAMPLED_RECALL, SAMPLED_RATIO = 0.4, 5
 MOST_DISPERSION = 1.25
 
 
-def find_leaks(split: Split, lists: Mapping[str, Lists]) -> dict[str, str]:
+def find_leaks(split: Split, lists: Mapping[str, Lists]) -> dict[str, Message]:
     """For each model that shows a sign, the evidence and its likely cause."""
     leaks, accurate = {}, {}
     for name, one in lists.items():
@@ -32,7 +33,7 @@ def _served(lists: Lists) -> np.ndarray:
     return lists.items[:, 0] >= 0
 
 
-def _only_test_pairs(split: Split, lists: Lists, found: np.ndarray) -> str:
+def _only_test_pairs(split: Split, lists: Lists, found: np.ndarray) -> Message | None:
     lengths, depth = (lists.items >= 0).sum(axis=1), lists.items.shape[1]
     relevant, served = np.diff(split.test.indptr), _served(lists)
     telling = served & (relevant < candidates_of(split))
@@ -43,16 +44,18 @@ def _only_test_pairs(split: Split, lists: Lists, found: np.ndarray) -> str:
     listed = lengths[telling].sum()
     # A few users can all have a hit at the top by merit.
     if listed > (3 if depth > 1 else ENOUGH_HELD_OUT) and found[telling].sum() >= 0.99 * listed:
-        return f"Its lists hold next to nothing but test items. {cause}"
+        text = f"Its lists hold next to nothing but test items. {cause}"
+        return Message("only-test-items", text, share=found[telling].sum() / listed)
     # Test rows that are no positives, such as low ratings, are misses. The lists still end early.
     ended = telling & (lengths < np.minimum(depth, candidates_of(split)))
     complete = (found == relevant)[ended]
     if len(complete) >= ENOUGH_HELD_OUT and complete.mean() >= 0.95:
-        return f"Its lists end early, and yet hold all of a user's test items. {cause}"
-    return ""
+        text = f"Its lists end early, and yet hold all of a user's test items. {cause}"
+        return Message("short-lists-hold-all-test-items", text, share=complete.mean())
+    return None
 
 
-def _sampled_candidates(split: Split, lists: Mapping[str, Lists]) -> dict[str, str]:
+def _sampled_candidates(split: Split, lists: Mapping[str, Lists]) -> dict[str, Message]:
     """An honest model lists obvious items whether they are held out or not: it cannot know."""
     rows = np.sort(np.random.default_rng(0).permutation(len(split.users))[:PROBED_USERS])
     obvious, _ = UserKNN().fit(split.train).recommend(split.history[rows], OBVIOUS_ITEMS)
@@ -65,11 +68,15 @@ def _sampled_candidates(split: Split, lists: Mapping[str, Lists]) -> dict[str, s
         if min(len(hits), len(others)) < ENOUGH_HELD_OUT:
             continue
         if hits.mean() >= max(SAMPLED_RECALL, SAMPLED_RATIO * others.mean()):
-            leaks[name] = (
+            leaks[name] = Message(
+                "sampled-candidates",
                 f"Of the items that similar users suggest, it lists {hits.mean():.0%} of those "
                 f"that are test items and {others.mean():.0%} of the others. It looks as if each "
                 "user's test items were ranked among a sample of candidates, or leaked into the "
-                "model, which inflates every metric that counts hits. Rank all items for each user."
+                "model, which inflates every metric that counts hits. Rank all items for each "
+                "user.",
+                test_share=hits.mean(),
+                other_share=others.mean(),
             )
     return leaks
 

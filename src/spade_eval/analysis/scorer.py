@@ -32,8 +32,8 @@ from spade_eval.metrics.scores import Scores
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.reference import Reference
 from spade_eval.models.retune_on_test import strengthened
-from spade_eval.runtime.errors import counted
 from spade_eval.runtime.limits import MAX_LIFT_K
+from spade_eval.runtime.messages import Message
 from spade_eval.runtime.progress import step
 
 
@@ -45,7 +45,7 @@ class Diagnostics:
     top_hits: pd.DataFrame = field(default_factory=pd.DataFrame)
     plane: UserPlane | None = None
     examples: Examples | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     curve: Curve | None = None
     no_lift: str = ""
     """Why there is no curve, though the lift was not turned off."""
@@ -57,12 +57,12 @@ class Diagnostics:
     """Each group's name and rows."""
     unserved: list[tuple[str, float]] = field(default_factory=list)
     """Each algorithm's share of users without a list."""
-    doubts: dict[str, str] = field(default_factory=dict)
+    doubts: dict[str, Message] = field(default_factory=dict)
     """By algorithm, a sign in its lists that they are broken."""
     is_random_split: bool = False
     given: list[str] = field(default_factory=list)
     """The lists that came from outside, which the checks look at."""
-    data_warning: str | None = None
+    data_warning: Message | None = None
     gate: Terms | None = None
     overlaps: dict[str, Overlap] = field(default_factory=dict)
     """For each of the gate's candidates."""
@@ -88,11 +88,12 @@ class SplitScorer:
             best = strengthened(tuned, self.context.split, self.k)
             curve = draw_curve(self.context, best, self.k)
         if best.settings != tuned.settings:
-            curve.notes.append(
-                f"for the reference curve alone, l2 {best.settings['l2']:g} takes the place of the "
-                f"{tuned.settings['l2']:g} that the few validation users chose, as it is more "
-                "accurate on the test users"
+            used, chosen = best.settings["l2"], tuned.settings["l2"]
+            text = (
+                f"for the reference curve alone, l2 {used:g} takes the place of the {chosen:g} "
+                "that the few validation users chose, as it is more accurate on the test users"
             )
+            curve.notes.append(Message("reference-retuned", text, l2=used, validation_l2=chosen))
         return curve
 
     def scores(self, lists: Lists, metrics: Choice, shards: Sequence[Scores] = ()) -> Scores:
@@ -177,9 +178,10 @@ class SplitScorer:
             user = example_user(context, first.top(k))
             plane = explain_user(context.split, user, {name: first.top(k)}, context.options, items)
         if without := int((~has_plane).sum()):
-            notes.append(
-                f"{counted(without, 'test user')} without a plane, as all candidates are equally "
-                "similar to their history: left out of SPADE, and kept in the accuracy metrics"
+            text = (
+                "{} with no usable history, such as new customers: left out of SPADE, and kept in "
+                "the accuracy metrics"
             )
+            notes.append(Message("no-usable-history", text).counting(without, "test user"))
         hits = farthest_hits(context, lists, k, titles_of(items)).assign(seed=context.seed)
         return Diagnostics(break_down(context, lists, k, context.seed), hits, plane, notes=notes)

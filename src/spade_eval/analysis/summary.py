@@ -10,6 +10,7 @@ from spade_eval.analysis.comparison import Comparison
 from spade_eval.analysis.example_records import Examples
 from spade_eval.analysis.plane import UserPlane
 from spade_eval.metrics.options import SpadeOptions
+from spade_eval.runtime.messages import Message
 
 LIFT = "spade_lift"
 AHEAD, ABOVE, ON, BELOW = "ahead on both", "above", "on", "below"
@@ -87,16 +88,16 @@ class Checks:
     """What Popularity and Random reach on the split, and what casts doubt on the results."""
 
     baselines: pd.DataFrame = field(default_factory=pd.DataFrame)
-    suspects: dict[str, str] = field(default_factory=dict)
+    suspects: dict[str, Message] = field(default_factory=dict)
     """Why an algorithm's lists look broken. It is never called the best."""
-    unseparated: str = ""
+    unseparated: Message | None = None
     """Says so where no accurate model has significantly more SPADE than the baselines."""
-    spade_warning: str = ""
+    spade_warning: Message | None = None
     """The same with its cause, where the data speak against such a lead."""
     level_with_popularity: list[str] = field(default_factory=list)
     """Models with significantly more NDCG than Popularity, and no significant gap in SPADE."""
     shortfalls: list[Shortfall] = field(default_factory=list)
-    cautions: list[str] = field(default_factory=list)
+    cautions: list[Message] = field(default_factory=list)
     """Warnings about lists that may yet be what their author meant."""
     far_ahead: dict[str, float] = field(default_factory=dict)
     """NDCG over the tuned reference's, where that is high enough to suggest a leak."""
@@ -140,7 +141,7 @@ class Gate:
 class Summary:
     about: About
     comparison: Comparison
-    notes: list[str]
+    notes: list[Message]
     sizes: pd.DataFrame = field(default_factory=pd.DataFrame)
     breakdown: pd.DataFrame = field(default_factory=pd.DataFrame)
     top_hits: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -158,7 +159,7 @@ class Summary:
     unserved: dict[str, float] = field(default_factory=dict)
     """By algorithm, the share of the test users without a list."""
     hyperparameters: pd.DataFrame = field(default_factory=pd.DataFrame)
-    data_warnings: list[str] = field(default_factory=list)
+    data_warnings: list[Message] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -203,10 +204,11 @@ class Summary:
         return "one split" if self.n_seeds == 1 else f"mean of {self.n_seeds} seeds"
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Message]:
         """What the checks found, each with its likely cause."""
+        name_of = self.about.name_of
         suspects = [
-            f"The results of {self.about.name_of(name)} are in doubt. {sign}"
+            sign.reworded(f"The results of {name_of(name)} are in doubt. {sign}", algorithm=name)
             for name, sign in self.checks.suspects.items()
         ]
         others = filter(None, [*self.checks.cautions, self.checks.spade_warning])

@@ -18,6 +18,7 @@ from spade_eval.models.reference import Reference, fit_reference, reference_from
 from spade_eval.models.registry import BUILT_IN, TUNED
 from spade_eval.runtime.errors import InputError, unknown_name
 from spade_eval.runtime.limits import reference_depth
+from spade_eval.runtime.messages import Message
 
 PRIMITIVE, REFERENCE = "primitive model", "reference"
 
@@ -47,7 +48,7 @@ class Baselines:
     k: int
     table_k: int
     seed: int = 0
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     """On the repairs to the lists that were read here."""
     _fitted: dict[str, tuple[Lists, Mapping[str, Any]]] = field(default_factory=dict)
     """Each model's lists and settings."""
@@ -58,7 +59,8 @@ class Baselines:
             model = build_model(self.seed, **spec)
             self._fitted[name] = model.lists_for(self.loaded.split, self.k), model.settings()
         lists, settings = self._fitted[name]
-        notes = [f"validation users chose {settings_text([settings])}"] * name.endswith(TUNED)
+        text = f"validation users chose {settings_text([settings])}"
+        notes = [Message("tuned-settings", text, settings=settings)] if name.endswith(TUNED) else []
         return replace(lists.top(self.k), notes=notes)
 
     def read(self, source: Given, role: str, depth: int) -> Lists:
@@ -84,7 +86,7 @@ class Baselines:
 
     def _noted(self, source: Given, role: str, depth: int) -> Lists:
         lists = self.read(source, role, depth)
-        self.notes += [f"{role}: {note}" for note in lists.notes]
+        self.notes += [note.prefixed(source=role) for note in lists.notes]
         return lists
 
     def primitive(

@@ -36,6 +36,7 @@ from spade_eval.report.markup import paragraph, plain_text
 from spade_eval.report.reranking import reranking_findings, reranking_table
 from spade_eval.runtime.errors import InputError, counted
 from spade_eval.runtime.limits import LEAST_DEPTH, reference_depth
+from spade_eval.runtime.messages import Message, as_records
 from spade_eval.runtime.parallel import limit_threads
 
 MOST_USERS_TO_FIT = 10_000
@@ -53,6 +54,8 @@ class Reranked:
     """metric, before, after, and the change as a share with its interval; empty without test."""
     findings: list[str]
     notes: list[str]
+    messages: list[dict[str, Any]]
+    """The findings and notes, each with its kind, code, text and values."""
 
     def __repr__(self) -> str:
         table = (
@@ -137,7 +140,8 @@ def rerank(
         own_order = replace(saved, price=None).places(candidates)
         places[~has_plane] = own_order[~has_plane]
         if without := int((~has_plane & candidates.listed[:, 0]).sum()):
-            notes.append(f"kept the order for {counted(without, 'user')} without a plane")
+            note = Message("order-kept", "kept the order for {} with no usable history")
+            notes.append(note.counting(without, "user"))
         planned, measured = replace(deep, scores=None).at(places), pd.DataFrame()
         if tested:
             lists = {"before": deep.top(asked.k), "after": planned}
@@ -146,10 +150,12 @@ def rerank(
     frame = lists_table(planned, served).to_pandas()
     frame["distance"] = at_places(distance, places, np.nan)[places >= 0]
     limit = None if plan else asked.max_ndcg_loss
-    return Reranked(frame, saved, measured, reranking_findings(measured, saved, limit), notes)
+    found = reranking_findings(measured, saved, limit)
+    messages = as_records(finding=found, note=notes)
+    return Reranked(frame, saved, measured, [*map(str, found)], [*map(str, notes)], messages)
 
 
-def _usable(deep: Lists, saved: RerankingPlan | None, k: int, notes: list[str]) -> Lists:
+def _usable(deep: Lists, saved: RerankingPlan | None, k: int, notes: list[Message]) -> Lists:
     lengths = (deep.items >= 0).sum(axis=1)
     if lengths.max() <= k:
         raise InputError(
@@ -157,9 +163,8 @@ def _usable(deep: Lists, saved: RerankingPlan | None, k: int, notes: list[str]) 
             f"user's top {LEAST_DEPTH * k} or more"
         )
     if short := int((lengths < LEAST_DEPTH * k).sum()):
-        notes.append(
-            f"{counted(short, 'list')} shorter than {LEAST_DEPTH * k}; deeper ones gain more"
-        )
+        text = f"{{}} shorter than {LEAST_DEPTH * k}; deeper ones gain more"
+        notes.append(Message("shallow-lists", text).counting(short, "list"))
     if saved and saved.uses_scores and deep.scores is None:
         raise InputError("the plan was learnt from lists with scores, and these have none")
     deep = deep.top(int(lengths.max()))

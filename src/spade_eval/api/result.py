@@ -18,7 +18,7 @@ from spade_eval.records.folder import refuse_foreign, writing
 from spade_eval.report.document import Table
 from spade_eval.report.figures import draw_figures
 from spade_eval.report.files import write_tables_of
-from spade_eval.report.findings import findings
+from spade_eval.report.findings import findings, messages_of
 from spade_eval.report.gate import changes_table, group_changes_table, verdicts
 from spade_eval.report.html import notebook_html
 from spade_eval.report.lift_figure import lift_on
@@ -27,7 +27,6 @@ from spade_eval.report.names import FIGURE_FILES, TABLE_FILES
 from spade_eval.report.publication import chosen_table
 from spade_eval.report.sections import provenance_section, report_page
 from spade_eval.report.tables import (
-    CONTROLS,
     full_table,
     notes_of,
     segments_table,
@@ -64,7 +63,7 @@ class Result:
     @property
     def notes(self) -> list[str]:
         """What was dropped, repaired or not computed."""
-        return notes_of(self.summary)
+        return list(map(str, notes_of(self.summary)))
 
     @property
     def lift(self) -> pd.DataFrame:
@@ -96,12 +95,17 @@ class Result:
     @property
     def warnings(self) -> list[str]:
         """Signs of a broken or misleading experiment. Read these first."""
-        return self.summary.warnings
+        return list(map(str, self.summary.warnings))
 
     @property
     def findings(self) -> list[str]:
         """What to conclude, in plain statements. Those of the gate come first."""
-        return [text for _, text in verdicts(self.summary)] + findings(self.summary)
+        return list(map(str, verdicts(self.summary) + findings(self.summary)))
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        """The warnings, findings and notes, each with its kind, code, text and values."""
+        return messages_of(self.summary)
 
     def to_json(self) -> str:
         """The results at the table's K, with the warnings and the gate's verdict."""
@@ -109,7 +113,7 @@ class Result:
         def records(frame: pd.DataFrame) -> Any:
             return json.loads(frame.to_json(orient="records", double_precision=15))
 
-        summary = self.summary
+        summary, messages = self.summary, self.messages
         gate = summary.gate and {
             "passed": self.passed,
             "verdict": summary.gate.verdict,
@@ -126,7 +130,8 @@ class Result:
             "metrics": records(self.metrics[self.metrics.k == summary.k]),
             "checks": records(summary.checks.baselines),
             "segments": records(self.segments),
-            "notes": self.notes + [CONTROLS[m] for m in summary.comparison.info if m in CONTROLS],
+            "notes": [one["text"] for one in messages if one["kind"] == "note"],
+            "messages": messages,
             "settings": summary.settings,
         }
         return json.dumps(content, indent=2)

@@ -19,6 +19,22 @@ def compact_dates(values: np.ndarray) -> np.ndarray | None:
     return None
 
 
+def ticks_per_second(time: float) -> int:
+    """A time past the year 5000 is taken for milliseconds, or a finer unit."""
+    return 1 if time <= 1e11 else 1000 * ticks_per_second(time / 1000)
+
+
+def time_text(time: float) -> str:
+    """A date, unless the number is so small that it rather counts steps or days.
+
+    >>> [time_text(time) for time in (1320236400, 1320236400_000, 17)]
+    ['2011-11-02 12:20:00 UTC', '2011-11-02 12:20:00 UTC', 'time 17']
+    """
+    if time < 1e8:
+        return f"time {time:.0f}"
+    return f"{np.datetime64(int(time / ticks_per_second(time)), 's')} UTC".replace("T", " ", 1)
+
+
 def seconds_of(texts: pd.Index, spelling: str) -> np.ndarray:
     try:
         moments = pd.to_datetime(texts, format=spelling, errors="coerce", utc=True)

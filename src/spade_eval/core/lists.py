@@ -9,7 +9,7 @@ import pyarrow as pa
 from spade_eval.core.head_tail_hits import Ends
 from spade_eval.core.masks import Mask
 from spade_eval.core.split import Split
-from spade_eval.runtime.errors import counted
+from spade_eval.runtime.messages import Message
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Lists:
     items: np.ndarray
     scores: np.ndarray | None = None
     unknown_ids: pa.Array = field(default_factory=lambda: pa.array([], pa.string()))
-    notes: Sequence[str] = ()
+    notes: Sequence[Message] = ()
     """What was repaired when a user's file was read."""
     ends: Ends | None = None
     """Of a file's lists before they were cut."""
@@ -67,15 +67,18 @@ def lists_table(lists: Lists, split: Split) -> pa.Table:
     return pa.table(columns)
 
 
-def shortcomings(lists: Lists, split: Split) -> list[str]:
+def shortcomings(lists: Lists, split: Split) -> list[Message]:
     """Notes on missing and short lists, and on items that do not exist."""
     ranked, n_items = lists.items, len(split.items)
     lengths, k = (ranked >= 0).sum(axis=1), ranked.shape[1]
     notes = []
     if missing := int((lengths == 0).sum()):
-        notes.append(f"{counted(missing, 'test user')} without a list, scored 0")
+        notes.append(
+            Message("no-list", "{} without a list, scored 0").counting(missing, "test user")
+        )
     if short := int(((lengths > 0) & (lengths < k)).sum()):
-        notes.append(f"{counted(short, 'list')} shorter than {k}")
+        notes.append(Message("short-lists", f"{{}} shorter than {k}", k=k).counting(short, "list"))
     if outside := int((ranked >= n_items).sum()):
-        notes.append(f"{counted(outside, 'listed item')} outside the catalogue, counted as misses")
+        note = Message("unknown-items", "{} outside the catalogue, counted as misses")
+        notes.append(note.counting(outside, "listed item"))
     return notes

@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix
 from spade_eval.core.ids import positions, refuse_respelt
 from spade_eval.core.pairs import Pairs, entry_of, row_numbers
 from spade_eval.runtime.errors import InputError, examples
+from spade_eval.runtime.messages import Message
 
 # With fewer ids than this, two files can have none in common by chance.
 ENOUGH_TO_COMPARE = 10
@@ -45,7 +46,7 @@ class Masks:
     excluded_items: pa.Array | None = None
     met: Pairs | None = None
     """Rows of train or history that were no positives. Only our own models skip them."""
-    notes: Sequence[str] = ()
+    notes: Sequence[Message] = ()
     validation: Pairs | None = None
     """Excluded too, but kept apart so that their ids cannot hide a misspelt one in the others."""
 

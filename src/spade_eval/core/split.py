@@ -13,6 +13,7 @@ from spade_eval.core.masks import ENOUGH_TO_COMPARE, Mask, Masks
 from spade_eval.core.pairs import Pairs, column_counts, row_numbers
 from spade_eval.core.shared_user_id import shared_id
 from spade_eval.runtime.errors import InputError, counted, examples
+from spade_eval.runtime.messages import Message
 
 MOST_TEST_PAIRS_MET = 0.01
 """Past this share, users do come back to what they met, and skipping it would be a handicap."""
@@ -29,9 +30,9 @@ class Split:
     test: csr_matrix
     known_users: pa.Array
     """Test users, and others for whom a list is no sign of a mix-up."""
-    notes: Sequence[str] = field(default_factory=tuple)
+    notes: Sequence[Message] = field(default_factory=tuple)
     masks: Masks = field(default_factory=Masks)
-    warning: str | None = None
+    warning: Message | None = None
     """What in the data may distort every algorithm's results."""
     holdout: float | None = None
     """The share of a test user's items that is in test, or 0 for one item each. None if most test
@@ -59,11 +60,11 @@ def with_masks(split: Split, masks: Masks) -> Split:
     notes = [*split.notes, *masks.notes]
     excluded = masks.excluded(split.users, split.items)
     if masks.excluded_pairs is not None or masks.validation is not None:
-        notes.append(
-            f"exclude: {counted(excluded.pairs.nnz, 'pair')} of test users and known items"
-        )
+        note = Message("exclude-pairs", "exclude: {} of test users and known items")
+        notes.append(note.counting(excluded.pairs.nnz, "pair"))
     if masks.excluded_items is not None:
-        notes.append(f"exclude: {counted(len(excluded.items), 'known item')}, for every user")
+        note = Message("exclude-items", "exclude: {}, for every user")
+        notes.append(note.counting(len(excluded.items), "known item"))
     dropped = excluded.entries_of(split.test)
     if dropped.all():
         raise InputError("every test pair is excluded; none is left")
@@ -72,17 +73,22 @@ def with_masks(split: Split, masks: Masks) -> Split:
         test.data[dropped] = 0
         test.eliminate_zeros()
         split = replace(split, test=test).of(np.flatnonzero(np.diff(test.indptr)))
-        note = f"test: dropped {counted(int(dropped.sum()), 'excluded pair')}"
         gone = test.shape[0] - len(split.users)
-        notes.append(note + f", and {counted(gone, 'user')} who had no other" * bool(gone))
+        text = "test: dropped {}" + f", and {counted(gone, 'user')} who had no other" * bool(gone)
+        note = Message("excluded-test-pairs-dropped", text, users=gone)
+        notes.append(note.counting(int(dropped.sum()), "excluded pair"))
     if masks.met is not None and (met := masks.met.matrix(split.users, split.items)).nnz:
-        rows = f"{counted(met.nnz, 'pair')} that test users met without a positive"
+        rows = "{} that test users saw but did not like"
         taken = int(Mask(met).entries_of(split.test).sum())
         if taken > MOST_TEST_PAIRS_MET * split.test.nnz:
             masks = replace(masks, met=None)
-            notes.append(f"built-in models may list the {rows}, as {taken:,} of them are in test")
+            text = f"built-in models may list the {rows}, as {taken:,} of them are in test"
+            note = Message("non-positives-allowed", text, in_test=taken)
         else:
-            notes.append(f"built-in models and the reference skip the {rows}")
+            note = Message(
+                "non-positives-skipped", f"built-in models and the reference skip the {rows}"
+            )
+        notes.append(note.counting(met.nnz, "pair"))
     return replace(split, masks=masks, notes=notes)
 
 
@@ -97,7 +103,7 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
     rows_in_train = positions(users, train.users.ids)
     if (rows_in_train >= 0).any():
         known = union(known, train.users.ids)
-    notes: list[str] = []
+    notes: list[Message] = []
     matrix = train.matrix(train.users.ids, items)
     own_rows = _taken(matrix, rows_in_train)
     split = Split(
@@ -118,17 +124,20 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
     if history is not None:
         repeats["history"] = len(history) - len(history.distinct())
         if ignored := int((positions(history.users.ids, users) < 0).sum()):
-            notes.append(f"ignored {counted(ignored, 'user')} with a history but no test item")
-    notes += [
-        f"{part}: {counted(n, 'repeated pair')} counted once" for part, n in repeats.items() if n
-    ]
+            note = Message("history-without-test", "ignored {} with a history but no test item")
+            notes.append(note.counting(ignored, "user"))
+    notes += [repeats_note(n).prefixed(source=part) for part, n in repeats.items() if n]
     if empty := int((np.diff(split.history.indptr) == 0).sum()):
-        notes.append(f"{counted(empty, 'test user')} with an empty history")
-    if unseen := int((split.item_counts[split.test.indices] == 0).sum()):
         notes.append(
-            f"{counted(unseen, 'test pair')} with an item unseen in train; "
-            "spade_unseen_share is the part of SPADE that comes from such hits"
+            Message("empty-history", "{} with an empty history").counting(empty, "test user")
         )
+    if unseen := int((split.item_counts[split.test.indices] == 0).sum()):
+        note = Message(
+            "test-items-not-in-train",
+            "{} with an item unseen in train; "
+            "spade_unseen_share is the part of SPADE that comes from such hits",
+        )
+        notes.append(note.counting(unseen, "test pair"))
     # A test user who is in train too is counted there.
     apart = np.flatnonzero(rows_in_train < 0)
     held = np.diff(split.history.indptr) + np.diff(split.test.indptr)
@@ -136,6 +145,10 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
     lengths = np.concatenate([np.diff(matrix.indptr), held[apart]])
     warning = shared_id(everyone, lengths, len(items))
     return replace(split, warning=warning, holdout=_holdout(split, rows_in_train >= 0))
+
+
+def repeats_note(count: int) -> Message:
+    return Message("repeated-pairs", "{} counted once").counting(count, "repeated pair")
 
 
 def _holdout(split: Split, is_in_train: np.ndarray) -> float | None:

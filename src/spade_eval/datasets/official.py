@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from spade_eval.runtime.messages import Message
+
 Counts = Mapping[str, int | None]
 
 
@@ -20,7 +22,7 @@ def is_official(raw: Counts, official: Counts | None, verified: bool = False) ->
 
 def compare_with_official(
     sizes: Mapping[str, Counts], official: Counts | None, verified: bool = False
-) -> list[str]:
+) -> list[Message]:
     """A note for the user if the counts of the step `raw` differ from the official ones."""
     raw, known = sizes.get("raw", {}), _known(official)
     if not known or is_official(raw, known, verified):
@@ -28,7 +30,8 @@ def compare_with_official(
     found, wanted = (
         ", ".join(f"{counts.get(what, 0):,} {what}" for what in known) for counts in (raw, known)
     )
-    return [
+    text = (
         f"the files differ from the official ones ({found}; expected {wanted}), "
         "so there is no verdict against the paper"
-    ]
+    )
+    return [Message("unofficial-files", text, found=dict(raw), expected=known)]

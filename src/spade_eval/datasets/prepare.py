@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from spade_eval.core.dates import time_text
 from spade_eval.core.pairs import Pairs, reaching
+from spade_eval.core.split import repeats_note
 from spade_eval.core.store import read_pairs, read_table
 from spade_eval.datasets.filters import draw_users, k_core
 from spade_eval.datasets.protocols import (
@@ -21,7 +23,8 @@ from spade_eval.datasets.protocols import (
     split_users,
 )
 from spade_eval.records.atomic import PathLike
-from spade_eval.runtime.errors import InputError, counted
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.messages import Message
 
 Sizes = dict[str, dict[str, int]]
 WHOLE = "all"
@@ -32,7 +35,7 @@ class Core:
     parts: Parts
     """PARTS where no seed changes them, CANDIDATES for leave-last-out, and otherwise WHOLE."""
     sizes: Sizes
-    notes: list[str]
+    notes: list[Message]
 
 
 def _column(log: PathLike, name: str, needed_for: str) -> Any:
@@ -69,7 +72,7 @@ def prepare(
     pairs = read_pairs(log)
     sizes, notes = {"raw": pairs.distinct().size()}, []
     if repeats := len(pairs) - sizes["raw"]["interactions"]:
-        notes.append(f"{counted(repeats, 'repeated pair')} counted once")
+        notes.append(repeats_note(repeats))
     if isinstance(liked := _liked(log, threshold), np.ndarray):
         pairs = pairs.select(liked)
     distinct = pairs.distinct()
@@ -78,9 +81,11 @@ def prepare(
         kept = k_core(distinct, core)
         parts = latest_items(kept, pairs, _column(log, "time", "leave-last-out").to_numpy()[liked])
         if tied := int((np.bincount(parts["latest"].users.codes) > 1).sum()):
-            notes.append(f"{counted(tied, 'user')} with several latest items; the seed draws one")
+            note = Message("tied-latest-items", "{} with several latest items; the seed draws one")
+            notes.append(note.counting(tied, "user"))
         if single := len(kept.users.ids) - len(parts["latest"].users.ids):
-            notes.append(f"{counted(single, 'user')} with one item kept in train, and not tested")
+            note = Message("single-item-users", "{} with one item kept in train, and not tested")
+            notes.append(note.counting(single, "user"))
         return Core(parts, sizes | {f"{core}-core": kept.size()}, notes)
     if not by_time:
         del pairs
@@ -90,10 +95,9 @@ def prepare(
     moment = cutoff_time(times, cutoff, train_share)
     parts = split_by_time(pairs, times, moment, core)
     later = pairs.select(times >= moment).distinct()
-    left_out = counted(len(later) - len(parts["test"]), "later pair")
-    notes.append(
-        f"split at time {moment:.0f}; left out {left_out} that are not new or not a train user's"
-    )
+    text = f"split at {time_text(moment)}; left out {{}} that are not new or not a train user's"
+    note = Message("split-by-time", text, cutoff=moment)
+    notes.append(note.counting(len(later) - len(parts["test"]), "later pair"))
     return Core(parts, sizes | {f"{core}-core": parts["train"].size()}, notes)
 
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from spade_eval.core.dates import compact_dates
+from spade_eval.core.dates import compact_dates, ticks_per_second
 from spade_eval.core.ids import positions, union
 from spade_eval.core.pairs import Pairs, pairs_of
 from spade_eval.datasets.filters import k_core
@@ -72,10 +72,7 @@ def cutoff_time(times: np.ndarray, cutoff: float | str | None, train_share: floa
         is_inside = times.min() <= cutoff <= times.max()
         return cutoff if is_inside or as_date is None else float(as_date[0])
     moment = datetime.fromisoformat(cutoff)
-    ticks_per_second = 1
-    while times.max() / ticks_per_second > 1e11:  # past the year 5000: milliseconds or finer
-        ticks_per_second *= 1000
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * ticks_per_second
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * ticks_per_second(times.max())
 
 
 def split_by_time(pairs: Pairs, times: np.ndarray, cutoff: float, core: int) -> Parts:

@@ -14,7 +14,8 @@ from spade_eval.inputs.nested import is_bracketed, unbracketed
 from spade_eval.inputs.numbers import is_numeric, numbers, trimmed_text
 from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request, UserTable
-from spade_eval.runtime.errors import InputError, counted, examples, unknown_name
+from spade_eval.runtime.errors import InputError, examples, unknown_name
+from spade_eval.runtime.messages import Message
 
 Columns = list[tuple[str, pa.ChunkedArray]]
 WHOLE = r"^(-?\d+([.,]0*)?|NA|NULL|NaN|nan|\\N)?$"
@@ -195,7 +196,8 @@ def _embeddings(table: UserTable, vectors: np.ndarray) -> pa.Table:
     table.refuse(
         (vectors != vectors[first[same]]).any(axis=1), "this item already has another embedding"
     )
-    table.notes.append(f"features: an embedding of {counted(vectors.shape[1], 'dimension')}")
+    note = Message("embedding-read", "features: an embedding of {}")
+    table.notes.append(note.counting(vectors.shape[1], "dimension"))
     # A repeated row must not be added to the first.
     lengths = np.where(first[same] == np.arange(len(vectors)), vectors.shape[1], 0)
     offsets = np.concatenate([[0], np.cumsum(lengths)])
@@ -212,7 +214,8 @@ def _labels(table: UserTable, columns: Columns, layout: Layout) -> pa.Table:
         for row, own in zip(labels, _labels_in(table, column, layout), strict=True):
             codes = (f"{name} {code}" for code in own if not code[-1].isalpha())  # NA is no code.
             row += codes if are_codes else own
-    table.notes.append(f"features: {counted(len(set().union(*labels)), 'distinct label')}")
+    note = Message("labels-read", "features: {}")
+    table.notes.append(note.counting(len(set().union(*labels)), "distinct label"))
     return pa.table({"labels": pa.array(labels, LABELS)})
 
 

@@ -16,14 +16,16 @@ from spade_eval.inputs.columns import name_it
 from spade_eval.inputs.numbers import NUMBER, is_plain, numbers, trimmed_text
 from spade_eval.inputs.table import MOST_EVENTS, UserTable
 from spade_eval.runtime.errors import InputError, examples
+from spade_eval.runtime.messages import Message
 
 FEEDBACK_ROLES = ("relevance", "rating")
 YES, NO = "true|t|yes|y|pos|positive|like", "false|f|no|n|neg|negative|dislike"
 EVENT_NAME = r"event|action|behaviou?r|interaction|feedback"
-GRADED_TEST = (
+GRADED_TEST = Message(
+    "graded-test",
     "The test file has grades of relevance, and every grade above 0 counts alike here. NDCG "
     "therefore differs from that of a tool that weighs them. To choose the lowest grade that "
-    "counts, give a threshold."
+    "counts, give a threshold.",
 )
 
 
@@ -68,10 +70,9 @@ def _with_events(table: UserTable, name: str, positive: Sequence[str]) -> UserTa
             f"`positive` names {examples(positive, 8)}"
         )
     others = [word for word in words if word not in kept]
-    table = table.keep(
-        np.asarray(pc.is_in(trimmed_text(column), pa.array(kept))),
-        f"{name}: dropped {{}} in which {_called(table, title)} is {examples(others, 8)}",
-    )
+    text = f"dropped {{}} in which {_called(table, title)} is {examples(others, 8)}"
+    note = Message("other-events-dropped", text, events=others[:8]).prefixed(source=name)
+    table = table.keep(np.asarray(pc.is_in(trimmed_text(column), pa.array(kept))), note)
     # Codes of events are no grades, so no threshold may apply to them.
     return replace(table, columns={r: c for r, c in table.columns.items() if r != "relevance"})
 
@@ -82,10 +83,12 @@ def note_grades(table: UserTable, name: str) -> bool:
         "relevance" in table.columns
         and len(grades := _plain_values(table.columns["relevance"])) > 1
     ):
-        table.notes.append(
-            f"{name}: the grades of {table.titles['relevance']!r}, from {grades.min():g} to "
-            f"{grades.max():g}, were made binary, so each of these rows counts alike"
+        low, high = grades.min(), grades.max()
+        text = (
+            f"{name}: the grades of {table.titles['relevance']!r}, from {low:g} to {high:g}, "
+            "were made binary, so each of these rows counts alike"
         )
+        table.notes.append(Message("grades-made-binary", text, source=name, low=low, high=high))
         return True
     return False
 
@@ -108,10 +111,13 @@ def at_threshold(table: UserTable, name: str, threshold: float) -> UserTable:
                 table.ignored[0],
                 "Use it (or say `none` to ignore it)",
             )
-        table.notes.append(f"{name}: has no ratings, so the threshold does not apply to it")
+        note = Message("no-ratings", "has no ratings, so the threshold does not apply to it")
+        table.notes.append(note.prefixed(source=name))
         return table
     liked = reaching(_values(table, role), threshold, table.name, role)
-    return table.keep(liked, f"{name}: dropped {{}} rated below {threshold:g}")
+    text = f"dropped {{}} rated below {threshold:g}"
+    note = Message("low-ratings-dropped", text, threshold=threshold)
+    return table.keep(liked, note.prefixed(source=name))
 
 
 def without_threshold(table: UserTable, name: str) -> UserTable:
@@ -121,10 +127,8 @@ def without_threshold(table: UserTable, name: str) -> UserTable:
     levels = _plain_values(table.columns["rating"])
     if not len(levels) or levels.min() > 0:
         if len(levels) != 1:
-            table.notes.append(
-                f"{name}: no threshold is set, so every row counts as a positive, "
-                "whatever its rating"
-            )
+            text = "no threshold is set, so every row counts as a positive, whatever its rating"
+            table.notes.append(Message("no-threshold", text).prefixed(source=name))
         return table
     if not np.isin(levels, (-1, 0, 1)).all():
         raise InputError(
@@ -144,7 +148,8 @@ def _above_zero(table: UserTable, name: str, role: str) -> UserTable:
             "none",
             "If that column means something else, ignore it",
         )
-    return table.keep(positive, f"{name}: dropped {{}} with a {role} of 0 or less")
+    note = Message("negatives-dropped", f"dropped {{}} with a {role} of 0 or less", column=role)
+    return table.keep(positive, note.prefixed(source=name))
 
 
 def _words_as_digits(column: pa.ChunkedArray) -> pa.ChunkedArray:

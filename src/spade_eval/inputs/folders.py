@@ -11,8 +11,9 @@ import pyarrow as pa
 
 from spade_eval.inputs.columns import ROW_NUMBERS, by_name, simplified
 from spade_eval.inputs.table import Reading, UserTable
-from spade_eval.runtime.errors import InputError, counted
+from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.limits import require_rows
+from spade_eval.runtime.messages import Message
 
 
 def partition_of(part: Path, given: Path) -> dict[str, str]:
@@ -62,6 +63,7 @@ def stacked_parts(folder: Path, parts: Mapping[Path, UserTable], reading: Readin
         return f"{list(parts)[at].name}, {tables[at].locate(row - starts[at])}"
 
     others = [dict(table.others) for table in tables]
+    joined = Message("parts-joined", "joined {}").counting(len(tables), "part")
     notes = dict.fromkeys(note for table in tables for note in table.notes)
     return replace(
         first,
@@ -73,7 +75,7 @@ def stacked_parts(folder: Path, parts: Mapping[Path, UserTable], reading: Readin
             if all(name in own for own in others)
         ],
         locate=locate,
-        notes=[f"{folder.name}: joined {counted(len(tables), 'part')}", *list(notes)[:10]],
+        notes=[joined.prefixed(source=folder.name), *list(notes)[:10]],
         _coded={},
     )
 

@@ -7,13 +7,14 @@ from spade_eval.core.ids import positions, refuse_respelt
 from spade_eval.core.split import Split
 from spade_eval.inputs.nested import is_list
 from spade_eval.inputs.table import Request, UserTable
-from spade_eval.runtime.errors import InputError, counted, examples
+from spade_eval.runtime.errors import InputError, examples
+from spade_eval.runtime.messages import Message
 
 GROUP_COLUMNS = Request(("user", "group"))
 MAX_GROUPS = 200
 
 
-def flag_groups(table: UserTable, split: Split) -> tuple[dict[str, np.ndarray], list[str]]:
+def flag_groups(table: UserTable, split: Split) -> tuple[dict[str, np.ndarray], list[Message]]:
     """For each group with a test user, flags over the test users; and notes."""
     if is_list((cells := table.columns["group"]).type):
         lengths = np.asarray(pc.list_value_length(cells).fill_null(0))
@@ -38,5 +39,6 @@ def flag_groups(table: UserTable, split: Split) -> tuple[dict[str, np.ndarray], 
     flags = np.zeros((len(groups.ids), len(split.users)), bool)
     flags[groups.codes, rows] = True
     left_out = int((~flags.any(axis=0)).sum())
-    notes = [f"{counted(left_out, 'test user')} in no group"] if left_out else []
+    note = Message("users-in-no-group", "{} in no group")
+    notes = [note.counting(left_out, "test user")] if left_out else []
     return dict(zip(groups.ids.to_pylist(), flags, strict=True)), [*table.account("groups"), *notes]

@@ -21,6 +21,7 @@ from spade_eval.inputs.numbers import numbers
 from spade_eval.inputs.ranking import Entries
 from spade_eval.inputs.table import Request, UserTable
 from spade_eval.runtime.errors import InputError, counted, examples
+from spade_eval.runtime.messages import Message
 
 LIST_COLUMNS = Request(("user", "item"), ("rank", "score", "algorithm"))
 PADDING_IDS = ("-1", "-1.0", "[PAD]", "<pad>", "<PAD>")
@@ -28,14 +29,23 @@ MASKED = -3.4e38
 """A score this low, such as -inf or the lowest float32, marks an item that was not to be listed."""
 # What is counted while the lists are put in order: its note, and what it is a count of.
 NOTES = {
-    "gaps": ("closed gaps in the ranks of {}", "list"),
-    "rising": ("ranks and scores disagree in {}; the ranks decide", "list"),
-    "tied": ("tied scores in {}, ordered by a fixed hash of user and item", "list"),
-    "untested": ("ignored {} with a list but no test item", "user"),
-    "padding": ("dropped {} of padding from the ends of the lists", "row"),
-    "repeats": ("removed {} from the lists", "repeated item"),
-    "seen": ("removed {} from the lists", "history item"),
-    "excluded": ("removed {} from the lists", "excluded item"),
+    "gaps": (Message("rank-gaps-closed", "closed gaps in the ranks of {}"), "list"),
+    "rising": (
+        Message("ranks-against-scores", "ranks and scores disagree in {}; the ranks decide"),
+        "list",
+    ),
+    "tied": (
+        Message("tied-scores", "tied scores in {}, ordered by a fixed hash of user and item"),
+        "list",
+    ),
+    "untested": (Message("list-without-test", "ignored {} with a list but no test item"), "user"),
+    "padding": (
+        Message("padding-dropped", "dropped {} of padding from the ends of the lists"),
+        "row",
+    ),
+    "repeats": (Message("repeated-items-removed", "removed {} from the lists"), "repeated item"),
+    "seen": (Message("history-items-removed", "removed {} from the lists"), "history item"),
+    "excluded": (Message("excluded-items-removed", "removed {} from the lists"), "excluded item"),
 }
 
 
@@ -111,7 +121,7 @@ def align_lists(
             verb="Name the column that tells them apart",
         )
     _refuse_undeclared_padding(entries, endings)
-    notes = [note.format(counted(found[n], noun)) for n, (note, noun) in NOTES.items() if found[n]]
+    notes = [note.counting(found[n], noun) for n, (note, noun) in NOTES.items() if found[n]]
     return Lists(
         ranked,
         scores,
@@ -136,7 +146,8 @@ def _of_test_users(table: UserTable, split: Split) -> UserTable:
     if not (others := int((positions(users.ids, split.users) < 0).sum())):
         return table
     table = table.keep(users.within(split.users) >= 0)
-    table.notes.append(f"ignored {counted(others, 'row')} whose number is no test user's")
+    note = Message("array-rows-ignored", "ignored {} whose number is no test user's")
+    table.notes.append(note.counting(others, "row"))
     return table
 
 
@@ -147,11 +158,13 @@ def _entries(table: UserTable, split: Split, padding: Sequence[str]) -> Entries:
     is_padding &= positions(items.ids, split.items) < 0
     if is_padding.any():
         real = ~is_padding[items.codes]
-        table, items = table.keep(real, "dropped {} of padding"), items.select(real)
+        note = Message("padding-dropped", "dropped {} of padding")
+        table, items = table.keep(real, note), items.select(real)
     if "score" in table.columns:
         scores = numbers(table, table.columns["score"], "score", minus_infinity=True)
         if not (real := scores > MASKED).all():
-            table = table.keep(real, "dropped {} with a score of -inf or the lowest float")
+            text = "dropped {} with a score of -inf or the lowest float"
+            table = table.keep(real, Message("masked-scores-dropped", text))
             items, scores = items.select(real), scores[real]
     if not len(table):
         raise InputError(f"{table.name} holds nothing but padding and masked items")

@@ -21,6 +21,7 @@ from spade_eval.inputs.reader import Inputs, require_rows_in
 from spade_eval.inputs.table import Request, UserTable
 from spade_eval.inputs.titles import by_title
 from spade_eval.runtime.errors import InputError, examples
+from spade_eval.runtime.messages import Message
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ def lists_in(
     require_rows_in(table)
     tables = by_algorithm(table) or {name: table}
     if len(tables) > 1 and name in tables:
-        tables[name].notes.append(f"read this one of the file's {len(tables):,} algorithms")
+        note = Message("algorithm-chosen", "read this one of the file's {}")
+        tables[name].notes.append(note.counting(len(tables), "algorithm"))
         tables = {name: tables[name]}
     if len(tables) > 1 and only_one:
         raise InputError(
@@ -72,7 +74,7 @@ def import_lists(
 
 
 def import_groups(
-    source: Given, split: Split, layout: Layout, notes: list[str] | None = None
+    source: Given, split: Split, layout: Layout, notes: list[Message] | None = None
 ) -> dict[str, np.ndarray]:
     """For each group that holds a test user, flags over `split.users`. Adds to `notes`."""
     groups, found = flag_groups(Inputs(layout).table(source, "groups", GROUP_COLUMNS), split)

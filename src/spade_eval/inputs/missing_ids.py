@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from spade_eval.inputs.table import UserTable
 from spade_eval.runtime.errors import InputError, examples
+from spade_eval.runtime.messages import Message
 
 ALWAYS = ("", "\\N")
 AMONG_USERS = ("NA", "NULL", "NaN", "N/A", "#N/A", "<NA>")
@@ -31,7 +32,8 @@ def without_missing_ids(table: UserTable, name: str) -> UserTable:
         if role not in table.columns or not len(table):
             continue
         column, whose = table.columns[role], f"{'an' if role == 'item' else 'a'} {role} id"
-        note = f"{name}: dropped {{}} without {whose}"
+        note = Message("missing-ids-dropped", f"dropped {{}} without {whose}", column=role)
+        note = note.prefixed(source=name)
         if column.null_count or pa.types.is_floating(column.type):
             table = table.keep(~np.asarray(pc.is_null(column, nan_is_null=True)), note)
         if len(table) and not pa.types.is_primitive(column.type):
@@ -39,7 +41,7 @@ def without_missing_ids(table: UserTable, name: str) -> UserTable:
             if (marked := is_marker(coded.ids, role)).any():
                 marks = [own for own in coded.ids.filter(marked).to_pylist() if own.strip()]
                 shown = f" ({examples(marks)})".replace("\\\\", "\\") if marks else ""
-                table = table.keep(~marked[coded.codes], note + shown)
+                table = table.keep(~marked[coded.codes], note.reworded(note + shown))
         if not len(table):
             raise InputError(f"{table.name}: no row has {whose}")
     return table

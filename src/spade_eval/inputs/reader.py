@@ -18,7 +18,8 @@ from spade_eval.inputs.files import File, Given, as_file
 from spade_eval.inputs.missing_ids import without_missing_ids
 from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request, UserTable
-from spade_eval.runtime.errors import InputError, counted, unknown_name
+from spade_eval.runtime.errors import InputError, unknown_name
+from spade_eval.runtime.messages import Message
 from spade_eval.runtime.progress import step
 
 PAIR_COLUMNS = Request(("user", "item"), feedback.FEEDBACK_ROLES)
@@ -31,10 +32,10 @@ def layout_from(settings: Mapping[str, Any]) -> Layout:
 @dataclass
 class Inputs:
     layout: Layout
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     described: pa.Table | None = None
     """The items' titles and features, once they are read."""
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
     _headers: set[str] = field(default_factory=set)
     _has_ratings: bool = False
     _positive: set[str] = field(default_factory=set)
@@ -111,8 +112,8 @@ class Inputs:
             return test
         if seen.all():
             raise InputError("every test pair is one that the user already had; none is left")
-        dropped = counted(len(test.select(seen).distinct()), "pair")
-        self.notes.append(f"test: dropped {dropped} that the user already had")
+        note = Message("seen-test-pairs-dropped", "test: dropped {} that the user already had")
+        self.notes.append(note.counting(len(test.select(seen).distinct()), "pair"))
         return test.select(~seen)
 
     def items(self, features: Given | None, titles: Given | None) -> pa.Table | None:

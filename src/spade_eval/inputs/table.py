@@ -16,6 +16,7 @@ from spade_eval.inputs.files import File
 from spade_eval.inputs.unsupported_formats import refuse_column_for_each_rank
 from spade_eval.runtime.errors import InputError, counted, examples
 from spade_eval.runtime.limits import require_rows
+from spade_eval.runtime.messages import Message
 
 SAMPLE_ROWS = 2_000
 MOST_EVENTS = 20
@@ -40,7 +41,7 @@ class UserTable:
     """Whether the items were found by their titles, so that unknown ones are no mix-up."""
     numbered_rows: int | None = None
     """How many rows a matrix has, if their numbers stand in for user ids."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     ignored: list[str] | None = None
     """The columns without a role, or None where the format leaves no choice."""
     _coded: dict[str, Coded] = field(default_factory=dict)
@@ -48,7 +49,7 @@ class UserTable:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    def account(self, name: str = "") -> list[str]:
+    def account(self, name: str = "") -> list[Message]:
         """The notes, after one that says which column played which role."""
         if self.ignored is None:
             return self.notes
@@ -61,14 +62,15 @@ class UserTable:
         if self.ignored:
             note += f"; ignored {', '.join(map(shown, self.ignored[:12]))}"
             note += f" and {len(self.ignored) - 12:,} more" * (len(self.ignored) > 12)
-        return [f"{name}: {note}" if name else note, *self.notes]
+        roles = Message("columns-read", note, columns=self.titles, ignored=self.ignored)
+        return [roles.prefixed(source=name) if name else roles, *self.notes]
 
     def ignore(self, role: str) -> None:
         del self.columns[role]
         title = self.titles.pop(role)
         self.ignored = None if self.ignored is None else [*self.ignored, title]
 
-    def keep(self, rows: np.ndarray, note: str | None = None) -> "UserTable":
+    def keep(self, rows: np.ndarray, note: Message | None = None) -> "UserTable":
         """Only the flagged rows. In `note`, {} stands for the count of the others."""
         dropped, locate = len(rows) - int(rows.sum()), self.locate
         if not dropped:
@@ -78,7 +80,7 @@ class UserTable:
             columns={role: column.filter(pa.array(rows)) for role, column in self.columns.items()},
             others=[(name, column.filter(pa.array(rows))) for name, column in self.others],
             locate=lambda row: locate(int(np.flatnonzero(rows)[row])),
-            notes=self.notes + ([note.replace("{}", counted(dropped, "row"), 1)] if note else []),
+            notes=self.notes + ([note.counting(dropped, "row")] if note else []),
             _coded={role: coded.select(rows) for role, coded in self._coded.items()},
         )
 

@@ -16,7 +16,8 @@ from spade_eval.inputs.delimited import Text
 from spade_eval.inputs.files import set_it
 from spade_eval.inputs.in_memory import from_object
 from spade_eval.inputs.table import SAMPLE_ROWS, Reading, UserTable
-from spade_eval.runtime.errors import InputError, counted
+from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.messages import Message
 
 RUN = ("user", "iteration", "item", "rank", "score", "algorithm")
 QRELS = ("user", "iteration", "item", "relevance")
@@ -51,12 +52,18 @@ def from_csv(text: Text, reading: Reading) -> UserTable:
     table.is_text, table.has_header = True, bool(file.header)
     if not (file.header or reading.file.separator or reading.file.item_separator):
         _refuse_mixed_separators(table, text, ("user", "item")[: 1 if request.is_lists else 2])
+    notes = []
     if not file.header and file.separator == " " and table.ignored and len(roles) == 2:
-        table.notes.append(f"{name}: if its further columns are items, its format is `adjacency`")
+        hint = "if its further columns are items, its format is `adjacency`"
+        notes.append(Message("maybe-adjacency", hint))
     if (above := file.lines_before_data - 1) > 0:
-        table.notes.append(f"{name}: skipped {counted(above, 'line')} above the header")
+        notes.append(
+            Message("preamble-skipped", "skipped {} above the header").counting(above, "line")
+        )
     if skipped:
-        table.notes.append(f"{name}: skipped {counted(skipped, 'blank or repeated header row')}")
+        note = Message("blank-rows-skipped", "skipped {}")
+        notes.append(note.counting(skipped, "blank or repeated header row"))
+    table.notes += [note.prefixed(source=name) for note in notes]
     return table
 
 
@@ -129,8 +136,12 @@ def _words(text: Text, reading: Reading, comment: str = "```") -> tuple[pa.Array
     return pc.utf8_split_whitespace(pa.array(lines, pa.large_string())), numbers
 
 
+def _read_as(format: str, text: Text, how: str) -> Message:
+    return Message("format-read", how, format=format).prefixed(source=text.path.name)
+
+
 def _by_line(
-    reading: Reading, columns: dict[str, pa.Array], numbers: list[int], note: str
+    reading: Reading, columns: dict[str, pa.Array], numbers: list[int], note: Message
 ) -> UserTable:
     table = reading.fixed(columns)
     return replace(table, locate=lambda row: f"line {numbers[row]}", notes=[note])
@@ -156,7 +167,7 @@ def from_trec(text: Text, reading: Reading) -> UserTable:
         note = "read as a TREC run, which is ordered by score; ignored its ranks"
     elif is_run:
         note = "read as a TREC run, and ordered by rank"
-    return _by_line(reading, columns, numbers, f"{text.path.name}: {note}")
+    return _by_line(reading, columns, numbers, _read_as("trec", text, note))
 
 
 def from_adjacency(text: Text, reading: Reading) -> UserTable:
@@ -166,14 +177,15 @@ def from_adjacency(text: Text, reading: Reading) -> UserTable:
         columns["user"].to_pylist(), pc.list_value_length(words).tolist()
     ):
         raise unsupported_formats.counted_lines(text.path)
-    note = f"{text.path.name}: read each line as a user and their items"
+    note = _read_as("adjacency", text, "read each line as a user and their items")
     return _by_line(reading, columns, numbers, note)
 
 
 def from_counted_lines(text: Text, reading: Reading) -> UserTable:
     words, numbers = _words(text, reading)
     items = pc.list_slice(words, 1)
-    note = f"{text.path.name}: read each line as a count and the items of a user, numbered from 0"
+    how = "read each line as a count and the items of a user, numbered from 0"
+    note = _read_as("citeulike", text, how)
     table = _by_line(
         reading, {"user": pa.array(np.array(numbers) - 1), "item": items}, numbers, note
     )

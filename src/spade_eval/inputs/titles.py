@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from spade_eval.inputs.table import UserTable
-from spade_eval.runtime.errors import InputError, counted, examples
+from spade_eval.runtime.errors import InputError, examples
+from spade_eval.runtime.messages import Message
 
 YEAR = r"\s*\((\d{4})\)\s*$"
 ARTICLE_LAST = r"^(.+), (the|an?|l[ae]s?|l'|el|los|il|der|die|das)$"
@@ -65,12 +66,14 @@ def by_title(table: UserTable, items: pa.Table | None) -> UserTable:
             f"{table.name}: none of its titles is an item's. It has {examples(titles)}; the items "
             f"have {examples(filter(None, items['title'].to_pylist()))}"
         )
-    for missed, what in ((counts == 0, "no item"), (counts > 1, "several items")):
-        if missed.any():
-            notes.append(
-                f"{counted(int(missed[listed.codes].sum()), 'listed title')} of {what}, counted as "
-                f"misses, such as {examples(listed.ids.filter(missed)[:3].to_pylist())}"
-            )
+    for missed, note in (
+        (counts == 0, Message("unknown-titles", "{} of no item")),
+        (counts > 1, Message("ambiguous-titles", "{} of several items")),
+    ):
+        if some := listed.ids.filter(missed)[:3].to_pylist():
+            own = note.counting(int(missed[listed.codes].sum()), "listed title")
+            text = f"{own}, counted as misses, such as {examples(some)}"
+            notes.append(own.reworded(text, examples=some))
     # The prefix keeps the film 300 apart from the item 300.
     ids = [
         own.pop() if len(own) == 1 else f"title: {t}" for t, own in zip(titles, found, strict=True)

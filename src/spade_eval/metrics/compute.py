@@ -12,6 +12,7 @@ from spade_eval.metrics.scores import MetricInfo, Scores
 from spade_eval.metrics.spill import Collector
 from spade_eval.runtime.errors import InputError, counted
 from spade_eval.runtime.limits import require_memory
+from spade_eval.runtime.messages import Message
 from spade_eval.runtime.parallel import shard_rows
 from spade_eval.runtime.plugins import place_of
 
@@ -122,17 +123,17 @@ def _finish(
     return Scores(users, k, info, values.columns(done), per_run, not_computed, notes)
 
 
-def _notes(scoring: Scoring, computed: Sequence[str]) -> list[str]:
+def _notes(scoring: Scoring, computed: Sequence[str]) -> list[Message]:
     context, lists = scoring.context, scoring.lists
     notes = [*lists.notes, *shortcomings(lists, context.split)]
     if "serendipity_gain" in computed and lists.scores is not None and not context.shared_scale:
         tops = lists.scores.max(axis=1)[lists.items[:, 0] >= 0]
         if low := int((tops <= 0).sum()):
-            notes.append(
-                f"{counted(low, 'list')} without a positive score, so serendipity_gain is 0"
-            )
+            text = "{} without a positive score, so serendipity_gain is 0"
+            notes.append(Message("no-positive-score", text).counting(low, "list"))
     if context.features is not None:
         is_featureless = np.diff(context.features.matrix.indptr) == 0
         if featureless := int(is_featureless[lists.items[scoring.listed]].sum()):
-            notes.append(f"{counted(featureless, 'listed item')} without features")
+            note = Message("no-features", "{} without features")
+            notes.append(note.counting(featureless, "listed item"))
     return notes

@@ -9,6 +9,7 @@ import pyarrow as pa
 from spade_eval.core.store import read_details, read_table, read_tables, write_tables
 from spade_eval.metrics.spill import SpilledColumns
 from spade_eval.records.atomic import PathLike
+from spade_eval.runtime.messages import Message
 from spade_eval.runtime.parallel import blocks
 
 TABLE_ROWS = 1 << 19
@@ -34,7 +35,7 @@ class Scores:
     """Users x K; NaN where a user has no value."""
     per_run: Mapping[str, np.ndarray]
     not_computed: Mapping[str, str]
-    notes: Sequence[str]
+    notes: Sequence[Message]
 
     def values(self, metric: str) -> np.ndarray:
         """Users x K, which is all NaN if the metric was not computed on this split."""

@@ -22,11 +22,12 @@ from spade_eval.paper.reproduction import (
     judged,
 )
 from spade_eval.report.document import listing
+from spade_eval.runtime.messages import Message
 
 
 def lead_findings(
     table: pd.DataFrame, claims: pd.DataFrame, published: Mapping[str, Any], ran: Mapping[str, int]
-) -> list[str]:
+) -> list[Message]:
     """From a `reproduction_table` and a `claims_table`. `ran` counts each data set's seeds."""
     if not ran:
         return []
@@ -34,16 +35,23 @@ def lead_findings(
     rows = rows.assign(model=rows.algorithm.replace(TUNED_EASE, EASE))
     claim = _first_claim(claims, published, ran)
     if rows.empty:
-        return ["No published value gets a verdict in this run.", claim]
+        return [
+            Message("paper-no-verdict", "No published value gets a verdict in this run."),
+            claim,
+        ]
     # A published value comes back if either form of EASE agrees with it.
     best = rows.sort_values("outcome", key=lambda own: own.map(JUDGED.index), kind="stable")
     best = best.drop_duplicates(["dataset", "model", "metric"]).sort_index()
     named = {outcome: _values(best, rows, outcome, published) for outcome in JUDGED}
     open_ = named[UNDECIDED] and f" Undecided, as our seeds disagree: {named[UNDECIDED]}."
     few = " With one seed, a value near the published one can get either verdict by chance."
+    good = f"Reproduced from the paper: {named[AGREES] or 'none of its values'}."
+    bad = f"Not reproduced: {named[DIFFERS] or 'nothing'}.{open_}" + few * (1 in ran.values())
+    columns = ["dataset", "algorithm", "metric", "value", "published"]
+    cells = {one: best.loc[best.outcome == one, columns].to_dict("records") for one in JUDGED}
     return [
-        f"Reproduced from the paper: {named[AGREES] or 'none of its values'}.",
-        f"Not reproduced: {named[DIFFERS] or 'nothing'}.{open_}" + few * (1 in ran.values()),
+        Message("paper-reproduced", good, agrees=cells[AGREES]),
+        Message("paper-not-reproduced", bad, differs=cells[DIFFERS], undecided=cells[UNDECIDED]),
         claim,
     ]
 
@@ -85,7 +93,9 @@ def _factors(rows: pd.DataFrame) -> str:
     return f", which are {' to '.join(ends)} times as high in the paper as here"
 
 
-def _first_claim(claims: pd.DataFrame, published: Mapping[str, Any], ran: Collection[str]) -> str:
+def _first_claim(
+    claims: pd.DataFrame, published: Mapping[str, Any], ran: Collection[str]
+) -> Message:
     own = claims[(claims.claim == 1) & (claims.reading == DEFINED) & claims.name.isin(list(ran))]
     verbs = {NOT_RUN: "was not tested", NO_VERDICT: "gets no verdict"}
     found = [
@@ -93,4 +103,5 @@ def _first_claim(claims: pd.DataFrame, published: Mapping[str, Any], ran: Collec
         + titles(published, part["name"])
         for verdict, part in own.groupby("verdict", sort=False)
     ]
-    return f"The paper's claim that Random and Popularity have the lowest SPADE {listing(found)}."
+    text = f"The paper's claim that Random and Popularity have the lowest SPADE {listing(found)}."
+    return Message("paper-first-claim", text, verdicts=dict(own[["name", "verdict"]].values))

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from spade_eval.records.atomic import PathLike, read_json, write_json
+from spade_eval.runtime.messages import Message
 
 MAX_NUMBER_COLUMNS = 7
 Topic = Literal["lift", "plane", "segments", "curves", "sources", "examples"]
@@ -81,7 +82,7 @@ Block = str | Table | Picture | Columns
 class Section:
     title: str
     blocks: Sequence[Block]
-    findings: list[str] = field(default_factory=list)
+    findings: list[Message] = field(default_factory=list)
     """What it shows, in sentences."""
     side_by_side: bool = False
     """Whether a picture and a table share a row on a wide screen."""

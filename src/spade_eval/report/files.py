@@ -1,33 +1,41 @@
 """Writing the tables of summaries as CSV, Markdown and LaTeX files."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from spade_eval.analysis.summary import Summary
 from spade_eval.records.atomic import write_json, write_text
 from spade_eval.report.document import Table
+from spade_eval.report.findings import messages_of
 from spade_eval.report.markup import latex, markdown, write_csv
 from spade_eval.report.names import TABLE_FILES, WORKFLOW_TABLE_FILES
 from spade_eval.report.tables import (
-    CONTROLS,
     full_table,
     hyperparameter_table,
-    notes_of,
     paper_table,
 )
+from spade_eval.runtime.messages import Message, as_records
+
+
+def _message_table(messages: list[dict[str, Any]]) -> pd.DataFrame:
+    rows = [one | {"values": json.dumps(one["values"], ensure_ascii=False)} for one in messages]
+    return pd.DataFrame(rows, columns=["kind", "code", "text", "values"], dtype=str)
 
 
 def _frames(summary: Summary) -> dict[str, pd.DataFrame]:
-    comparison = summary.comparison
-    notes = [*(f"Warning: {text}" for text in summary.warnings), *notes_of(summary)]
-    notes += [CONTROLS[metric] for metric in comparison.info if metric in CONTROLS]
+    comparison, messages = summary.comparison, messages_of(summary)
+    prefixes = {"warning": "Warning: ", "note": ""}
+    notes = [prefixes[one["kind"]] + one["text"] for one in messages if one["kind"] in prefixes]
     frames = {
         "metrics": comparison.metrics,
         "tests": comparison.tests,
         "seeds": comparison.seeds,
         "notes": pd.DataFrame({"note": notes}, dtype=str),
+        "messages": _message_table(messages),
         "sizes": summary.sizes,
         "breakdown": summary.breakdown,
         "top_hits": summary.top_hits,
@@ -44,7 +52,11 @@ def _frames(summary: Summary) -> dict[str, pd.DataFrame]:
 
 
 def write_tables_of(
-    folder: Path, summaries: Sequence[Summary], run_notes: Sequence[str] = (), named: bool = True
+    folder: Path,
+    summaries: Sequence[Summary],
+    run_notes: Sequence[Message] = (),
+    run_findings: Sequence[Message] = (),
+    named: bool = True,
 ) -> None:
     """`named` adds a dataset column, and the files that only the workflow writes."""
     allowed = WORKFLOW_TABLE_FILES if named else TABLE_FILES
@@ -61,6 +73,7 @@ def write_tables_of(
         if named and not summary.hyperparameters.empty:
             tables.setdefault("hyperparameters", []).append(hyperparameter_table(summary))
     frames["notes"] += [pd.DataFrame({"note": [note]}) for note in run_notes]
+    frames["messages"].append(_message_table(as_records(warning=run_notes, finding=run_findings)))
     for name, parts in frames.items():
         if f"{name}.csv" in allowed:
             write_csv(folder / f"{name}.csv", pd.concat(parts))

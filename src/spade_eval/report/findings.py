@@ -1,6 +1,7 @@
 """What to conclude, in plain sentences. Each is worded from the numbers and their tests."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from spade_eval.analysis.lift import ALLOWANCE
@@ -8,7 +9,8 @@ from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, ON, Summary
 from spade_eval.report.document import Section, listing, number
 from spade_eval.report.gate import group_findings, verdicts
 from spade_eval.report.markup import paragraph
-from spade_eval.report.tables import CONTROLS, title_of
+from spade_eval.report.tables import CONTROLS, notes_of, title_of
+from spade_eval.runtime.messages import Message, as_records
 
 MAX_FINDINGS = 5
 MAX_NAMED = 5
@@ -16,7 +18,7 @@ NOTABLE_UNSEEN_SHARE, NOTABLE_UNSERVED_SHARE = 0.1, 0.02
 BASELINE_NAMES = {"popularity": "Popularity", "random": "the mean of all random lists"}
 
 
-def findings(summary: Summary) -> list[str]:
+def findings(summary: Summary) -> list[Message]:
     """The findings on one data set, the most important first. The gate's verdicts stand apart."""
     info = summary.comparison.info
     main: list[str] = [metric for metric in ("spade", "ndcg") if metric in info]
@@ -24,11 +26,19 @@ def findings(summary: Summary) -> list[str]:
     found = [_lift(summary), *(_leader(summary, metric) for metric in main)]
     found += [_against_baselines(summary), _unseen(summary)]
     if not _trusted(summary, summary.comparison.algorithms):
-        found.append("Nothing can be concluded until the warnings are cleared up.")
-    return group_findings(summary) + [text for text in found if text][:MAX_FINDINGS]
+        text = "Nothing can be concluded until the warnings are cleared up."
+        found.append(Message("no-conclusion", text))
+    return group_findings(summary) + [one for one in found if one][:MAX_FINDINGS]
 
 
-def top_findings(summaries: Sequence[Summary], lead: Section | None = None) -> list[str]:
+def messages_of(summary: Summary) -> list[dict[str, Any]]:
+    """All warnings, findings and notes on one data set, for programs."""
+    controls = [CONTROLS[metric] for metric in summary.comparison.info if metric in CONTROLS]
+    found = verdicts(summary) + findings(summary)
+    return as_records(warning=summary.warnings, finding=found, note=notes_of(summary) + controls)
+
+
+def top_findings(summaries: Sequence[Summary], lead: Section | None = None) -> Sequence[str]:
     """At most five for a whole run: the lead's, and then each data set's in turn."""
     first = lead.findings[: MAX_FINDINGS - 1] if lead else []
     room, own = MAX_FINDINGS - len(first), [findings(summary) for summary in summaries]
@@ -36,7 +46,7 @@ def top_findings(summaries: Sequence[Summary], lead: Section | None = None) -> l
         return own[0]
     if len(summaries) > room:
         return [*first, _across(summaries)]
-    return first + [
+    return [*first] + [
         f"{summary.label}: {text}"
         for summary, texts in zip(summaries, own, strict=True)
         for text in texts[: room // len(summaries)]
@@ -113,19 +123,22 @@ def _outdone(summary: Summary, name: str) -> list[str]:
     return [f"{who} significantly ahead of {summary.about.name_of(name)} in both NDCG and SPADE."]
 
 
-def _lift(summary: Summary) -> str:
+def _lift(summary: Summary) -> Message | None:
     about = summary.about
     if summary.lift.empty:
-        return about.no_lift and f"There is no lift, as {about.no_lift}."
+        text = f"There is no lift, as {about.no_lift}."
+        return Message("no-lift", text) if about.no_lift else None
     if not _trusted(summary, list(summary.lift.algorithm)):
-        return ""
-    reference = f"the reference, {about.full_reference}"
+        return None
+    reference = f"the reference, {about.name_of(about.reference)}"
     ahead, above, on, below = (_lying(summary, one) for one in (AHEAD, ABOVE, ON, BELOW))
     unmatched = [row.algorithm for row in _lying(summary, "") if not row.matched]
     if not (ahead or above or on or below or unmatched):
         few, zero = "there are too few test users", "it has no SPADE at these accuracies"
         cause = few if summary.lift.reference_spade.any() else zero
-        return f"The lift over {reference}, has no verdict, as {cause}."
+        return Message(
+            "lift-without-verdict", f"The lift over {reference}, has no verdict, as {cause}."
+        )
     praised, sentences = [*ahead, *above, *on[:MAX_NAMED]], []
     on, slight = [r for r in on if r.ci_low <= 1], [r for r in on if r.ci_low > 1]
     if ahead:
@@ -159,7 +172,10 @@ def _lift(summary: Summary) -> str:
             f"But {times} the reference's NDCG. A model that uses time or order can reach that, "
             "and so does one that was fitted on the test pairs too, whose lift means nothing."
         )
-    return " ".join(sentences + [text for r in praised for text in _outdone(summary, r.algorithm)])
+    sentences += [text for row in praised for text in _outdone(summary, row.algorithm)]
+    rows = {"ahead": ahead, "above": above, "on": [*on, *slight], "below": below}
+    lifts = {key: {row.algorithm: row.spade_lift for row in own} for key, own in rows.items()}
+    return Message("lift", " ".join(sentences), **lifts, unmatched=unmatched, far_ahead=far)
 
 
 def _across(summaries: Sequence[Summary]) -> str:
@@ -177,26 +193,30 @@ def _across(summaries: Sequence[Summary]) -> str:
     return " ".join([text, *outdone])
 
 
-def _leader(summary: Summary, metric: str) -> str:
+def _leader(summary: Summary, metric: str) -> Message | None:
     comparison, k, name_of = summary.comparison, summary.k, summary.about.name_of
     values, title = comparison.values(metric, k), f"{title_of(summary, metric)}@{k}"
     if not (names := _trusted(summary, list(values))):
-        return ""
+        return None
     if metric == "spade" and summary.checks.unseparated:
-        return "" if summary.checks.spade_warning else summary.checks.unseparated
+        return None if summary.checks.spade_warning else summary.checks.unseparated
     best, *others = names
+    facts = {"metric": metric, "k": k, "algorithm": best, "value": values[best]}
     if not others:
-        return f"{name_of(best)} has {title} {number(values[best])}."
+        return Message(
+            "only-model", f"{name_of(best)} has {title} {number(values[best])}.", **facts
+        )
     if not (comparison.tests.metric == metric).any():
-        ends = " to ".join(f"{number(values[n])} for {name_of(n)}" for n in (best, others[-1]))
-        return f"{title}, which has no test, runs from {ends}."
+        span = " to ".join(f"{number(values[n])} for {name_of(n)}" for n in (best, others[-1]))
+        return Message("untested-leader", f"{title}, which has no test, runs from {span}.", **facts)
     if summary.winner(metric) is None:
         level = [name for name in others if not comparison.beats(best, name, metric, k)]
-        return (
+        text = (
             f"No model is shown to lead in {title}: the tests cannot tell {name_of(best)} "
             f"({number(values[best])}) from {_names(summary, level)}."
             + _why_others_differ(summary, metric, [best, *level])
         )
+        return Message("no-leader", text, **facts, level_with=level)
     text = (
         f"{name_of(best)} has the best {'raw ' * (metric == 'spade')}{title}, "
         f"{number(values[best])}, significantly ahead of {name_of(others[0])} "
@@ -209,7 +229,7 @@ def _leader(summary: Summary, metric: str) -> str:
         text += " It is less accurate, though, and not above the curve."
     if (unserved := summary.unserved.get(best, 0)) > NOTABLE_UNSERVED_SHARE:
         text += f" But it has no list for {unserved:.0%} of the test users."
-    return text
+    return Message("leader", text, **facts, runner_up=others[0], share_without_list=unserved)
 
 
 def _why_others_differ(summary: Summary, metric: str, level: Sequence[str]) -> str:
@@ -228,7 +248,7 @@ def _why_others_differ(summary: Summary, metric: str, level: Sequence[str]) -> s
     )
 
 
-def _against_baselines(summary: Summary) -> str:
+def _against_baselines(summary: Summary) -> Message | None:
     checks, below = summary.checks, dict[tuple[str, ...], list[str]]()
     for one in checks.shortfalls:
         below.setdefault((one.baseline, *one.models), []).append(title_of(summary, one.metric))
@@ -242,14 +262,15 @@ def _against_baselines(summary: Summary) -> str:
             f"Though more accurate than Popularity, {_names(summary, names)} {_are(names)} not "
             "shown to differ from it in SPADE."
         )
-    return " ".join(sentences)
+    facts = {"below": list(map(asdict, checks.shortfalls)), "level_with_popularity": names}
+    return Message("against-baselines", " ".join(sentences), **facts) if sentences else None
 
 
-def _unseen(summary: Summary) -> str:
+def _unseen(summary: Summary) -> Message | None:
     shares = summary.comparison.values("spade_unseen_share", summary.k)
-    notable = [
-        f"{shares[name]:.0%} for {summary.about.name_of(name)}"
-        for name in _trusted(summary, list(shares))
-        if shares[name] >= NOTABLE_UNSEEN_SHARE
-    ]
-    return f"Items unseen in train give much of SPADE: {_some(notable)}." if notable else ""
+    shares = {
+        n: shares[n] for n in _trusted(summary, list(shares)) if shares[n] >= NOTABLE_UNSEEN_SHARE
+    }
+    named = [f"{share:.0%} for {summary.about.name_of(name)}" for name, share in shares.items()]
+    text = f"Items unseen in train give much of SPADE: {_some(named)}."
+    return Message("spade-from-unseen-items", text, shares=shares) if shares else None

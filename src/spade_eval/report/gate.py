@@ -1,5 +1,6 @@
 """What the gate says: a verdict for each candidate, its reasons, and the changes."""
 
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -9,8 +10,13 @@ from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS, Gate, Summary
 from spade_eval.report.document import Cell, Table, cells, listing
 from spade_eval.report.tables import estimate_cell, title_of
 from spade_eval.runtime.errors import counted
+from spade_eval.runtime.messages import Message
 
-VERBS = {PASS: "passes", FAIL: "fails", INCONCLUSIVE: "is inconclusive"}
+VERBS = {
+    PASS: Message("gate-passed", "passes"),
+    FAIL: Message("gate-failed", "fails"),
+    INCONCLUSIVE: Message("gate-inconclusive", "is inconclusive"),
+}
 
 
 def percent(share: float) -> str:
@@ -33,17 +39,22 @@ def _limit(row: Any) -> str:
     return f"{100 * row.tolerance:g}%"
 
 
-def verdicts(summary: Summary, labelled: bool = False) -> list[tuple[str, str]]:
-    """For each candidate, its verdict and a statement of it, after the data set's label or not."""
+def verdicts(summary: Summary, labelled: bool = False) -> list[Message]:
+    """For each candidate, a statement of its verdict, after the data set's label or not."""
     if (gate := summary.gate) is None:
         return []
     name_of = summary.about.name_of
     return [
-        (
-            decision.verdict,
+        VERBS[decision.verdict].reworded(
             f"{summary.label}: " * labelled
             + f"{name_of(name)} {VERBS[decision.verdict]} against {name_of(gate.baseline)}. "
             + " ".join(_reasons(summary, gate, name)),
+            algorithm=name,
+            baseline=gate.baseline,
+            changes=dict(
+                gate.tests.set_index("algorithm").loc[[name], ["metric", "change"]].values
+            ),
+            **asdict(decision),
         )
         for name, decision in gate.decisions.items()
     ]
@@ -81,16 +92,16 @@ def _reasons(summary: Summary, gate: Gate, name: str) -> list[str]:
     if decision.unjudged and decision.verdict != FAIL:
         reasons.append(
             f"The gated metrics leave out {counted(decision.unjudged, 'test user')}, such as those "
-            "without a plane. Gate on NDCG too, to judge them all."
+            "with no usable history. Gate on NDCG too, to cover them all."
         )
     if decision.doubted:
-        reasons.append("A check doubts its lists; see the warning.")
+        reasons.append("Its lists look broken; see the warning.")
     elif gate.baseline in summary.checks.suspects:
-        reasons.append("A check doubts the baseline, and so this comparison.")
+        reasons.append("The baseline's lists look broken, so this comparison is in doubt.")
     return reasons
 
 
-def group_findings(summary: Summary) -> list[str]:
+def group_findings(summary: Summary) -> list[Message]:
     """For each candidate, every group in which it is significantly worse than the baseline."""
     if (gate := summary.gate) is None:
         return []
@@ -104,10 +115,12 @@ def group_findings(summary: Summary) -> list[str]:
             + ")"
             for group, rows in own.groupby("group", sort=False)
         ]
-        found.append(
+        text = (
             f"By group, {name_of(name)} is significantly worse than {name_of(gate.baseline)} in "
             f"{listing(groups)}."
         )
+        changes = own[["group", "metric", "change"]].to_dict("records")
+        found.append(Message("worse-in-groups", text, algorithm=name, changes=changes))
     return found
 
 

@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from spade_eval.report.document import Section, Table
 from spade_eval.report.svg import inline
+from spade_eval.runtime.messages import Message
 
 TEMPLATES = Path(__file__).parent / "templates"
 _LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
@@ -48,11 +49,11 @@ def page(
     folded: Sequence[Section] = (),
     warnings: Sequence[str] = (),
     findings: Sequence[str] = (),
-    gates: Sequence[tuple[Sequence[tuple[str, str]], Table]] = (),
+    gates: Sequence[tuple[Sequence[Message], Table]] = (),
 ) -> str:
     """A gate, warnings, findings, the open sections, and the folded ones with their findings.
 
-    gates: each candidate's verdict with its statement, and the table of changes.
+    gates: each candidate's verdict, and the table of changes.
     """
     template = _environment().get_template("page.html")
     return template.render(

@@ -11,6 +11,7 @@ FAMILIES = {
 
 ALWAYS_WRITTEN = (
     *(f"{name}.csv" for name in ("metrics", "tests", "breakdown", "top_hits", "notes")),
+    "messages.csv",
     *(f"{name}.{kind}" for name in ("table", "all_metrics") for kind in ("md", "tex")),
     "settings.json",
 )

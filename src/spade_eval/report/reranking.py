@@ -5,6 +5,7 @@ import pandas as pd
 from spade_eval.analysis.reranking_plan import RerankingPlan
 from spade_eval.report.document import Table, cells, listing
 from spade_eval.report.gate import percent
+from spade_eval.runtime.messages import Message
 
 
 def reranking_table(changes: pd.DataFrame, k: int) -> Table:
@@ -22,25 +23,27 @@ def _interval(low: float, high: float) -> str:
 
 def reranking_findings(
     changes: pd.DataFrame, plan: RerankingPlan, max_ndcg_loss: float | None
-) -> list[str]:
+) -> list[Message]:
     found = []
     if plan.price is None:
-        found.append(
-            "No re-ranking was found within that loss, so the plan keeps each list's order."
-        )
+        text = "No re-ranking was found within that loss, so the plan keeps each list's order."
+        found.append(Message("no-reranking-found", text))
     if changes.empty:
-        return [*found, "Without test items, the gain and the cost were not measured."]
+        text = "Without test items, the gain and the cost were not measured."
+        return [*found, Message("reranking-not-measured", text)]
     rows = changes.set_index("metric")
     gain, cost = (
         f"{percent(rows.change[m])} ({_interval(rows.ci_low[m], rows.ci_high[m])})"
         for m in ("spade", "ndcg")
     )
-    found.append(f"SPADE changes by {gain}, and NDCG by {cost}.")
+    text = f"SPADE changes by {gain}, and NDCG by {cost}."
+    found.append(Message("reranking-change", text, **rows.change[["spade", "ndcg"]]))
     if max_ndcg_loss is not None and rows.change["ndcg"] < -max_ndcg_loss:
-        found.append(
+        text = (
             f"That loss is above the {100 * max_ndcg_loss:g}% that you allowed. Each user's plan "
             "kept to the limit on the other users, which chance can upset; ask for less to be sure."
         )
+        found.append(Message("loss-above-limit", text, limit=max_ndcg_loss))
     others = rows[rows.index.str.startswith("serendipity")]
     rising, falling = (
         list(others.index[flags]) for flags in (others.ci_low > 0, others.ci_high < 0)
@@ -52,4 +55,4 @@ def reranking_findings(
     )
     if falling:
         text += f" A fall is shown in {listing(falling)}."
-    return [*found, text]
+    return [*found, Message("other-serendipities", text, rising=rising, falling=falling)]

@@ -13,6 +13,7 @@ from spade_eval.analysis.summary import LIFT, Summary, display_name
 from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS
 from spade_eval.report.document import Cell, Table, cells, listing, number
 from spade_eval.runtime.errors import counted
+from spade_eval.runtime.messages import Message
 
 PAPER_METRICS = ("spade", "ndcg", "hit_rate", "novelty", "primitivity", "cooccurrence")
 SHORT_TITLES = {"cooccurrence": "Co-occurrence", LIFT: "Lift"}
@@ -26,9 +27,14 @@ SHORT_MEANINGS = {
     "serendipity": "hits that are not expected",
 }
 CONTROLS = {
-    "spade_fitted": "spade_fitted is a variant fitted to the paper's numbers, "
-    "not SPADE as defined.",
-    "spade_swapped": "spade_swapped is a control, not SPADE: each user has another user's plane.",
+    "spade_fitted": Message(
+        "fitted-variant",
+        "spade_fitted is a variant fitted to the paper's numbers, not SPADE as defined.",
+    ),
+    "spade_swapped": Message(
+        "swapped-control",
+        "spade_swapped is a control, not SPADE: each user has another user's plane.",
+    ),
 }
 THIRDS = {
     "activity": "by thirds of users, from short to long histories",
@@ -305,13 +311,17 @@ def plane_table(plane: UserPlane, limit: int | None = None, where: str = "") -> 
     return Table(caption, header, rows, 3, [f"Marked and first: {plane.marked_as}."])
 
 
-def notes_of(summary: Summary) -> list[str]:
+def _not_computed(metric: str, reason: str) -> Message:
+    return Message("not-computed", f"{metric} was not computed, as {reason}", metric=metric)
+
+
+def notes_of(summary: Summary) -> list[Message]:
     """What was dropped, repaired or not computed."""
     skipped = [
-        f"{algorithm}: {metric} was not computed, as {reason}"
+        _not_computed(metric, reason).prefixed(algorithm=algorithm)
         for metric, reasons in summary.comparison.not_computed.items()
         for algorithm, reason in reasons.items()
     ]
     if summary.about.no_lift:
-        skipped.append(f"spade_lift was not computed, as {summary.about.no_lift}")
+        skipped.append(_not_computed(LIFT, summary.about.no_lift))
     return [*summary.notes, *skipped]

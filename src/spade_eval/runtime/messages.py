@@ -1,15 +1,18 @@
 """Warnings, findings and notes: sentences for people, with a code and values for programs."""
 
 import json
+from collections.abc import Iterable
 from typing import Any, Self
+
+from spade_eval.runtime.errors import counted
 
 
 class Message(str):
     """A sentence, made where its facts are found. docs/messages.md lists the codes.
 
-    >>> note = Message("short-lists", "3 lists shorter than 10", lists=3, k=10)
+    >>> note = Message("short-lists", "{} shorter than 10", k=10).counting(3, "list")
     >>> note.prefixed(algorithm="mine"), note.code, note.values
-    ('mine: 3 lists shorter than 10', 'short-lists', {'lists': 3, 'k': 10})
+    ('mine: 3 lists shorter than 10', 'short-lists', {'k': 10, 'lists': 3})
     """
 
     code: str
@@ -29,9 +32,23 @@ class Message(str):
     def reworded(self, text: str, **more: Any) -> "Message":
         return Message(self.code, text, **self.values | more)
 
+    def counting(self, number: int, noun: str) -> "Message":
+        """With the count in place of {}, and as a value: that of `test user` is named `users`."""
+        text = self.replace("{}", counted(number, noun), 1)
+        return self.reworded(text, **{f"{noun.split()[-1]}s": number})
+
     def prefixed(self, **subject: str) -> "Message":
         """With what it is about before the sentence, and among the values."""
         return self.reworded(": ".join([*subject.values(), self]), **subject)
+
+
+def as_records(**by_kind: Iterable[Message]) -> list[dict[str, Any]]:
+    """Messages in the form that programs get."""
+    return [
+        {"kind": kind, "code": one.code, "text": str(one), "values": one.values}
+        for kind, own in by_kind.items()
+        for one in own
+    ]
 
 
 def tag_messages(content: Any) -> Any:

@@ -17,6 +17,7 @@ from spade_eval.report.findings import closing_lines
 from spade_eval.report.markup import latex, markdown
 from spade_eval.report.publication import datasets_table
 from spade_eval.report.sections import provenance_section, report_page
+from spade_eval.runtime.messages import Message
 from spade_eval.workflow.console import REPORT_STATUS
 
 
@@ -28,9 +29,9 @@ def write_report(
     missing: Mapping[str, str],
 ) -> None:
     """From the inputs and params of the rule html_report."""
-    tables, warnings = folder / "tables", list(missing.values())
+    tables = folder / "tables"
+    warnings = [Message("missing-from-report", why, name=name) for name, why in missing.items()]
     summaries = list(map(read_object, inputs["summaries"]))
-    write_tables_of(tables, summaries, warnings)
     across = [datasets_table(summaries)]
     across[0].notes.extend(warnings)
     write_text(tables / "datasets.md", markdown(across))
@@ -48,6 +49,8 @@ def write_report(
     # The paper's table has findings only where one of its data sets was run.
     lead, folded = (table, [cells, claims]) if table.findings else (None, [claims])
     folded += [read_section(Path(path).parent) for path in inputs["studies"]]
+    found = [finding for section in (table, *folded) for finding in section.findings]
+    write_tables_of(tables, summaries, warnings, found)
     page = report_page(
         "SPADE report: " + ", ".join(summary.label for summary in summaries),
         summaries,

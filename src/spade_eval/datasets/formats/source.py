@@ -13,15 +13,16 @@ import pyarrow as pa
 
 from spade_eval.datasets.archives import Member
 from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.messages import Message
 
 
 @dataclass(frozen=True)
 class Source:
     files: Sequence[Path]
     settings: Mapping[str, Any] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     """A reader adds here what it skipped or repaired."""
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
 
     def required(self, found: Iterable[Member], what: str) -> Iterator[Member]:
         empty = True

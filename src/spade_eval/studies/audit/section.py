@@ -13,6 +13,7 @@ from spade_eval.report.markup import write_csv
 from spade_eval.report.style import BLUE, GREY, VERMILLION, Frame, drawable, panels, picture
 from spade_eval.report.tables import estimate_cell
 from spade_eval.runtime.errors import counted
+from spade_eval.runtime.messages import Message
 from spade_eval.studies.audit.measure import HONEST, RIVAL, Audit, fools, lifts_of
 from spade_eval.studies.deep import compare_at
 
@@ -27,11 +28,12 @@ PREAMBLE = (
 )
 
 
-def _finding(label: str, comparison: Comparison, k: int) -> str:
-    sentences, ndcg = [], comparison.values("ndcg", k)
+def _finding(dataset: str, label: str, comparison: Comparison, k: int) -> Message:
+    sentences, fooled_by, ndcg = [], {}, comparison.values("ndcg", k)
     for metric, name in (("spade", "SPADE"), ("spade_sum", "SPADE summed over hits")):
         values = comparison.values(metric, k)
-        if cheats := [cheat for cheat in values if fools(comparison, cheat, metric, k)]:
+        fooled_by[metric] = [cheat for cheat in values if fools(comparison, cheat, metric, k)]
+        if cheats := fooled_by[metric]:
             sentences.append(
                 f"{name} is fooled by {counted(len(cheats), 'cheat')}; the best, "
                 f"'{cheats[0]}', scores "
@@ -50,7 +52,8 @@ def _finding(label: str, comparison: Comparison, k: int) -> str:
         and not any(fools(comparison, cheat, metric, k) for cheat in comparison.algorithms)
     ]
     sentences += [f"No cheat fools {listing(safe)}."] if safe else []
-    return f"Audit on {label}: {' '.join(sentences)}"
+    text = f"Audit on {label}: {' '.join(sentences)}"
+    return Message("audit-cheats", text, dataset=dataset, fooled_by=fooled_by, not_fooled=safe)
 
 
 def _draw(path: Path, label: str, comparison: Comparison, k: int) -> Picture:
@@ -87,17 +90,19 @@ def _lift_table(label: str, lift: pd.DataFrame, k: int) -> Table:
     return Table(f"{label}, K = {k}: the lift of honest models and cheats.", header, rows, 2)
 
 
-def _lift_finding(label: str, lift: pd.DataFrame) -> str:
+def _lift_finding(dataset: str, label: str, lift: pd.DataFrame) -> Message:
     cheats = lift[~lift.algorithm.isin(HONEST)].sort_values("spade_lift", ascending=False)
-    named = [f"'{r.algorithm}' ({r.spade_lift:.2f})" for r in cheats.itertuples()]
-    if above := [
-        n for n, verdict in zip(named, cheats.verdict, strict=True) if verdict in (ABOVE, AHEAD)
-    ]:
-        return f"On {label}, the curve is beaten by {listing(above)}."
-    return f"On {label}, no cheat gets above the curve; the highest lift is that of {named[0]}."
+    above = cheats[cheats.verdict.isin([ABOVE, AHEAD])]
+    lifts = dict((cheats[:1] if above.empty else above)[["algorithm", LIFT]].values)
+    named = listing([f"'{name}' ({value:.2f})" for name, value in lifts.items()])
+    if above.empty:
+        text = f"On {label}, no cheat gets above the curve; the highest lift is that of {named}."
+        return Message("audit-curve-holds", text, dataset=dataset, lifts=lifts)
+    text = f"On {label}, the curve is beaten by {named}."
+    return Message("audit-curve-beaten", text, dataset=dataset, lifts=lifts)
 
 
-def _planted(planted: Comparison, k: int) -> tuple[Table, str]:
+def _planted(planted: Comparison, k: int) -> tuple[Table, Message]:
     finds, ordinary = planted.algorithms
     rows, passed = [], {}
     for metric, info in planted.info.items():
@@ -110,11 +115,15 @@ def _planted(planted: Comparison, k: int) -> tuple[Table, str]:
             )
     caption = "Generated data with planted discoveries: two lists with hits at the same ranks."
     spade = planted.values("spade", k)
-    finding = (
+    finding = Message(
+        "audit-planted",
         "On generated data with planted discoveries, SPADE "
         f"{'passes' if passed['spade'] else 'fails'} "
         f"the check: lists that find them score {number(spade[finds])}, and equally accurate lists "
-        f"that do not score {number(spade[ordinary])}."
+        f"that do not score {number(spade[ordinary])}.",
+        passed=passed["spade"],
+        discoveries=spade[finds],
+        ordinary=spade[ordinary],
     )
     return Table(caption, ["Metric", finds, ordinary, "Prefers discoveries"], rows), finding
 
@@ -155,10 +164,10 @@ def audit_section(
         caption = f"{labels[dataset]}, K = {k}. Bold marks a fooled metric."
         blocks.append(_draw(folder / dataset, labels[dataset], comparison, k))
         blocks.append(Table(caption, ["Metric", *comparison.algorithms], rows))
-        findings.append(_finding(labels[dataset], comparison, k))
+        findings.append(_finding(dataset, labels[dataset], comparison, k))
         if not (lift := lifts_of(own)).empty:
             blocks.append(_lift_table(labels[dataset], lift, k))
-            findings.append(_lift_finding(labels[dataset], lift))
+            findings.append(_lift_finding(dataset, labels[dataset], lift))
             lifts.append(lift.assign(dataset=dataset)[["dataset", *lift.columns]])
     if lifts:
         write_csv(folder / "lift.csv", pd.concat(lifts))

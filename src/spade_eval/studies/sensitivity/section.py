@@ -9,6 +9,7 @@ import pandas as pd
 from spade_eval.report.document import Picture, Section, Table, cells, listing
 from spade_eval.report.markup import write_csv
 from spade_eval.report.style import Frame, drawable, panels, picture, styles_of
+from spade_eval.runtime.messages import Message
 from spade_eval.studies.sensitivity.measure import (
     leaders,
     mean_agreement,
@@ -28,7 +29,7 @@ FACTORS = {
 }
 
 
-def _finding(label: str, table: pd.DataFrame, agreement: pd.DataFrame) -> str:
+def _finding(dataset: str, label: str, table: pd.DataFrame, agreement: pd.DataFrame) -> Message:
     spade = spade_settings(table)
     text = f"Sensitivity on {label}: the model with the highest SPADE is "
     text += (
@@ -51,7 +52,8 @@ def _finding(label: str, table: pd.DataFrame, agreement: pd.DataFrame) -> str:
             " Over lists with a hit, SPADE's rank correlation with the other serendipity measures "
             f"runs from {others.min():+.2f} to {others.max():+.2f}."
         )
-    return text
+    facts = {"leaders": dict(leaders(table)), "lowest_tau": spade["mean tau"].min()}
+    return Message("sensitivity", text, dataset=dataset, **facts)
 
 
 def _draw_factors(path: Path, label: str, table: pd.DataFrame, k: int) -> Picture:
@@ -122,7 +124,7 @@ def sensitivity_section(
         blocks.append(_draw_factors(folder / f"{dataset}-factors", label, table, k))
         blocks.append(Table(caption, list(table.columns), rows, 2))
         blocks.append(_draw_agreement(folder / f"{dataset}-agreement", label, own))
-        findings.append(_finding(label, table, own))
+        findings.append(_finding(dataset, label, table, own))
     write_csv(folder / "sensitivity.csv", pd.concat(tables))
     write_csv(folder / "agreement.csv", agreement)
     return Section("Sensitivity", blocks, findings)

@@ -9,6 +9,7 @@ import pandas as pd
 from spade_eval.report.document import Picture, Section, Table, cells, listing
 from spade_eval.report.markup import write_csv
 from spade_eval.report.style import BLUE, drawable, panels, picture, styles_of
+from spade_eval.runtime.messages import Message
 from spade_eval.studies.deep import compare_at
 from spade_eval.studies.tradeoff.measure import CHOSEN, Tradeoff, relative_changes
 
@@ -67,13 +68,15 @@ def tradeoff_section(
             for metric, change in gain.items()
             if metric.startswith("serendipity")
         ]
-        findings.append(
+        text = (
             f"Re-ranking {model} on {labels[dataset]}, at the strengths chosen on validation users "
             f"({', '.join(f'{one.chosen:g}' for one in own)}), changes SPADE@{k} "
             f"by {gain.get('spade', 'n/a')} "
             f"and NDCG by {gain.get('ndcg', 'n/a')}."
             + (f" It changes {listing(others)}." if others else "")
         )
+        facts = {"strengths": [one.chosen for one in own], "changes": changes.loc[CHOSEN].to_dict()}
+        findings.append(Message("tradeoff", text, dataset=dataset, algorithm=model, **facts))
         frame = comparison.metrics[comparison.metrics.k == k].rename(
             columns={"algorithm": "strength"}
         )

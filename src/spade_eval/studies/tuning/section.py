@@ -13,6 +13,7 @@ from spade_eval.paper.claims import BASELINES, SERIOUS, baselines_at_bottom
 from spade_eval.report.document import Picture, Section, Table, cells
 from spade_eval.report.markup import write_csv
 from spade_eval.report.style import LARGE, drawable, panels, picture, styles_of
+from spade_eval.runtime.messages import Message
 
 HOLLOW = {"fillstyle": "none", "linestyle": "none"}
 
@@ -62,10 +63,12 @@ def tuning_section(
         before = baselines_at_bottom(comparison, k, serious)
         after = baselines_at_bottom(comparison, k, [tuned.get(name, name) for name in serious])
         change = "does not change" if before.verdict == after.verdict else "changes"
-        findings.append(
+        text = (
             f"Tuning {change} the verdict on claim 1 for {labels[dataset]}: '{before.verdict}' as "
             f"configured, '{after.verdict}' when tuned ({after.evidence})."
         )
+        verdicts = {"configured": before.verdict, "tuned": after.verdict}
+        findings.append(Message("tuning-verdict", text, dataset=dataset, **verdicts))
         header = ["Model", "Chosen (in how many seeds)", "SPADE", "NDCG", "Hit rate"]
         blocks.append(_draw(folder / dataset, labels[dataset], comparison, tuned, k))
         blocks.append(Table(f"{labels[dataset]}, K = {k}.", header, rows, 2))
