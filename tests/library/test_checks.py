@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from support import build, generated
+from support.messages import list_warnings, said
 from support.results import comparison
 
 from spade_eval import SpadeOptions, evaluate
@@ -35,8 +36,8 @@ def among(candidates, k=10):
 
 
 def sampled(negatives):
-    lots = np.random.default_rng(0).random(SPLIT.test.shape) - SPLIT.test.toarray()
-    return lots < negatives / len(SPLIT.items)
+    draws = np.random.default_rng(0).random(SPLIT.test.shape) - SPLIT.test.toarray()
+    return draws < negatives / len(SPLIT.items)
 
 
 def shifted():
@@ -45,18 +46,18 @@ def shifted():
 
 
 @pytest.mark.parametrize(
-    ("broken", "cause"),
+    ("broken", "code"),
     [
-        (lambda: among(sampled(0)), "only the test pairs were scored"),
-        (lambda: among(sampled(2)), "only the test pairs were scored"),
-        (lambda: among(sampled(30)), "among a sample of candidates"),
-        (shifted, "internal indices"),
+        (lambda: among(sampled(0)), "only-test-items"),
+        (lambda: among(sampled(2)), "short-lists-hold-all-test-items"),
+        (lambda: among(sampled(30)), "sampled-candidates"),
+        (shifted, "near-random"),
     ],
 )
-def test_broken_lists_are_named_and_never_the_best(broken, cause):
+def test_broken_lists_are_named_and_never_the_best(broken, code):
     result = checked(mine=broken())
     assert list(result.summary.checks.suspects) == ["mine"]
-    assert "mine" in result.warnings[0] and cause in result.warnings[0]
+    assert list_warnings(result) == [(code, "mine")]
     assert repr(result).startswith("Warning: ")
     assert result.summary.winner("ndcg") == "ease"
     assert "mine" not in " ".join(result.findings)
@@ -67,12 +68,12 @@ def test_leaked_lists_fail_the_gate(k):
     recs = generated.recs("ease") | {"mine": among(sampled(0))}
     result = evaluate(**generated.frames(), recs=recs, k=k, metrics=METRICS, gate="ease")
     assert (result.passed, result.gate.worse.any()) == (False, False)
-    assert result.findings[0].startswith("mine fails against EASE. A check doubts its lists")
+    assert said(result, "gate-failed")[0]["doubted"]
 
 
 def test_two_users_are_enough_to_see_that_only_test_pairs_were_scored():
     test, history = {"v": "bc", "w": "cd"}, {"v": "e", "w": "a"}
-    assert "only the test pairs" in build.score(test, test, history=history).warnings[0]
+    assert said(build.score(test, test, history=history), "only-test-items")[0]["share"] == 1
     assert not build.score(test, {"v": "ba", "w": "cd"}, history=history).warnings
 
 
@@ -117,7 +118,8 @@ def test_a_model_below_popularity_is_said_to_be_so():
     lists = generated.recs("popularity")["popularity"]
     recs = {"partial": lists[lists.user.astype(int) % 4 > 0]}
     found = evaluate(**generated.frames(), recs=recs, k=10, metrics=["ndcg"])
-    assert "partial is significantly below Popularity in NDCG." in found.findings
+    [finding] = said(found, "against-baselines")
+    assert finding["below"] == [{"metric": "ndcg", "baseline": "popularity", "models": ["partial"]}]
 
 
 @pytest.mark.parametrize("aggregate", ["mean", "sum"])

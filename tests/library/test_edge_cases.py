@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.build import EXAMPLE, frame, ranked, score
+from support.messages import said
 
 from spade_eval import InputError, evaluate
 
@@ -11,7 +12,7 @@ from spade_eval import InputError, evaluate
 def test_a_user_without_a_list_scores_zero():
     result = score({"v": "a", "w": "b"}, {"v": "a"}, k=1)
     assert [result.value("m", metric) for metric in ("precision", "recall", "ndcg")] == [0.5] * 3
-    assert "m: 1 test user without a list, scored 0" in result.notes
+    assert said(result, "no-list") == [{"users": 1, "algorithm": "m"}]
     n_users = result.metrics.set_index("metric").n_users
     assert (n_users["ndcg"], n_users["novelty"]) == (2, 1)
 
@@ -22,7 +23,7 @@ def test_a_user_without_test_items_is_ignored():
         1,
         1,
     ]
-    assert "m: ignored 1 user with a list but no test item" in result.notes
+    assert said(result, "list-without-test") == [{"users": 1, "algorithm": "m"}]
 
 
 def test_padding_is_not_an_item():
@@ -33,7 +34,7 @@ def test_a_short_list_is_divided_by_k():
     result = score({"v": "b"}, {"v": "ab"}, k=5)
     assert result.value("m", "ndcg") == pytest.approx(0.6309, abs=1e-4)
     assert result.value("m", "precision") == 0.2
-    assert "m: 1 list shorter than 5" in result.notes
+    assert said(result, "short-lists") == [{"lists": 1, "k": 5, "algorithm": "m"}]
 
 
 def test_the_ideal_list_is_cut_at_k():
@@ -44,13 +45,13 @@ def test_the_ideal_list_is_cut_at_k():
 def test_repeated_pairs_count_once():
     result = score({"v": "aab"}, {"v": "a"}, train={"t": "aab", "s": "b"}, k=1)
     assert (result.value("m", "recall"), result.value("m", "novelty")) == (0.5, 1)
-    assert "test: 1 repeated pair counted once" in result.notes
+    assert {"pairs": 1, "source": "test"} in said(result, "repeated-pairs")
 
 
 def test_a_repeated_list_item_is_removed():
     result = score({"v": "b"}, {"v": "aab"}, k=2)
     assert result.value("m", "mrr") == 0.5
-    assert "m: removed 1 repeated item from the lists" in result.notes
+    assert said(result, "repeated-items-removed") == [{"items": 1, "algorithm": "m"}]
 
 
 @pytest.mark.parametrize("seven", [7, 7.0])
@@ -88,14 +89,14 @@ def test_a_few_unknown_items_keep_their_rank():
     result = score({"v": "b", "w": "c"}, {"v": "az", "w": "bc"}, train={"t": "abc", "s": "a"}, k=2)
     assert (result.value("m", "coverage"), result.value("m", "precision")) == (1, 0.25)
     assert result.per_user.query("user == 'v' and k == 2").novelty.item() == 0
-    assert "m: 1 listed item outside the catalogue, counted as misses" in result.notes
+    assert said(result, "unknown-items") == [{"items": 1, "algorithm": "m"}]
     assert score({"v": "b"}, {"v": "zbc"}, k=2).value("m", "mrr") == 0.5
 
 
 def test_history_is_removed_before_the_cut():
     result = score({"v": "b"}, {"v": "ab"}, history={"v": "a"}, k=1)
     assert result.value("m", "precision") == 1
-    assert "m: removed 1 history item from the lists" in result.notes
+    assert said(result, "history-items-removed") == [{"items": 1, "algorithm": "m"}]
     by_score = frame({"v": "dcba"}).assign(score=[1, 2, 3, 4])
     assert score({"v": "cd"}, by_score, history={"v": "ab"}, k=2).value("m", "precision") == 1
 
@@ -117,7 +118,7 @@ def test_a_user_without_a_plane_is_left_out_of_spade_alone(history):
     assert at_3.value["spade"] == at_3.value["hit_distance"] == pytest.approx(5 / 12)
     assert (at_3.n_users["spade"], at_3.n_users["ndcg"]) == (1, 2)
     assert list(result.summary.top_hits.user) == ["v", "v"]
-    assert [note for note in result.notes if note.startswith("1 test user without a plane")]
+    assert said(result, "no-usable-history") == [{"users": 1}]
 
 
 def test_without_any_plane_there_is_no_spade_but_a_report(tmp_path):
@@ -166,7 +167,7 @@ def test_bad_lists(columns, message):
 def test_gaps_in_ranks_are_closed_and_reported():
     result = score({"v": "b"}, frame({"v": "ab"}).assign(rank=[0, 7]), k=2)
     assert result.value("m", "mrr") == 0.5
-    assert "m: closed gaps in the ranks of 1 list" in result.notes
+    assert said(result, "rank-gaps-closed") == [{"lists": 1, "algorithm": "m"}]
 
 
 def test_lists_named_popularity_do_not_replace_the_default_primitive():
@@ -179,7 +180,7 @@ def test_lists_named_popularity_do_not_replace_the_default_primitive():
 def test_ranks_decide_over_scores_and_that_is_reported():
     result = score({"v": "a"}, ranked({"v": "ab"}).assign(score=[1, 2]), k=1)
     assert result.value("m", "precision") == 1
-    assert "m: ranks and scores disagree in 1 list; the ranks decide" in result.notes
+    assert said(result, "ranks-against-scores") == [{"lists": 1, "algorithm": "m"}]
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_a_name_among_the_lists_serves_that_call_alone():
 
 def test_a_model_object_is_a_reference():
     result = evaluate(**generated.frames(), recs={"m": EASE_LISTS}, reference=EASE(l2=30))
-    assert "EASE with l2 30" in result.findings[0]
+    assert result.summary.settings["Reference of the lift"] == "EASE with l2 30"
 
 
 def test_split_log_takes_the_workflows_steps():

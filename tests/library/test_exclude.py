@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import build, generated
+from support.messages import said
 
 from spade_eval import File, InputError, Layout, evaluate
 from spade_eval.cli.main import main
@@ -39,7 +40,7 @@ def test_excluded_items_leave_the_lists_before_the_cut(exclude):
     assert result.value("m", "ndcg") == 1
     # The distances of c and b in the example of docs/metrics.md, whose front holds a.
     assert result.value("m", "spade") == pytest.approx((1 / 2 + 1 / 3) / 2)
-    assert "m: removed 2 excluded items from the lists" in result.notes
+    assert said(result, "excluded-items-removed") == [{"items": 2, "algorithm": "m"}]
 
 
 @pytest.mark.parametrize("text", ["item\na\nx\n", '\ufeff"Item ID"\r\n\r\n"a"\r\nx', "a\nx\n"])
@@ -47,14 +48,14 @@ def test_a_file_of_one_column_excludes_for_every_user(tmp_path, text):
     (tmp_path / "out.csv").write_bytes(text.encode())
     result = ann(File(tmp_path / "out.csv", header="tem" in text), k=2)
     assert result.value("m", "ndcg") == 1
-    assert "exclude: 1 known item, for every user" in result.notes
+    assert said(result, "exclude-items") == [{"items": 1}]
 
 
 def test_excluded_pairs_leave_test_and_are_counted():
     test, history = {"v": "bc", "w": "d"}, {"v": "e", "w": "e"}
     result = build.score(test, {"v": "cb"}, history=history, exclude=["c", "d"], k=1)
     assert result.value("m", "recall") == 1
-    assert "test: dropped 2 excluded pairs, and 1 user who had no other" in result.notes
+    assert said(result, "excluded-test-pairs-dropped") == [{"pairs": 2, "users": 1}]
     with pytest.raises(InputError, match="every test pair is excluded"):
         ann(["b", "c"])
 
@@ -133,7 +134,7 @@ def test_met_items_are_not_skipped_where_users_come_back_to_them():
         **frames, recs=generated.recs("random"), threshold=4, baselines=["ease"], **QUICK
     )
     assert result.value("ease", "ndcg") == expected
-    assert any("built-in models may list" in note for note in result.notes)
+    assert said(result, "non-positives-allowed")
 
 
 @pytest.mark.parametrize(

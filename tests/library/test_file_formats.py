@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 from support.build import frame
 from support.files import FILES, NDCG, TRAIN, score_here, write
+from support.messages import said
 
 from spade_eval import File, InputError, Layout, evaluate
 from spade_eval.api.baselines import Baselines
@@ -239,7 +240,7 @@ def test_guests_are_dropped_from_a_log(folder, guest):
     write(folder, {"log.csv": f"customer,sku\n1,a\n{guest},b\n2,c\n{guest},c\n"})
     rows, source = read_log(path="log.csv")
     assert rows.values.tolist() == [["1", "a"], ["2", "c"]]
-    assert source.notes[1].startswith("the log: dropped 2 rows without a user id")
+    assert source.notes[1].values == {"source": "the log", "rows": 2, "column": "user"}
 
 
 def test_the_roles_in_a_logs_header(folder):
@@ -259,7 +260,7 @@ def test_groups(folder):
     by_user = import_groups({"u1": ["new", "paying"], "u2": ["paying"]}, found.split, Layout())
     for groups in (found.groups, by_user):
         assert {name: flags.tolist() for name, flags in groups.items()} == expected
-    assert loaded(groups={"u1": "new"}).notes[-1] == "1 test user in no group"
+    assert said(loaded(groups={"u1": "new"}).notes, "users-in-no-group") == [{"users": 1}]
     with pytest.raises(InputError, match="puts no test user in a group"):
         loaded(groups={"x": "new"})
 
@@ -269,6 +270,6 @@ def test_seen_pairs_are_dropped_only_if_asked(folder):
     with pytest.raises(InputError, match="--drop-seen"):
         loaded()
     assert_clean(found := loaded(drop_seen=True))
-    assert found.notes[2:] == ["test: dropped 2 pairs that the user already had"]
+    assert said(found.notes, "seen-test-pairs-dropped") == [{"pairs": 2}]
     words = ["--train", "train.csv", "--test", "test.csv", "--recs", "m=recs.csv", "--drop-seen"]
     assert score_here(words) == {"m": NDCG}

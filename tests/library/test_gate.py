@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from support import generated
+from support.messages import said
 
 from spade_eval import InputError, evaluate
 from spade_eval.analysis.change import changes
@@ -110,8 +111,8 @@ def test_random_items_for_one_segment_fail_and_it_is_named():
     assert scored(recs=recs, gate="ease", tolerance=loose).passed
     result = scored(recs=recs, gate="ease", tolerance=loose, groups=groups)
     assert result.verdicts == {"new": "fail"}
-    assert "in the group Norway" in result.findings[0]
-    assert result.findings[1].startswith("By group, new is significantly worse than EASE in Norway")
+    assert said(result, "gate-failed")[0]["groups"] == ["Norway"]
+    assert said(result, "worse-in-groups")[0]["changes"][0]["group"] == "Norway"
     assert result.summary.gate.groups.group[0] == "Norway"
 
 
@@ -120,9 +121,7 @@ def test_users_without_a_list_fail_even_where_they_had_no_hit():
     missed = hits.user[hits.ndcg == 0]
     result = scored(recs=generated.recs("ease") | {"new": mixed(missed, None)}, gate="ease")
     assert list(result.gate.change) == [0, 0] and not result.passed
-    assert (
-        f"no list for {len(missed) / len(hits):.1%} of the baseline's users" in result.findings[0]
-    )
+    assert said(result, "gate-failed")[0]["unserved"] == pytest.approx(len(missed) / len(hits))
 
 
 def test_a_small_group_without_lists_fails_and_scattered_gaps_do_not():
@@ -134,7 +133,8 @@ def test_a_small_group_without_lists_fails_and_scattered_gaps_do_not():
             recs=recs, gate="ease", groups=groups, gate_on="hit_rate", tolerance={"hit_rate": 0.9}
         )
         assert result.verdicts == {"new": verdict}
-        assert ("without a list in the group Belgium" in result.findings[0]) == (verdict == "fail")
+        [stated] = said(result, f"gate-{verdict}ed")
+        assert stated["unserved_groups"] == ["Belgium"] * (verdict == "fail")
 
 
 def test_an_inconclusive_verdict_never_asks_for_fewer_users():
@@ -149,7 +149,7 @@ def test_a_gate_on_spade_alone_says_whom_it_leaves_out():
     result = evaluate(
         **frames, recs=recs | {"new": recs["ease"]}, gate="ease", gate_on="spade", lift=False
     )
-    assert "leave out 3 test users" in result.findings[0]
+    assert said(result, "gate-passed")[0]["unjudged"] == 3
 
 
 def test_each_candidate_has_its_verdict_and_the_page_opens_with_them(tmp_path):
@@ -157,7 +157,7 @@ def test_each_candidate_has_its_verdict_and_the_page_opens_with_them(tmp_path):
     recs["near"] = mixed(generated.halves().user[:3], "userknn")
     result = scored(recs=recs, gate="ease", baselines="popularity")
     assert result.verdicts == {"random": "fail", "same": "pass", "near": "inconclusive"}
-    assert "test users would settle it" in result.findings[2]
+    assert said(result, "gate-inconclusive")[0]["users_needed"] > 0
     page = result.save(tmp_path).read_text().partition("</h1>")[2]
     gate, rest = page.split("</section>")
     assert all(f"<b>{word}.</b>" in gate for word in ("Fail", "Pass", "Inconclusive"))

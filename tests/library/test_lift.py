@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import build, generated
+from support.messages import said
 
 from spade_eval import InputError, SpadeOptions, evaluate
 from spade_eval.analysis.assessment import SeedResult, summarise
@@ -167,9 +168,9 @@ def test_a_short_reference_list_goes_on_with_popular_items():
     cut = deep[(deep["rank"] < 3) | (deep.user > deep.user.iloc[40 * 30 * K - 1])]
     whole, short = lifted(recs, reference=deep), lifted(recs, reference=cut)
     assert short.lift.equals(whole.lift)
-    assert "reference: 40 lists shorter than 30, filled up with popular items" in short.notes
+    assert said(short, "reference-lists-filled") == [{"lists": 40}]
 
 
 def test_there_is_no_lift_past_k_100():
     result = build.score({"v": "bc"}, {"v": "acb"}, history={"v": "e"}, k=101, table_k=101)
-    assert "spade_lift was not computed, as it is defined up to K = 100" in result.notes
+    assert said(result, "not-computed") == [{"metric": "spade_lift"}]

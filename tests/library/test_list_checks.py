@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
 from support import build
+from support.messages import list_warnings, said
 
 from spade_eval import File, evaluate
 from spade_eval.core.head_tail_hits import Ends
@@ -48,10 +49,6 @@ def scored(lists, test=HELD_OUT, **settings):
     return evaluate(train=train, test=test, recs=lists, **settings)
 
 
-def about_lists(result):
-    return [text for text in result.warnings if not text.startswith("Raw SPADE")]
-
-
 def as_distances(depth):
     items = top(ease(), depth)
     return table(items, score=1 - np.take_along_axis(ease(), items, axis=1).ravel())
@@ -60,8 +57,7 @@ def as_distances(depth):
 @pytest.mark.parametrize(("depth", "metric"), [(30, "spade"), (30, "recall"), (100, "spade")])
 def test_a_score_that_is_a_distance_puts_the_lists_in_doubt(depth, metric):
     result = scored({"mine": as_distances(depth)}, metrics=[metric], k=10)
-    [warning] = about_lists(result)
-    assert "in doubt" in warning and "the score is a distance" in warning
+    assert list_warnings(result) == [("lists-reversed", "mine")]
 
 
 def test_the_ends_are_counted_before_the_cut_and_are_stored_with_the_lists(tmp_path):
@@ -77,8 +73,7 @@ def test_the_ends_are_counted_before_the_cut_and_are_stored_with_the_lists(tmp_p
 def test_lists_of_other_users_are_in_doubt():
     lists = table(top(ease()))
     result = scored({"right": lists, "shifted": lists.assign(user=(lists.user + 1) % USERS)})
-    [warning] = about_lists(result)
-    assert "shifted are in doubt" in warning and "belong to other users" in warning
+    assert list_warnings(result) == [("lists-of-other-users", "shifted")]
 
 
 def test_honest_lists_that_are_weak_or_put_their_likeliest_items_last_raise_no_alarm():
@@ -96,7 +91,7 @@ def test_honest_lists_that_are_weak_or_put_their_likeliest_items_last_raise_no_a
         "popular": top(COUNTS),
         "popular and noisy": top(np.log(COUNTS + 1) + 0.2 * random.gumbel(size=PAIRS.shape)),
     }
-    assert not about_lists(scored({name: table(items) for name, items in lists.items()}))
+    assert not list_warnings(scored({name: table(items) for name, items in lists.items()}))
 
 
 def leaked(test):
@@ -107,31 +102,30 @@ def leaked(test):
 
 def test_a_model_far_ahead_of_the_reference_on_a_random_split_gets_a_warning():
     result = scored({"mine": leaked(HELD_OUT), "honest": table(top(ease()))}, lift=True)
-    [warning] = about_lists(result)
-    assert warning.startswith("mine has") and "fitted on the test pairs" in warning
-    assert "lift means nothing" in result.findings[0]
+    assert list_warnings(result) == [("too-accurate", "mine")]
+    assert list(said(result, "lift")[0]["far_ahead"]) == ["mine"]
 
 
 def test_where_time_could_explain_the_lead_there_is_only_a_finding():
     result = scored({"mine": leaked(LATE)}, LATE, lift=True)
-    assert not about_lists(result)
-    assert "fitted on the test pairs" in result.findings[0]
+    assert not list_warnings(result)
+    assert list(said(result, "lift")[0]["far_ahead"]) == ["mine"]
 
 
 def test_a_lead_over_a_weak_reference_is_no_sign():
     result = scored({"mine": table(top(ease()))}, lift=True, reference="popularity")
-    assert not about_lists(result) and "test pairs" not in result.findings[0]
+    assert not list_warnings(result) and not said(result, "lift")[0]["far_ahead"]
 
 
 @pytest.mark.parametrize("served", [3, 50, 200])
 def test_missing_lists_are_named_as_such(served):
     result = scored({"mine": table(top(ease())).query(f"user < {served}")})
-    [warning] = about_lists(result)
+    assert list_warnings(result) == [("most-users-without-list", "mine")]
     share = HELD_OUT[served:].any(axis=1).sum() / HELD_OUT.any(axis=1).sum()
-    assert f"no list for {share:.0%} of the test users" in warning
+    assert said(result, "most-users-without-list")[0]["share"] == pytest.approx(share)
 
 
 def test_wrong_ids_still_show_among_few_lists():
     lists = table(top(ease())).query("user < 200")
     result = scored({"mine": lists.assign(item=ITEMS - 1 - lists.item)})
-    assert len(warnings := about_lists(result)) == 2 and "in doubt" in warnings[0]
+    assert list_warnings(result) == [("near-random", "mine"), ("most-users-without-list", "mine")]

@@ -1,10 +1,14 @@
 """Warnings, findings and notes keep their codes and values wherever they go."""
 
+import json
 import pickle
+import re
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
+from support.build import score
 
 from spade_eval.core.masks import Masks
 from spade_eval.core.objects import read_object, write_object
@@ -12,6 +16,7 @@ from spade_eval.core.store import read_details, write_tables
 from spade_eval.records.atomic import read_json, write_json
 from spade_eval.report.document import Section, read_section, write_section
 from spade_eval.runtime.messages import Message
+from spade_eval.workflow.code import PACKAGE
 
 
 def through_json(path, message):
@@ -46,3 +51,30 @@ def test_a_message_comes_back_from_storage_as_it_was(tmp_path, through):
     back = through(tmp_path / "stored", Message("some-code", "3 rows", **values))
     assert (back, back.code) == ("3 rows", "some-code")
     assert back.values == {"rows": 3, "share": None, "text": ["{é}"], "code": {"a": 0.5}}
+
+
+def test_the_docs_list_every_code_and_no_other():
+    made = r'Message\(\s*"([^"]+)"'
+    in_source = {c for path in PACKAGE.rglob("*.py") for c in re.findall(made, path.read_text())}
+    tables = re.findall(r"^\|.*", (PACKAGE.parents[1] / "docs/messages.md").read_text(), re.M)
+    cells = [
+        row.split("|")[1 if row.startswith("| `") and row.count("|") > 3 else 2] for row in tables
+    ]
+    assert set(re.findall(r"`([a-z-]+)`", " ".join(cells))) == in_source
+
+
+def test_python_the_json_and_the_folder_give_the_same_messages(tmp_path):
+    result = score({"v": "b", "w": "c"}, {"v": "bz"}, history={"v": "e", "w": "a"}, k=3, lift=False)
+    assert {
+        "kind": "note",
+        "code": "short-lists",
+        "text": "m: 1 list shorter than 3",
+        "values": {"k": 3, "lists": 1, "algorithm": "m"},
+    } in result.messages
+    assert json.loads(result.to_json())["messages"] == result.messages
+    stored = pd.read_csv(
+        result.save(tmp_path).with_name("messages.csv"), converters={3: json.loads}
+    )
+    assert stored.to_dict("records") == result.messages
+    sentences = [*result.warnings, *result.findings, *result.notes]
+    assert sentences == list(stored.text) and {type(text) for text in sentences} == {str}

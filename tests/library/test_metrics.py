@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import ndcg_score
 from support import build, literal
+from support.messages import said
 from support.project import ROOT
 
 from spade_eval import File, InputError, SpadeOptions, evaluate, set_report
@@ -120,7 +121,7 @@ def test_sum_and_the_fitted_variant_on_request():
 def test_a_metric_without_its_input_is_not_computed():
     result = build.score({"v": "b"}, {"v": "ab"}, history={"v": "e"}, k=2)
     assert not {"serendipity_gain", "serendipity_content"} & set(result.metrics.metric)
-    assert "m: serendipity_gain was not computed, as the lists have no scores" in result.notes
+    assert {"metric": "serendipity_gain", "algorithm": "m"} in said(result, "not-computed")
     with pytest.raises(InputError, match="no item features"):
         result.value("m", "content_distance")
 
@@ -132,7 +133,7 @@ def test_the_category_baseline_is_a_set():
     )
     assert result.value("m", "unexpectedness") == 2 / 4
     assert result.value("m", "serendipity") == 1 / 4
-    assert "m: 1 listed item without features" in result.notes
+    assert said(result, "no-features") == [{"items": 1, "algorithm": "m"}]
     assert "primitivity" not in set(result.metrics.metric)
     assert result.summary.settings["Primitive model"] == "category"
 

@@ -24,4 +24,4 @@ def test_only_known_counts_are_compared(official, verified, accepted, noted):
 
 def test_the_note_gives_both_counts():
     [note] = compare_with_official({"raw": RAW}, {"users": 94057})
-    assert "(1,000 users; expected 94,057 users)" in note
+    assert note.values == {"found": RAW, "expected": {"users": 94057}}

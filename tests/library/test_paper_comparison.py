@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from support.config import shipped
 from support.figures import captured
+from support.messages import said
 from support.results import summary
 
 from spade_eval.models.registry import GRIDS
@@ -177,9 +178,9 @@ def test_the_papers_table(mixed):
     assert "impressions is clicked, not shown" in " ".join(table.notes)
     assert reason == "Netflix is missing: no network"
     assert not any(cell.bold for row in table.rows for cell in row)
-    assert lead.findings[0] == "Reproduced from the paper: none of its values."
+    assert said(lead.findings, "paper-reproduced") == [{"agrees": []}]
     assert "Not reproduced: all 6 SPADE values on CiteULike and ML-1M; Random's" in lead.findings[1]
-    assert "is undecided (without slim and itemknn) on ML-1M" in lead.findings[2]
+    assert lead.findings[2].values["verdicts"]["ml-1m"] == "undecided (without slim and itemknn)"
     assert [len(section.findings) for section in (lead, *details)] == [3, 0, 0]
     frame = pd.read_csv(folder / "t" / "paper_table.csv", index_col=["dataset", "reading"])
     assert frame.ease_spade["citeulike"].tolist() == pytest.approx([0.406, 0.0406, 0.203])

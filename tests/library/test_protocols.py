@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.build import as_sets, pairs
+from support.messages import said
 
 from spade_eval import InputError
 from spade_eval.core.store import pair_tables, write_tables
@@ -108,7 +109,7 @@ def test_leave_last_out(tmp_path):
         )
         write_tables(tmp_path / "log", [pa.table(columns)])
         core = prepare(tmp_path / "log", threshold=4, core=1, last_out=True)
-        assert "1 user with several latest items; the seed draws one" in core.notes
+        assert said(core.notes, "tied-latest-items") == [{"users": 1}]
         stored = (t for name, own in core.parts.items() for t in pair_tables(own, part=name))
         write_tables(tmp_path / "core", stored)
         drawn = (split_for_seed(read_parts(tmp_path / "core"), seed)[0] for seed in range(12))

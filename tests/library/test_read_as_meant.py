@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from support.messages import codes, said
 from support.shop import METRICS, NDCG, RECS, ROWS, TEST, TOP, TRAIN, WAYS, in_python, place
 
 from spade_eval import InputError, evaluate
@@ -271,30 +272,34 @@ def test_facts_about_users_and_items_are_ignored_without_a_question():
     rows = rows.assign(plays=np.arange(len(rows)) % 4 + 1, transaction=np.arange(len(rows)) % 3 + 1)
     result, notes = in_python(place({"train.csv": rows.to_csv(index=False)}), {}, {})
     assert result.value("m", "ndcg", 3) == NDCG
-    assert "train: user = user, item = item; ignored is_new, kind, plays, transaction" in notes
+    assert said(notes, "columns-read")[0]["ignored"] == ["is_new", "kind", "plays", "transaction"]
 
 
 def test_missing_ids_are_counted_and_an_item_may_be_called_na(read):
     notes = read({"train.csv": f"{TRAIN}NA,20\n,20\n2,\\N\n2,x\n4,NA\n"})[1]
-    assert "train: dropped 2 rows without a user id ('NA')" in notes
-    assert "train: dropped 1 row without an item id ('\\N')" in notes
+    assert said(notes, "missing-ids-dropped") == [
+        {"source": "train", "rows": 2, "column": "user"},
+        {"source": "train", "rows": 1, "column": "item"},
+    ]
 
 
 def test_the_events_that_do_not_count_are_named(read):
     notes = read({"test.csv": EVENTS}, {"columns": {"relevance": "what"}, "positive": "buy"})[1]
-    assert "test: dropped 4 rows in which 'what' is 'view', 'Cart'" in notes
+    assert said(notes, "other-events-dropped") == [
+        {"source": "test", "rows": 4, "events": ["view", "Cart"]}
+    ]
 
 
 def test_grades_are_said_to_be_made_binary(read):
     result, notes = read({"test.csv": "user,item,relevance\n1,3000,1\n3,20,3\n3,40,0\n5,30,2\n"})
     assert result.value("m", "ndcg", 3) == NDCG
-    assert any("test: the grades of 'relevance', from 1 to 3, were made binary" in n for n in notes)
+    assert said(notes, "grades-made-binary") == [{"source": "test", "low": 1, "high": 3}]
 
 
 def test_grades_in_test_are_warned_of_unless_a_threshold_chooses_among_them():
     paths = place({"test.csv": "user,item,relevance\n1,3000,1\n3,20,3\n5,30,2\n"})
     given = paths | {"recs": {"m": paths["recs"]}, "k": 3, "metrics": ["ndcg"]}
-    assert "grades of relevance" in evaluate(**given).warnings[0]
+    assert codes(evaluate(**given), "warning") == ["graded-test"]
     assert evaluate(**given, threshold=1).warnings == []
 
 
@@ -335,5 +340,7 @@ def test_a_title_with_no_match_or_several_is_a_miss(read):
     answers[5] = ["Heat", "Amelie", "the matrix", "Heat (1995)", "Fast & Furious"]
     result, notes = read(TITLE_FILE | {"recs.json": json.dumps(answers)}, recs={"by_title": True})
     assert result.value("m", "ndcg", 3) == pytest.approx(1 / np.log2(3) / 3)
-    assert any(note.startswith("m: 3 listed titles of no item") for note in notes)
-    assert "m: 1 listed title of several items, counted as misses, such as 'Heat'" in notes
+    assert said(notes, "unknown-titles")[0]["titles"] == 3
+    assert said(notes, "ambiguous-titles") == [
+        {"algorithm": "m", "titles": 1, "examples": ["Heat"]}
+    ]

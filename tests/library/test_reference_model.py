@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import ElasticNet
 from support import build, generated
+from support.messages import said
 
 from spade_eval import evaluate
 from spade_eval.core.masks import Mask
@@ -60,7 +61,7 @@ def test_the_reference_is_the_best_of_a_wide_grid_and_is_named(monkeypatch):
     )
     result = lifted(baselines=["ease_tuned", EASE(l2=best)])
     assert result.value("ease_tuned", "ndcg") == result.value(f"EASE(l2={best})", "ndcg")
-    for text in (result.findings[0], repr(result).replace("\n", " "), result.to_json()):
+    for text in (repr(result).replace("\n", " "), result.to_json()):
         assert f"Tuned EASE with l2 {best}" in text
     assert result.lift.set_index("algorithm").ci_high["ease_tuned"] <= 1
 
@@ -71,7 +72,7 @@ def test_a_poor_choice_by_few_validation_users_does_not_weaken_the_curve(monkeyp
     monkeypatch.setattr(reference, "spec_of", lambda *_: poor)
     result = lifted()
     assert result.lift.equals(expected.lift)
-    assert any("takes the place of the 1 that" in note for note in result.notes)
+    assert said(result, "reference-retuned")[0]["validation_l2"] == 1
 
 
 def test_another_metric_tries_the_whole_grid_and_no_more():
@@ -94,12 +95,12 @@ def test_where_ease_does_not_fit_a_sparse_model_and_a_sample_give_the_lift(monke
     monkeypatch.setattr(reference, "EASE_SIDE", 100)
     monkeypatch.setattr(EASE, "learn", None)
     sparse = lifted()
-    assert "Tuned SLIM (capped) with l2" in sparse.findings[0]
+    assert sparse.summary.about.reference == "slim_capped_tuned"
     assert sparse.value("userknn", "spade_lift") == pytest.approx(dense, rel=0.25)
     monkeypatch.setattr(reference, "MOST_USERS", 150)
     sampled = lifted()
     assert list(sampled.lift.n_users) == [150]
-    assert "the lift is measured on a sample of 150 test users" in sampled.notes
+    assert said(sampled, "lift-on-sample") == [{"users": 150}]
     assert sampled.value("userknn", "spade") == sparse.value("userknn", "spade")
 
 

@@ -1,9 +1,8 @@
 """Groups and added baselines."""
 
-import re
-
 import pytest
 from support import generated
+from support.messages import said
 
 from spade_eval import evaluate
 from spade_eval.models.ease import EASE
@@ -40,6 +39,6 @@ def test_a_group_has_the_values_of_its_users_alone():
 
 def test_a_tuned_baseline_names_the_settings_that_give_its_values():
     result = scored(generated.recs("userknn"), baselines=["ease_tuned"])
-    [l2] = re.findall(r"ease_tuned: validation users chose l2 ([\d.]+)", " ".join(result.notes))
-    same = scored({"same": EASE(float(l2))}, lift=False)
+    [tuned] = said(result, "tuned-settings")
+    same = scored({"same": EASE(tuned["settings"]["l2"])}, lift=False)
     assert result.value("ease_tuned", "ndcg") == same.value("same", "ndcg")

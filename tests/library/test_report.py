@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from support.messages import said
 from support.results import summary
 
 from spade_eval.analysis.hyperparameters import choices, hyperparameter_frame
@@ -16,8 +17,10 @@ from spade_eval.report.markup import latex
 from spade_eval.report.names import WORKFLOW_TABLE_FILES
 from spade_eval.report.sections import report_page
 from spade_eval.report.tables import full_table, paper_table, short_table
+from spade_eval.runtime.messages import Message
 
 NDCG = {"ease": 0.3, "mine": 0.2}
+LEAK = Message("leak", "A leak.")
 
 
 def judged(name="D", verdict="above", mine=0.2):
@@ -35,40 +38,48 @@ def test_the_first_finding_answers_by_the_lift_and_not_by_raw_spade():
     first, second, third = findings(judged())
     assert first == (
         "mine (lift 1.50, 1.40 to 1.60) is above the curve: more serendipitous at the same "
-        "accuracy than the reference, EASE with l2 30. No difference from the curve is shown for "
+        "accuracy than the reference, EASE. No difference from the curve is shown for "
         "EASE (lift 1.00, 0.50 to 1.00)."
     )
-    assert "mine has the best raw spade@10, 0.2000, significantly ahead of EASE" in second
-    assert third.startswith("EASE has the best")
+    assert (first.code, first.values["above"], first.values["on"]) == (
+        "lift",
+        {"mine": 1.5},
+        {"ease": 1},
+    )
+    leaders = [
+        (own["metric"], own["algorithm"], own["runner_up"])
+        for own in said([second, third], "leader")
+    ]
+    assert leaders == [("spade", "mine", "ease"), ("ndcg", "ease", "mine")]
     first, second, _ = findings(judged(verdict="on"))
-    assert first.startswith("No model is shown to be more serendipitous")
+    assert first.values["above"] == first.values["ahead"] == {}
     assert second.endswith("It is less accurate, though, and not above the curve.")
 
 
 def test_unmatched_accuracy_is_never_called_the_same():
-    assert "is ahead of the reference" in findings(judged(verdict="ahead on both"))[0]
-    assert "There is no verdict on mine" in findings(judged(verdict=""))[0]
+    assert findings(judged(verdict="ahead on both"))[0].values["ahead"] == {"mine": 1.5}
+    assert findings(judged(verdict=""))[0].values["unmatched"] == ["mine"]
 
 
 def test_praise_names_what_speaks_against_it():
     first = findings(judged(mine=0.05))[0]
     assert first.endswith("EASE is significantly ahead of mine in both NDCG and SPADE.")
     second = findings(replace(judged(), unserved={"mine": 0.41}))[1]
-    assert second.endswith("But it has no list for 41% of the test users.")
+    assert second.values["share_without_list"] == 0.41 and "41%" in second
 
 
 def test_no_winner_is_named_without_a_test_or_against_a_check():
-    assert findings(judged(mine=0.1001))[1].startswith("No model is shown to lead in spade@10")
-    for checks in (Checks(suspects={"mine": "Leak."}), Checks(unseparated="Level.")):
+    assert findings(judged(mine=0.1001))[1].code == "no-leader"
+    for checks in (Checks(suspects={"mine": LEAK}), Checks(unseparated=Message("level", "Level."))):
         doubted = replace(judged(), checks=checks)
-        assert not any("best raw" in text for text in findings(doubted))
+        assert "spade" not in [own["metric"] for own in said(findings(doubted), "leader")]
         assert not any(row[1].bold for row in short_table(doubted).rows)
 
 
 @pytest.mark.parametrize("n_datasets", [1, 2, 5, 7])
 def test_the_first_screen_has_warnings_and_at_most_five_findings_on_all_data_sets(n_datasets):
     summaries = [judged(f"Set{number}") for number in range(n_datasets)]
-    summaries[-1] = replace(summaries[-1], checks=Checks(suspects={"ease": "A leak."}))
+    summaries[-1] = replace(summaries[-1], checks=Checks(suspects={"ease": LEAK}))
     lead, study = Section("Paper", ["Table"], ["One.", "Two."]), Section("Study", [], ["Three."])
     options = {"lead": lead, "warnings": ["MIND is missing."]}
     page = report_page("T", summaries, [[]] * n_datasets, folded=[study], **options)
@@ -76,10 +87,10 @@ def test_the_first_screen_has_warnings_and_at_most_five_findings_on_all_data_set
     shown = re.findall(r"<li>(.*)</li>", top)
     assert shown[:2] == ["One.", "Two."] and len(shown) <= 5
     assert all(one.label in " ".join(shown) for one in summaries)
-    assert top.index("MIND is missing.") < top.index("A leak.") < top.index("<li>")
+    assert top.index("MIND is missing.") < top.index(LEAK) < top.index("<li>")
     assert re.search(r"<summary>Study</summary>\s*<ul>\s*<li>Three\.", rest)
     closing = " ".join(closing_lines(summaries, **options).split())
-    assert all(text in closing for text in ("Warning: MIND is missing.", "A leak.", *shown))
+    assert all(text in closing for text in ("Warning: MIND is missing.", LEAK, *shown))
 
 
 def test_latex_has_names_intervals_the_seeds_and_a_label():

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import generated
+from support.messages import codes, said
 
 from spade_eval import InputError, SpadeOptions, evaluate, rerank
 from spade_eval.cli.main import main
@@ -28,7 +29,7 @@ def test_the_gain_and_the_cost_are_those_of_the_written_lists():
     for metric, row in changes.iterrows():
         assert [row.before, row.after] == pytest.approx([scored.value(n, metric) for n in recs])
     assert changes.change["spade"] > 0.1 and -0.25 < changes.change["ndcg"] < 0
-    assert "other serendipities" in result.findings[-1]
+    assert codes(result, "finding")[-1] == "other-serendipities"
 
 
 def test_lists_come_from_the_deep_ones_and_carry_their_distances():
@@ -94,7 +95,7 @@ def test_refusals(given, message):
 def test_where_nothing_is_affordable_every_list_keeps_its_order():
     result = rerank(**generated.frames(), recs=DEEP, k=K, max_ndcg_loss=0)
     is_kept = list(result.lists.item) == list(DEEP.item[DEEP["rank"] <= K])
-    assert is_kept == (result.plan.price is None) == ("keeps each list" in result.findings[0])
+    assert is_kept == (result.plan.price is None) == bool(said(result, "no-reranking-found"))
 
 
 def test_a_plan_that_reads_scores_needs_them():

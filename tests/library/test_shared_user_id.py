@@ -2,6 +2,7 @@
 
 import pytest
 from support.build import frame
+from support.messages import said
 
 from spade_eval import evaluate
 
@@ -14,17 +15,17 @@ def warnings(train, history=None):
     test = frame(dict.fromkeys(history.user, ITEMS[-1:]))
     given = {"train": frame(SHOPPERS | train), "history": history, "test": test}
     result = evaluate(**given, recs={"m": test.assign(rank=1)}, k=1, lift=False)
-    return [text for text in result.warnings if "guests" in text]
+    return said(result, "shared-user-id")
 
 
 def test_a_user_with_most_of_the_catalogue_in_train_or_among_the_test_users():
-    assert "'c1' has 200 of the 300 items" in warnings({"c1": ITEMS[:200]})[0]
-    assert "'c1' has 201 of the 300 items" in warnings({}, {"c1": ITEMS[:200]})[0]
+    assert warnings({"c1": ITEMS[:200]}) == [{"user": "c1", "items": 200}]
+    assert warnings({}, {"c1": ITEMS[:200]}) == [{"user": "c1", "items": 201}]
 
 
 @pytest.mark.parametrize("guest", ["0", "-1", "Guest"])
 def test_a_placeholder_needs_fewer_items(guest):
-    assert f"{guest!r} has 80 of" in warnings({guest: ITEMS[:80]})[0]
+    assert warnings({guest: ITEMS[:80]}) == [{"user": guest, "items": 80}]
 
 
 @pytest.mark.parametrize("heavy", [{"c1": ITEMS[:80]}, {"0": ITEMS[:200], "c2": ITEMS[50:200]}])

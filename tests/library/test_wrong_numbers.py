@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 from support.build import frame, ranked
 from support.files import FILES, NDCG, TRAIN, score_here, write
+from support.messages import said
 
 from spade_eval import File, InputError, Layout, evaluate
 from spade_eval.cli.main import main
@@ -55,10 +56,12 @@ def test_negatives_are_dropped_and_counted(folder, column, yes, no):
     content = f"user,item,{column}\nu1,b,{yes}\nu2,c,{no}\nu2,d,{yes}\n"
     result = run(test=content, k=1)
     assert result.value("m", "ndcg") == 0.5
-    assert any(note.startswith("test: dropped 1 row with a") for note in result.notes)
+    assert [(own["source"], own["rows"]) for own in said(result, "negatives-dropped")] == [
+        ("test", 1)
+    ]
     rows, notes = read_log(folder, content)
     assert list(rows.item) == ["b", "d"]
-    assert "dropped 1 row" in notes[1]
+    assert notes[1].values["rows"] == 1
 
 
 def test_a_label_that_means_something_else():
@@ -97,7 +100,7 @@ def test_a_threshold_in_python_on_the_command_line_and_in_a_config(folder):
 def test_without_a_threshold_only_ratings_above_zero_count_unasked():
     result = run(test=RATED + "u1,c,\n")
     assert result.value("m", "ndcg") == 1
-    assert any("every row counts as a positive" in note for note in result.notes)
+    assert said(result, "no-threshold")
     with pytest.raises(InputError, match=r"from -3 to 4.5.*--threshold"):
         run(test=RATED.replace("c,1", "c,-3"))
 
@@ -122,7 +125,9 @@ def test_padding_is_as_good_as_absent(padding):
     short, metrics = "user,item,score\nu1,b,0.9\nu2,c,0.8\n", ("novelty", "unexpectedness")
     padded = run(recs=short + f"u1,{padding}\nu2,{padding}\n" * 3, metrics=metrics)
     pd.testing.assert_frame_equal(padded.metrics, run(recs=short, metrics=metrics).metrics)
-    assert any("dropped 6 rows" in note for note in padded.notes)
+    assert {"rows": 6, "algorithm": "m"} in said(padded, "padding-dropped") + said(
+        padded, "masked-scores-dropped"
+    )
 
 
 def test_minus_one_is_an_item_where_the_split_has_it():
@@ -170,7 +175,7 @@ def test_ties_favour_no_id_and_do_not_depend_on_row_order():
         result = run(**given, test=test, recs=tied)
         assert result.value("m", "ndcg") == pytest.approx(0.25, abs=0.06)
     assert run(**given, test=test, recs=tied[::-1]).per_user.equals(result.per_user)
-    assert any("tied scores in 400 lists" in note for note in result.notes)
+    assert said(result, "tied-scores")[0]["lists"] == 400
 
 
 @pytest.mark.parametrize("values", [(0.91, 0.42, 0.77, 0.13), (91, 42, 77, 13)])
@@ -260,7 +265,9 @@ def test_a_date_beside_a_time_needs_a_decision(folder, date):
 
 def test_ignored_columns_without_a_header_are_named():
     result = run(test="u1 b e\nu2 d e\n", layout=Layout(header=False))
-    assert "test: user = column 1, item = column 2; ignored column 3" in result.notes
+    assert {"source": "test", "columns": {"user": "1", "item": "2"}, "ignored": ["3"]} in said(
+        result, "columns-read"
+    )
 
 
 def test_the_first_day_of_the_calendar(folder):

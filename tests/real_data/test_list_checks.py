@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
+from support.messages import list_warnings
 
 from spade_eval import evaluate
 from spade_eval.models.ease import EASE
@@ -37,19 +38,17 @@ def result(real_data):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"),
+    ("name", "code"),
     [
-        ("distance", "the score is a distance"),
-        ("shifted", "belong to other users"),
-        ("leaked", "fitted on the test pairs"),
-        ("few", "no list for 90%"),
+        ("distance", "lists-reversed"),
+        ("shifted", "lists-of-other-users"),
+        ("leaked", "too-accurate"),
+        ("few", "most-users-without-list"),
     ],
 )
-def test_a_broken_experiment_gets_one_warning_with_its_cause(result, name, cause):
-    starts = f"The results of {name} ", f"{name} has "
-    [warning] = [text for text in result.warnings if text.startswith(starts)]
-    assert cause in warning
+def test_a_broken_experiment_gets_one_warning_with_its_cause(result, name, code):
+    assert [own for own, algorithm in list_warnings(result) if algorithm == name] == [code]
 
 
 def test_the_sound_lists_get_none(result):
-    assert len([text for text in result.warnings if not text.startswith("Raw SPADE")]) == 4
+    assert len(list_warnings(result)) == 4

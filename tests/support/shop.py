@@ -45,7 +45,7 @@ def _evaluated(given):
 def in_python(paths, layout, own):
     given = {part: File(path, **own.get(part, {})) for part, path in paths.items()}
     result = _evaluated(given | {"recs": {"m": given["recs"]}, "layout": layout})
-    return result, result.notes
+    return result, result.summary.notes
 
 
 def _text(value):
@@ -65,7 +65,7 @@ def by_command(paths, layout, own):
         flat = settings.get("columns", {}) | {k: v for k, v in settings.items() if k != "columns"}
         words += ["--read", part, *(f"{key}={_text(value)}" for key, value in flat.items())]
     result = _evaluated(given_inputs(build_parser().parse_args(words)))
-    return result, result.notes
+    return result, result.summary.notes
 
 
 def by_config(paths, layout, own):
@@ -82,7 +82,7 @@ def by_config(paths, layout, own):
     given = parts | {"recs": {"m": lists_table(read, split)}}
     if "features" in paths:
         given["features"] = items
-    return _evaluated(given), notes + [f"m: {note}" for note in read.notes]
+    return _evaluated(given), notes + [note.prefixed(algorithm="m") for note in read.notes]
 
 
 WAYS = {"python": in_python, "command": by_command, "config": by_config}

@@ -82,6 +82,15 @@ def test_score_and_the_workflow_write_the_same_tables(project):
     ]
     notes = [*project.table("notes").note, *chosen]
     assert sorted(notes) == sorted(pd.read_csv("out/notes.csv").note)
+    messages = [
+        sorted(
+            own.query("code != 'tuned-settings'")[
+                ["kind", "code", "text", "values"]
+            ].values.tolist()
+        )
+        for own in (project.table("messages"), pd.read_csv("out/messages.csv"))
+    ]
+    assert messages[0] == messages[1]
     settings = [
         json.loads((project.folder / folder / "settings.json").read_text())
         for folder in ("out", "results/tables")

@@ -68,7 +68,7 @@ def closing_lines(
     """The top of the report, as plain text for the terminal."""
     lines = [f"Warning: {text}" for text in warnings_of(summaries, warnings)]
     for summary in summaries:
-        lines += [f"- {text}" for _, text in verdicts(summary, len(summaries) > 1)]
+        lines += [f"- {text}" for text in verdicts(summary, len(summaries) > 1)]
     lines += [f"- {text}" for text in top_findings(summaries, lead)]
     return "\n".join(map(paragraph, lines))
 
