@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from spade_job import Job, run
 
 from spade_eval.core.objects import write_object
@@ -12,7 +14,7 @@ from spade_eval.workflow.job_files import export_split
 from spade_eval.workflow.sources import files_in
 
 
-def main(job: Job) -> list[str]:
+def main(job: Job) -> Sequence[str]:
     source = Source(files_in(job.input.files), job.params.reading)
     whole, split, given, masks = read_own_split(source)
     parts, sizes = split_for_seed(whole, job.seed, **job.params.settings)

@@ -256,7 +256,8 @@ def test_the_latex_compiles_and_fits(mixed, tmp_path):
 def test_any_subset_gives_every_file(tmp_path, name, means, findings):
     lead, _ = compare(tmp_path, *([summary(name, means, users=30)] if name else []))
     assert len(lead.findings) == findings
-    assert {path.name for path in tmp_path.glob("t/*")} == set(PAPER_TABLES) - {"findings.txt"}
+    written_elsewhere = {"findings.txt", "datasets.md", "datasets.tex"}
+    assert {path.name for path in tmp_path.glob("t/*")} == set(PAPER_TABLES) - written_elsewhere
     assert {path.suffix for path in tmp_path.glob("f/*")} == (
         {".png", ".pdf"} if findings else set()
     )

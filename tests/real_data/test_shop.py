@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 import yaml
+from support.messages import said
 from support.project import ROOT, Project
 
 from spade_eval import File, evaluate
@@ -39,5 +40,4 @@ def test_a_warning_only_where_the_guests_share_an_id(real_data):
     for train, expected in ((log[is_early], 0), (log[is_early].fillna({"user": "99.0"}), 1)):
         given = {"train": train, "test": test, "recs": {"m": lists}, "drop_seen": True}
         result = evaluate(**given, k=1, metrics=["ndcg"])
-        assert sum("The user '99' has 3," in text for text in result.warnings) == expected
-        assert sum("guests" in text for text in result.warnings) == expected
+        assert [own["user"] for own in said(result, "shared-user-id")] == ["99"] * expected
