@@ -15,7 +15,7 @@ from spade_eval.core.lists import lists_table
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import build_split
 from spade_eval.core.store import pair_tables
-from spade_eval.datasets.generator import Generator
+from spade_eval.datasets.formats.generated import Generator
 from spade_eval.datasets.protocols import split_users
 from spade_eval.models.capped_slim import CappedSLIM
 from spade_eval.models.itemknn import ItemKNN

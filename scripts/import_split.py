@@ -7,8 +7,7 @@ from spade_eval.core.split import build_split
 from spade_eval.datasets.formats.ready_split import read_own_split
 from spade_eval.datasets.formats.source import Source
 from spade_eval.datasets.prepare import split_for_seed
-from spade_eval.datasets.protocols import Parts
-from spade_eval.datasets.validation import as_given, at_random
+from spade_eval.datasets.protocols import Parts, validation_as_given, validation_at_random
 from spade_eval.records.provenance import checksums
 from spade_eval.workflow.job_files import export_split
 from spade_eval.workflow.sources import files_in
@@ -19,12 +18,12 @@ def main(job: Job) -> Sequence[str]:
     whole, split, given, masks = read_own_split(source)
     parts, sizes = split_for_seed(whole, job.seed, **job.params.settings)
     if given is not None:
-        build_split(**as_given(whole, given))  # refuses pairs whose ids miss the split
+        build_split(**validation_as_given(whole, given))  # refuses pairs whose ids miss the split
 
     def divide_train() -> Parts:
         if given is None:
-            return at_random(parts["train"], split.holdout, job.seed)
-        return as_given(parts, given)
+            return validation_at_random(parts["train"], split.holdout, job.seed)
+        return validation_as_given(parts, given)
 
     about = {"inputs": checksums(source.files), "notes": source.notes, "sizes": sizes}
     write_object(job.output.masks, masks)

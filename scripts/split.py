@@ -1,9 +1,8 @@
 from spade_job import Job, run
 
 from spade_eval.core.store import read_details
-from spade_eval.datasets import validation
 from spade_eval.datasets.prepare import read_parts, split_for_seed, timed_positives
-from spade_eval.datasets.protocols import Parts, split_users
+from spade_eval.datasets.protocols import Parts, split_users, validation_by_time
 from spade_eval.workflow.job_files import export_split
 
 
@@ -15,7 +14,7 @@ def main(job: Job) -> None:
             return split_users(parts["train"], job.seed)
         log, times = timed_positives(job.input.interactions[0], by_time["threshold"])
         share, last_out = by_time["train_share"], by_time["last_out"]
-        return validation.by_time(parts["train"], log, times, job.seed, share, last_out)
+        return validation_by_time(parts["train"], log, times, job.seed, share, last_out)
 
     about = read_details(job.input.core)
     export_split(job, parts, divide_train, about | {"sizes": about["sizes"] | sizes})

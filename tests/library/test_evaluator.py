@@ -10,7 +10,7 @@ from support import generated
 
 import spade_eval
 from spade_eval import Evaluator, File, InputError, evaluate, split_log
-from spade_eval.datasets.generator import Generator
+from spade_eval.datasets.formats.generated import Generator
 from spade_eval.models.ease import EASE
 from spade_eval.workflow.code import PROJECT
 

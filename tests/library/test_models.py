@@ -7,7 +7,7 @@ from support.build import random_matrix
 
 from spade_eval import InputError, SpadeOptions
 from spade_eval.metrics.geometry import full_planes
-from spade_eval.models import base, inverse
+from spade_eval.models import base, ease
 from spade_eval.models.als import ALS
 from spade_eval.models.build import build_model
 from spade_eval.models.ease import EASE
@@ -58,10 +58,10 @@ def test_ease_equals_a_plain_float64_inverse(shape):
 
 def test_the_blocked_inverse_of_large_matrices_equals_numpy(monkeypatch):
     for name, rows in {"LARGEST_FOR_LAPACK": 10, "PIVOT_ROWS": 16, "STRIP_ROWS": 8}.items():
-        monkeypatch.setattr(inverse, name, rows)
+        monkeypatch.setattr(ease, name, rows)
     square = (TRAIN.T @ TRAIN).toarray(order="C") + 0.01 * np.eye(60)
     expected = np.linalg.inv(square)
-    inverse.invert(square)
+    ease.invert(square)
     np.testing.assert_allclose(square, expected, atol=1e-12)
 
 

@@ -12,7 +12,7 @@ from support.messages import said
 from spade_eval import InputError
 from spade_eval.core.store import pair_tables, write_tables
 from spade_eval.datasets.filters import draw_users, k_core
-from spade_eval.datasets.generator import Generator
+from spade_eval.datasets.formats.generated import Generator
 from spade_eval.datasets.prepare import prepare, read_parts, split_for_seed
 from spade_eval.datasets.protocols import cutoff_time, split_by_time, split_users
 

@@ -11,7 +11,7 @@ from spade_eval.core.ids import encode
 from spade_eval.core.objects import read_object, write_object
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import build_split
-from spade_eval.datasets.generator import Generator
+from spade_eval.datasets.formats.generated import Generator
 from spade_eval.datasets.protocols import split_users
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists

@@ -9,10 +9,9 @@ import pytest
 from support import build
 
 from spade_eval import InputError, Layout, evaluate
-from spade_eval.inputs.numbers import numbers
+from spade_eval.inputs.numbers import numbers, times
 from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request
-from spade_eval.inputs.times import times
 from spade_eval.runtime import limits
 
 TABLES = {

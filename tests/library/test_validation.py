@@ -5,7 +5,11 @@ import pytest
 from support.build import as_sets, pairs
 
 from spade_eval.core.split import build_split
-from spade_eval.datasets.validation import as_given, at_random, by_time
+from spade_eval.datasets.protocols import (
+    validation_as_given,
+    validation_at_random,
+    validation_by_time,
+)
 from spade_eval.models.tuning import validation_of
 
 TRAIN = {f"u{n}": [f"i{(n + step) % 20}" for step in range(n % 9 + 1)] for n in range(30)}
@@ -13,7 +17,9 @@ TRAIN = {f"u{n}": [f"i{(n + step) % 20}" for step in range(n % 9 + 1)] for n in 
 
 @pytest.mark.parametrize(("holdout", "held"), [(0, [1] * 8), (0.4, [1, 1, 2, 2, 2, 3, 3, 4])])
 def test_each_user_with_several_items_gives_one_or_a_share(holdout, held):
-    parts = {name: as_sets(own) for name, own in at_random(pairs(TRAIN), holdout, 1).items()}
+    parts = {
+        name: as_sets(own) for name, own in validation_at_random(pairs(TRAIN), holdout, 1).items()
+    }
     assert [len(parts["test"].get(f"u{n}", ())) for n in range(9)] == [0, *held]
     for user, items in parts["test"].items():
         assert parts["history"][user] == parts["train"][user] == set(TRAIN[user]) - items
@@ -32,9 +38,9 @@ def test_by_time_the_latest_of_train_is_held_out():
     log = pairs({"ann": ["a", "b", "c", "a", "z"], "bob": ["c", "a", "b"]})
     times = np.array([1, 2, 3, 8, 9, 4, 5, 6])
     train = pairs({"ann": ["a", "b", "c"], "bob": ["a", "b", "c"]})
-    last = by_time(train, log, times, 1, 0.8, last_out=True)
+    last = validation_by_time(train, log, times, 1, 0.8, last_out=True)
     assert as_sets(last["test"]) == {"ann": {"c"}, "bob": {"b"}}
-    later = by_time(train, log, times, 1, 0.7, last_out=False)
+    later = validation_by_time(train, log, times, 1, 0.7, last_out=False)
     assert as_sets(later["test"]) == {"bob": {"a", "b"}}
     assert as_sets(later["train"]) == {"ann": {"a", "b", "c"}, "bob": {"c"}}
 
@@ -44,6 +50,6 @@ def test_given_pairs_are_hidden_from_the_models_that_are_tuned_on_them():
         "train": pairs({"ann": ["a", "b"], "cy": ["c"]}),
         "history": pairs({"bob": ["a", "c"]}),
     }
-    found = as_given(parts, pairs({"ann": ["b"], "bob": ["b"]}))
+    found = validation_as_given(parts, pairs({"ann": ["b"], "bob": ["b"]}))
     assert as_sets(found["train"]) == {"ann": {"a"}, "cy": {"c"}}
     assert as_sets(found["history"]) == {"ann": {"a"}, "bob": {"a", "c"}}

@@ -6,7 +6,7 @@ import zipfile
 
 import pyarrow as pa
 
-from spade_eval.datasets.generator import Generator
+from spade_eval.datasets.formats.generated import Generator
 
 GENERATOR = Generator(users=120, items=60, mean_length=22, clusters=4, flatness=10)
 LOG = pa.concat_tables(GENERATOR.interactions()).to_pandas()

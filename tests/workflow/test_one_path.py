@@ -11,7 +11,7 @@ from support.project import Project, printed_tables
 from spade_eval import Evaluator, InputError, evaluate, split_log
 from spade_eval.cli.main import main
 from spade_eval.core.lists import lists_table
-from spade_eval.datasets.generator import Generator
+from spade_eval.datasets.formats.generated import Generator
 from spade_eval.inputs.loading import load
 from spade_eval.models.itemknn import ItemKNN
 

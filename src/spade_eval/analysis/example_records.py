@@ -1,6 +1,10 @@
-"""What a report knows of the users that it shows."""
+"""What a report knows of the users that it shows: their lists, and their planes."""
 
 from dataclasses import dataclass, field
+
+import pandas as pd
+
+RANK_PREFIX = "rank in "
 
 
 @dataclass(frozen=True)
@@ -46,3 +50,17 @@ class Examples:
     users: list[Example]
     baseline: str
     candidates: list[str]
+
+
+@dataclass(frozen=True)
+class UserPlane:
+    points: pd.DataFrame
+    """item, title, popularity, similarity, distance, front_popularity, front_similarity (the
+    nearest front point), on_front, held_out, marked, and a rank column for each algorithm."""
+    user: str
+    marked_as: str
+    """What the marked items are."""
+    label_shares: dict[str, float]
+    """For the user's commonest labels, the share of their history and held-out items."""
+    weight: float = 0.5
+    """The share of the similarity axis in a distance."""

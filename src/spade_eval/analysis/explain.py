@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from spade_eval.analysis.example_records import RANK_PREFIX, UserPlane
 from spade_eval.analysis.hits import find_hits
-from spade_eval.analysis.plane import RANK_PREFIX, UserPlane
 from spade_eval.core.items import titles_of
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split

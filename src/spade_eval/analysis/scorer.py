@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from spade_eval.analysis.breakdown import break_down, farthest_hits
 from spade_eval.analysis.curve import Curve, draw_curve
-from spade_eval.analysis.example_records import Examples
+from spade_eval.analysis.example_records import Examples, UserPlane
 from spade_eval.analysis.examples import choose_examples
 from spade_eval.analysis.explain import example_user, explain_user
 from spade_eval.analysis.gate import Overlap, Terms, overlaps_of
@@ -22,7 +22,6 @@ from spade_eval.analysis.hits import Values, expected_at_random, find_hits, valu
 from spade_eval.analysis.leaks import find_leaks, is_split_at_random
 from spade_eval.analysis.lift import lift_of
 from spade_eval.analysis.list_checks import check_lists
-from spade_eval.analysis.plane import UserPlane
 from spade_eval.analysis.summary import LIFT
 from spade_eval.core.items import titles_of
 from spade_eval.core.lists import Lists

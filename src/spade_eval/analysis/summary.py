@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
-from spade_eval.analysis.example_records import Examples
-from spade_eval.analysis.plane import UserPlane
+from spade_eval.analysis.example_records import Examples, UserPlane
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.runtime.messages import Message
 

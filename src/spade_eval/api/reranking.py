@@ -23,9 +23,8 @@ from spade_eval.core.split import Split, with_masks
 from spade_eval.inputs.columns import Layout, as_layout
 from spade_eval.inputs.exclusions import read_masks
 from spade_eval.inputs.files import Given
-from spade_eval.inputs.loading import require_existing
+from spade_eval.inputs.loading import read_served, require_existing
 from spade_eval.inputs.reader import Inputs
-from spade_eval.inputs.serving import read_served
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions
@@ -188,13 +187,13 @@ def _learnt(
     has_plane: np.ndarray,
 ) -> tuple[RerankingPlan, np.ndarray]:
     """The plan from all test users, and places for which no user's own test items were used."""
-    rows, lots = positions(tested.users, served.users), hashes_of(tested.users)
+    rows, hashes = positions(tested.users, served.users), hashes_of(tested.users)
     usable = np.flatnonzero((rows >= 0) & has_plane[rows])
-    usable = usable[np.argsort(lots[usable] // FOLDS)[:MOST_USERS_TO_FIT]]
+    usable = usable[np.argsort(hashes[usable] // FOLDS)[:MOST_USERS_TO_FIT]]
     listed = _in_test(served, tested, deep).items[usable]
     hits = entry_of(tested.test, usable[:, None], listed) >= 0
     outcomes, rows = Outcomes(hits, np.diff(tested.test.indptr)[usable]), rows[usable]
-    folds = lots[usable] % FOLDS
+    folds = hashes[usable] % FOLDS
     if any(hits[folds != fold].any(axis=1).sum() < ENOUGH_USERS for fold in range(FOLDS)):
         raise InputError(
             f"only {counted(int(hits.any(axis=1).sum()), 'test user')} with a plane can be found a "

@@ -1,4 +1,7 @@
-"""Dividing a log into train, history and test."""
+"""Dividing a log into train, history and test, and dividing train once more for tuning.
+
+Train is divided as the data were, so that tuning faces the same task as the test.
+"""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -8,7 +11,7 @@ import numpy as np
 
 from spade_eval.core.dates import compact_dates, ticks_per_second
 from spade_eval.core.ids import positions, union
-from spade_eval.core.pairs import Pairs, pairs_of
+from spade_eval.core.pairs import Pairs, entry_of, pairs_of
 from spade_eval.datasets.filters import k_core
 from spade_eval.runtime.errors import InputError
 
@@ -20,6 +23,14 @@ Parts = dict[str, Pairs]
 def _exact(share: float) -> Fraction:
     # In floats, ceil(0.7 * 10) need not be 7.
     return Fraction(share).limit_denominator(10_000)
+
+
+def _lowest_per_user(pairs: Pairs, draws: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Flags for the `counts[u]` pairs of each user u that have the lowest draws."""
+    lengths, flags = np.bincount(pairs.users.codes), np.empty(len(pairs), bool)
+    ends = np.repeat(np.cumsum(lengths) - lengths + counts, lengths)
+    flags[np.lexsort((draws, pairs.users.codes))] = np.arange(len(pairs)) < ends
+    return flags
 
 
 def split_users(
@@ -41,21 +52,17 @@ def split_users(
     n_train = int(n_users * _exact(train_share))
     if n_train == 0:
         raise InputError(f"{n_users} users are too few to split; raise `train_share`")
-    lots = rng.random(n_users)
-    lots[pairs.users.codes[forced]] = 1
+    draws = rng.random(n_users)
+    draws[pairs.users.codes[forced]] = 1
     is_train = np.zeros(n_users, bool)
-    is_train[np.argsort(lots, kind="stable")[:n_train]] = True
+    is_train[np.argsort(draws, kind="stable")[:n_train]] = True
     in_train = is_train[pairs.users.codes]
 
     tested = pairs.select(~in_train)
     lengths = np.bincount(tested.users.codes)
     share = _exact(history_share)
     n_visible = np.minimum(-(-lengths * share.numerator // share.denominator), lengths - 1)
-    order = np.lexsort((rng.random(len(tested)) + forced[~in_train], tested.users.codes))
-    visible = np.empty(len(tested), bool)
-    visible[order] = np.arange(len(tested)) < np.repeat(
-        np.cumsum(lengths) - lengths + n_visible, lengths
-    )
+    visible = _lowest_per_user(tested, rng.random(len(tested)) + forced[~in_train], n_visible)
     return {
         "train": pairs.select(in_train),
         "history": tested.select(visible),
@@ -129,3 +136,49 @@ def with_history(train: Pairs, test: Pairs) -> Parts:
     """Complete a split in which a test user's history is their train rows."""
     tested = positions(train.users.ids, test.users.ids) >= 0
     return {"train": train, "history": train.select(tested[train.users.codes]), "test": test}
+
+
+def validation_at_random(train: Pairs, holdout: float | None, seed: int) -> Parts:
+    """Hold out users or, as `Split.holdout` says, some items of each user who has several."""
+    if holdout is None:
+        return split_users(train, seed)
+    train = train.distinct()
+    lengths = np.bincount(train.users.codes)
+    n_held = np.minimum(np.maximum(np.rint(holdout * lengths), 1), lengths - 1)
+    if not n_held.any():
+        raise InputError("no user has two items in train, so none can be held out")
+    held = _lowest_per_user(train, np.random.default_rng([seed, 4]).random(len(train)), n_held)
+    return with_history(train.select(~held), train.select(held))
+
+
+def validation_by_time(
+    train: Pairs, log: Pairs, times: np.ndarray, seed: int, train_share: float, last_out: bool
+) -> Parts:
+    """Hold out each user's last item, or the latest pairs. A pair dates from its first row."""
+    axes = train.users.ids, train.items.ids
+    matrix, users, items = train.matrix(*axes), log.users.within(axes[0]), log.items.within(axes[1])
+    known = np.flatnonzero((users >= 0) & (items >= 0))
+    entries = entry_of(matrix, users[known], items[known])
+    first = np.full(matrix.nnz, np.inf)
+    np.minimum.at(first, entries[entries >= 0], times[known[entries >= 0]].astype(float))
+    train = pairs_of(matrix, *axes)
+    if last_out:
+        return leave_last_out(**latest_items(train, train, first), seed=seed)
+    return split_by_time(train, first, cutoff_time(first, None, train_share), core=1)
+
+
+def validation_as_given(parts: Parts, validation: Pairs) -> Parts:
+    """The user's own validation pairs, which may stand in train or history too.
+
+    A user's history is theirs at test time or, for one who is not tested, their rows in train.
+    """
+    train, history = parts["train"], parts["history"]
+    users, items = validation.users.ids, union(train.items.ids, history.items.ids)
+    untested = train.select((positions(train.users.ids, history.users.ids) < 0)[train.users.codes])
+    seen = pairs_of(history.matrix(users, items) + untested.matrix(users, items), users, items)
+
+    def without_them(pairs: Pairs) -> Pairs:
+        held = validation.matrix(pairs.users.ids, pairs.items.ids)
+        return pairs.select(entry_of(held, pairs.users.codes, pairs.items.codes) < 0)
+
+    return {"train": without_them(train), "history": without_them(seen), "test": validation}

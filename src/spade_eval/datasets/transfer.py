@@ -185,7 +185,11 @@ def _receive(
             return Progress.PART
         is_open = span["total"] == "*"
         end = int(span["last"]) + 1 if is_open else int(span["total"])
-    with path.open("ab") as file, _progress(path, end) as bar:
+    # disable=None draws the bar on a terminal only.
+    bar = tqdm(
+        desc=path.name, initial=size_of(path), total=end, unit="B", unit_scale=True, disable=None
+    )
+    with bar, path.open("ab") as file:
         try:
             for chunk in response.raw.stream(CHUNK_BYTES, decode_content=not is_packed):
                 bar.update(file.write(chunk))
@@ -208,10 +212,3 @@ def _undo_second_compression(path: Path) -> None:
                 return
         with replacing(path) as partial, gzip.open(path) as content, partial.open("wb") as file:
             shutil.copyfileobj(content, file)
-
-
-def _progress(path: Path, total: int | None) -> Any:
-    # disable=None draws the bar on a terminal only.
-    return tqdm(
-        desc=path.name, initial=size_of(path), total=total, unit="B", unit_scale=True, disable=None
-    )

@@ -299,7 +299,7 @@ def _rows_in(file: TextFile, block: str) -> pa.Table:
 
 
 def _is_filler(rows: pa.Table, header: list[str] | None) -> pa.ChunkedArray:
-    """ReadRows that are blank, or repeat the header as in files that were joined."""
+    """Rows that are blank, or repeat the header as in files that were joined."""
     blank = repeated = pa.scalar(True)
     for position, column in enumerate(rows.columns):
         blank = pc.and_(blank, pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)))

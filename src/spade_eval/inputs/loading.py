@@ -8,9 +8,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy.sparse import csr_matrix
 
+from spade_eval.core.ids import positions, union
 from spade_eval.core.items import require_known_items
 from spade_eval.core.lists import Lists
+from spade_eval.core.masks import Masks
+from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import Split, with_masks
 from spade_eval.inputs.columns import Layout, as_layout, matching
 from spade_eval.inputs.exclusions import read_masks
@@ -83,11 +87,11 @@ def import_groups(
     return groups
 
 
-def log_roles(source: Given, layout: Layout | None = None) -> set[str]:
+def log_roles(source: Given) -> set[str]:
     """Which of "rating" and "time" a log has a column for, judged by its header."""
     request = Request(("user", "item"), header_only=True)
-    header = Inputs(as_layout(layout)).table(source, "the log", request).header
-    chosen = as_file(source).layout(as_layout(layout)).columns
+    header = Inputs(Layout()).table(source, "the log", request).header
+    chosen = as_file(source).columns
     return {role for role in ("rating", "time") if matching(header, role, chosen)}
 
 
@@ -130,3 +134,24 @@ def load(
         require_known_items(items, split.items)
     flags = {} if groups is None else import_groups(groups, split, inputs.layout, inputs.notes)
     return Loaded(inputs, split, items, flags, files_behind(*sources, features, titles, groups))
+
+
+def read_served(
+    inputs: Inputs, source: Given, name: str, parts: Mapping[str, Pairs], masks: Masks, depth: int
+) -> tuple[Split, Lists]:
+    """The lists of every user who has one, tested or not, and a split with no trace of test."""
+    table = inputs.table(source, f"the lists of {name}", LIST_COLUMNS)
+    users, train = table.keep(~table.blank("user")).ids("user").ids, parts["train"]
+    visible = parts.get("history", train)
+    items = union(train.items.ids, visible.items.ids)
+    history = visible.matrix(users, items)
+    if visible is not train:
+        # A user whom the history does not mention is served on their rows in train.
+        others = train.select(positions(train.users.ids, visible.users.ids)[train.users.codes] < 0)
+        history = history + others.matrix(users, items)
+    known: pa.Array = union(*(pairs.users.ids for pairs in parts.values()))
+    masks.require_known(known, items)
+    nothing = csr_matrix(history.shape, dtype=np.float32)
+    whole = train.matrix(train.users.ids, items)
+    split = Split(users, items, whole, history, nothing, known, masks=masks)
+    return split, lists_in(inputs, source, name, split, depth, only_one=True, table=table)[name]

@@ -164,11 +164,11 @@ def _with_ties_drawn(entries: Entries, rows: np.ndarray, tied: np.ndarray) -> np
     own = rows[places]
     items = entries.items.codes[own]
     of_users, of_items = entries.id_hashes
-    lots = of_users[entries.users.codes[own]] | of_items[items]
+    hashes = of_users[entries.users.codes[own]] | of_items[items]
     # The mixing step of SplitMix64 (Steele, Lea and Flood 2014).
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        lots = (lots ^ (lots >> np.uint64(shift))) * np.uint64(factor)
-    rows[places] = own[np.lexsort((items, lots, np.cumsum(~follows[places])))]
+        hashes = (hashes ^ (hashes >> np.uint64(shift))) * np.uint64(factor)
+    rows[places] = own[np.lexsort((items, hashes, np.cumsum(~follows[places])))]
     return rows
 
 

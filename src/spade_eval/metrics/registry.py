@@ -16,6 +16,7 @@ MODULES = (
     "spade_eval.metrics.spread",
 )
 ALL = "all"
+RESERVED_NAMES = ("algorithm", "user", "k", "spade_lift")
 
 
 def _collect(modules: Iterable[str]) -> dict[str, Metric]:
@@ -60,16 +61,10 @@ def select_metrics(
     """
     chosen: dict[str, Metric] = {}
     for entry in given:
-        for metric in (
-            find_metric(e, folders) for e in (DEFAULT_METRICS if entry == ALL else [entry])
-        ):
+        for one in DEFAULT_METRICS if entry == ALL else [entry]:
+            metric = find_metric(one, folders)
             rivals = METRICS.get(metric.name, metric), chosen.setdefault(metric.name, metric)
-            if rivals != (metric, metric) or metric.name in (
-                "algorithm",
-                "user",
-                "k",
-                "spade_lift",
-            ):
+            if rivals != (metric, metric) or metric.name in RESERVED_NAMES:
                 raise InputError(f"the name {metric.name!r} is taken; rename your metric")
     names = set(chosen)
     if any(metric.family == "spade" for metric in chosen.values()):

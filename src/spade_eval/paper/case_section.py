@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from spade_eval.analysis.plane import UserPlane
+from spade_eval.analysis.example_records import UserPlane
 from spade_eval.report.document import Picture, Table, cells, listing
 from spade_eval.report.plane_figure import MAX_LABELS, draw_plane
 

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from spade_eval.analysis.example_records import UserPlane
 from spade_eval.analysis.explain import explain_user
-from spade_eval.analysis.plane import UserPlane
 from spade_eval.core.items import titles_of
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import Split, build_split

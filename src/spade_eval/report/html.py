@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from html import escape
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from spade_eval.report.document import Section, Table
 from spade_eval.report.svg import inline
@@ -17,30 +17,24 @@ _LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
 _RIGHT_TO_LEFT = re.compile(f"{_LETTER}+(?: {_LETTER}+)*")
 
 
-def _isolated(text: str) -> str:
+def _isolated(text: str) -> Markup:
     """Escaped, and such that an Arabic or Hebrew name does not reorder the numbers after it."""
-    return _RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", escape(text))
+    return Markup(_RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", escape(text)))
 
 
-def _breakable(text: str) -> str:
+def _breakable(text: str) -> Markup:
     """Escaped, and free to wrap after an underscore if it is a long name."""
-    return escape(text).replace("_", "_<wbr>") if len(text) > 14 else escape(text)
+    return Markup(escape(text).replace("_", "_<wbr>") if len(text) > 14 else escape(text))
 
 
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["inline"] = inline
-    safe = environment.filters["safe"]
-    environment.filters["isolated"] = lambda text: safe(_isolated(text))
-    environment.filters["breakable"] = lambda text: safe(_breakable(text))
-    return environment
+_JINJA = Environment(
+    loader=FileSystemLoader(TEMPLATES),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_JINJA.filters.update(inline=inline, isolated=_isolated, breakable=_breakable)
 
 
 def page(
@@ -55,8 +49,7 @@ def page(
 
     gates: each candidate's verdict, and the table of changes.
     """
-    template = _environment().get_template("page.html")
-    return template.render(
+    return _JINJA.get_template("page.html").render(
         title=title,
         warnings=warnings,
         findings=findings,
@@ -66,11 +59,8 @@ def page(
     )
 
 
-def table_html(table: Table) -> str:
-    return _environment().get_template("table.html").render(block=table)
-
-
 def notebook_html(warnings: Sequence[str], table: Table, findings: Sequence[str]) -> str:
     """A table between its warnings and its findings, without a page around it."""
     before = "".join(f"<p><b>Warning:</b> {escape(text)}</p>" for text in warnings)
-    return before + table_html(table) + "".join(f"<p>{escape(text)}</p>" for text in findings)
+    after = "".join(f"<p>{escape(text)}</p>" for text in findings)
+    return before + _JINJA.get_template("table.html").render(block=table) + after

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from spade_eval.analysis.plane import UserPlane
+from spade_eval.analysis.example_records import UserPlane
 from spade_eval.report.document import Picture
 from spade_eval.report.labels import Label, in_font, label
 from spade_eval.report.style import (

@@ -6,9 +6,9 @@ from string import ascii_lowercase
 
 import pandas as pd
 
+from spade_eval.analysis.example_records import RANK_PREFIX, UserPlane
 from spade_eval.analysis.hyperparameters import EDGE
 from spade_eval.analysis.paired import SIGNIFICANCE
-from spade_eval.analysis.plane import RANK_PREFIX, UserPlane
 from spade_eval.analysis.summary import LIFT, Summary, display_name
 from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS
 from spade_eval.report.document import Cell, Table, cells, listing, number

@@ -21,8 +21,8 @@ from pydantic import (
 
 from spade_eval.api.options import GateOptions, RerankOptions, ScoreOptions
 from spade_eval.core.settings import NULL, Settings, declared
+from spade_eval.datasets.formats.generated import Generator
 from spade_eval.datasets.formats.registry import FORMATS
-from spade_eval.datasets.generator import Generator
 from spade_eval.inputs.columns import Layout
 from spade_eval.inputs.files import FileSettings
 from spade_eval.metrics.options import SpadeOptions

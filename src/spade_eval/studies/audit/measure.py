@@ -18,7 +18,7 @@ from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import build_split
-from spade_eval.datasets.generator import Generator
+from spade_eval.datasets.formats.generated import Generator
 from spade_eval.datasets.protocols import split_users
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.options import SpadeOptions
