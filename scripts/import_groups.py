@@ -2,7 +2,7 @@ from spade_job import Job, run
 
 from spade_eval.core.objects import write_object
 from spade_eval.core.store import read_split
-from spade_eval.inputs.loading import import_groups
+from spade_eval.inputs.groups import import_groups
 from spade_eval.inputs.reader import layout_from
 from spade_eval.records.provenance import checksums
 from spade_eval.runtime.messages import Message

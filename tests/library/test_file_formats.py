@@ -20,7 +20,8 @@ from spade_eval.core.items import features_of, titles_of
 from spade_eval.datasets.formats import log
 from spade_eval.datasets.formats.source import Source
 from spade_eval.inputs.files import files_behind, paths_among
-from spade_eval.inputs.loading import import_groups, load, log_roles
+from spade_eval.inputs.groups import import_groups
+from spade_eval.inputs.loading import load, log_roles
 
 RECS = pd.read_csv(io.StringIO(FILES["recs.csv"]))
 ADJACENCY = "".join(f"{user} {' '.join(own)} \r\n" for user, own in TRAIN.items()) + "u6\n"
@@ -257,7 +258,7 @@ def test_groups(folder):
     write(folder, {"groups.csv": "user,group\nu1,new\nu1,paying\nu2,paying\nu3,other\nu2,\n"})
     found = loaded(groups="groups.csv")
     expected = {"new": [True, False], "paying": [True, True]}
-    by_user = import_groups({"u1": ["new", "paying"], "u2": ["paying"]}, found.split, Layout())
+    by_user = import_groups({"u1": ["new", "paying"], "u2": ["paying"]}, found.split, Layout(), [])
     for groups in (found.groups, by_user):
         assert {name: flags.tolist() for name, flags in groups.items()} == expected
     assert said(loaded(groups={"u1": "new"}).notes, "users-in-no-group") == [{"users": 1}]

@@ -10,7 +10,7 @@ from support import build
 from support.messages import list_warnings, said
 
 from spade_eval import File, evaluate
-from spade_eval.core.head_tail_hits import Ends
+from spade_eval.core.lists import HeadTailHits
 from spade_eval.core.store import read_lists, write_lists
 from spade_eval.inputs.loading import import_lists
 from spade_eval.inputs.reader import layout_from
@@ -66,7 +66,7 @@ def test_the_ends_are_counted_before_the_cut_and_are_stored_with_the_lists(tmp_p
     ranked.to_csv(tmp_path / "mine.csv", index=False)
     lists = import_lists({"path": str(tmp_path / "mine.csv")}, "mine", split, 1, layout_from({}))
     write_lists(tmp_path / "lists.parquet", lists, split)
-    expected = Ends(lists=2, places=2, front_hits=1, back_hits=1, squared_gaps=2)
+    expected = HeadTailHits(lists=2, places=2, front_hits=1, back_hits=1, squared_gaps=2)
     assert read_lists(tmp_path / "lists.parquet", split).ends == expected
 
 

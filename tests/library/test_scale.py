@@ -15,7 +15,7 @@ from spade_eval.core.items import Features
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
 from spade_eval.core.store import read_table
-from spade_eval.metrics import base, geometry, gram, scores, spill, sweep
+from spade_eval.metrics import base, geometry, gram, scores, sweep
 from spade_eval.metrics.base import Context, metric, per_k
 from spade_eval.metrics.compute import gather_scores, score_lists, score_shard
 from spade_eval.metrics.distinct_items import distinct_items
@@ -53,7 +53,7 @@ def world():
 
 
 def assert_identical(found, expected):
-    assert found.table().equals(expected.table())
+    assert pa.concat_tables(found.tables()).equals(pa.concat_tables(expected.tables()))
     for name in expected.per_user:
         np.testing.assert_array_equal(found.per_user[name], expected.per_user[name])
     np.testing.assert_equal(found.per_run, expected.per_run)
@@ -84,10 +84,10 @@ def test_blocks_threads_and_the_disk_change_no_bit(monkeypatch, tmp_path, own_me
     monkeypatch.setattr(base, "PASS_SLOTS", 7 * K)
     monkeypatch.setattr(geometry, "USERS_PER_SWEEP", 6)
     monkeypatch.setattr(scores, "TABLE_ROWS", 4 * K)
-    monkeypatch.setattr(spill, "BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr(scores, "BYTES_IN_MEMORY", 0)
     with limit_threads(3):
         found = score_lists(*world(), list(METRICS))
-    assert isinstance(found.per_user, spill.SpilledColumns)
+    assert isinstance(found.per_user, scores.SpilledColumns)
     assert len(list(found.tables())) == 6
     write_scores(tmp_path / "scores.parquet", found)
     for copy in (
@@ -154,7 +154,7 @@ def test_work_that_cannot_fit_is_refused_at_once():
     with pytest.raises(InputError, match="scoring 1,000,000,000 users at K = 1000 needs"):
         score_lists(world()[0], endless, ["ndcg"])
     with pytest.raises(InputError, match="Set TMPDIR"):
-        spill.SpilledColumns(["ndcg"], (10**13, 1000))
+        scores.SpilledColumns(["ndcg"], (10**13, 1000))
 
 
 @pytest.mark.parametrize("options", [SpadeOptions(), SpadeOptions(similarity="npmi")])

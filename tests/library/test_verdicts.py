@@ -5,7 +5,7 @@ from support.results import comparison, summary
 
 from spade_eval.paper import claims
 from spade_eval.paper.reproduction import departures, outcome_of, reproduction_table, tolerance
-from spade_eval.paper.sections import claims_section
+from spade_eval.paper.verdicts import claims_section
 
 PUBLISHED = shipped("published")
 RAW = shipped("sources")["data"]["ml-1m"]["raw_counts"]

@@ -66,7 +66,7 @@ def require_depth(split: Split, reference: Reference, k: int) -> Reference:
 def draw_curve(context: Context, reference: Reference, k: int) -> Curve:
     """The chances of a hit are fitted on the test users themselves, which favours the reference."""
     split, rows, deep = context.split, reference.rows, reference.lists
-    if split.masks.met is not None:
+    if split.masks.not_liked is not None:
         deep = deep.without(split.skipped.of(rows))
     deep = _filled_up(split, rows, deep)
     placed = context.place(rows, deep.items)

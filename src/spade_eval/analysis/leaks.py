@@ -82,7 +82,7 @@ def _sampled_candidates(split: Split, lists: Mapping[str, Lists]) -> dict[str, M
 
 
 def is_split_at_random(split: Split) -> bool:
-    """Whether each item is in test about as often as when users' test pairs are drawn by lot.
+    """Whether each item is in test about as often as when test pairs are drawn at random.
 
     The mean squared z-score is then 1. A split by time puts some items there far more often.
     """

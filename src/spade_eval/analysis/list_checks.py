@@ -10,8 +10,7 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.linalg import svds
 
 from spade_eval.analysis.hits import find_hits
-from spade_eval.core.head_tail_hits import LONGEST_END, ends_of
-from spade_eval.core.lists import Lists
+from spade_eval.core.lists import LONGEST_END, Lists, head_tail_hits
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
 from spade_eval.models.popularity import Popularity
@@ -44,7 +43,7 @@ def _reversed(context: Context, lists: Lists, rows: np.ndarray) -> Message | Non
     split, items = context.split, lists.items[rows]
     # A few places cannot show what deeper lists were sorted by, so then only those places count.
     whole = lists.ends if items.shape[1] >= LONGEST_END else None
-    ends = whole or ends_of(split.test, rows[np.nonzero(items >= 0)[0]], items[items >= 0])
+    ends = whole or head_tail_hits(split.test, rows[np.nonzero(items >= 0)[0]], items[items >= 0])
     front, back = ends.front_hits, ends.back_hits
     if back - front <= CLEAR_ERRORS * np.sqrt(ends.squared_gaps) or back < CLEAR_RATIO * front:
         return None

@@ -1,15 +1,47 @@
-"""Ranked lists for the test users of a split."""
+"""Ranked lists for the test users of a split, and whether their hits lie at the head or tail."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
+from scipy.sparse import csr_matrix
 
-from spade_eval.core.head_tail_hits import Ends
 from spade_eval.core.masks import Mask
+from spade_eval.core.pairs import entry_of
 from spade_eval.core.split import Split
 from spade_eval.runtime.messages import Message
+
+LONGEST_END, ENOUGH_ENDS = 10, 10_000
+
+
+@dataclass(frozen=True)
+class HeadTailHits:
+    """Sums over lists. An end is a third of a list, and at most LONGEST_END places."""
+
+    lists: int = 0
+    places: int = 0
+    front_hits: int = 0
+    back_hits: int = 0
+    squared_gaps: int = 0
+    """Of each list's hits at the back less those at the front."""
+
+    def __add__(self, other: "HeadTailHits") -> "HeadTailHits":
+        return HeadTailHits(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+
+def head_tail_hits(test: csr_matrix, rows: np.ndarray, columns: np.ndarray) -> HeadTailHits:
+    """From listed pairs, with each user's together and in their order."""
+    starts = np.flatnonzero(np.diff(rows, prepend=-1))
+    lengths = np.diff(starts, append=len(rows))
+    sizes = np.minimum(lengths // 3, LONGEST_END)
+    owners, steps = np.nonzero(np.arange(LONGEST_END) < sizes[:, None])
+    front, back = (
+        np.bincount(owners, entry_of(test, rows[at], columns[at]) >= 0)
+        for at in (starts[owners] + steps, (starts + lengths - 1)[owners] - steps)
+    )
+    sums = sizes > 0, sizes, front, back, (back - front) ** 2
+    return HeadTailHits(*(int(one.sum()) for one in sums))
 
 
 @dataclass(frozen=True)
@@ -25,7 +57,7 @@ class Lists:
     unknown_ids: pa.Array = field(default_factory=lambda: pa.array([], pa.string()))
     notes: Sequence[Message] = ()
     """What was repaired when a user's file was read."""
-    ends: Ends | None = None
+    ends: HeadTailHits | None = None
     """Of a file's lists before they were cut."""
 
     def top(self, k: int) -> "Lists":

@@ -44,8 +44,8 @@ class Masks:
 
     excluded_pairs: Pairs | None = None
     excluded_items: pa.Array | None = None
-    met: Pairs | None = None
-    """Rows of train or history that were no positives. Only our own models skip them."""
+    not_liked: Pairs | None = None
+    """Rows of train or history that were seen but not liked. Only our own models skip them."""
     notes: Sequence[Message] = ()
     validation: Pairs | None = None
     """Excluded too, but kept apart so that their ids cannot hide a misspelt one in the others."""

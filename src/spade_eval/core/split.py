@@ -1,5 +1,6 @@
 """A split as matrices: what models are fitted on and metrics look at."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,12 +12,15 @@ from scipy.sparse import csr_matrix
 from spade_eval.core.ids import positions, union
 from spade_eval.core.masks import ENOUGH_TO_COMPARE, Mask, Masks
 from spade_eval.core.pairs import Pairs, column_counts, row_numbers
-from spade_eval.core.shared_user_id import shared_id
 from spade_eval.runtime.errors import InputError, counted, examples
 from spade_eval.runtime.messages import Message
 
-MOST_TEST_PAIRS_MET = 0.01
-"""Past this share, users do come back to what they met, and skipping it would be a handicap."""
+MOST_NOT_LIKED_IN_TEST = 0.01
+"""Past this share of test, users come back to items they did not like, so models may list them."""
+# For `shared_id`: ids that often stand for all guests, and how far ahead their user must be.
+PLACEHOLDER_ID = r"(?i)-?0+|-1|9{4,}|guest|anon(ymous)?|unknown|undefined|none|null|nan"
+TIMES_THE_NEXT = 1.5
+TIMES_THE_MEDIAN = 20
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Split:
     history: csr_matrix
     test: csr_matrix
     known_users: pa.Array
-    """Test users, and others for whom a list is no sign of a mix-up."""
+    """Test users, and the split's other users, who may have a list without being tested."""
     notes: Sequence[Message] = field(default_factory=tuple)
     masks: Masks = field(default_factory=Masks)
     warning: Message | None = None
@@ -45,8 +49,8 @@ class Split:
     @cached_property
     def skipped(self) -> Mask:
         """What our own models pass over, beside the history."""
-        excluded, met = self.masks.excluded(self.users, self.items), self.masks.met
-        return excluded if met is None else excluded.plus(met.matrix(self.users, self.items))
+        excluded, pairs = self.masks.excluded(self.users, self.items), self.masks.not_liked
+        return excluded if pairs is None else excluded.plus(pairs.matrix(self.users, self.items))
 
     def of(self, rows: np.ndarray) -> "Split":
         """The same split with only some of its test users."""
@@ -77,18 +81,21 @@ def with_masks(split: Split, masks: Masks) -> Split:
         text = "test: dropped {}" + f", and {counted(gone, 'user')} who had no other" * bool(gone)
         note = Message("excluded-test-pairs-dropped", text, users=gone)
         notes.append(note.counting(int(dropped.sum()), "excluded pair"))
-    if masks.met is not None and (met := masks.met.matrix(split.users, split.items)).nnz:
+    if (
+        masks.not_liked is not None
+        and (seen := masks.not_liked.matrix(split.users, split.items)).nnz
+    ):
         rows = "{} that test users saw but did not like"
-        taken = int(Mask(met).entries_of(split.test).sum())
-        if taken > MOST_TEST_PAIRS_MET * split.test.nnz:
-            masks = replace(masks, met=None)
+        taken = int(Mask(seen).entries_of(split.test).sum())
+        if taken > MOST_NOT_LIKED_IN_TEST * split.test.nnz:
+            masks = replace(masks, not_liked=None)
             text = f"built-in models may list the {rows}, as {taken:,} of them are in test"
             note = Message("non-positives-allowed", text, in_test=taken)
         else:
             note = Message(
                 "non-positives-skipped", f"built-in models and the reference skip the {rows}"
             )
-        notes.append(note.counting(met.nnz, "pair"))
+        notes.append(note.counting(seen.nnz, "pair"))
     return replace(split, masks=masks, notes=notes)
 
 
@@ -196,3 +203,27 @@ def _refuse_unrelated(split: Split, train: Pairs, visible: Pairs) -> None:
                 f"{examples(split.items.take(used[:4]).to_pylist())}, train has "
                 f"{examples(train.items.ids[:4].to_pylist())}. Check that the ids are spelt alike"
             )
+
+
+def shared_id(users: pa.Array, lengths: np.ndarray, n_items: int) -> Message | None:
+    """A warning, if one user has far more items than any other.
+
+    Real logs have such users too. So this one must also hold most of the catalogue, or have an id
+    that looks like a placeholder.
+    """
+    if len(lengths) < 2:
+        return None
+    top = int(lengths.argmax())
+    most, user, next_most = int(lengths[top]), users[top].as_py(), np.delete(lengths, top).max()
+    if most < TIMES_THE_NEXT * next_most or most < TIMES_THE_MEDIAN * np.median(lengths):
+        return None
+    if 2 * most <= n_items and not re.fullmatch(PLACEHOLDER_ID, user):
+        return None
+    return Message(
+        "shared-user-id",
+        f"The user {user!r} has {most:,} of the {n_items:,} items, and no other user has more than "
+        f"{next_most:,}. If this id stands for all guests, or for a robot, it makes unrelated "
+        "items look similar, which distorts SPADE. Blank the id, and its rows are dropped.",
+        user=user,
+        items=most,
+    )

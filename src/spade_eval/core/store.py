@@ -10,9 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from spade_eval.core.head_tail_hits import Ends
 from spade_eval.core.ids import Coded, encode, positions
-from spade_eval.core.lists import Lists, lists_table
+from spade_eval.core.lists import HeadTailHits, Lists, lists_table
 from spade_eval.core.masks import Masks
 from spade_eval.core.objects import read_object
 from spade_eval.core.pairs import Pairs
@@ -94,7 +93,7 @@ def read_lists(path: PathLike, split: Split) -> Lists:
     if "score" in table.column_names:
         scores = np.full(items.shape, -np.inf)
         scores[cells] = table["score"].to_numpy()
-    ends = Ends(**details["ends"]) if details.get("ends") else None
+    ends = HeadTailHits(**details["ends"]) if details.get("ends") else None
     return Lists(items, scores, unknown, details["notes"], ends)
 
 

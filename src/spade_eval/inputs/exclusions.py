@@ -9,8 +9,8 @@ from scipy.sparse import issparse
 from spade_eval.core.masks import Masks
 from spade_eval.core.split import Split
 from spade_eval.inputs.columns import ROW_NUMBERS, name_it, simplified
+from spade_eval.inputs.feedback import without_missing_ids
 from spade_eval.inputs.files import Given, as_file, is_path
-from spade_eval.inputs.missing_ids import without_missing_ids
 from spade_eval.inputs.reader import Inputs
 from spade_eval.inputs.table import Request, UserTable
 
@@ -31,7 +31,7 @@ def read_masks(
     masks = Masks() if exclude is None else _read_exclusions(inputs, exclude)
     if validation is not None:
         masks = replace(masks, validation=_all_pairs(inputs, validation, "validation").pairs())
-    return masks if split is None else replace(masks, met=inputs.met(split))
+    return masks if split is None else replace(masks, not_liked=inputs.not_liked(split))
 
 
 def _all_pairs(inputs: Inputs, source: Given, name: str) -> UserTable:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from spade_eval.core.items import LABELS, NO_GENRES
 from spade_eval.inputs.columns import ROW_NUMBERS, Layout, is_several, name_it, simplified
 from spade_eval.inputs.files import Given, as_file
-from spade_eval.inputs.nested import is_bracketed, unbracketed
+from spade_eval.inputs.nested import is_bracketed, list_lengths, unbracketed
 from spade_eval.inputs.numbers import is_numeric, numbers, trimmed_text
 from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request, UserTable
@@ -184,7 +184,7 @@ def _all_match(columns: Columns, pattern: str) -> bool:
 
 
 def _listed_vectors(table: UserTable, column: pa.ChunkedArray) -> pa.Table:
-    lengths = np.asarray(pc.list_value_length(column).fill_null(0))
+    lengths = list_lengths(column)
     table.refuse(lengths != lengths.max(), f"the embedding is not {lengths.max()} long")
     vectors = np.asarray(pc.list_flatten(column).cast(pa.float64())).reshape(len(column), -1)
     table.refuse(~np.isfinite(vectors).all(axis=1), "the embedding has a NaN or infinite value")

@@ -1,4 +1,4 @@
-"""Which rows of a log or a split are positives."""
+"""Which rows of a log or a split count: those that have both ids, and are positives."""
 
 import re
 from collections.abc import Sequence
@@ -27,6 +27,9 @@ GRADED_TEST = Message(
     "therefore differs from that of a tool that weighs them. To choose the lowest grade that "
     "counts, give a threshold.",
 )
+NO_ID = ("", "\\N")
+NO_USER_ID = ("NA", "NULL", "NaN", "N/A", "#N/A", "<NA>")
+NO_NUMERIC_ID = r"(?i)^(|-|\?|\\N|null|nan|none|#?n/?a|<na>)$"
 
 
 def without_negatives(table: UserTable, name: str, positive: Sequence[str] | None) -> UserTable:
@@ -245,3 +248,37 @@ def _ask_for_events(table: UserTable, title: str, words: list[str]) -> InputErro
         f"`columns: {{relevance: {title}}}` and `positive: [A, B]` in a config or a Layout. To "
         "keep every row, say --relevance-column none"
     )
+
+
+def is_missing_id(ids: pa.Array, role: str) -> np.ndarray:
+    """Which of a column's distinct values stand for no id. An item may well be called NA."""
+    text = pc.utf8_trim_whitespace(ids)
+    sure = np.asarray(pc.is_in(text, pa.array(NO_ID + NO_USER_ID * (role == "user"))))
+    short = np.asarray(pc.less(pc.binary_length(text), 5))
+    possible = short.copy()
+    possible[short] = np.asarray(pc.match_substring_regex(text.filter(short), NO_NUMERIC_ID))
+    if (possible & ~sure).any():
+        others = text.filter(~possible)
+        if pc.all(pc.match_substring_regex(others, r"^-?[\d.]+$")).as_py():
+            return possible
+    return sure
+
+
+def without_missing_ids(table: UserTable, name: str) -> UserTable:
+    for role in ("user", "item"):
+        if role not in table.columns or not len(table):
+            continue
+        column, whose = table.columns[role], f"{'an' if role == 'item' else 'a'} {role} id"
+        note = Message("missing-ids-dropped", f"dropped {{}} without {whose}", column=role)
+        note = note.prefixed(source=name)
+        if column.null_count or pa.types.is_floating(column.type):
+            table = table.keep(~np.asarray(pc.is_null(column, nan_is_null=True)), note)
+        if len(table) and not pa.types.is_primitive(column.type):
+            coded = table.coded(role)
+            if (marked := is_missing_id(coded.ids, role)).any():
+                marks = [own for own in coded.ids.filter(marked).to_pylist() if own.strip()]
+                shown = f" ({examples(marks)})".replace("\\\\", "\\") if marks else ""
+                table = table.keep(~marked[coded.codes], note.reworded(note + shown))
+        if not len(table):
+            raise InputError(f"{table.name}: no row has {whose}")
+    return table

@@ -5,20 +5,24 @@ import pyarrow.compute as pc
 
 from spade_eval.core.ids import positions, refuse_respelt
 from spade_eval.core.split import Split
-from spade_eval.inputs.nested import is_list
-from spade_eval.inputs.table import Request, UserTable
+from spade_eval.inputs.columns import Layout
+from spade_eval.inputs.files import Given
+from spade_eval.inputs.nested import is_list, list_lengths
+from spade_eval.inputs.reader import Inputs
+from spade_eval.inputs.table import Request
 from spade_eval.runtime.errors import InputError, examples
 from spade_eval.runtime.messages import Message
 
-GROUP_COLUMNS = Request(("user", "group"))
 MAX_GROUPS = 200
 
 
-def flag_groups(table: UserTable, split: Split) -> tuple[dict[str, np.ndarray], list[Message]]:
-    """For each group with a test user, flags over the test users; and notes."""
+def import_groups(
+    source: Given, split: Split, layout: Layout, notes: list[Message]
+) -> dict[str, np.ndarray]:
+    """For each group that holds a test user, flags over `split.users`. Adds to `notes`."""
+    table = Inputs(layout).table(source, "groups", Request(("user", "group")))
     if is_list((cells := table.columns["group"]).type):
-        lengths = np.asarray(pc.list_value_length(cells).fill_null(0))
-        table = table.take(np.repeat(np.arange(len(cells)), lengths), ["user"])
+        table = table.take(np.repeat(np.arange(len(cells)), list_lengths(cells)), ["user"])
         table.columns["group"] = pc.list_flatten(cells)
     table = table.keep(~table.blank("group"))
     users, groups = table.ids("user"), table.ids("group")
@@ -38,7 +42,7 @@ def flag_groups(table: UserTable, split: Split) -> tuple[dict[str, np.ndarray], 
         )
     flags = np.zeros((len(groups.ids), len(split.users)), bool)
     flags[groups.codes, rows] = True
-    left_out = int((~flags.any(axis=0)).sum())
-    note = Message("users-in-no-group", "{} in no group")
-    notes = [note.counting(left_out, "test user")] if left_out else []
-    return dict(zip(groups.ids.to_pylist(), flags, strict=True)), [*table.account("groups"), *notes]
+    notes += table.account("groups")
+    if left_out := int((~flags.any(axis=0)).sum()):
+        notes.append(Message("users-in-no-group", "{} in no group").counting(left_out, "test user"))
+    return dict(zip(groups.ids.to_pylist(), flags, strict=True))

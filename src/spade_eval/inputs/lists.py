@@ -8,15 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from spade_eval.core.head_tail_hits import ENOUGH_ENDS, Ends, ends_of
 from spade_eval.core.ids import Coded, positions, refuse_respelt
-from spade_eval.core.lists import Lists
+from spade_eval.core.lists import ENOUGH_ENDS, HeadTailHits, Lists, head_tail_hits
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
 from spade_eval.core.split import Split
 from spade_eval.inputs import ranking, unsupported_formats
 from spade_eval.inputs.columns import name_it
+from spade_eval.inputs.feedback import is_missing_id
 from spade_eval.inputs.files import set_it
-from spade_eval.inputs.missing_ids import is_marker
 from spade_eval.inputs.numbers import numbers
 from spade_eval.inputs.ranking import Entries
 from spade_eval.inputs.table import Request, UserTable
@@ -87,7 +86,7 @@ def align_lists(
     excluded = split.masks.excluded(users.ids, items.ids)
     is_padding = positions(items.ids, pa.array(padding or (), pa.string())) >= 0
     endings: Counter[int] = Counter()
-    ends = Ends()
+    ends = HeadTailHits()
     for block in ranking.user_blocks(users):
         rows = ranking.in_order(entries, block)
         found.update(ranking.oddities(entries, rows))
@@ -105,7 +104,9 @@ def align_lists(
             found["excluded"] += int(barred.sum())
             rows = rows[~barred]
         if ends.lists < ENOUGH_ENDS:
-            ends += ends_of(split.test, user_rows[users.codes[rows]], columns[items.codes[rows]])
+            ends += head_tail_hits(
+                split.test, user_rows[users.codes[rows]], columns[items.codes[rows]]
+            )
         rows, places = _top(entries, rows, k, found)
         cells = user_rows[users.codes[rows]].astype(np.intp) * k + places
         ranked.ravel()[cells] = columns[items.codes[rows]]
@@ -154,7 +155,7 @@ def _of_test_users(table: UserTable, split: Split) -> UserTable:
 def _entries(table: UserTable, split: Split, padding: Sequence[str]) -> Entries:
     items, scores = table.ids("item"), None
     is_padding = positions(items.ids, pa.array([*PADDING_IDS, *padding])) >= 0
-    is_padding |= is_marker(items.ids, "item")
+    is_padding |= is_missing_id(items.ids, "item")
     is_padding &= positions(items.ids, split.items) < 0
     if is_padding.any():
         real = ~is_padding[items.codes]

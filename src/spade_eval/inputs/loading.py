@@ -19,7 +19,7 @@ from spade_eval.core.split import Split, with_masks
 from spade_eval.inputs.columns import Layout, as_layout, matching
 from spade_eval.inputs.exclusions import read_masks
 from spade_eval.inputs.files import Given, as_file, files_behind, paths_among
-from spade_eval.inputs.groups import GROUP_COLUMNS, flag_groups
+from spade_eval.inputs.groups import import_groups
 from spade_eval.inputs.lists import LIST_COLUMNS, align_lists, by_algorithm
 from spade_eval.inputs.reader import Inputs, require_rows_in
 from spade_eval.inputs.table import Request, UserTable
@@ -31,7 +31,7 @@ from spade_eval.runtime.messages import Message
 @dataclass(frozen=True)
 class Loaded:
     inputs: Inputs
-    """It reads the lists alike, and holds the notes on all but them."""
+    """The reader, to read lists with the same layout. It holds the notes on the other files."""
     split: Split
     items: pa.Table | None
     groups: dict[str, np.ndarray]
@@ -75,16 +75,6 @@ def import_lists(
 ) -> Lists:
     """One algorithm's lists, for a split and items that were read earlier."""
     return lists_in(Inputs(layout, described=items), source, name, split, k, only_one=True)[name]
-
-
-def import_groups(
-    source: Given, split: Split, layout: Layout, notes: list[Message] | None = None
-) -> dict[str, np.ndarray]:
-    """For each group that holds a test user, flags over `split.users`. Adds to `notes`."""
-    groups, found = flag_groups(Inputs(layout).table(source, "groups", GROUP_COLUMNS), split)
-    if notes is not None:
-        notes += found
-    return groups
 
 
 def log_roles(source: Given) -> set[str]:

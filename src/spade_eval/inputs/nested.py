@@ -73,7 +73,7 @@ def spread_lists(table: UserTable, reading: Reading) -> UserTable:
         if reading.file.ordered and reading.request.is_lists:
             _rank_by_row(table)
         return table
-    lengths = _lengths(cells)
+    lengths = list_lengths(cells)
     parents = np.repeat(np.arange(len(cells)), lengths)
     entries = pc.list_flatten(cells)
     inner = {"item": entries}
@@ -84,7 +84,7 @@ def spread_lists(table: UserTable, reading: Reading) -> UserTable:
                 [pa.array(unbracketed(table, _text(own)), pa.list_(pa.string()))]
             )
         if is_list(own.type):
-            table.refuse(_lengths(own) != lengths, f"the {role}s are not as many as the items")
+            table.refuse(list_lengths(own) != lengths, f"the {role}s are not as many as the items")
             inner[role] = pc.list_flatten(own)
     per_row = [role for role in table.columns if role not in (*inner, "rank", "score")]
     spread = table.take(parents, per_row)
@@ -112,7 +112,7 @@ def spread_lists(table: UserTable, reading: Reading) -> UserTable:
     return spread
 
 
-def _lengths(cells: pa.ChunkedArray) -> np.ndarray:
+def list_lengths(cells: pa.ChunkedArray) -> np.ndarray:
     return np.asarray(pc.list_value_length(cells).fill_null(0))
 
 

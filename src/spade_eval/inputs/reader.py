@@ -14,8 +14,8 @@ from spade_eval.core.split import Split, build_split
 from spade_eval.inputs import feedback
 from spade_eval.inputs.columns import Layout, is_several, name_it, simplified
 from spade_eval.inputs.features import describe_items
+from spade_eval.inputs.feedback import without_missing_ids
 from spade_eval.inputs.files import File, Given, as_file
-from spade_eval.inputs.missing_ids import without_missing_ids
 from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request, UserTable
 from spade_eval.runtime.errors import InputError, unknown_name
@@ -40,7 +40,7 @@ class Inputs:
     _has_ratings: bool = False
     _positive: set[str] = field(default_factory=set)
     _events: set[str] = field(default_factory=set)
-    _met: list[tuple[Pairs, Pairs]] = field(default_factory=list)
+    _all_and_liked: list[tuple[Pairs, Pairs]] = field(default_factory=list)
 
     def table(self, source: Given, name: str, request: Request) -> UserTable:
         with step(f"reading {name}"):
@@ -69,13 +69,13 @@ class Inputs:
         self.notes += table.account(name)
         positives = table.pairs()
         if name != "test" and len(table) < len(whole):
-            self._met.append((whole.pairs(), positives))
+            self._all_and_liked.append((whole.pairs(), positives))
         return positives
 
-    def met(self, split: Split) -> Pairs | None:
+    def not_liked(self, split: Split) -> Pairs | None:
         """The test users' pairs in train or history that were dropped as no positives."""
         axes = split.users, split.items
-        dropped = [whole.matrix(*axes) > kept.matrix(*axes) for whole, kept in self._met]
+        dropped = [whole.matrix(*axes) > kept.matrix(*axes) for whole, kept in self._all_and_liked]
         return pairs_of(sum(dropped[1:], dropped[0]), *axes) if dropped else None
 
     def parts(self, sources: Mapping[str, Given], threshold: float | None) -> dict[str, Pairs]:

@@ -8,8 +8,7 @@ import pyarrow as pa
 from spade_eval.core.lists import Lists, shortcomings
 from spade_eval.metrics.base import Context, Metric, NotComputed, Scoring
 from spade_eval.metrics.registry import METRICS
-from spade_eval.metrics.scores import MetricInfo, Scores
-from spade_eval.metrics.spill import Collector
+from spade_eval.metrics.scores import Collector, MetricInfo, Scores
 from spade_eval.runtime.errors import InputError, counted
 from spade_eval.runtime.limits import require_memory
 from spade_eval.runtime.messages import Message

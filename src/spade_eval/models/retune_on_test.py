@@ -1,4 +1,4 @@
-"""With few users, validation can pick a poor `l2` by chance, and the curve would flatter all."""
+"""With few users, tuning can pick a poor `l2`, and so weak a reference would inflate every lift."""
 
 from dataclasses import replace
 

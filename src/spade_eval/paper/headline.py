@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import FormatStrFormatter, NullLocator
 
-from spade_eval.paper.nearest import titles
 from spade_eval.paper.reproduction import (
     AGREES,
     DEFINED,
@@ -18,6 +17,7 @@ from spade_eval.paper.reproduction import (
     READINGS,
     SWAPPED,
     TUNED_EASE,
+    titles,
 )
 from spade_eval.report.document import Cell, Picture, Table, cells, number
 from spade_eval.report.style import FIXED, Frame, Style, panels, picture

@@ -10,6 +10,7 @@ import pandas as pd
 
 from spade_eval.analysis.summary import Summary
 from spade_eval.datasets.official import is_official
+from spade_eval.report.document import listing
 
 COLUMNS = ["dataset", "algorithm", "metric", "published", "value", "ci_low", "ci_high", "verdict"]
 """Of the file. The frame also has the verdict's two parts, `outcome` and `reservation`."""
@@ -134,3 +135,8 @@ def reproduction_table(
 def judged(table: pd.DataFrame) -> pd.DataFrame:
     """The rows of a `reproduction_table` that have a verdict."""
     return table[table.outcome.isin(JUDGED)]
+
+
+def titles(published: Mapping[str, Any], names: Any) -> str:
+    """The paper's data sets among `names`, as running text."""
+    return listing([e["title"] for name, e in published["datasets"].items() if name in list(names)])

@@ -1,21 +1,29 @@
 """The whole comparison with the paper: its files, and its sections of the report."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from spade_eval.analysis.summary import Summary
+from spade_eval.analysis.summary import Summary, display_name
+from spade_eval.paper.ablation import MAX_USERS
+from spade_eval.paper.claims import CLAIMS, COVERAGE, NOT_APPLICABLE, RULES, claims_table
 from spade_eval.paper.claims import COLUMNS as CLAIM_COLUMNS
-from spade_eval.paper.claims import claims_table
 from spade_eval.paper.headline import draw_agreement, headline_frame, headline_table, other_values
-from spade_eval.paper.nearest import nearest_sentences
-from spade_eval.paper.opening import lead_findings
-from spade_eval.paper.reproduction import COLUMNS, departures, reproduction_table, tuning_departures
-from spade_eval.paper.sections import cells_section, claims_section
+from spade_eval.paper.opening import NEAREST_RULE, lead_findings, nearest_sentences
+from spade_eval.paper.reproduction import (
+    AGREES,
+    COLUMNS,
+    NOT_RUN,
+    RULE,
+    departures,
+    reproduction_table,
+    titles,
+    tuning_departures,
+)
 from spade_eval.records.atomic import write_text
-from spade_eval.report.document import Section
+from spade_eval.report.document import Block, Cell, Section, Table, cells, number
 from spade_eval.report.markup import latex, markdown, write_csv
 
 TABLE, FIGURE = "paper_table", "published-vs-ours"
@@ -76,3 +84,61 @@ def compare_with_paper(
         cells_section(reproduction, published),
         claims_section(claims, ablation, list(summaries)),
     ]
+
+
+def cells_section(table: pd.DataFrame, published: Mapping[str, Any]) -> Section:
+    """Every published cell that was run, with its verdict."""
+    readings = (
+        "spade is the stated definition. spade_fitted departs from it in two ways: it counts "
+        "popularity and co-occurrence on the test users' histories, and it sums over hits where "
+        "SPADE averages. spade_swapped is a control that measures each user's hits on another "
+        "user's plane. Both were chosen by looking at the published values for "
+        f"{titles(published, published['fitted_on'])}, so agreement there confirms nothing, and "
+        "only the other data sets can test them."
+    )
+    caveat = (
+        "The paper is known here from summaries, without its equations or code, so a difference "
+        "may lie in them or in our reading of them."
+    )
+    rows = [
+        cells(
+            *(titles(published, [r.dataset]), display_name(r.algorithm), r.metric),
+            *(Cell(r.verdict, bold=r.verdict == AGREES), r.published),
+            Cell(number(r.value), detail=f"{number(r.ci_low)} to {number(r.ci_high)}"),
+        )
+        for r in table[table.verdict != NOT_RUN].itertuples()
+    ]
+    header = ["Data set", "Model", "Metric", "Verdict", "Published", "This run"]
+    caption = f"Published values at K = {published['k']}, beside this run's value."
+    notes = [
+        entry["note"]
+        for name, entry in published["datasets"].items()
+        if "note" in entry and (table.verdict[table.dataset == name] != NOT_RUN).any()
+    ]
+    blocks: list[Block] = [readings, RULE, NEAREST_RULE, caveat]
+    blocks.append(Table(caption, header, rows, 4, notes) if rows else "None of them was run.")
+    return Section("All published values", blocks)
+
+
+def claims_section(claims: pd.DataFrame, ablation: pd.DataFrame, ran: Collection[str]) -> Section:
+    """Each claim on the data sets in `ran`, even where it could not be judged."""
+    blocks: list[Block] = [COVERAGE]
+    shown = claims.name.isin(list(ran)) & (claims.verdict != NOT_APPLICABLE)
+    for claim, rows in claims[shown].groupby("claim"):
+        table = [
+            cells(r.dataset, Cell(r.verdict, bold=True), r.evidence) for r in rows.itertuples()
+        ]
+        caption = f"Claim {claim}: {CLAIMS[claim]}"
+        blocks.append(Table(caption, ["Data set", "Verdict", "Evidence"], table, 3, [RULES[claim]]))
+    if len(ablation):
+        by_kind = ablation.groupby(["dataset", "similarity"], sort=False)
+        table = [
+            cells(r.dataset, r.similarity, f"{r.correlation:+.3f}", f"{r.front_size:.1f}")
+            for r in by_kind[["correlation", "front_size"]].mean().reset_index().itertuples()
+        ]
+        header = ["Data set", "Similarity", "Correlation with popularity", "Points on the front"]
+        caption = (
+            f"The similarity ablation: means over seeds and up to {MAX_USERS:,} users in each."
+        )
+        blocks.append(Table(caption, header, table, 2))
+    return Section("The paper's claims", blocks)

@@ -1,4 +1,4 @@
-"""Generated data for the demo and for tests: a long tail, taste clusters and named items."""
+"""Seeded ratings for the demo and tests, with a long tail, taste clusters and named items."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -8,8 +8,8 @@ import pyarrow as pa
 from spade_eval.core.store import ROW_GROUP, pair_tables
 from spade_eval.datasets.formats.source import Source
 from spade_eval.inputs import feedback
+from spade_eval.inputs.feedback import without_missing_ids
 from spade_eval.inputs.files import as_file
-from spade_eval.inputs.missing_ids import without_missing_ids
 from spade_eval.inputs.numbers import numbers, times
 from spade_eval.inputs.reader import Inputs, layout_from, require_rows_in
 from spade_eval.inputs.table import Request
