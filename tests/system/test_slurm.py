@@ -41,7 +41,7 @@ def test_the_demo_in_shards_gives_the_same_tables(tmp_path):
     assert printed_tables(cluster.results) == printed_tables(local.results)
     rules = {rule for rule, _ in submitted()}
     assert {"read", "split", "fit", "geometry_shard", "score_shard", "score_one", "score"} <= rules
-    assert not {"figures", "dataset_tables", "html_report"} & rules
+    assert not {"figures", "html_report"} & rules
 
 
 def test_a_failing_job_is_retried_with_more_memory_and_ends_the_run_with_its_log_named(tmp_path):

@@ -19,7 +19,6 @@ HERE = "on ml-1m, seed 1"
 AFTER_SCORES = {
     "Intervals and tests for ml-1m",
     "Drawing ml-1m",
-    "Writing the tables of ml-1m",
     "Writing the tables and the report",
 }
 SLIM_AND_WHAT_FOLLOWS = {

@@ -8,7 +8,6 @@ from spade_eval.workflow.schema import STUDIES
 PUBLISHED = PROJECT / "config" / "published.yaml"
 PAGE = RESULTS / "report.html"
 FIGURES = RESULTS / "figures" / "{dataset}" / "section.json"
-TABLES_DONE = DATASET / "_tables.done"
 REPORT_PARAMS = {
     "settings": PLAN.resolved(),
     "used": {name: PLAN.used(name) for name in PLAN.datasets},
@@ -57,26 +56,7 @@ def category(name):
     return of
 
 
-rule dataset_tables:
-    input:
-        **with_recipe(
-            "dataset_tables", DATASET / "tables" / "all_metrics.md", summary=SUMMARY
-        ),
-    output:
-        done=TABLES_DONE,
-    log:
-        LOGS / "{dataset}" / "tables.log",
-    benchmark:
-        TIMINGS / "{dataset}" / "tables.tsv"
-    localrule: True
-    conda:
-        "../../envs/report.yaml"
-    message:
-        "Writing the tables of {wildcards.dataset}"
-    script:
-        "../../scripts/dataset_tables.py"
-
-
+# One data set's own figures and tables, which are made even if another data set fails.
 rule figures:
     input:
         **with_recipe(
@@ -148,7 +128,7 @@ rule report_table:
 
 rule dataset_table:
     input:
-        TABLES_DONE,
+        FIGURES,
     output:
         update(DATASET / "tables" / "{file}"),
     wildcard_constraints:
@@ -179,7 +159,6 @@ rule study_table:
 
 DEFAULT_OUTPUTS = [
     PAGE,
-    *expand(TABLES_DONE, dataset=PLAN.datasets),
     *expand(FIGURES.with_name("curves-spade.png"), dataset=PLAN.datasets),
 ]
 

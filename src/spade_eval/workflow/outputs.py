@@ -22,7 +22,7 @@ _PICTURES = (
 )
 _OF_A_DATASET = (
     *("interactions.parquet", "items.parquet", "core.parquet", "summary.zip", "case-studies.zip"),
-    *("_tables.done", *(f"tables/{name}" for name in WORKFLOW_TABLE_FILES)),
+    *(f"tables/{name}" for name in WORKFLOW_TABLE_FILES),
 )
 _OF_A_SEED = (
     *("{part}.parquet", "validation/{part}.parquet", "split.json", "masks.zip", "groups.zip"),
@@ -38,7 +38,7 @@ _STEPS_OF_A_SEED = (
 )
 _STEPS = (
     *("report", "{study}", "{dataset}/download-*", "{dataset}/read", "{dataset}/read-items"),
-    *(f"{{dataset}}/{n}" for n in ("filter", "summarise", "case-studies", "tables", "figures")),
+    *(f"{{dataset}}/{n}" for n in ("filter", "summarise", "case-studies", "figures")),
     *(f"{{dataset}}/seed-[0-9]*/{name}" for name in _STEPS_OF_A_SEED),
 )
 WRITTEN = (
