@@ -19,6 +19,7 @@ from spade_eval.workflow.code import PROJECT
 from spade_eval.workflow.config import load_config
 from spade_eval.workflow.data_plan import SAMPLE
 from spade_eval.workflow.plan import REFERENCE_MODELS, Plan
+from spade_eval.workflow.schema import STUDIES
 
 # Snakemake puts this path into its shell commands unquoted.
 if " " in sys.executable and Path(sys.executable).exists():
@@ -90,6 +91,7 @@ wildcard_constraints:
     shard=r"\d+",
     algorithm=r"[^/]+",
     model=one_of(algorithms.grids(CONFIG)),
+    study=one_of(STUDIES),
     file=r"[^/]+",
 
 

@@ -3,7 +3,6 @@
 from spade_eval.report.names import FIGURE_FILES, WORKFLOW_TABLE_FILES
 from spade_eval.workflow.console import REPORT_STATUS, Outcome
 from spade_eval.workflow.outputs import REPORT_TABLES, STUDY_TABLES
-from spade_eval.workflow.schema import STUDIES
 
 PUBLISHED = PROJECT / "config" / "published.yaml"
 PAGE = RESULTS / "report.html"
@@ -152,7 +151,6 @@ rule study_table:
     output:
         update(RESULTS / "studies" / "{study}" / "{file}"),
     wildcard_constraints:
-        study=one_of(STUDIES),
         file=one_of(STUDY_TABLES),
     localrule: True
 

@@ -4,11 +4,6 @@ from spade_eval.runtime.limits import study_depth
 
 EVERY_SEED = {"dataset": PLAN.datasets, "seed": CONFIG.seeds}
 AT_TABLE_K = {**CONTEXT_PARAMS, "k": CONFIG.table_k}
-SECTION = {
-    "labels": {name: PLAN.label(name) for name in PLAN.datasets},
-    "seeds": CONFIG.seeds,
-    "k": CONFIG.table_k,
-}
 
 PRIMITIVES = list(dict.fromkeys([CONFIG.primitive, *CONFIG.sensitivity.primitives]))
 RANKED = list(dict.fromkeys([*CONFIG.algorithms, *with_lists(PRIMITIVES)]))
@@ -74,29 +69,6 @@ rule sensitivity_measure:
         "../../scripts/sensitivity.py"
 
 
-rule sensitivity_section:
-    input:
-        **with_recipe(
-            "sensitivity_section",
-            section_of("sensitivity"),
-            measured=expand(measured_by("sensitivity"), **EVERY_SEED),
-            params=SECTION,
-        ),
-    output:
-        section=section_of("sensitivity"),
-    log:
-        LOGS / "sensitivity.log",
-    benchmark:
-        TIMINGS / "sensitivity.tsv"
-    localrule: True
-    conda:
-        "../../envs/report.yaml"
-    message:
-        "Writing the sensitivity section"
-    script:
-        "../../scripts/sensitivity_section.py"
-
-
 rule audit_measure:
     input:
         **with_recipe(
@@ -128,32 +100,6 @@ rule audit_measure:
         "Cheating on {wildcards.dataset}, seed {wildcards.seed}"
     script:
         "../../scripts/audit.py"
-
-
-rule audit_section:
-    input:
-        **with_recipe(
-            "audit_section",
-            section_of("audit"),
-            measured=expand(measured_by("audit"), **EVERY_SEED),
-            params=dict(
-                **SECTION,
-                options=OPTIONS,
-            ),
-        ),
-    output:
-        section=section_of("audit"),
-    log:
-        LOGS / "audit.log",
-    benchmark:
-        TIMINGS / "audit.tsv"
-    localrule: True
-    conda:
-        "../../envs/report.yaml"
-    message:
-        "Writing the audit section"
-    script:
-        "../../scripts/audit_section.py"
 
 
 rule tradeoff_measure:
@@ -191,65 +137,51 @@ rule tradeoff_measure:
         "../../scripts/tradeoff.py"
 
 
-rule tradeoff_section:
-    input:
-        **with_recipe(
-            "tradeoff_section",
-            section_of("tradeoff"),
-            measured=expand(measured_by("tradeoff"), **EVERY_SEED),
-            params=dict(
-                **SECTION,
-                model=CONFIG.tradeoff.model,
-            ),
-        ),
-    output:
-        section=section_of("tradeoff"),
-    log:
-        LOGS / "tradeoff.log",
-    benchmark:
-        TIMINGS / "tradeoff.tsv"
-    localrule: True
-    conda:
-        "../../envs/report.yaml"
-    message:
-        "Writing the tradeoff section"
-    script:
-        "../../scripts/tradeoff_section.py"
+def measurements(wildcards):
+    """The tuning study has no job of its own. It reads the scores of the tuned models."""
+    if wildcards.study != "tuning":
+        return expand(measured_by(wildcards.study), **EVERY_SEED)
+    return expand(
+        SCORES, dataset=PLAN.datasets, algorithm=BESIDE_TUNED, seed=CONFIG.seeds
+    )
 
 
-rule tuning_section:
+SECTION_SETTINGS = {
+    "audit": {"options": OPTIONS},
+    "tradeoff": {"model": CONFIG.tradeoff.model},
+    "tuning": {"algorithms": BESIDE_TUNED, "tuned": TUNED},
+}
+
+
+rule study_section:
     input:
         **with_recipe(
-            "tuning_section",
-            section_of("tuning"),
-            scores=expand(
-                SCORES,
-                dataset=PLAN.datasets,
-                algorithm=BESIDE_TUNED,
-                seed=CONFIG.seeds,
-            ),
-            choices=expand(
+            "study_section",
+            section_of("{study}"),
+            measured=measurements,
+            choices=lambda w: expand(
                 CHOICE,
                 dataset=PLAN.datasets,
-                model=list(TUNED),
+                model=list(TUNED) if w.study == "tuning" else [],
                 seed=CONFIG.seeds,
             ),
             params=dict(
-                **SECTION,
-                algorithms=BESIDE_TUNED,
-                tuned=TUNED,
+                labels={name: PLAN.label(name) for name in PLAN.datasets},
+                seeds=CONFIG.seeds,
+                k=CONFIG.table_k,
+                settings=lambda w: SECTION_SETTINGS.get(w.study),
             ),
         ),
     output:
-        section=section_of("tuning"),
+        section=section_of("{study}"),
     log:
-        LOGS / "tuning.log",
+        LOGS / "{study}.log",
     benchmark:
-        TIMINGS / "tuning.tsv"
+        TIMINGS / "{study}.tsv"
     localrule: True
     conda:
         "../../envs/report.yaml"
     message:
-        "Writing the tuning section"
+        "Writing the {wildcards.study} section"
     script:
-        "../../scripts/tuning_section.py"
+        "../../scripts/study_section.py"
