@@ -10,8 +10,6 @@ import pytest
 from support import official
 from support.project import ROOT, TINY, Project
 
-from spade_eval.workflow.code import outline
-
 CONFIG = TINY | {"datasets": ["ml-1m"], "algorithms": ["ease", "slim"]}
 CONFIG["tuning"] = {"grids": {"ease": None}}
 CONFIG["data"] = TINY["data"] | {"ml-1m": {"case_studies": []}}
@@ -102,32 +100,6 @@ def test_a_metrics_source_refits_nothing(project):
 def test_a_figures_code_redraws_only(project):
     with edited(project, "src/spade_eval/report/figures.py"):
         assert project.planned() == {"Drawing ml-1m", "Writing the tables and the report"}
-
-
-def test_a_readers_error_message_reruns_nothing(project):
-    longer = b'(\n            "Put another way: "\n            "'
-    with edited(
-        project,
-        "src/spade_eval/datasets/formats/source.py",
-        lambda text: text.replace(b'(f"there are no inter', longer + b'" f"there are no inter'),
-    ):
-        assert project.planned() == set()
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "is_same"),
-    [
-        ('raise InputError("a")', 'raise InputError(\n    "b"\n)', True),
-        ('table.refuse(x < 0, "a")', 'table.refuse(\n    x < 0,\n    "b",\n)', True),
-        ('table.refuse(x < 0, "a")', 'table.refuse(x < 1, "a")', False),
-        ('raise NotComputed("a")', 'raise NotComputed("b")', False),
-        ("x = (y,)", "x = (y)", False),
-        ('x.split(", ")', 'x.split(",")', False),
-    ],
-)
-def test_only_the_wording_of_errors_is_no_change_of_code(tmp_path, before, after, is_same):
-    paths = official.place(tmp_path, {"a.py": before.encode(), "b.py": after.encode()})
-    assert (outline(paths[0])[0] == outline(paths[1])[0]) == is_same
 
 
 def test_adding_a_seed_keeps_what_is_finished(project):

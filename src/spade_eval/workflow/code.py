@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from spade_eval.records.atomic import read_json, write_json
 from spade_eval.records.ledger import STATE
@@ -25,23 +24,16 @@ def imports_of(path: Path, package: str = "") -> frozenset[str]:
 
 
 @cache
-def outline(path: Path) -> tuple[str, list[str]]:
-    """A file's checksum without its error messages, and its imports.
-
-    Parsing takes longer than many a job, so the answer is stored under the file's content.
-    """
-    source = path.read_bytes()
-    stored = STATE / "code" / hashlib.sha256(_METHOD + source).hexdigest()
+def _cached_imports(path: Path) -> list[str]:
+    """Parsing takes longer than many a job, so the answer is stored under the file's content."""
+    stored = STATE / "imports" / hashlib.sha256(_METHOD + path.read_bytes()).hexdigest()
     with suppress(OSError, ValueError):
-        checksum, imports = read_json(stored)
-        return checksum, imports
-    nodes = list(ast.walk(ast.parse(source, path))) if path.suffix == ".py" else []
-    checksum = hashlib.sha256(_without_errors(source, nodes)).hexdigest()[:16]
-    found = checksum, sorted(set(_imports(nodes, "")))
+        return read_json(stored)
+    imports = sorted(imports_of(path))
     if STATE.is_dir():
         with suppress(OSError):
-            write_json(stored, found)
-    return found
+            write_json(stored, imports)
+    return imports
 
 
 def _imports(nodes: Iterable[ast.AST], package: str) -> Iterator[str]:
@@ -70,11 +62,11 @@ def _file_of(module: str) -> Path | None:
 @cache
 def code_files(script: Path, modules: frozenset[str] = frozenset()) -> list[Path]:
     """The files of ours that a script imports, or that the modules do which it loads by name."""
-    waiting, found = [*outline(script)[1], *modules], set()
+    waiting, found = [*_cached_imports(script), *modules], set()
     while waiting:
         if (path := _file_of(waiting.pop())) and path not in found:
             found.add(path)
-            waiting += outline(path)[1]
+            waiting += _cached_imports(path)
     if PACKAGE / "report" / "html.py" in found:
         found.update((PACKAGE / "report" / "templates").iterdir())
     return [script, *sorted(found, key=name_of)]
@@ -84,26 +76,3 @@ def code_files(script: Path, modules: frozenset[str] = frozenset()) -> list[Path
 def name_of(path: Path) -> str:
     """The same in a checkout and in an installed package."""
     return path.relative_to(PROJECT if path.is_relative_to(SCRIPTS) else PACKAGE).as_posix()
-
-
-def _without_errors(source: bytes, nodes: Iterable[ast.AST]) -> bytes:
-    """No finished job has used an error message."""
-    lines: list[bytes | None] = [*source.splitlines()]
-    for first, last, kept in filter(None, map(_cut, nodes)):
-        lines[first.lineno - 1 : last.end_lineno] = [None] * (last.end_lineno + 1 - first.lineno)
-        lines[first.lineno - 1] = f"{first.col_offset} {[*map(ast.unparse, kept)]}".encode()
-    return b"\n".join(filter(None, lines))
-
-
-def _cut(node: ast.AST) -> tuple[Any, Any, list[ast.expr]] | None:
-    """The first and last of some statements that word an error, and what else counts in them."""
-    match node:
-        case ast.Raise(exc=ast.Call(func=ast.Name(id="NotComputed"))):
-            return None  # its message goes into the report
-        case ast.Raise(exc=ast.Call(func=kind)):
-            return node, node, [kind]
-        case ast.Expr(value=ast.Call(func=ast.Attribute(attr="refuse") as method, args=[*rest, _])):
-            return node, node, [method, *rest]
-        case ast.FunctionDef(returns=ast.Name(id="InputError"), body=body):
-            return body[0], body[-1], []
-    return None

@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 from spade_eval.records.atomic import read_json
 from spade_eval.records.folder import writing
 from spade_eval.records.ledger import Ledger, stamp_of
+from spade_eval.records.provenance import digest_of
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.parallel import limit_threads
 from spade_eval.runtime.plugins import blame
-from spade_eval.workflow.code import outline
 from spade_eval.workflow.recipe import Recipe, plain
 from spade_eval.workflow.sources import files_in
 
@@ -95,7 +95,7 @@ def _perform(main: Main, script: Path, given: Any) -> Iterable[str] | None:
     recipe = Recipe(results, planned["name"], script, inputs, planned["params"])
     Ledger(results).set_aside([recipe.name])
     # Snakemake runs a copy of the script, which it may have taken earlier in the run.
-    if planned["script"] != outline(script)[0]:
+    if planned["script"] != digest_of(script):
         raise InputError(f"{script} changed during the run")
     before = _stamps(recipe.paths)
     with writing(results, recipe.name, recipe.record()) as stage, limit_threads(given.threads):

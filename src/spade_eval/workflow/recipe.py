@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from spade_eval.records.atomic import write_json
 from spade_eval.records.folder import Record
 from spade_eval.records.ledger import STATE, Ledger, checksum_of
 from spade_eval.records.provenance import digest_of
-from spade_eval.workflow.code import SCRIPTS, code_files, name_of, outline
+from spade_eval.workflow.code import SCRIPTS, code_files, imports_of, name_of
 from spade_eval.workflow.sources import files_in
 
 UNRECORDED_INPUTS = ("recipe", "downloads")
@@ -25,6 +25,9 @@ UNRECORDED_INPUTS = ("recipe", "downloads")
 def plain(named: Any) -> dict[str, Any]:
     """Snakemake's named lists as dicts, lists and text."""
     return json.loads(json.dumps(dict(named.items()), default=str))
+
+
+_code_checksum = cache(digest_of)
 
 
 def _checksum(content: object) -> str:
@@ -59,7 +62,7 @@ class Recipe:
         modules = set(re.findall(r'"(spade_eval(?:\.\w+)+)[:"]', json.dumps(self.params)))
         for path in (path for path in self.paths if path.suffix == ".py"):
             with suppress(OSError, SyntaxError):
-                modules.update(outline(path)[1])
+                modules.update(imports_of(path))
         return code_files(self.script, frozenset(modules))
 
     def checksum(self) -> str:
@@ -70,7 +73,7 @@ class Recipe:
             if not self._is_result(path)
             for file in files_in([path])
         ]
-        code = [(name_of(path), outline(path)[0]) for path in self.code()]
+        code = [(name_of(path), _code_checksum(path)) for path in self.code()]
         return _checksum([self.params, code, files, self.earlier_results()])
 
     def record(self) -> Record:
@@ -83,7 +86,7 @@ class Recipe:
     def for_job(self) -> dict[str, Any]:
         """What the job cannot learn from Snakemake."""
         about = {"results": str(self.results), "name": self.name, "params": self.params}
-        return about | {"script": outline(self.script)[0]}
+        return about | {"script": _code_checksum(self.script)}
 
 
 def recipe_of(
