@@ -25,7 +25,8 @@ _OF_A_DATASET = (
     *(f"tables/{name}" for name in WORKFLOW_TABLE_FILES),
 )
 _OF_A_SEED = (
-    *("{part}.parquet", "validation/{part}.parquet", "split.json", "masks.zip", "groups.zip"),
+    *("{part}.parquet", "validation/{part}.parquet", "split.json"),
+    *("masks.zip", "split-masks.zip", "groups.zip"),
     *("lists/{algorithm}.parquet", "deep/{algorithm}.zip", "deep/*/{algorithm}.zip"),
     *("reference.zip", "tuning/{model}.json", "studies/{study}.zip", "ablation.zip"),
     *("geometry.parquet", "scores/{algorithm}.parquet", "inspection.zip"),
