@@ -11,7 +11,7 @@ from support.project import Project, printed_tables
 from spade_eval import Evaluator, InputError, evaluate, split_log
 from spade_eval.cli.main import main
 from spade_eval.core.lists import lists_table
-from spade_eval.datasets.generator import Generator
+from spade_eval.datasets.formats.generated import Generator
 from spade_eval.inputs.loading import load
 from spade_eval.models.itemknn import ItemKNN
 
@@ -82,6 +82,15 @@ def test_score_and_the_workflow_write_the_same_tables(project):
     ]
     notes = [*project.table("notes").note, *chosen]
     assert sorted(notes) == sorted(pd.read_csv("out/notes.csv").note)
+    messages = [
+        sorted(
+            own.query("code != 'tuned-settings'")[
+                ["kind", "code", "text", "values"]
+            ].values.tolist()
+        )
+        for own in (project.table("messages"), pd.read_csv("out/messages.csv"))
+    ]
+    assert messages[0] == messages[1]
     settings = [
         json.loads((project.folder / folder / "settings.json").read_text())
         for folder in ("out", "results/tables")

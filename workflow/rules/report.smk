@@ -2,13 +2,11 @@
 
 from spade_eval.report.names import FIGURE_FILES, WORKFLOW_TABLE_FILES
 from spade_eval.workflow.console import REPORT_STATUS, Outcome
-from spade_eval.workflow.outputs import PAPER_TABLES, STUDY_TABLES
-from spade_eval.workflow.schema import STUDIES
+from spade_eval.workflow.outputs import REPORT_TABLES, STUDY_TABLES
 
 PUBLISHED = PROJECT / "config" / "published.yaml"
 PAGE = RESULTS / "report.html"
 FIGURES = RESULTS / "figures" / "{dataset}" / "section.json"
-TABLES_DONE = DATASET / "_tables.done"
 REPORT_PARAMS = {
     "settings": PLAN.resolved(),
     "used": {name: PLAN.used(name) for name in PLAN.datasets},
@@ -57,26 +55,7 @@ def category(name):
     return of
 
 
-rule dataset_tables:
-    input:
-        **with_recipe(
-            "dataset_tables", DATASET / "tables" / "all_metrics.md", summary=SUMMARY
-        ),
-    output:
-        done=TABLES_DONE,
-    log:
-        LOGS / "{dataset}" / "tables.log",
-    benchmark:
-        TIMINGS / "{dataset}" / "tables.tsv"
-    localrule: True
-    conda:
-        "../../envs/report.yaml"
-    message:
-        "Writing the tables of {wildcards.dataset}"
-    script:
-        "../../scripts/dataset_tables.py"
-
-
+# One data set's own figures and tables, which are made even if another data set fails.
 rule figures:
     input:
         **with_recipe(
@@ -142,13 +121,13 @@ rule report_table:
     output:
         update(RESULTS / "tables" / "{file}"),
     wildcard_constraints:
-        file=one_of([*WORKFLOW_TABLE_FILES, *PAPER_TABLES]),
+        file=one_of(REPORT_TABLES),
     localrule: True
 
 
 rule dataset_table:
     input:
-        TABLES_DONE,
+        FIGURES,
     output:
         update(DATASET / "tables" / "{file}"),
     wildcard_constraints:
@@ -172,14 +151,12 @@ rule study_table:
     output:
         update(RESULTS / "studies" / "{study}" / "{file}"),
     wildcard_constraints:
-        study=one_of(STUDIES),
         file=one_of(STUDY_TABLES),
     localrule: True
 
 
 DEFAULT_OUTPUTS = [
     PAGE,
-    *expand(TABLES_DONE, dataset=PLAN.datasets),
     *expand(FIGURES.with_name("curves-spade.png"), dataset=PLAN.datasets),
 ]
 

@@ -17,8 +17,9 @@ from spade_eval.metrics.base import Context
 from spade_eval.metrics.geometry import Geometry
 from spade_eval.models.popularity import Popularity
 from spade_eval.models.reference import Reference
-from spade_eval.runtime.errors import InputError, counted
+from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.limits import LEAST_DEPTH, MOST_PAIRS
+from spade_eval.runtime.messages import Message
 from spade_eval.runtime.parallel import blocks, limit_libraries
 
 AXES = ("ndcg", "spade")
@@ -73,7 +74,7 @@ def draw_curves(context: Context, models: Sequence[Reference], k: int) -> Iterat
     per_pass = max(PAIRS_PER_PASS // max(models[0].lists.items.size, 1), 1)
     for some in blocks(len(models), per_pass):
         lists = [model.lists for model in models[some]]
-        if split.masks.met is not None:
+        if split.masks.not_liked is not None:
             lists = [deep.without(split.skipped.of(rows)) for deep in lists]
         lists = [_filled_up(split, rows, deep) for deep in lists]
         placed = context.place(rows, np.hstack([deep.items for deep in lists]))
@@ -128,11 +129,12 @@ def _filled_up(split: Split, rows: np.ndarray, deep: Lists) -> Lists:
     return replace(deep, items=items)
 
 
-def notes_on(split: Split, reference: Reference, k: int) -> list[str]:
+def notes_on(split: Split, reference: Reference, k: int) -> list[Message]:
     notes = []
     if short := short_lists(split, reference, k):
-        lists = f"{counted(short, 'list')} shorter than {LEAST_DEPTH * k}"
-        notes.append(f"reference: {lists}, filled up with popular items")
+        text = f"reference: {{}} shorter than {LEAST_DEPTH * k}, filled up with popular items"
+        notes.append(Message("reference-lists-filled", text).counting(short, "list"))
     if len(reference.rows) < np.count_nonzero(np.diff(split.history.indptr)):
-        notes.append(f"the lift is measured on a sample of {len(reference.rows):,} test users")
+        note = Message("lift-on-sample", "the lift is measured on a sample of {}")
+        notes.append(note.counting(len(reference.rows), "test user"))
     return notes

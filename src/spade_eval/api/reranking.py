@@ -23,9 +23,8 @@ from spade_eval.core.split import Split, with_masks
 from spade_eval.inputs.columns import Layout, as_layout
 from spade_eval.inputs.exclusions import read_masks
 from spade_eval.inputs.files import Given
-from spade_eval.inputs.loading import require_existing
+from spade_eval.inputs.loading import read_served, require_existing
 from spade_eval.inputs.reader import Inputs
-from spade_eval.inputs.serving import read_served
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
 from spade_eval.metrics.options import SpadeOptions
@@ -36,6 +35,7 @@ from spade_eval.report.markup import paragraph, plain_text
 from spade_eval.report.reranking import reranking_findings, reranking_table
 from spade_eval.runtime.errors import InputError, counted
 from spade_eval.runtime.limits import LEAST_DEPTH, reference_depth
+from spade_eval.runtime.messages import Message, as_records
 from spade_eval.runtime.parallel import limit_threads
 
 MOST_USERS_TO_FIT = 10_000
@@ -53,6 +53,8 @@ class Reranked:
     """metric, before, after, and the change as a share with its interval; empty without test."""
     findings: list[str]
     notes: list[str]
+    messages: list[dict[str, Any]]
+    """The findings and notes, each with its kind, code, text and values."""
 
     def __repr__(self) -> str:
         table = (
@@ -137,7 +139,8 @@ def rerank(
         own_order = replace(saved, price=None).places(candidates)
         places[~has_plane] = own_order[~has_plane]
         if without := int((~has_plane & candidates.listed[:, 0]).sum()):
-            notes.append(f"kept the order for {counted(without, 'user')} without a plane")
+            note = Message("order-kept", "kept the order for {} with no usable history")
+            notes.append(note.counting(without, "user"))
         planned, measured = replace(deep, scores=None).at(places), pd.DataFrame()
         if tested:
             lists = {"before": deep.top(asked.k), "after": planned}
@@ -146,10 +149,12 @@ def rerank(
     frame = lists_table(planned, served).to_pandas()
     frame["distance"] = at_places(distance, places, np.nan)[places >= 0]
     limit = None if plan else asked.max_ndcg_loss
-    return Reranked(frame, saved, measured, reranking_findings(measured, saved, limit), notes)
+    found = reranking_findings(measured, saved, limit)
+    messages = as_records(finding=found, note=notes)
+    return Reranked(frame, saved, measured, [*map(str, found)], [*map(str, notes)], messages)
 
 
-def _usable(deep: Lists, saved: RerankingPlan | None, k: int, notes: list[str]) -> Lists:
+def _usable(deep: Lists, saved: RerankingPlan | None, k: int, notes: list[Message]) -> Lists:
     lengths = (deep.items >= 0).sum(axis=1)
     if lengths.max() <= k:
         raise InputError(
@@ -157,9 +162,8 @@ def _usable(deep: Lists, saved: RerankingPlan | None, k: int, notes: list[str]) 
             f"user's top {LEAST_DEPTH * k} or more"
         )
     if short := int((lengths < LEAST_DEPTH * k).sum()):
-        notes.append(
-            f"{counted(short, 'list')} shorter than {LEAST_DEPTH * k}; deeper ones gain more"
-        )
+        text = f"{{}} shorter than {LEAST_DEPTH * k}; deeper ones gain more"
+        notes.append(Message("shallow-lists", text).counting(short, "list"))
     if saved and saved.uses_scores and deep.scores is None:
         raise InputError("the plan was learnt from lists with scores, and these have none")
     deep = deep.top(int(lengths.max()))
@@ -183,13 +187,13 @@ def _learnt(
     has_plane: np.ndarray,
 ) -> tuple[RerankingPlan, np.ndarray]:
     """The plan from all test users, and places for which no user's own test items were used."""
-    rows, lots = positions(tested.users, served.users), hashes_of(tested.users)
+    rows, hashes = positions(tested.users, served.users), hashes_of(tested.users)
     usable = np.flatnonzero((rows >= 0) & has_plane[rows])
-    usable = usable[np.argsort(lots[usable] // FOLDS)[:MOST_USERS_TO_FIT]]
+    usable = usable[np.argsort(hashes[usable] // FOLDS)[:MOST_USERS_TO_FIT]]
     listed = _in_test(served, tested, deep).items[usable]
     hits = entry_of(tested.test, usable[:, None], listed) >= 0
     outcomes, rows = Outcomes(hits, np.diff(tested.test.indptr)[usable]), rows[usable]
-    folds = lots[usable] % FOLDS
+    folds = hashes[usable] % FOLDS
     if any(hits[folds != fold].any(axis=1).sum() < ENOUGH_USERS for fold in range(FOLDS)):
         raise InputError(
             f"only {counted(int(hits.any(axis=1).sum()), 'test user')} with a plane can be found a "

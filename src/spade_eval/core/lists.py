@@ -1,17 +1,49 @@
-"""Ranked lists for the test users of a split."""
+"""Ranked lists for the test users of a split, and whether their hits lie at the head or tail."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
+from scipy.sparse import csr_matrix
 
-from spade_eval.core.head_tail_hits import Ends
 from spade_eval.core.ids import hashes_of
 from spade_eval.core.masks import Mask
+from spade_eval.core.pairs import entry_of
 from spade_eval.core.split import Split
-from spade_eval.runtime.errors import counted
 from spade_eval.runtime.limits import MOST_PAIRS, MOST_USERS, reference_depth
+from spade_eval.runtime.messages import Message
+
+LONGEST_END, ENOUGH_ENDS = 10, 10_000
+
+
+@dataclass(frozen=True)
+class HeadTailHits:
+    """Sums over lists. An end is a third of a list, and at most LONGEST_END places."""
+
+    lists: int = 0
+    places: int = 0
+    front_hits: int = 0
+    back_hits: int = 0
+    squared_gaps: int = 0
+    """Of each list's hits at the back less those at the front."""
+
+    def __add__(self, other: "HeadTailHits") -> "HeadTailHits":
+        return HeadTailHits(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+
+def head_tail_hits(test: csr_matrix, rows: np.ndarray, columns: np.ndarray) -> HeadTailHits:
+    """From listed pairs, with each user's together and in their order."""
+    starts = np.flatnonzero(np.diff(rows, prepend=-1))
+    lengths = np.diff(starts, append=len(rows))
+    sizes = np.minimum(lengths // 3, LONGEST_END)
+    owners, steps = np.nonzero(np.arange(LONGEST_END) < sizes[:, None])
+    front, back = (
+        np.bincount(owners, entry_of(test, rows[at], columns[at]) >= 0)
+        for at in (starts[owners] + steps, (starts + lengths - 1)[owners] - steps)
+    )
+    sums = sizes > 0, sizes, front, back, (back - front) ** 2
+    return HeadTailHits(*(int(one.sum()) for one in sums))
 
 
 @dataclass(frozen=True)
@@ -25,9 +57,9 @@ class Lists:
     items: np.ndarray
     scores: np.ndarray | None = None
     unknown_ids: pa.Array = field(default_factory=lambda: pa.array([], pa.string()))
-    notes: Sequence[str] = ()
+    notes: Sequence[Message] = ()
     """What was repaired when a user's file was read."""
-    ends: Ends | None = None
+    ends: HeadTailHits | None = None
     """Of a file's lists before they were cut."""
     deep: "Lists | None" = None
     """The same ranking to `reference_depth`, for the users at `sampled_rows`. It draws a curve."""
@@ -89,15 +121,18 @@ def lists_table(lists: Lists, split: Split) -> pa.Table:
     return pa.table(columns)
 
 
-def shortcomings(lists: Lists, split: Split) -> list[str]:
+def shortcomings(lists: Lists, split: Split) -> list[Message]:
     """Notes on missing and short lists, and on items that do not exist."""
     ranked, n_items = lists.items, len(split.items)
     lengths, k = (ranked >= 0).sum(axis=1), ranked.shape[1]
     notes = []
     if missing := int((lengths == 0).sum()):
-        notes.append(f"{counted(missing, 'test user')} without a list, scored 0")
+        notes.append(
+            Message("no-list", "{} without a list, scored 0").counting(missing, "test user")
+        )
     if short := int(((lengths > 0) & (lengths < k)).sum()):
-        notes.append(f"{counted(short, 'list')} shorter than {k}")
+        notes.append(Message("short-lists", f"{{}} shorter than {k}", k=k).counting(short, "list"))
     if outside := int((ranked >= n_items).sum()):
-        notes.append(f"{counted(outside, 'listed item')} outside the catalogue, counted as misses")
+        note = Message("unknown-items", "{} outside the catalogue, counted as misses")
+        notes.append(note.counting(outside, "listed item"))
     return notes

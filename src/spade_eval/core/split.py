@@ -1,5 +1,6 @@
 """A split as matrices: what models are fitted on and metrics look at."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,11 +12,15 @@ from scipy.sparse import csr_matrix
 from spade_eval.core.ids import positions, union
 from spade_eval.core.masks import ENOUGH_TO_COMPARE, Mask, Masks
 from spade_eval.core.pairs import Pairs, column_counts, row_numbers
-from spade_eval.core.shared_user_id import shared_id
 from spade_eval.runtime.errors import InputError, counted, examples
+from spade_eval.runtime.messages import Message
 
-MOST_TEST_PAIRS_MET = 0.01
-"""Past this share, users do come back to what they met, and skipping it would be a handicap."""
+MOST_NOT_LIKED_IN_TEST = 0.01
+"""Past this share of test, users come back to items they did not like, so models may list them."""
+# For `shared_id`: ids that often stand for all guests, and how far ahead their user must be.
+PLACEHOLDER_ID = r"(?i)-?0+|-1|9{4,}|guest|anon(ymous)?|unknown|undefined|none|null|nan"
+TIMES_THE_NEXT = 1.5
+TIMES_THE_MEDIAN = 20
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,10 @@ class Split:
     history: csr_matrix
     test: csr_matrix
     known_users: pa.Array
-    """Test users, and others for whom a list is no sign of a mix-up."""
-    notes: Sequence[str] = field(default_factory=tuple)
+    """Test users, and the split's other users, who may have a list without being tested."""
+    notes: Sequence[Message] = field(default_factory=tuple)
     masks: Masks = field(default_factory=Masks)
-    warning: str | None = None
+    warning: Message | None = None
     """What in the data may distort every algorithm's results."""
     holdout: float | None = None
     """The share of a test user's items that is in test, or 0 for one item each. None if most test
@@ -44,8 +49,8 @@ class Split:
     @cached_property
     def skipped(self) -> Mask:
         """What our own models pass over, beside the history."""
-        excluded, met = self.masks.excluded(self.users, self.items), self.masks.met
-        return excluded if met is None else excluded.plus(met.matrix(self.users, self.items))
+        excluded, pairs = self.masks.excluded(self.users, self.items), self.masks.not_liked
+        return excluded if pairs is None else excluded.plus(pairs.matrix(self.users, self.items))
 
     def of(self, rows: np.ndarray) -> "Split":
         """The same split with only some of its test users."""
@@ -59,11 +64,11 @@ def with_masks(split: Split, masks: Masks) -> Split:
     notes = [*split.notes, *masks.notes]
     excluded = masks.excluded(split.users, split.items)
     if masks.excluded_pairs is not None or masks.validation is not None:
-        notes.append(
-            f"exclude: {counted(excluded.pairs.nnz, 'pair')} of test users and known items"
-        )
+        note = Message("exclude-pairs", "exclude: {} of test users and known items")
+        notes.append(note.counting(excluded.pairs.nnz, "pair"))
     if masks.excluded_items is not None:
-        notes.append(f"exclude: {counted(len(excluded.items), 'known item')}, for every user")
+        note = Message("exclude-items", "exclude: {}, for every user")
+        notes.append(note.counting(len(excluded.items), "known item"))
     dropped = excluded.entries_of(split.test)
     if dropped.all():
         raise InputError("every test pair is excluded; none is left")
@@ -72,17 +77,25 @@ def with_masks(split: Split, masks: Masks) -> Split:
         test.data[dropped] = 0
         test.eliminate_zeros()
         split = replace(split, test=test).of(np.flatnonzero(np.diff(test.indptr)))
-        note = f"test: dropped {counted(int(dropped.sum()), 'excluded pair')}"
         gone = test.shape[0] - len(split.users)
-        notes.append(note + f", and {counted(gone, 'user')} who had no other" * bool(gone))
-    if masks.met is not None and (met := masks.met.matrix(split.users, split.items)).nnz:
-        rows = f"{counted(met.nnz, 'pair')} that test users met without a positive"
-        taken = int(Mask(met).entries_of(split.test).sum())
-        if taken > MOST_TEST_PAIRS_MET * split.test.nnz:
-            masks = replace(masks, met=None)
-            notes.append(f"built-in models may list the {rows}, as {taken:,} of them are in test")
+        text = "test: dropped {}" + f", and {counted(gone, 'user')} who had no other" * bool(gone)
+        note = Message("excluded-test-pairs-dropped", text, users=gone)
+        notes.append(note.counting(int(dropped.sum()), "excluded pair"))
+    if (
+        masks.not_liked is not None
+        and (seen := masks.not_liked.matrix(split.users, split.items)).nnz
+    ):
+        rows = "{} that test users saw but did not like"
+        taken = int(Mask(seen).entries_of(split.test).sum())
+        if taken > MOST_NOT_LIKED_IN_TEST * split.test.nnz:
+            masks = replace(masks, not_liked=None)
+            text = f"built-in models may list the {rows}, as {taken:,} of them are in test"
+            note = Message("non-positives-allowed", text, in_test=taken)
         else:
-            notes.append(f"built-in models and the reference skip the {rows}")
+            note = Message(
+                "non-positives-skipped", f"built-in models and the reference skip the {rows}"
+            )
+        notes.append(note.counting(seen.nnz, "pair"))
     return replace(split, masks=masks, notes=notes)
 
 
@@ -97,7 +110,7 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
     rows_in_train = positions(users, train.users.ids)
     if (rows_in_train >= 0).any():
         known = union(known, train.users.ids)
-    notes: list[str] = []
+    notes: list[Message] = []
     matrix = train.matrix(train.users.ids, items)
     own_rows = _taken(matrix, rows_in_train)
     split = Split(
@@ -118,17 +131,20 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
     if history is not None:
         repeats["history"] = len(history) - len(history.distinct())
         if ignored := int((positions(history.users.ids, users) < 0).sum()):
-            notes.append(f"ignored {counted(ignored, 'user')} with a history but no test item")
-    notes += [
-        f"{part}: {counted(n, 'repeated pair')} counted once" for part, n in repeats.items() if n
-    ]
+            note = Message("history-without-test", "ignored {} with a history but no test item")
+            notes.append(note.counting(ignored, "user"))
+    notes += [repeats_note(n).prefixed(source=part) for part, n in repeats.items() if n]
     if empty := int((np.diff(split.history.indptr) == 0).sum()):
-        notes.append(f"{counted(empty, 'test user')} with an empty history")
-    if unseen := int((split.item_counts[split.test.indices] == 0).sum()):
         notes.append(
-            f"{counted(unseen, 'test pair')} with an item unseen in train; "
-            "spade_unseen_share is the part of SPADE that comes from such hits"
+            Message("empty-history", "{} with an empty history").counting(empty, "test user")
         )
+    if unseen := int((split.item_counts[split.test.indices] == 0).sum()):
+        note = Message(
+            "test-items-not-in-train",
+            "{} with an item unseen in train; "
+            "spade_unseen_share is the part of SPADE that comes from such hits",
+        )
+        notes.append(note.counting(unseen, "test pair"))
     # A test user who is in train too is counted there.
     apart = np.flatnonzero(rows_in_train < 0)
     held = np.diff(split.history.indptr) + np.diff(split.test.indptr)
@@ -136,6 +152,10 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
     lengths = np.concatenate([np.diff(matrix.indptr), held[apart]])
     warning = shared_id(everyone, lengths, len(items))
     return replace(split, warning=warning, holdout=_holdout(split, rows_in_train >= 0))
+
+
+def repeats_note(count: int) -> Message:
+    return Message("repeated-pairs", "{} counted once").counting(count, "repeated pair")
 
 
 def _holdout(split: Split, is_in_train: np.ndarray) -> float | None:
@@ -183,3 +203,27 @@ def _refuse_unrelated(split: Split, train: Pairs, visible: Pairs) -> None:
                 f"{examples(split.items.take(used[:4]).to_pylist())}, train has "
                 f"{examples(train.items.ids[:4].to_pylist())}. Check that the ids are spelt alike"
             )
+
+
+def shared_id(users: pa.Array, lengths: np.ndarray, n_items: int) -> Message | None:
+    """A warning, if one user has far more items than any other.
+
+    Real logs have such users too. So this one must also hold most of the catalogue, or have an id
+    that looks like a placeholder.
+    """
+    if len(lengths) < 2:
+        return None
+    top = int(lengths.argmax())
+    most, user, next_most = int(lengths[top]), users[top].as_py(), np.delete(lengths, top).max()
+    if most < TIMES_THE_NEXT * next_most or most < TIMES_THE_MEDIAN * np.median(lengths):
+        return None
+    if 2 * most <= n_items and not re.fullmatch(PLACEHOLDER_ID, user):
+        return None
+    return Message(
+        "shared-user-id",
+        f"The user {user!r} has {most:,} of the {n_items:,} items, and no other user has more than "
+        f"{next_most:,}. If this id stands for all guests, or for a robot, it makes unrelated "
+        "items look similar, which distorts SPADE. Blank the id, and its rows are dropped.",
+        user=user,
+        items=most,
+    )

@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 from spade_eval.core.items import LABELS, NO_GENRES
 from spade_eval.inputs.columns import ROW_NUMBERS, Layout, is_several, name_it, simplified
 from spade_eval.inputs.files import Given, as_file
-from spade_eval.inputs.nested import is_bracketed, unbracketed
+from spade_eval.inputs.nested import is_bracketed, list_lengths, unbracketed
 from spade_eval.inputs.numbers import is_numeric, numbers, trimmed_text
 from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request, UserTable
-from spade_eval.runtime.errors import InputError, counted, examples, unknown_name
+from spade_eval.runtime.errors import InputError, examples, unknown_name
+from spade_eval.runtime.messages import Message
 
 Columns = list[tuple[str, pa.ChunkedArray]]
 WHOLE = r"^(-?\d+([.,]0*)?|NA|NULL|NaN|nan|\\N)?$"
@@ -183,7 +184,7 @@ def _all_match(columns: Columns, pattern: str) -> bool:
 
 
 def _listed_vectors(table: UserTable, column: pa.ChunkedArray) -> pa.Table:
-    lengths = np.asarray(pc.list_value_length(column).fill_null(0))
+    lengths = list_lengths(column)
     table.refuse(lengths != lengths.max(), f"the embedding is not {lengths.max()} long")
     vectors = np.asarray(pc.list_flatten(column).cast(pa.float64())).reshape(len(column), -1)
     table.refuse(~np.isfinite(vectors).all(axis=1), "the embedding has a NaN or infinite value")
@@ -195,7 +196,8 @@ def _embeddings(table: UserTable, vectors: np.ndarray) -> pa.Table:
     table.refuse(
         (vectors != vectors[first[same]]).any(axis=1), "this item already has another embedding"
     )
-    table.notes.append(f"features: an embedding of {counted(vectors.shape[1], 'dimension')}")
+    note = Message("embedding-read", "features: an embedding of {}")
+    table.notes.append(note.counting(vectors.shape[1], "dimension"))
     # A repeated row must not be added to the first.
     lengths = np.where(first[same] == np.arange(len(vectors)), vectors.shape[1], 0)
     offsets = np.concatenate([[0], np.cumsum(lengths)])
@@ -212,7 +214,8 @@ def _labels(table: UserTable, columns: Columns, layout: Layout) -> pa.Table:
         for row, own in zip(labels, _labels_in(table, column, layout), strict=True):
             codes = (f"{name} {code}" for code in own if not code[-1].isalpha())  # NA is no code.
             row += codes if are_codes else own
-    table.notes.append(f"features: {counted(len(set().union(*labels)), 'distinct label')}")
+    note = Message("labels-read", "features: {}")
+    table.notes.append(note.counting(len(set().union(*labels)), "distinct label"))
     return pa.table({"labels": pa.array(labels, LABELS)})
 
 

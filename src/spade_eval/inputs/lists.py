@@ -9,20 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from spade_eval.core.head_tail_hits import ENOUGH_ENDS, Ends, ends_of
 from spade_eval.core.ids import Coded, positions, refuse_respelt
-from spade_eval.core.lists import Lists, sampled_rows
+from spade_eval.core.lists import ENOUGH_ENDS, HeadTailHits, Lists, head_tail_hits, sampled_rows
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
 from spade_eval.core.split import Split
 from spade_eval.inputs import ranking, unsupported_formats
 from spade_eval.inputs.columns import name_it
+from spade_eval.inputs.feedback import is_missing_id
 from spade_eval.inputs.files import set_it
-from spade_eval.inputs.missing_ids import is_marker
 from spade_eval.inputs.numbers import numbers
 from spade_eval.inputs.ranking import Entries
 from spade_eval.inputs.table import Request, UserTable
 from spade_eval.runtime.errors import InputError, counted, examples
 from spade_eval.runtime.limits import reference_depth
+from spade_eval.runtime.messages import Message
 
 LIST_COLUMNS = Request(("user", "item"), ("rank", "score", "algorithm"))
 PADDING_IDS = ("-1", "-1.0", "[PAD]", "<pad>", "<PAD>")
@@ -30,14 +30,23 @@ MASKED = -3.4e38
 """A score this low, such as -inf or the lowest float32, marks an item that was not to be listed."""
 # What is counted while the lists are put in order: its note, and what it is a count of.
 NOTES = {
-    "gaps": ("closed gaps in the ranks of {}", "list"),
-    "rising": ("ranks and scores disagree in {}; the ranks decide", "list"),
-    "tied": ("tied scores in {}, ordered by a fixed hash of user and item", "list"),
-    "untested": ("ignored {} with a list but no test item", "user"),
-    "padding": ("dropped {} of padding from the ends of the lists", "row"),
-    "repeats": ("removed {} from the lists", "repeated item"),
-    "seen": ("removed {} from the lists", "history item"),
-    "excluded": ("removed {} from the lists", "excluded item"),
+    "gaps": (Message("rank-gaps-closed", "closed gaps in the ranks of {}"), "list"),
+    "rising": (
+        Message("ranks-against-scores", "ranks and scores disagree in {}; the ranks decide"),
+        "list",
+    ),
+    "tied": (
+        Message("tied-scores", "tied scores in {}, ordered by a fixed hash of user and item"),
+        "list",
+    ),
+    "untested": (Message("list-without-test", "ignored {} with a list but no test item"), "user"),
+    "padding": (
+        Message("padding-dropped", "dropped {} of padding from the ends of the lists"),
+        "row",
+    ),
+    "repeats": (Message("repeated-items-removed", "removed {} from the lists"), "repeated item"),
+    "seen": (Message("history-items-removed", "removed {} from the lists"), "history item"),
+    "excluded": (Message("excluded-items-removed", "removed {} from the lists"), "excluded item"),
 }
 
 
@@ -95,7 +104,7 @@ def align_lists(
     excluded = split.masks.excluded(users.ids, items.ids)
     is_padding = positions(items.ids, pa.array(padding or (), pa.string())) >= 0
     endings: Counter[int] = Counter()
-    ends = Ends()
+    ends = HeadTailHits()
     for block in ranking.user_blocks(users):
         rows = ranking.in_order(entries, block)
         found.update(ranking.oddities(entries, rows))
@@ -113,7 +122,9 @@ def align_lists(
             found["excluded"] += int(barred.sum())
             rows = rows[~barred]
         if ends.lists < ENOUGH_ENDS:
-            ends += ends_of(split.test, user_rows[users.codes[rows]], columns[items.codes[rows]])
+            ends += head_tail_hits(
+                split.test, user_rows[users.codes[rows]], columns[items.codes[rows]]
+            )
         fill(lists, user_rows, rows, found)
         if deep:
             fill(deep, deep_rows, rows[deep_rows[users.codes[rows]] >= 0], Counter())
@@ -127,7 +138,7 @@ def align_lists(
             verb="Name the column that tells them apart",
         )
     _refuse_undeclared_padding(entries, endings)
-    notes = [note.format(counted(found[n], noun)) for n, (note, noun) in NOTES.items() if found[n]]
+    notes = [note.counting(found[n], noun) for n, (note, noun) in NOTES.items() if found[n]]
     return replace(lists, notes=[*entries.table.account(), *notes], ends=ends, deep=deep)
 
 
@@ -146,22 +157,25 @@ def _of_test_users(table: UserTable, split: Split) -> UserTable:
     if not (others := int((positions(users.ids, split.users) < 0).sum())):
         return table
     table = table.keep(users.within(split.users) >= 0)
-    table.notes.append(f"ignored {counted(others, 'row')} whose number is no test user's")
+    note = Message("array-rows-ignored", "ignored {} whose number is no test user's")
+    table.notes.append(note.counting(others, "row"))
     return table
 
 
 def _entries(table: UserTable, split: Split, padding: Sequence[str]) -> Entries:
     items, scores = table.ids("item"), None
     is_padding = positions(items.ids, pa.array([*PADDING_IDS, *padding])) >= 0
-    is_padding |= is_marker(items.ids, "item")
+    is_padding |= is_missing_id(items.ids, "item")
     is_padding &= positions(items.ids, split.items) < 0
     if is_padding.any():
         real = ~is_padding[items.codes]
-        table, items = table.keep(real, "dropped {} of padding"), items.select(real)
+        note = Message("padding-dropped", "dropped {} of padding")
+        table, items = table.keep(real, note), items.select(real)
     if "score" in table.columns:
         scores = numbers(table, table.columns["score"], "score", minus_infinity=True)
         if not (real := scores > MASKED).all():
-            table = table.keep(real, "dropped {} with a score of -inf or the lowest float")
+            text = "dropped {} with a score of -inf or the lowest float"
+            table = table.keep(real, Message("masked-scores-dropped", text))
             items, scores = items.select(real), scores[real]
     if not len(table):
         raise InputError(f"{table.name} holds nothing but padding and masked items")

@@ -14,11 +14,12 @@ from spade_eval.core.split import Split, build_split
 from spade_eval.inputs import feedback
 from spade_eval.inputs.columns import Layout, is_several, name_it, simplified
 from spade_eval.inputs.features import describe_items
+from spade_eval.inputs.feedback import without_missing_ids
 from spade_eval.inputs.files import File, Given, as_file
-from spade_eval.inputs.missing_ids import without_missing_ids
 from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request, UserTable
-from spade_eval.runtime.errors import InputError, counted, unknown_name
+from spade_eval.runtime.errors import InputError, unknown_name
+from spade_eval.runtime.messages import Message
 from spade_eval.runtime.progress import step
 
 PAIR_COLUMNS = Request(("user", "item"), feedback.FEEDBACK_ROLES)
@@ -31,15 +32,15 @@ def layout_from(settings: Mapping[str, Any]) -> Layout:
 @dataclass
 class Inputs:
     layout: Layout
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     described: pa.Table | None = None
     """The items' titles and features, once they are read."""
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
     _headers: set[str] = field(default_factory=set)
     _has_ratings: bool = False
     _positive: set[str] = field(default_factory=set)
     _events: set[str] = field(default_factory=set)
-    _met: list[tuple[Pairs, Pairs]] = field(default_factory=list)
+    _all_and_liked: list[tuple[Pairs, Pairs]] = field(default_factory=list)
 
     def table(self, source: Given, name: str, request: Request) -> UserTable:
         with step(f"reading {name}"):
@@ -68,13 +69,13 @@ class Inputs:
         self.notes += table.account(name)
         positives = table.pairs()
         if name != "test" and len(table) < len(whole):
-            self._met.append((whole.pairs(), positives))
+            self._all_and_liked.append((whole.pairs(), positives))
         return positives
 
-    def met(self, split: Split) -> Pairs | None:
+    def not_liked(self, split: Split) -> Pairs | None:
         """The test users' pairs in train or history that were dropped as no positives."""
         axes = split.users, split.items
-        dropped = [whole.matrix(*axes) > kept.matrix(*axes) for whole, kept in self._met]
+        dropped = [whole.matrix(*axes) > kept.matrix(*axes) for whole, kept in self._all_and_liked]
         return pairs_of(sum(dropped[1:], dropped[0]), *axes) if dropped else None
 
     def parts(self, sources: Mapping[str, Given], threshold: float | None) -> dict[str, Pairs]:
@@ -111,8 +112,8 @@ class Inputs:
             return test
         if seen.all():
             raise InputError("every test pair is one that the user already had; none is left")
-        dropped = counted(len(test.select(seen).distinct()), "pair")
-        self.notes.append(f"test: dropped {dropped} that the user already had")
+        note = Message("seen-test-pairs-dropped", "test: dropped {} that the user already had")
+        self.notes.append(note.counting(len(test.select(seen).distinct()), "pair"))
         return test.select(~seen)
 
     def items(self, features: Given | None, titles: Given | None) -> pa.Table | None:

@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 from spade_eval.records.atomic import read_json
 from spade_eval.records.folder import writing
 from spade_eval.records.ledger import Ledger, stamp_of
+from spade_eval.records.provenance import digest_of
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.parallel import limit_threads
 from spade_eval.runtime.plugins import blame
-from spade_eval.workflow.code import outline
 from spade_eval.workflow.recipe import Recipe, plain
 from spade_eval.workflow.sources import files_in
 
@@ -33,12 +33,12 @@ _START_TIME = time.time()
 class Job:
     """Snakemake's object as plain values. The outputs lie in `stage` until all are complete."""
 
+    stage: Path
+    """Stands for `results_dir`. Files written here beside the rule's outputs are results too."""
     input: SimpleNamespace
     output: SimpleNamespace
     params: SimpleNamespace
     wildcards: SimpleNamespace
-    stage: Path
-    """Stands for `results_dir`. Files written here beside the rule's outputs are results too."""
 
     @property
     def seed(self) -> int:
@@ -95,7 +95,7 @@ def _perform(main: Main, script: Path, given: Any) -> Iterable[str] | None:
     recipe = Recipe(results, planned["name"], script, inputs, planned["params"])
     Ledger(results).set_aside([recipe.name])
     # Snakemake runs a copy of the script, which it may have taken earlier in the run.
-    if planned["script"] != outline(script)[0]:
+    if planned["script"] != digest_of(script):
         raise InputError(f"{script} changed during the run")
     before = _stamps(recipe.paths)
     with writing(results, recipe.name, recipe.record()) as stage, limit_threads(given.threads):
@@ -107,7 +107,7 @@ def _perform(main: Main, script: Path, given: Any) -> Iterable[str] | None:
 
         output = {key: staged(own) for key, own in plain(given.output).items()}
         named = (inputs, output, planned["params"], plain(given.wildcards))
-        notes = main(Job(*(SimpleNamespace(**own) for own in named), stage=stage))  # type: ignore[misc]
+        notes = main(Job(stage, *(SimpleNamespace(**own) for own in named)))
         _refuse_changes(recipe, before)
     return notes
 

@@ -11,8 +11,9 @@ from spade_eval.workflow.schema import STUDIES, Config
 
 PAPER_TABLES = (
     *("reproduction.csv", "claims.csv", "ablation.csv", "findings.txt"),
-    *("paper_table.csv", "paper_table.md", "paper_table.tex", "datasets.md", "datasets.tex"),
+    *("paper_table.csv", "paper_table.md", "paper_table.tex"),
 )
+REPORT_TABLES = (*WORKFLOW_TABLE_FILES, *PAPER_TABLES, "datasets.md", "datasets.tex")
 STUDY_TABLES = tuple(f"{name}.csv" for name in (*STUDIES, "agreement", "planted", "lift"))
 _PICTURES = (
     "figures/published-vs-ours",
@@ -21,10 +22,11 @@ _PICTURES = (
 )
 _OF_A_DATASET = (
     *("interactions.parquet", "items.parquet", "core.parquet", "summary.zip", "case-studies.zip"),
-    *("_tables.done", *(f"tables/{name}" for name in WORKFLOW_TABLE_FILES)),
+    *(f"tables/{name}" for name in WORKFLOW_TABLE_FILES),
 )
 _OF_A_SEED = (
-    *("{part}.parquet", "validation/{part}.parquet", "split.json", "masks.zip", "groups.zip"),
+    *("{part}.parquet", "validation/{part}.parquet", "split.json"),
+    *("masks.zip", "split-masks.zip", "groups.zip"),
     *("lists/{algorithm}.parquet", "deep/{algorithm}.zip", "deep/*/{algorithm}.zip"),
     *("reference.zip", "tuning/{model}.json", "studies/{study}.zip", "ablation.zip"),
     *("geometry.parquet", "scores/{algorithm}.parquet", "inspection.zip"),
@@ -37,12 +39,12 @@ _STEPS_OF_A_SEED = (
 )
 _STEPS = (
     *("report", "{study}", "{dataset}/download-*", "{dataset}/read", "{dataset}/read-items"),
-    *(f"{{dataset}}/{n}" for n in ("filter", "summarise", "case-studies", "tables", "figures")),
+    *(f"{{dataset}}/{n}" for n in ("filter", "summarise", "case-studies", "figures")),
     *(f"{{dataset}}/seed-[0-9]*/{name}" for name in _STEPS_OF_A_SEED),
 )
 WRITTEN = (
     *("report.html", REPORT_STATUS, "figures/{dataset}/section.json"),
-    *(f"tables/{name}" for name in (*WORKFLOW_TABLE_FILES, *PAPER_TABLES)),
+    *(f"tables/{name}" for name in REPORT_TABLES),
     *(f"studies/{{study}}/{name}" for name in (*STUDY_TABLES, "section.json")),
     *(f"{name}.{kind}" for name in _PICTURES for kind in FORMATS),
     *(f"{{dataset}}/{name}" for name in _OF_A_DATASET),
