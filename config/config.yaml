@@ -106,7 +106,7 @@ tradeoff:
   strengths: [0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 4]
   max_ndcg_loss: 0.04 # on validation users; leave a margin below what you can afford
 tuning:
-  metric: ndcg # any metric, or spade_lift
+  metric: ndcg # any metric, model_lift or spade_lift
   # The models that the study tunes. {} is a model's built-in grid, which docs/studies.md lists.
   # Values that you give replace those of their key, as in ease: { l2: [50, 500] }.
   grids: { ease: {}, slim: {}, itemknn: {} }

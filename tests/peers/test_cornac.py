@@ -42,7 +42,7 @@ def test_lists_that_skip_low_ratings_score_higher_and_so_do_the_built_in_models(
         for user, item, rating in (method.train_set.uir_tuple, method.test_set.uir_tuple)
     )
     lists = {
-        user: model.recommend(user, k=30, remove_seen=True, train_set=method.train_set)
+        user: model.recommend(user, k=100, remove_seen=True, train_set=method.train_set)
         for user in test.user.unique()
     }
     result = evaluate(train=train, test=test, recs={"mine": lists}, threshold=4)

@@ -13,7 +13,7 @@ def test_lenskit_equals_us_with_the_printed_settings(log):
     split = sample_users(from_interactions_df(log), 300, SampleFrac(0.25, rng=0), rng=0)
     pipeline = topn_pipeline(ImplicitMFScorer(embedding_size=8, epochs=5, weight=5))
     pipeline.train(split.train)
-    recs, ten = (batch.recommend(pipeline, split.test.keys(), n, n_jobs=1) for n in (30, 10))
+    recs, ten = (batch.recommend(pipeline, split.test.keys(), n, n_jobs=1) for n in (100, 10))
     result = result_of("LensKit", split=split, recs=recs)
 
     def own(metric, lists=recs):

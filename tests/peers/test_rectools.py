@@ -45,7 +45,7 @@ def recipe(name, train, test):
 def lists_of_implicit_models(train):
     dataset, users = Dataset.construct(train), train.user_id.unique()
     fitted = {name: MODELS[name]().fit(dataset) for name in ("als", "bpr", "itemknn")}
-    return pd.concat({n: model.recommend(users, dataset, 30, True) for n, model in fitted.items()})
+    return pd.concat({n: model.recommend(users, dataset, 100, True) for n, model in fitted.items()})
 
 
 def own(metric, lists, test):

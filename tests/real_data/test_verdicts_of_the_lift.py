@@ -1,4 +1,4 @@
-"""The lift's verdicts on real data: no false yes, and a true one."""
+"""The lifts' verdicts on real data: no false yes, and a true one."""
 
 from dataclasses import replace
 from functools import cache, partial
@@ -15,7 +15,9 @@ from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.core.lists import lists_table
 from spade_eval.inputs.loading import load
 from spade_eval.metrics.base import Context
+from spade_eval.models.ease import EASE
 from spade_eval.models.reference import fit_reference
+from spade_eval.models.rerank import Reranker
 from spade_eval.studies.audit.measure import deepest
 from spade_eval.studies.audit.rerankers import reranked_reference
 
@@ -93,7 +95,9 @@ class WithTags(Model):
         return (history @ self.solved) @ self.rows / (1 - self.own)
 
 
-def test_a_model_that_knows_more_than_the_reference_is_above_the_curve(real_data, evaluator):
+@pytest.fixture(scope="module")
+def with_tags(real_data, evaluator):
+    """The top 300 of a model that knows more than the reference."""
     lines = (real_data / "data/citeulike/item-tag.dat").read_text().splitlines()
     pairs = [
         (int(t), at) for at, i in enumerate(evaluator.items) for t in lines[int(i)].split()[1:]
@@ -101,10 +105,40 @@ def test_a_model_that_knows_more_than_the_reference_is_above_the_curve(real_data
     tags = csr_matrix((np.ones(len(pairs), np.float32), np.transpose(pairs)))
     tags.resize(tags.shape[0], len(evaluator.items))
     split = load(**citeulike(real_data)).split
-    deep = lists_table(WithTags(tags).lists_for(split, 100), split)
+    return lists_table(WithTags(tags).lists_for(split, 300), split)
+
+
+def test_a_better_models_lists_are_above_the_curve_once_reranked(real_data, evaluator, with_tags):
+    deep = with_tags[with_tags["rank"] <= 100]
     planned = {
         f"{loss:.0%}": rerank(**citeulike(real_data), recs=deep, max_ndcg_loss=loss).lists
         for loss in (0.05, 0.2)
     }
     lift = evaluator.evaluate({"plain": deep} | planned).lift
     assert set(lift.verdict[1:]) <= {"above", "ahead on both"}
+
+
+def assert_lifts(result, expected):
+    """The values are those of a separate implementation, to two places."""
+    found = result.model_lift.set_index("algorithm").loc[list(expected)]
+    lifts, verdicts = zip(*expected.values(), strict=True)
+    assert list(found.model_lift) == pytest.approx(lifts, abs=0.03)
+    assert tuple(found.verdict) == verdicts
+
+
+def test_a_better_model_is_above_without_reranking_and_weaker_ones_are_below(evaluator, with_tags):
+    result = evaluator.evaluate({"tags": with_tags}, baselines=["slim", "itemknn"])
+    expected = {"tags": (1.19, "above"), "slim": (0.75, "below"), "itemknn": (0.72, "below")}
+    assert_lifts(result, expected)
+    assert result.value("tags", "spade_lift") < 1
+
+
+def test_an_equal_model_is_on_and_reranking_by_the_plane_is_not_above(real_data):
+    evaluator = Evaluator(**movielens(real_data), k=10, metrics=["spade"], reference=EASE(300))
+    recs = {"l2 1000": EASE(1000), "far": Reranker(EASE(300), 1)}
+    result = evaluator.evaluate(recs, baselines=["slim", "itemknn"], checks=False)
+    assert_lifts(
+        result, {"l2 1000": (1.01, "on"), "slim": (0.99, "on"), "itemknn": (0.27, "below")}
+    )
+    assert result.value("far", "spade") > 1.5 * result.value("l2 1000", "spade")
+    assert result.model_lift.set_index("algorithm").verdict["far"] == "on"
