@@ -1,13 +1,17 @@
 """The model lift: curve against curve."""
 
 from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace as Stub
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 from support import generated
+from support.config import plan
 from support.curves import K, lifted, literal_curve, literal_points, trial
+from support.messages import said
 
 from spade_eval import Evaluator, SpadeOptions
 from spade_eval.analysis.assessment import summarise
@@ -16,7 +20,10 @@ from spade_eval.analysis.model_lift import model_lift_table
 from spade_eval.analysis.resampling import Panel
 from spade_eval.analysis.summary import About
 from spade_eval.models.ease import EASE
+from spade_eval.models.registry import MODELS
+from spade_eval.models.tuning import tune
 from spade_eval.models.userknn import UserKNN
+from spade_eval.workflow.tuning_objective import by_metric
 
 
 def with_deep(name, seed=1):
@@ -99,6 +106,21 @@ def test_lists_need_ten_times_k_items():
     result = lifted({"enough": deep, "short": deep[deep["rank"] < 10 * K]}, reference=deep)
     assert result.model_lift[["algorithm", "model_lift"]].to_numpy().tolist() == [["enough", 1]]
     assert list(result.lift.algorithm) == ["enough", "short"]
+
+
+def test_a_few_short_lists_are_filled_up_and_counted():
+    deep = generated.recs("ease", k=10 * K)["ease"]
+    result = lifted({"m": deep[(deep["rank"] <= K) | ~deep.user.isin(deep.user.unique()[:7])]})
+    assert said(result, "curve-lists-filled") == [{"lists": 7, "algorithm": "m"}]
+
+
+def test_tuning_by_the_model_lift_draws_each_candidates_curve():
+    asked = plan(tuning={"metric": "model_lift"}).objective()
+    job = Stub(params=Stub(objective=asked), input=Stub(item_table=[]), seed=0)
+    grid = [{"path": MODELS[name], "hyperparameters": {}} for name in ("random", "ease")]
+    choice = tune(generated.split(), grid, K, 0, partial(by_metric, job))
+    random, ease = (one["model_lift"] for one in choice["tried"])
+    assert random < ease and choice["chosen"] == grid[1]
 
 
 def test_a_group_of_everyone_has_the_lift_of_all():

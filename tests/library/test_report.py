@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from html import unescape
 
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from support.messages import said
 from support.results import summary
 
 from spade_eval.analysis.hyperparameters import choices, hyperparameter_frame
+from spade_eval.analysis.model_lift import COLUMNS
 from spade_eval.analysis.summary import Checks
 from spade_eval.report.document import Cell, Section, Table, read_section, write_section
 from spade_eval.report.files import write_tables_of
@@ -30,21 +32,58 @@ def judged(name="D", verdict="above", mine=0.2):
     )
     plain = summary(name, {"spade": spade, "ndcg": NDCG})
     about = replace(plain.about, reference="ease", reference_settings="l2 30")
-    lift = lift.assign(matched=[True, verdict in ("above", "on")])
-    return replace(plain, about=about, lift=lift, curve=pd.DataFrame({"ndcg": [0.1, 0.3]}))
+    lift = lift.assign(matched=[True, verdict in ("above", "on")], spade=list(spade.values()))
+    curve = pd.DataFrame({"point": ["own order"], "ndcg": [0.3], "spade": [0.1]})
+    return replace(plain, about=about, lift=lift, curve=curve)
 
 
-def test_the_first_finding_answers_by_the_lift_and_not_by_raw_spade():
+def with_curves(verdict, names=("ease", "mine")):
+    rows = [("ease", 1, 1, 1, "on", 1.4), ("mine", 1.2, 1.1, 1.3, verdict, 1.25)]
+    table = pd.DataFrame(rows, columns=[*COLUMNS[:5], "reranking_gain"])
+    return replace(judged(verdict="below"), model_lift=table[table.algorithm.isin(names)])
+
+
+def test_the_model_lift_leads_the_findings_and_the_first_table():
+    found, table = findings(with_curves("above")), short_table(with_curves("above"))
+    assert found[0] == (
+        "mine (model lift 1.20, 1.10 to 1.30) is more serendipitous at the same accuracy than the "
+        "reference, EASE. At no cost in NDCG, re-ranking could raise SPADE by up to 25% for mine."
+    )
+    assert not said(found, "lift")
+    assert [cell.text for cell in table.rows[1]] == [
+        "mine",
+        "0.2000",
+        "1.20 above",
+        "0.2000",
+        "+25%",
+    ]
+    assert "[1.10, 1.30]" in latex([paper_table(with_curves("above"))])
+    assert findings(with_curves("below"))[0].values["below"] == {"mine": 1.2}
+
+
+def test_short_lists_beside_a_curve_are_judged_as_lists():
+    mixed = with_curves("above", ["ease"])
+    assert (findings(mixed)[0].code, findings(mixed)[0].values["below"]) == ("lift", {"mine": 1.5})
+    assert [cell.text for cell in short_table(mixed).rows[1][2::3]] == ["n/a", "1.50 below"]
+
+
+def test_the_references_own_lists_are_not_set_against_it_under_another_name():
+    one = judged()
+    [values] = said(findings(replace(one, about=replace(one.about, reference="theirs"))), "lift")
+    assert values["on"] == {}
+
+
+def test_short_lists_are_judged_by_the_lift_and_not_by_raw_spade():
     first, second, third = findings(judged())
     assert first == (
-        "mine (lift 1.50, 1.40 to 1.60) is above the curve: more serendipitous at the same "
-        "accuracy than the reference, EASE. No difference from the curve is shown for "
-        "EASE (lift 1.00, 0.50 to 1.00)."
+        "For mine, only these lists are judged; each user's top 100 outside their history would "
+        "judge the model. The curve is what re-ranking gets out of the reference, EASE. "
+        "mine (lift 1.50, 1.40 to 1.60) is above it."
     )
     assert (first.code, first.values["above"], first.values["on"]) == (
         "lift",
         {"mine": 1.5},
-        {"ease": 1},
+        {},
     )
     leaders = [
         (own["metric"], own["algorithm"], own["runner_up"])
@@ -58,7 +97,8 @@ def test_the_first_finding_answers_by_the_lift_and_not_by_raw_spade():
 
 def test_unmatched_accuracy_is_never_called_the_same():
     assert findings(judged(verdict="ahead on both"))[0].values["ahead"] == {"mine": 1.5}
-    assert findings(judged(verdict=""))[0].values["unmatched"] == ["mine"]
+    first = findings(judged(verdict=""))[0]
+    assert first.values["unmatched"] == ["mine"] and "same accuracy" not in first
 
 
 def test_praise_names_what_speaks_against_it():
@@ -84,7 +124,7 @@ def test_the_first_screen_has_warnings_and_at_most_five_findings_on_all_data_set
     options = {"lead": lead, "warnings": ["MIND is missing."]}
     page = report_page("T", summaries, [[]] * n_datasets, folded=[study], **options)
     top, rest = page.split("<h2>Paper</h2>")
-    shown = re.findall(r"<li>(.*)</li>", top)
+    shown = re.findall(r"<li>(.*)</li>", unescape(top))
     assert shown[:2] == ["One.", "Two."] and len(shown) <= 5
     assert all(one.label in " ".join(shown) for one in summaries)
     assert top.index("MIND is missing.") < top.index(LEAK) < top.index("<li>")

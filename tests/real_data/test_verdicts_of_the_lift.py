@@ -68,10 +68,10 @@ def test_no_cheat_that_only_reranks_the_reference_is_called_above(real_data, dat
 
 @pytest.fixture(scope="module")
 def evaluator(real_data):
-    return Evaluator(**citeulike(real_data), k=10, metrics=["spade"])
+    return Evaluator(**citeulike(real_data), k=10, metrics=["spade"], reference=EASE(30))
 
 
-def test_models_that_tuned_ease_beats_on_both_axes_are_below_the_curve(real_data, evaluator):
+def test_models_that_the_reference_beats_on_both_axes_are_below_the_curve(real_data, evaluator):
     names = "lenskit_slim", "recpack_itemknn"
     recs = {name: real_data / f"reference/citeulike/{name}.csv" for name in names}
     lift = evaluator.evaluate(recs).lift

@@ -129,11 +129,17 @@ def _filled_up(split: Split, rows: np.ndarray, deep: Lists) -> Lists:
     return replace(deep, items=items)
 
 
-def notes_on(split: Split, reference: Reference, k: int) -> list[Message]:
-    notes = []
+def notes_on(split: Split, reference: Reference, models: list[Reference], k: int) -> list[Message]:
+    """`models` are those whose lists may have been cut, which lowers their curves."""
+    notes, text = [], f"{{}} shorter than {LEAST_DEPTH * k}, filled up with popular items"
     if short := short_lists(split, reference, k):
-        text = f"reference: {{}} shorter than {LEAST_DEPTH * k}, filled up with popular items"
-        notes.append(Message("reference-lists-filled", text).counting(short, "list"))
+        notes.append(
+            Message("reference-lists-filled", f"reference: {text}").counting(short, "list")
+        )
+    for model in models:
+        if short := short_lists(split, model, k):
+            note = Message("curve-lists-filled", f"{text} for its curve").counting(short, "list")
+            notes.append(note.prefixed(algorithm=model.name))
     if len(reference.rows) < np.count_nonzero(np.diff(split.history.indptr)):
         note = Message("lift-on-sample", "the lift is measured on a sample of {}")
         notes.append(note.counting(len(reference.rows), "test user"))

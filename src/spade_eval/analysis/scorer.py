@@ -104,9 +104,8 @@ class SplitScorer:
         """The curves of the lists that are deep enough. The first call draws the reference's."""
         if not self._references:
             return {}
-        split, k, (tuned, reference) = self.context.split, self.k, self._references
-        given = (Reference(n, reference.rows, own.deep) for n, own in lists.items() if own.deep)
-        models = [one for one in given if one.lists.is_complete or is_deep_enough(split, one, k)]
+        tuned, reference = self._references
+        models = self._deep_enough(lists, reference.rows)
         # The reference's own row has its curve, even where another l2 draws that.
         others = [
             one
@@ -116,16 +115,22 @@ class SplitScorer:
         drawn = []
         if wanted := others + [reference] * (self._curve is None):
             with step("drawing the curves"):
-                drawn = list(draw_curves(self.context, wanted, k))
+                drawn = list(draw_curves(self.context, wanted, self.k))
         self._curve = self._curve or drawn.pop()
         own = {curve.name: curve for curve in drawn}
         return {one.name: own.get(one.name, self._curve) for one in models}
 
-    def _reference_notes(self) -> list[Message]:
+    def _deep_enough(self, lists: Mapping[str, Lists], rows: np.ndarray) -> list[Reference]:
+        split, k = self.context.split, self.k
+        given = (Reference(name, rows, own.deep) for name, own in lists.items() if own.deep)
+        return [one for one in given if one.lists.is_complete or is_deep_enough(split, one, k)]
+
+    def _curve_notes(self, lists: Mapping[str, Lists]) -> list[Message]:
         if not self._references:
             return []
         tuned, best = self._references
-        notes = notes_on(self.context.split, best, self.k)
+        cut = [one for one in self._deep_enough(lists, best.rows) if not one.lists.is_complete]
+        notes = notes_on(self.context.split, best, cut, self.k)
         if best.settings != tuned.settings:
             used, chosen = best.settings["l2"], tuned.settings["l2"]
             text = (
@@ -185,7 +190,7 @@ class SplitScorer:
         is_too_deep = spade and self.reference and not curve
         return replace(
             found,
-            notes=found.notes + (self._reference_notes() if curve else []),
+            notes=found.notes + (self._curve_notes(lists) if curve else []),
             examples=choose_examples(self.context, lists, k, self.items, spade, gate),
             curve=curve and replace(curve, lists={}),
             model_curves={name: replace(own, lists={}) for name, own in models.items()},

@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
+import numpy as np
+
+from spade_eval.analysis.curve import OWN_ORDER
 from spade_eval.analysis.lift import ALLOWANCE
-from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, ON, Summary
+from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, LIFTS, MODEL_LIFT, ON, Summary
 from spade_eval.report.document import Section, listing, number
 from spade_eval.report.gate import group_findings, verdicts
 from spade_eval.report.markup import paragraph
 from spade_eval.report.tables import CONTROLS, notes_of, title_of
+from spade_eval.runtime.limits import LEAST_DEPTH
 from spade_eval.runtime.messages import Message, as_records
 
 MAX_FINDINGS = 5
@@ -23,7 +28,7 @@ def findings(summary: Summary) -> list[Message]:
     info = summary.comparison.info
     main: list[str] = [metric for metric in ("spade", "ndcg") if metric in info]
     main = main or [metric for metric in info if metric not in CONTROLS][:1]
-    found = [_lift(summary), *(_leader(summary, metric) for metric in main)]
+    found = [*_on_lifts(summary), *(_leader(summary, metric) for metric in main)]
     found += [_against_baselines(summary), _unseen(summary)]
     if not _trusted(summary, summary.comparison.algorithms):
         text = "Nothing can be concluded until the warnings are cleared up."
@@ -86,18 +91,33 @@ def _names(summary: Summary, names: Sequence[str]) -> str:
     return _some([summary.about.name_of(name) for name in names])
 
 
-def _lying(summary: Summary, *verdicts: str) -> list[Any]:
-    """The trusted models' rows with one of these verdicts, by falling lift."""
-    if summary.lift.empty:
+def _judged(summary: Summary, metric: str) -> list[Any]:
+    """The rows of the trusted models that this lift judges, by falling `lift`.
+
+    `spade_lift` judges those without a curve. The reference is not set against itself.
+    """
+    table = summary.model_lift if metric == MODEL_LIFT else summary.lift
+    if table.empty:
         return []
-    rows = summary.lift.sort_values(LIFT, ascending=False).itertuples()
-    return [r for r in rows if r.verdict in verdicts and r.algorithm not in summary.checks.suspects]
+    if metric == LIFT:
+        own = summary.curve.set_index("point").loc[OWN_ORDER]
+        is_same = np.isclose(table.ndcg, own.ndcg) & np.isclose(table.spade, own.spade)
+        table = table[table.algorithm.isin(summary.without_curve) & ~(is_same & (own.spade > 0))]
+    about, rows = summary.about, table.assign(lift=table[metric])
+    rows = rows[rows.algorithm.map(about.name_of) != about.name_of(about.reference)]
+    rows = rows[~rows.algorithm.isin(summary.checks.suspects)]
+    return list(rows.sort_values("lift", ascending=False).itertuples())
 
 
-def _lifts(summary: Summary, rows: Sequence[Any], intervals: bool = True) -> str:
+def _lying(summary: Summary, *verdicts: str) -> list[str]:
+    """The models with one of these verdicts, by the lift that judges each."""
+    return [r.algorithm for m in LIFTS for r in _judged(summary, m) if r.verdict in verdicts]
+
+
+def _lifts(summary: Summary, rows: Sequence[Any], kind: str, intervals: bool = True) -> str:
     return _some(
         [
-            f"{summary.about.name_of(row.algorithm)} ({'lift ' * (not place)}{row.spade_lift:.2f}"
+            f"{summary.about.name_of(row.algorithm)} ({f'{kind} ' * (not place)}{row.lift:.2f}"
             + f", {row.ci_low:.2f} to {row.ci_high:.2f}" * intervals
             + ")"
             for place, row in enumerate(rows)
@@ -123,73 +143,106 @@ def _outdone(summary: Summary, name: str) -> list[str]:
     return [f"{who} significantly ahead of {summary.about.name_of(name)} in both NDCG and SPADE."]
 
 
-def _lift(summary: Summary) -> Message | None:
+def _on_lifts(summary: Summary) -> list[Message | None]:
     about = summary.about
-    if summary.lift.empty:
-        text = f"There is no lift, as {about.no_lift}."
-        return Message("no-lift", text) if about.no_lift else None
-    if not _trusted(summary, list(summary.lift.algorithm)):
-        return None
+    if about.no_lift:
+        return [Message("no-lift", f"There is no lift, as {about.no_lift}.")]
     reference = f"the reference, {about.name_of(about.reference)}"
-    ahead, above, on, below = (_lying(summary, one) for one in (AHEAD, ABOVE, ON, BELOW))
-    unmatched = [row.algorithm for row in _lying(summary, "") if not row.matched]
-    if not (ahead or above or on or below or unmatched):
+    models, lists = (_judged(summary, metric) for metric in LIFTS)
+    rows = [*models, *lists]
+    if rows and not any(row.verdict or not getattr(row, "matched", True) for row in rows):
         few, zero = "there are too few test users", "it has no SPADE at these accuracies"
         cause = few if summary.lift.reference_spade.any() else zero
-        return Message(
-            "lift-without-verdict", f"The lift over {reference}, has no verdict, as {cause}."
-        )
-    praised, sentences = [*ahead, *above, *on[:MAX_NAMED]], []
-    on, slight = [r for r in on if r.ci_low <= 1], [r for r in on if r.ci_low > 1]
-    if ahead:
-        who = f"{_lifts(summary, ahead)} {_are(ahead)}"
-        sentences.append(f"{who} ahead of {reference}, in both accuracy and SPADE.")
-    if above:
-        sentences.append(
-            f"{_lifts(summary, above)} {_are(above)} above the curve: more serendipitous at the "
-            f"same accuracy than {'the reference' if ahead else reference}."
-        )
-    sentences = sentences or [
-        f"No model is shown to be more serendipitous at the same accuracy than {reference}."
+        text = f"The lift over {reference}, has no verdict, as {cause}."
+        return [Message("lift-without-verdict", text)]
+    return [
+        _model_lift(summary, models, reference) if models else None,
+        _lift_of_lists(summary, lists, reference) if lists else None,
     ]
+
+
+def _model_lift(summary: Summary, rows: Sequence[Any], reference: str) -> Message:
+    by_verdict = {key: [r for r in rows if r.verdict == key] for key in (ABOVE, ON, BELOW)}
+    above, on, below = by_verdict.values()
+    lifts = partial(_lifts, summary, kind="model lift")
+    none = "No model with deep lists" if summary.without_curve else "No model"
+    who = f"{lifts(above)} {_are(above)}" if above else f"{none} is shown to be"
+    sentences = [f"{who} more serendipitous at the same accuracy than {reference}."]
     if on:
-        sentences.append(f"No difference from the curve is shown for {_lifts(summary, on)}.")
-    if slight:
+        sentences.append(f"No clear difference from it is shown for {lifts(on)}.")
+    if below:
+        sentences.append(f"{lifts(below, intervals=False)} {_are(below)} less serendipitous.")
+    gains = {r.algorithm: r.reranking_gain for r in [*above, *on] or below[:1]}
+    name_of = summary.about.name_of
+    if named := [f"{gain - 1:.0%} for {name_of(n)}" for n, gain in gains.items() if gain > 1.01]:
         sentences.append(
-            f"For {_lifts(summary, slight)}, no lead is shown beyond the {ALLOWANCE} that "
-            "re-ranking alone can give."
+            f"At no cost in NDCG, re-ranking could raise SPADE by up to {_some(named)}."
+        )
+    text, facts = _with_doubts(summary, sentences, rows, by_verdict)
+    return Message("model-lift", text, **facts, reranking_gain=gains)
+
+
+def _lift_of_lists(summary: Summary, rows: Sequence[Any], reference: str) -> Message:
+    by_verdict = {key: [r for r in rows if r.verdict == key] for key in (AHEAD, ABOVE, ON, BELOW)}
+    ahead, above, on, below = by_verdict.values()
+    lifts = partial(_lifts, summary, kind="lift")
+    sentences = [
+        f"For {_names(summary, [row.algorithm for row in rows])}, only these lists are judged; "
+        f"each user's top {LEAST_DEPTH * summary.k} outside their history would judge the model. "
+        f"The curve is what re-ranking gets out of {reference}."
+    ]
+    if ahead:
+        sentences.append(f"{lifts(ahead)} {_are(ahead)} ahead of it in both accuracy and SPADE.")
+    if above:
+        sentences.append(f"{lifts(above)} {_are(above)} above it.")
+    if level := [row for row in on if row.ci_low <= 1]:
+        sentences.append(f"No difference from it is shown for {lifts(level)}.")
+    if slight := [row for row in on if row.ci_low > 1]:
+        sentences.append(
+            f"For {lifts(slight)}, no lead is shown beyond the {ALLOWANCE} that re-ranking alone "
+            "can give."
         )
     if below:
-        sentences.append(f"{_lifts(summary, below, False)} {_are(below)} below the curve.")
-    if unmatched:
+        who = f"{lifts(below, intervals=False)} {_are(below)}"
+        sentences.append(f"{who} below it, as is usual for lists that were not re-ranked.")
+    if unmatched := [row.algorithm for row in rows if not (row.verdict or row.matched)]:
         sentences.append(
-            f"There is no verdict on {_names(summary, unmatched)}, as the curve never reaches that "
-            "accuracy; a stronger reference would give one."
+            f"There is no verdict on {_names(summary, unmatched)}, as the curve is not shown to "
+            "reach that accuracy."
         )
-    if far := summary.checks.far_ahead:
-        times = listing([f"{about.name_of(n)} has {ratio:.1f} times" for n, ratio in far.items()])
+    groups = {"ahead": ahead, ABOVE: above, ON: on, BELOW: below}
+    text, facts = _with_doubts(summary, sentences, rows, groups)
+    return Message("lift", text, **facts, unmatched=unmatched)
+
+
+def _with_doubts(
+    summary: Summary, sentences: list[str], rows: Sequence[Any], by_verdict: dict[str, list[Any]]
+) -> tuple[str, dict[str, Any]]:
+    """A lift's finding and its values, with what speaks against the models that it praises."""
+    name_of, names = summary.about.name_of, [row.algorithm for row in rows]
+    if far := {name: ratio for name, ratio in summary.checks.far_ahead.items() if name in names}:
+        times = listing([f"{name_of(name)} has {ratio:.1f} times" for name, ratio in far.items()])
         sentences.append(
             f"But {times} the reference's NDCG. A model that uses time or order can reach that, "
             "and so does one that was fitted on the test pairs too, whose lift means nothing."
         )
+    praised = [row for key, own in by_verdict.items() if key != BELOW for row in own[:MAX_NAMED]]
     sentences += [text for row in praised for text in _outdone(summary, row.algorithm)]
-    rows = {"ahead": ahead, "above": above, "on": [*on, *slight], "below": below}
-    lifts = {key: {row.algorithm: row.spade_lift for row in own} for key, own in rows.items()}
-    return Message("lift", " ".join(sentences), **lifts, unmatched=unmatched, far_ahead=far)
+    lifts = {key: {row.algorithm: row.lift for row in own} for key, own in by_verdict.items()}
+    return " ".join(sentences), {**lifts, "far_ahead": far}
 
 
 def _across(summaries: Sequence[Summary]) -> str:
     """One finding on many data sets."""
     parts, outdone = [], []
     for summary in summaries:
-        above = [row.algorithm for row in _lying(summary, AHEAD, ABOVE)]
-        judged = _lying(summary, ON, BELOW)
+        above, judged = _lying(summary, AHEAD, ABOVE), _lying(summary, ON, BELOW)
         who = _names(summary, above) if above else "no model" if judged else "no verdict"
         parts.append(f"{who} on {summary.label}")
         outdone += [
             f"On {summary.label}, {text}" for one in above for text in _outdone(summary, one)
         ]
-    text = f"More serendipitous than the reference at the same accuracy: {'; '.join(parts)}."
+    text = f"Above the reference curve: {'; '.join(parts)}."
     return " ".join([text, *outdone])
 
 
@@ -225,7 +278,7 @@ def _leader(summary: Summary, metric: str) -> Message | None:
     is_less_accurate = any(
         comparison.beats(name, best, "ndcg", k) for name in others if metric == "spade"
     )
-    if is_less_accurate and best in [row.algorithm for row in _lying(summary, ON, BELOW)]:
+    if is_less_accurate and best in _lying(summary, ON, BELOW):
         text += " It is less accurate, though, and not above the curve."
     if (unserved := summary.unserved.get(best, 0)) > NOTABLE_UNSERVED_SHARE:
         text += f" But it has no list for {unserved:.0%} of the test users."

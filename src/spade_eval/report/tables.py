@@ -109,7 +109,7 @@ def main_metrics(summary: Summary) -> list[str]:
     scored = [metric for metric in summary.comparison.info if metric != "spade_unseen_share"]
     if set(DEFAULT_METRICS) <= set(summary.comparison.info):
         scored = [*PAPER_METRICS, *(metric for metric in scored if metric not in METRICS)]
-    return _present(summary, [*scored, *LIFTS])
+    return _present(summary, [*scored[:1], MODEL_LIFT, *scored[1:], LIFT])
 
 
 def in_seed(summary: Summary) -> str:
