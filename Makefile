@@ -19,12 +19,15 @@ SLOW += outputs read_as_meant recipes release studies user_files
 test-fast: .venv/installed-dev
 	$(PYTEST) src tests/library $(SLOW:%=--ignore=tests/library/test_%.py) $(ARGS)
 
-# The library's tests, and a run of the workflow, on the lower bounds of pyproject.toml.
+# On the lower bounds of pyproject.toml: the tests that lean most on each dependency, and the
+# workflow as a module.
+OLDEST := config download file_formats formats full_disk implicit_models kernels metrics
+OLDEST += objects_as_input publication report uncertainty user_files
 test-oldest:
 	$(PYTHON) -m venv --clear .venv-oldest
 	sed -nE 's/^    "([a-z0-9-]+)>=([0-9.]+)".*/\1==\2/p' pyproject.toml > .venv-oldest/oldest.txt
 	.venv-oldest/bin/python -m pip install --quiet -c .venv-oldest/oldest.txt --editable '.[test]'
-	.venv-oldest/bin/python -m pytest -n 2 tests/library tests/workflow/test_module.py $(ARGS)
+	.venv-oldest/bin/python -m pytest src $(OLDEST:%=tests/library/test_%.py) tests/workflow/test_module.py $(ARGS)
 
 # Built afresh each time, so that it meets the newest releases.
 test-numpy1:
