@@ -152,6 +152,70 @@ def reference_of(wildcards):
     return expand(deep_lists(name, reference_depth(CONFIG.table_k)), **wildcards)
 
 
+def own_table(key):
+    """The input and the params with which to read the file under this key of a data set."""
+    return dict(
+        files=lambda w: users_files(PLAN.own_paths(w.dataset, [key], w.seed)),
+        params=dict(
+            source=lambda w: PLAN.own_file(w.dataset, key, w.seed),
+            layout=lambda w: PLAN.layout(w.dataset),
+        ),
+    )
+
+
+def measured_by(study):
+    return SEED / "studies" / f"{study}.zip"
+
+
+def measurements(wildcards):
+    """The tuning study has no job of its own. It reads the scores of the tuned models."""
+    if wildcards.study != "tuning":
+        return expand(measured_by(wildcards.study), **EVERY_SEED)
+    return expand(
+        SCORES, dataset=PLAN.datasets, algorithm=BESIDE_TUNED, seed=CONFIG.seeds
+    )
+
+
+def cases_of(datasets):
+    having = [name for name in datasets if PLAN.data(name).case_studies]
+    return expand(CASES, dataset=having)
+
+
+def studies_in_report():
+    """A study that was a target once stays, and stays up to date, until its folder is deleted."""
+    asked = {*CONFIG.studies, *sys.argv}
+    return [s for s in STUDIES if s in asked or LEDGER.was_made(section_of(s))]
+
+
+def report_inputs(datasets, studies):
+    return {
+        "summaries": expand(SUMMARY, dataset=datasets),
+        "figures": expand(FIGURES, dataset=datasets),
+        "ablation": expand(ABLATION, dataset=datasets, seed=CONFIG.seeds),
+        "cases": cases_of(datasets),
+        "studies": [section_of(study) for study in studies],
+    }
+
+
+def finished_report(wildcards):
+    """Tells the last lines of the run that it covers the report."""
+    OUTCOME.wants_report = True
+    OUTCOME.share()
+    return RESULTS / REPORT_STATUS
+
+
+def category(name):
+    """`snakemake --report` runs no job, and shows the files that are there."""
+
+    def of(wildcards):
+        ledger = Ledger(RESULTS)
+        is_current = all(own.is_current(ledger) for own in OUT_OF_DATE.values())
+        warning = "" if is_current else " (OUT OF DATE: run the workflow again)"
+        return name.format(**wildcards) + warning
+
+    return of
+
+
 def with_lists(primitives):
     return [name for name in primitives if name != SAME_CATEGORY]
 

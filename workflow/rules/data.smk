@@ -3,17 +3,6 @@
 OWN_SPLITS = {name for name, data in CONFIG.data.items() if data.format == "split"}
 
 
-def own_table(key):
-    """The input and the params with which to read the file under this key of a data set."""
-    return dict(
-        files=lambda w: users_files(PLAN.own_paths(w.dataset, [key], w.seed)),
-        params=dict(
-            source=lambda w: PLAN.own_file(w.dataset, key, w.seed),
-            layout=lambda w: PLAN.layout(w.dataset),
-        ),
-    )
-
-
 # Download everything, for compute nodes without internet.
 rule fetch:
     input:
@@ -203,11 +192,7 @@ rule import_split:
 # The user's file of what must not be recommended.
 rule import_masks:
     input:
-        **with_recipe(
-            "import_masks",
-            MASKS,
-            **own_table("exclude"),
-        ),
+        **with_recipe("import_masks", MASKS, **own_table("exclude")),
     output:
         masks=MASKS,
     log:
@@ -226,12 +211,7 @@ rule import_masks:
 
 rule import_groups:
     input:
-        **with_recipe(
-            "import_groups",
-            GROUPS,
-            **MASKED,
-            **own_table("groups"),
-        ),
+        **with_recipe("import_groups", GROUPS, **MASKED, **own_table("groups")),
     output:
         groups=GROUPS,
     log:

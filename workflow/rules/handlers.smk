@@ -1,5 +1,7 @@
 # What happens before the first job and after the last.
 
+import os
+
 from spade_eval.records.folder import writing
 
 

@@ -77,10 +77,7 @@ rule fit_reference:
             REFERENCE_LISTS,
             **MASKED,
             validation=VALIDATION,
-            params=dict(
-                k=CONFIG.table_k,
-                candidates=REFERENCE_MODELS,
-            ),
+            params=dict(k=CONFIG.table_k, candidates=REFERENCE_MODELS),
         ),
     output:
         reference=REFERENCE_LISTS,

@@ -15,46 +15,6 @@ REPORT_PARAMS = {
 OUTCOME = Outcome(str(RESULTS), list(PLAN.left_out.values()))
 
 
-def cases_of(datasets):
-    having = [name for name in datasets if PLAN.data(name).case_studies]
-    return expand(CASES, dataset=having)
-
-
-def studies_in_report():
-    """A study that was a target once stays, and stays up to date, until its folder is deleted."""
-    asked = {*CONFIG.studies, *sys.argv}
-    return [s for s in STUDIES if s in asked or LEDGER.was_made(section_of(s))]
-
-
-def report_inputs(datasets, studies):
-    return {
-        "summaries": expand(SUMMARY, dataset=datasets),
-        "figures": expand(FIGURES, dataset=datasets),
-        "ablation": expand(ABLATION, dataset=datasets, seed=CONFIG.seeds),
-        "cases": cases_of(datasets),
-        "studies": [section_of(study) for study in studies],
-    }
-
-
-def finished_report(wildcards):
-    """Tells the last lines of the run that it covers the report."""
-    OUTCOME.wants_report = True
-    OUTCOME.share()
-    return RESULTS / REPORT_STATUS
-
-
-def category(name):
-    """`snakemake --report` runs no job, and shows the files that are there."""
-
-    def of(wildcards):
-        ledger = Ledger(RESULTS)
-        is_current = all(own.is_current(ledger) for own in OUT_OF_DATE.values())
-        warning = "" if is_current else " (OUT OF DATE: run the workflow again)"
-        return name.format(**wildcards) + warning
-
-    return of
-
-
 # One data set's own figures and tables, which are made even if another data set fails.
 rule figures:
     input:

@@ -1,11 +1,9 @@
 # When a job runs again. Snakemake judges by dates and by .snakemake/, which a copied folder has
-# lost. So each job leaves a record among the results, and each rule has the input `recipe`: a
+# lost. So each job leaves a record among the results, and has the input `recipe`: a
 # file of the job's params, which is newer than its outputs unless the record still matches.
 
-import os
-
 from spade_eval.records.ledger import Ledger, undo_future_date
-from spade_eval.workflow.outputs import written_names
+from spade_eval.workflow.outputs import check_folders
 from spade_eval.workflow.recipe import recipe_of, write_recipe
 
 LEDGER = Ledger(RESULTS)
@@ -53,12 +51,7 @@ def users_files(paths):
     return found
 
 
-# Snakemake deletes a job's outputs before it starts, so no file of the user's may have such a name.
-# Jobs on a cluster read these rules again, and inherit the variable.
-if os.getenv("SPADE_EVAL_CHECKED") != str(RESULTS.resolve()):
-    try:
-        LEDGER.open(written_names(CONFIG), PLAN.input_files())
-        PLAN.outdated_downloads
-    except InputError as error:
-        sys.exit(f"Error: {error}")
-    os.environ["SPADE_EVAL_CHECKED"] = str(RESULTS.resolve())
+try:
+    check_folders(PLAN, LEDGER)
+except InputError as error:
+    sys.exit(f"Error: {error}")

@@ -175,10 +175,7 @@ rule geometry_shard:
             "geometry",
             GEOMETRY_SHARD,
             **MASKED,
-            params=dict(
-                **PLACING,
-                shards=CONFIG.shards,
-            ),
+            params=dict(**PLACING, shards=CONFIG.shards),
         ),
     output:
         geometry=GEOMETRY_SHARD,
@@ -205,10 +202,7 @@ rule score_shard:
             **CONTEXT,
             lists=LISTS,
             plugin=metric_plugins,
-            params=dict(
-                **SCORING,
-                shards=CONFIG.shards,
-            ),
+            params=dict(**SCORING, shards=CONFIG.shards),
         ),
     output:
         scores=SCORES_SHARD,

@@ -23,10 +23,6 @@ TUNED = {
 BESIDE_TUNED = list(dict.fromkeys([*sum(TUNED.items(), ()), "popularity", "random"]))
 
 
-def measured_by(study):
-    return SEED / "studies" / f"{study}.zip"
-
-
 rule sensitivity_measure:
     input:
         **with_recipe(
@@ -135,15 +131,6 @@ rule tradeoff_measure:
         "Re-ranking on {wildcards.dataset}, seed {wildcards.seed}"
     script:
         "../../scripts/tradeoff.py"
-
-
-def measurements(wildcards):
-    """The tuning study has no job of its own. It reads the scores of the tuned models."""
-    if wildcards.study != "tuning":
-        return expand(measured_by(wildcards.study), **EVERY_SEED)
-    return expand(
-        SCORES, dataset=PLAN.datasets, algorithm=BESIDE_TUNED, seed=CONFIG.seeds
-    )
 
 
 SECTION_SETTINGS = {

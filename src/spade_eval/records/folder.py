@@ -3,13 +3,14 @@
 import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from os.path import lexists, normpath
 from pathlib import Path
 from uuid import uuid4
 
-from spade_eval.records.lock import locked
+from filelock import FileLock, SoftFileLock, Timeout
+
 from spade_eval.records.provenance import digest_of
 from spade_eval.records.recognition import is_recognised
 from spade_eval.runtime.errors import InputError, counted
@@ -18,6 +19,7 @@ RECORDS = "_records"
 INTERMEDIATE = (".parquet", ".zip")
 """No one misses these until a job needs them, so they may be deleted to save space."""
 Digest = Callable[[Path], str]
+WAIT_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -180,3 +182,24 @@ def _move_in(
     (stage / RECORDS).replace(record_path(folder, name))
     for file in record.files:
         shutil.move(stage / file, folder / file)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Take turns at a folder, between threads, processes and machines.
+
+    Keep the block short: on a file system without locks, a kill inside it leaves a marker.
+    """
+    with ExitStack() as turn:
+        try:
+            try:
+                turn.enter_context(FileLock(folder / ".lock", WAIT_SECONDS))
+            except Timeout:
+                raise
+            except (OSError, NotImplementedError):
+                turn.enter_context(SoftFileLock(folder / ".busy", WAIT_SECONDS))
+        except Timeout as error:
+            raise InputError(
+                f"another run is writing these results. If none is, delete {error.lock_file}"
+            ) from None
+        yield

@@ -1,14 +1,17 @@
 """The names under which a run can write, so that its folder can be checked before any work."""
 
+import os
 from itertools import product
 from string import Formatter
 
+from spade_eval.records.ledger import Ledger
 from spade_eval.report.names import FIGURES, FORMATS, WORKFLOW_TABLE_FILES
 from spade_eval.workflow.algorithms import fitted_names, grids
 from spade_eval.workflow.console import REPORT_STATUS
-from spade_eval.workflow.data_plan import SAMPLE
+from spade_eval.workflow.data_plan import SAMPLE, DataPlan
 from spade_eval.workflow.schema import STUDIES, Config
 
+_CHECKED = "SPADE_EVAL_CHECKED"
 PAPER_TABLES = (
     *("reproduction.csv", "claims.csv", "ablation.csv", "findings.txt"),
     *("paper_table.csv", "paper_table.md", "paper_table.tex"),
@@ -69,3 +72,14 @@ def written_names(config: Config) -> set[str]:
         for chosen in product(*(values[key] for key in keys)):
             patterns.add(name.format(**dict(zip(keys, chosen, strict=True))))
     return patterns
+
+
+def check_folders(plan: DataPlan, ledger: Ledger) -> None:
+    """Snakemake deletes a job's outputs before it starts, so no user's file may have such a name.
+
+    Jobs on a cluster read the rules again. They inherit the variable, and skip the check.
+    """
+    if os.getenv(_CHECKED) != (folder := str(ledger.results.resolve())):
+        ledger.open(written_names(plan.config), plan.input_files())
+        _ = plan.outdated_downloads  # refuses a user's file in `cache_dir`
+        os.environ[_CHECKED] = folder
