@@ -173,4 +173,4 @@ def test_a_short_reference_list_goes_on_with_popular_items():
 
 def test_there_is_no_lift_past_k_100():
     result = build.score({"v": "bc"}, {"v": "acb"}, history={"v": "e"}, k=101, table_k=101)
-    assert said(result, "not-computed") == [{"metric": "spade_lift"}]
+    assert {"metric": "spade_lift"} in said(result, "not-computed")

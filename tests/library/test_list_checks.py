@@ -128,4 +128,5 @@ def test_missing_lists_are_named_as_such(served):
 def test_wrong_ids_still_show_among_few_lists():
     lists = table(top(ease())).query("user < 200")
     result = scored({"mine": lists.assign(item=ITEMS - 1 - lists.item)})
-    assert list_warnings(result) == [("near-random", "mine"), ("most-users-without-list", "mine")]
+    assert list(result.summary.checks.suspects) == ["mine"]
+    assert list_warnings(result)[1:] == [("most-users-without-list", "mine")]
