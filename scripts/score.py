@@ -30,8 +30,8 @@ def main(job: Job) -> None:
     stored = dict(zip(params.algorithms, job.input.lists, strict=True))
     for name, path in zip(params.scored, job.output.scores, strict=True):
         save_scores(path, scorer.scores(lists[name], metrics), stored[name])
-    inspection = scorer.inspect(lists, ["spade", "ndcg"], params.checks, params.fitted, gate)
-    write_object(job.output.inspection, [inspection, notes, files])
+    diagnostics = scorer.diagnose(lists, ["spade", "ndcg"], params.checks, params.fitted, gate)
+    write_object(job.output.inspection, [diagnostics, notes, files])
 
 
 if __name__ == "__main__":

@@ -30,12 +30,12 @@ def main(job: Job) -> list[str]:
     inputs: dict[str, str] = {}
     for details in (*splits, *map(read_details, [job.input.item_table, *job.input.scores])):
         inputs |= details["inputs"]
-    trials, runs = [], grouped(job.input.scores, params.algorithms)
+    results, runs = [], grouped(job.input.scores, params.algorithms)
     for i, (seed, split) in enumerate(zip(params.seeds, splits, strict=True)):
-        inspection, notes, files = read_object(job.input.inspections[i])
+        diagnostics, notes, files = read_object(job.input.inspections[i])
         scores = {name: read_scores(paths[i]) for name, paths in runs.items()}
         notes, warnings = split["notes"] + notes, split.get("warnings", ())
-        trials.append(SeedResult(seed, scores, inspection, notes, warnings, split["sizes"]))
+        results.append(SeedResult(seed, scores, diagnostics, notes, warnings, split["sizes"]))
         inputs |= files
     about = About(
         job.wildcards.dataset,
@@ -46,7 +46,7 @@ def main(job: Job) -> list[str]:
         tuning=grouped(list(map(read_json, job.input.choices)), params.tuned),
         **params.about,
     )
-    write_object(job.output.summary, summary := summarise(about, trials))
+    write_object(job.output.summary, summary := summarise(about, results))
     return [note for note in summary.notes if note not in splits[0]["notes"]]
 
 

@@ -62,9 +62,9 @@ def literal_curve(points, accuracy):
 def trial(lists, deep, options=None, seed=1):
     context = Context(generated.split(seed), options=options or SpadeOptions())
     scorer = SplitScorer(context, K, lambda: reference_from("ease", deep, context.split, K))
-    inspection = scorer.inspect(lists, METRICS)
+    diagnostics = scorer.diagnose(lists, METRICS)
     return SeedResult(
-        seed, {n: scorer.scores(one, METRICS) for n, one in lists.items()}, inspection, []
+        seed, {n: scorer.scores(one, METRICS) for n, one in lists.items()}, diagnostics, []
     )
 
 
@@ -94,16 +94,16 @@ def test_the_curve_is_the_best_mixture_at_that_accuracy_or_more(points, accuracy
 
 
 def test_seeds_are_averaged_and_survive_the_trip_between_jobs(tmp_path):
-    trials = []
+    results = []
     for seed in (1, 2):
         deep = generated.lists("ease", 30, seed)
         one = trial({"ease": deep.top(K)}, deep, seed=seed)
-        write_object(tmp_path / "one.zip", one.inspection)
-        trials.append(replace(one, inspection=read_object(tmp_path / "one.zip")))
-    write_object(tmp_path / "summary.zip", summarise(About("d", "D", K), trials))
+        write_object(tmp_path / "one.zip", one.diagnostics)
+        results.append(replace(one, diagnostics=read_object(tmp_path / "one.zip")))
+    write_object(tmp_path / "summary.zip", summarise(About("d", "D", K), results))
     summary = read_object(tmp_path / "summary.zip")
     [row] = summary.lift.itertuples()
-    assert row.spade == pytest.approx(fmean(t.scores["ease"].at(K)["spade"] for t in trials))
+    assert row.spade == pytest.approx(fmean(t.scores["ease"].at(K)["spade"] for t in results))
     # The reference is a point of its own curve in every resample.
     assert row.ci_high <= 1
 

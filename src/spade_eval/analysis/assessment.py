@@ -1,4 +1,4 @@
-"""From each seed's scores and inspection to one summary, for `evaluate` and the workflow alike."""
+"""From each seed's scores and diagnostics to one summary, for `evaluate` and the workflow alike."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,56 +28,56 @@ class SeedResult:
 
     seed: int
     scores: Mapping[str, Scores]
-    inspection: Diagnostics
+    diagnostics: Diagnostics
     notes: Sequence[Message]
     """On reading the split, the items and the primitive lists."""
     warnings: Sequence[Message] = ()
     sizes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
 
 
-def summarise(about: About, trials: Sequence[SeedResult]) -> Summary:
+def summarise(about: About, results: Sequence[SeedResult]) -> Summary:
     """Join the seeds of one data set."""
-    runs = {name: [trial.scores[name] for trial in trials] for name in trials[0].scores}
+    runs = {name: [result.scores[name] for result in results] for name in results[0].scores}
     with limit_libraries(1):  # the products are small, and idle threads would spin between them
-        comparison = compare(runs, [trial.seed for trial in trials])
+        comparison = compare(runs, [result.seed for result in results])
     sizes = pd.DataFrame(
-        [{"seed": t.seed, "step": step, **size} for t in trials for step, size in t.sizes.items()]
+        [{"seed": r.seed, "step": step, **size} for r in results for step, size in r.sizes.items()]
     )
-    inspections, first = [trial.inspection for trial in trials], trials[0].inspection
-    curves = [one.curve for one in inspections if one.curve]
-    measured, groups = at_cutoff(runs, about.k, MAIN_METRICS), [dict(i.groups) for i in inspections]
+    diagnostics, first = [result.diagnostics for result in results], results[0].diagnostics
+    curves = [one.curve for one in diagnostics if one.curve]
+    per_user, groups = at_cutoff(runs, about.k, MAIN_METRICS), [dict(d.groups) for d in diagnostics]
     if first.models:
-        measured = joined(measured.panel.by_seed, [one.models for one in inspections])
-    unserved = [dict(one.unserved) for one in inspections]
-    on_data = [text for one in inspections if (text := one.data_warning)]
+        per_user = joined(per_user.panel.by_seed, [one.models for one in diagnostics])
+    unserved = [dict(one.unserved) for one in diagnostics]
+    on_data = [text for one in diagnostics if (text := one.data_warning)]
     summary = Summary(
         replace(_with_reference(about, curves), no_lift=first.no_lift),
         comparison,
-        _notes(trials),
+        _notes(results),
         sizes,
-        lift=lift_table(measured, curves),
+        lift=lift_table(per_user, curves),
         curve=curve_table(curves),
         examples=first.examples,
-        segments=segment_table(measured, curves, groups),
-        data_warnings=[*on_data[:1], *trials[0].warnings],
+        segments=segment_table(per_user, curves, groups),
+        data_warnings=[*on_data[:1], *results[0].warnings],
         unserved={name: fmean(own[name] for own in unserved) for name in unserved[0]},
-        hyperparameters=hyperparameter_frame(about.hyperparameters, about.tuning, len(trials)),
+        hyperparameters=hyperparameter_frame(about.hyperparameters, about.tuning, len(results)),
     )
-    if explained := [one for one in inspections if len(one.breakdown.columns)]:
+    if explained := [one for one in diagnostics if len(one.breakdown.columns)]:
         summary = _with_breakdown(summary, explained)
-    baselines = joined(measured.panel.by_seed, [one.baselines for one in inspections])
+    baselines = joined(per_user.panel.by_seed, [one.baselines for one in diagnostics])
     if not summary.lift.empty:
         rows = [curve.rows for curve in curves]
-        points = [own.of(rows).estimates(AXES) for own in (measured, baselines) if own.values]
+        points = [own.of(rows).estimates(AXES) for own in (per_user, baselines) if own.values]
         table = pd.concat(own.assign(is_check=bool(i)) for i, own in enumerate(points))
         summary = replace(summary, lift_points=table)
     if first.baselines:
-        checks = run_checks(Evidence(about, comparison, measured, baselines), inspections)
+        checks = run_checks(Evidence(about, comparison, per_user, baselines), diagnostics)
         summary = replace(summary, checks=checks)
     if terms := first.gate:
         # The lift is worked out from the two axes of the curve.
         gated = at_cutoff(runs, about.k, [*terms.metrics, *AXES])
-        overlaps, suspects = [one.overlaps for one in inspections], summary.checks.suspects
+        overlaps, suspects = [one.overlaps for one in diagnostics], summary.checks.suspects
         summary = replace(summary, gate=run_gate(terms, gated, overlaps, curves, groups, suspects))
     return summary
 
@@ -89,34 +89,34 @@ def _with_reference(about: About, curves: Sequence[Curve]) -> About:
     return replace(about, reference=name, reference_settings=settings)
 
 
-def _with_breakdown(summary: Summary, inspections: Sequence[Diagnostics]) -> Summary:
-    groups = pd.concat(i.breakdown for i in inspections).groupby(
+def _with_breakdown(summary: Summary, diagnostics: Sequence[Diagnostics]) -> Summary:
+    groups = pd.concat(d.breakdown for d in diagnostics).groupby(
         ["by", "group", "algorithm"], sort=False
     )
-    hits = pd.concat(i.top_hits for i in inspections)
+    hits = pd.concat(d.top_hits for d in diagnostics)
     hits = hits.sort_values("distance", ascending=False, kind="stable")
     hits = hits.drop_duplicates(["algorithm", "user", "item"]).groupby("algorithm").head(TOP_HITS)
     return replace(
         summary,
         breakdown=groups.mean().reset_index(),
         top_hits=hits.reset_index(drop=True),
-        plane=inspections[0].plane,
+        plane=diagnostics[0].plane,
     )
 
 
-def _notes(trials: Sequence[SeedResult]) -> list[Message]:
+def _notes(results: Sequence[SeedResult]) -> list[Message]:
     """Each note once, with its seeds unless it holds for all of them."""
     seeds_of: dict[Message, list[int]] = {}
-    for trial in trials:
-        on_planes = trial.inspection.notes
+    for result in results:
+        on_scoring = result.diagnostics.notes
         on_lists = (
-            one.prefixed(algorithm=n) for n, own in trial.scores.items() for one in own.notes
+            one.prefixed(algorithm=n) for n, own in result.scores.items() for one in own.notes
         )
-        for note in dict.fromkeys([*trial.notes, *on_planes, *on_lists]):
-            seeds_of.setdefault(note, []).append(trial.seed)
+        for note in dict.fromkeys([*result.notes, *on_scoring, *on_lists]):
+            seeds_of.setdefault(note, []).append(result.seed)
     return [
         note
-        if len(seeds) == len(trials)
+        if len(seeds) == len(results)
         else note.reworded(f"{note} (seed {', '.join(map(str, seeds))})", seeds=seeds)
         for note, seeds in seeds_of.items()
     ]

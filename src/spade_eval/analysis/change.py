@@ -60,14 +60,14 @@ class Change:
 
 
 def changes(
-    measured: PerUserValues,
+    per_user: PerUserValues,
     names: Iterable[str],
     baseline: str,
     metrics: Sequence[str],
     curves: Sequence[Curve] = (),
 ) -> dict[tuple[str, str], Change]:
     """By name and metric, on one split. A metric without values for each user is left out."""
-    lifts, found = lift_samples(measured, curves) if LIFT in metrics else {}, {}
+    lifts, found = lift_samples(per_user, curves) if LIFT in metrics else {}, {}
     for name in names:
         for metric in metrics:
             pair = name, baseline
@@ -75,12 +75,12 @@ def changes(
                 samples = np.array([lifts[one] for one in pair])
                 values, drawn = samples[:, 0], samples[:, np.isfinite(samples).all(axis=0)]
                 covariance = np.cov(drawn) if drawn.shape[1] > 1 else np.full((2, 2), np.nan)
-                theirs = measured.values[baseline]["spade"][0][curves[0].rows]
-            elif all(metric in measured.values[one] for one in pair):
-                means = [measured.mean(one, metric) for one in pair]
+                theirs = per_user.values[baseline]["spade"][0][curves[0].rows]
+            elif all(metric in per_user.values[one] for one in pair):
+                means = [per_user.mean(one, metric) for one in pair]
                 values = np.array([own.value for own in means])
                 influence = np.array([own.influence for own in means])
-                theirs = measured.values[baseline][metric][0][means[1].present]
+                theirs = per_user.values[baseline][metric][0][means[1].present]
                 covariance = influence @ influence.T * len(theirs) / max(len(theirs) - 1, 1)
             else:
                 continue

@@ -38,7 +38,7 @@ class Evidence:
     def side(self, name: str, baseline: str, metric: str) -> int:
         """1 if the model is significantly above the baseline, -1 if it is below, and else 0.
 
-        A baseline that is also a row of the table is judged by the table's tests, so that the
+        A baseline that is also a row of the table is compared by the table's tests, so that the
         two never disagree. Otherwise Bonferroni's correction covers the models.
         """
         theirs, k = self.baselines.values[baseline]["ndcg"], self.about.k
@@ -56,7 +56,7 @@ class Evidence:
 
 def run_checks(evidence: Evidence, seeds: Sequence[Diagnostics]) -> Checks:
     models, table = evidence.models, evidence.baselines.estimates(["ndcg", "hit_rate", "spade"])
-    suspects = {name: sign for one in seeds for name, sign in one.doubts.items()}
+    suspects = {name: why for one in seeds for name, why in one.list_warnings.items()}
     served = {n: 1 - fmean(dict(one.unserved)[n] for one in seeds) for n in seeds[0].given}
     cautions = _mostly_unserved(evidence.about, served)
     if models.n_users("ndcg") < ENOUGH_USERS:
@@ -161,10 +161,11 @@ def _near_random(evidence: Evidence, served: Mapping[str, float]) -> dict[str, M
 
 
 def _with_separation(checks: Checks, evidence: Evidence, accurate: list[str]) -> Checks:
-    """Judge the SPADE of the models that are more accurate than Popularity.
+    """Compare the SPADE of the accurate models with the baselines.
 
-    One of them above both baselines shows that SPADE can tell them apart on these data. Failing
-    that, a warning takes evidence to the contrary: a lead may just lack the users to be shown.
+    They are those with more NDCG than Popularity. One of them above both baselines shows that
+    SPADE can tell them apart on these data. Failing that, a warning takes evidence to the contrary:
+    a lead may just lack the users to be shown.
     """
     sides = {
         name: [evidence.side(name, baseline, "spade") for baseline in ("popularity", "random")]

@@ -66,7 +66,7 @@ def verdict_on(change: Change, tolerance: float) -> str:
 
 def run_gate(
     terms: Terms,
-    measured: PerUserValues,
+    per_user: PerUserValues,
     overlaps: Sequence[Mapping[str, Overlap]],
     curves: Sequence[Curve] = (),
     groups: Sequence[Groups] = (),
@@ -76,8 +76,8 @@ def run_gate(
 
     `overlaps`, `curves` and `groups` have an entry for each seed.
     """
-    found = changes(measured, terms.candidates, terms.baseline, terms.metrics, curves)
-    in_groups, n_users = _in_groups(terms, measured, curves, groups), len(measured.panel.users)
+    found = changes(per_user, terms.candidates, terms.baseline, terms.metrics, curves)
+    in_groups, n_users = _in_groups(terms, per_user, curves, groups), len(per_user.panel.users)
     decisions, rows, most_unserved = {}, [], terms.tolerance("ndcg")
     for name in terms.candidates:
         own, needed, lists = [], [], [seed[name] for seed in overlaps]
@@ -107,8 +107,8 @@ def run_gate(
         )
         if decision == Decision(FAIL) and not any(row["worse"] for row in own):
             decision = Decision(INCONCLUSIVE, _rounded(needed)) if needed else Decision(PASS)
-        judged = max(int(row["n_users"]) for row in own)
-        decisions[name] = replace(decision, unjudged=n_users - judged)
+        n_covered = max(int(row["n_users"]) for row in own)
+        decisions[name] = replace(decision, unjudged=n_users - n_covered)
         rows += [r | {"doubted": decision.doubted, "passed": decision.verdict == PASS} for r in own]
     return Gate(terms.baseline, decisions, pd.DataFrame(rows), in_groups)
 
@@ -147,11 +147,11 @@ def _rounded(needed: list[float]) -> int | None:
 
 
 def _in_groups(
-    terms: Terms, measured: PerUserValues, curves: Sequence[Curve], groups: Sequence[Groups]
+    terms: Terms, per_user: PerUserValues, curves: Sequence[Curve], groups: Sequence[Groups]
 ) -> pd.DataFrame:
     """The changes in each group, worst first. `worse` and `fails` follow Holm's correction."""
     by_pair: dict[tuple[str, str], dict[str, Change]] = {}
-    for group, own, own_curves in by_group(measured, curves, groups):
+    for group, own, own_curves in by_group(per_user, curves, groups):
         found = changes(own, terms.candidates, terms.baseline, terms.metrics, own_curves)
         for pair, change in found.items():
             by_pair.setdefault(pair, {})[group] = change

@@ -18,12 +18,12 @@ MOST_DISPERSION = 1.25
 
 
 def find_leaks(split: Split, lists: Mapping[str, Lists]) -> dict[str, Message]:
-    """For each model that shows a sign, the evidence and its likely cause."""
+    """For each model that looks broken, the evidence and its likely cause."""
     leaks, accurate = {}, {}
     for name, one in lists.items():
         found = np.bincount(find_hits(split, one, one.items.shape[1]).users, None, len(split.users))
-        if sign := _only_test_pairs(split, one, found):
-            leaks[name] = sign
+        if warning := _only_test_pairs(split, one, found):
+            leaks[name] = warning
         elif (found > 0).sum() >= max(ENOUGH_HELD_OUT, SAMPLED_RECALL / 2 * _served(one).sum()):
             accurate[name] = one
     return leaks | (_sampled_candidates(split, accurate) if accurate else {})

@@ -34,16 +34,16 @@ def curve_at(ndcg: np.ndarray, spade: np.ndarray, accuracy: np.ndarray) -> np.nd
     return best
 
 
-def _axes(measured: PerUserValues) -> dict[str, Point]:
-    ndcg, spade = (measured.samples(metric) for metric in AXES)
+def _axes(per_user: PerUserValues) -> dict[str, Point]:
+    ndcg, spade = (per_user.samples(metric) for metric in AXES)
     return {name: (ndcg[name], spade[name]) for name in spade}
 
 
 def _on_equal_terms(
-    measured: PerUserValues, curves: Sequence[Curve]
+    per_user: PerUserValues, curves: Sequence[Curve]
 ) -> tuple[dict[str, Point], Point]:
     """The models and the curve's points, over the same users and in the same resamples."""
-    models = measured.of([curve.rows for curve in curves])
+    models = per_user.of([curve.rows for curve in curves])
     points = _axes(joined(models.panel.by_seed, [curve.points for curve in curves]))
     ndcg, spade = np.array(list(points.values())).transpose(1, 0, 2)
     return _axes(models), (ndcg, spade)
@@ -60,11 +60,11 @@ def n_users(curves: Sequence[Curve]) -> int:
     return max((len(curve.rows) for curve in curves), default=0)
 
 
-def lift_samples(measured: PerUserValues, curves: Sequence[Curve]) -> dict[str, np.ndarray]:
+def lift_samples(per_user: PerUserValues, curves: Sequence[Curve]) -> dict[str, np.ndarray]:
     """Each model's lift in the data, and then in each resample."""
     if not n_users(curves):
         return {}
-    models, points = _on_equal_terms(measured, curves)
+    models, points = _on_equal_terms(per_user, curves)
     return {name: _ratio(y, curve_at(*points, x)) for name, (x, y) in models.items()}
 
 
@@ -90,14 +90,14 @@ def curve_table(curves: Sequence[Curve]) -> pd.DataFrame:
     return pd.DataFrame(table).sort_values("ndcg", kind="stable", ignore_index=True)
 
 
-def lift_table(measured: PerUserValues, curves: Sequence[Curve]) -> pd.DataFrame:
+def lift_table(per_user: PerUserValues, curves: Sequence[Curve]) -> pd.DataFrame:
     """Each model's lift. With few users, or where the curve is 0, there is no verdict.
 
     Accuracy is not `matched` for a model that is significantly more accurate than every point.
     """
     if not (users := n_users(curves)):
         return pd.DataFrame()
-    rows, (models, points) = [], _on_equal_terms(measured, curves)
+    rows, (models, points) = [], _on_equal_terms(per_user, curves)
     for name, (ndcg, spade) in models.items():
         free = curve_at(*points, ndcg)
         value, low, high = estimate(_ratio(spade, free))

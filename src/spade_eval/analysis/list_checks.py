@@ -26,13 +26,13 @@ MOST_SHARED, LEAST_COHERENCE, NO_FIT = 0.4, 0.35, 0.2
 
 
 def check_lists(context: Context, lists: Mapping[str, Lists]) -> dict[str, Message]:
-    """For each model that shows a sign, the evidence and its likely cause."""
-    signs = {}
+    """For each model that looks broken, the evidence and its likely cause."""
+    warnings = {}
     for name, one in lists.items():
         rows = _some(np.flatnonzero(one.items[:, 0] >= 0), PROBED_USERS)
-        if sign := _reversed(context, one, rows) or _of_others(context.split, one, rows):
-            signs[name] = sign
-    return signs
+        if warning := _reversed(context, one, rows) or _of_others(context.split, one, rows):
+            warnings[name] = warning
+    return warnings
 
 
 def _some(rows: np.ndarray, most: int) -> np.ndarray:

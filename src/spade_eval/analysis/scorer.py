@@ -56,8 +56,8 @@ class Diagnostics:
     """Each group's name and rows."""
     unserved: list[tuple[str, float]] = field(default_factory=list)
     """Each algorithm's share of users without a list."""
-    doubts: dict[str, Message] = field(default_factory=dict)
-    """By algorithm, a sign in its lists that they are broken."""
+    list_warnings: dict[str, Message] = field(default_factory=dict)
+    """By algorithm, the evidence that its lists are broken."""
     is_random_split: bool = False
     given: list[str] = field(default_factory=list)
     """The lists that came from outside, which the checks look at."""
@@ -121,7 +121,7 @@ class SplitScorer:
             values[LIFT] = lift_of(curve, *(scores.values(m)[:, -1] for m in ("ndcg", "spade")))
         return values
 
-    def inspect(
+    def diagnose(
         self,
         lists: Mapping[str, Lists],
         metrics: Collection[str],
@@ -153,7 +153,7 @@ class SplitScorer:
             },
             groups=[(name, np.flatnonzero(own)) for name, own in self.groups.items() if own.any()],
             unserved=[(name, float((one.items[:, 0] < 0).mean())) for name, one in lists.items()],
-            doubts=check_lists(self.context, given) | find_leaks(split, given),
+            list_warnings=check_lists(self.context, given) | find_leaks(split, given),
             is_random_split=bool(given and curve) and is_split_at_random(split),
             given=list(given),
             data_warning=split.warning if checks else None,

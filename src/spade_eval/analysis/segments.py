@@ -16,20 +16,20 @@ Groups = Mapping[str, np.ndarray]
 
 
 def by_group(
-    measured: PerUserValues, curves: Sequence[Curve], groups: Sequence[Groups]
+    per_user: PerUserValues, curves: Sequence[Curve], groups: Sequence[Groups]
 ) -> Iterator[tuple[str, PerUserValues, list[Curve]]]:
     """Each group with its users' values, and the curve that is drawn on them."""
     for group in dict.fromkeys(name for own in groups for name in own):
         rows = [own.get(group, np.empty(0, int)) for own in groups]
-        yield group, measured.of(rows), [c.within(r) for c, r in zip(curves, rows, strict=False)]
+        yield group, per_user.of(rows), [c.within(r) for c, r in zip(curves, rows, strict=False)]
 
 
 def segment_table(
-    measured: PerUserValues, curves: Sequence[Curve], groups: Sequence[Groups]
+    per_user: PerUserValues, curves: Sequence[Curve], groups: Sequence[Groups]
 ) -> pd.DataFrame:
     """group, algorithm, metric, value, ci_low, ci_high, n_users."""
     parts = []
-    for group, own, own_curves in by_group(measured, curves, groups):
+    for group, own, own_curves in by_group(per_user, curves, groups):
         table = own.estimates(MAIN_METRICS)
         # Resampling one user finds no spread, which is not to say that there is none.
         table.loc[table.n_users < 2, ["ci_low", "ci_high"]] = np.nan

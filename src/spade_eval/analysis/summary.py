@@ -207,8 +207,10 @@ class Summary:
         """What the checks found, each with its likely cause."""
         name_of = self.about.name_of
         suspects = [
-            sign.reworded(f"The results of {name_of(name)} are in doubt. {sign}", algorithm=name)
-            for name, sign in self.checks.suspects.items()
+            warning.reworded(
+                f"The results of {name_of(name)} are in doubt. {warning}", algorithm=name
+            )
+            for name, warning in self.checks.suspects.items()
         ]
         others = filter(None, [*self.checks.cautions, self.checks.spade_warning])
         return [*self.data_warnings, *suspects, *others]

@@ -201,7 +201,7 @@ class Evaluator:
             lists = {name: one.top(self._settings.k) for name, one in given.items()}
             lists |= {name: self._baseline(model) for name, model in added.items()}
             fitted = [name for name, model in added.items() if isinstance(model, str)]
-            inspection = scorer.inspect(lists, chosen, asked.checks, fitted, terms)
+            diagnostics = scorer.diagnose(lists, chosen, asked.checks, fitted, terms)
             scores = {
                 name: scorer.scores(lists[name], chosen) for name in progress(lists, "scoring")
             }
@@ -211,7 +211,7 @@ class Evaluator:
             notes = [*self._loaded.inputs.notes, *self._baselines.notes]
             about = self._about(list(lists), primitive, checksums(list(dict.fromkeys(paths))))
             seed, warnings = self._settings.seed, self._loaded.inputs.warnings
-            summary = summarise(about, [SeedResult(seed, scores, inspection, notes, warnings)])
+            summary = summarise(about, [SeedResult(seed, scores, diagnostics, notes, warnings)])
         return Result(summary, scores, [path.resolve() for path in paths])
 
     def _baseline(self, model: str | Model) -> Lists:

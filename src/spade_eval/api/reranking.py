@@ -141,17 +141,17 @@ def rerank(
         if without := int((~has_plane & candidates.listed[:, 0]).sum()):
             note = Message("order-kept", "kept the order for {} with no usable history")
             notes.append(note.counting(without, "user"))
-        planned, measured = replace(deep, scores=None).at(places), pd.DataFrame()
+        planned, changes = replace(deep, scores=None).at(places), pd.DataFrame()
         if tested:
             lists = {"before": deep.top(asked.k), "after": planned}
             vectors = features_of(items, tested.items)
-            measured = _measured(Context(tested, None, vectors, asked.spade), served, lists)
+            changes = _changes(Context(tested, None, vectors, asked.spade), served, lists)
     frame = lists_table(planned, served).to_pandas()
     frame["distance"] = at_places(distance, places, np.nan)[places >= 0]
     limit = None if plan else asked.max_ndcg_loss
-    found = reranking_findings(measured, saved, limit)
+    found = reranking_findings(changes, saved, limit)
     messages = as_records(finding=found, note=notes)
-    return Reranked(frame, saved, measured, [*map(str, found)], [*map(str, notes)], messages)
+    return Reranked(frame, saved, changes, [*map(str, found)], [*map(str, notes)], messages)
 
 
 def _usable(deep: Lists, saved: RerankingPlan | None, k: int, notes: list[Message]) -> Lists:
@@ -212,7 +212,7 @@ def _learnt(
     return whole, places
 
 
-def _measured(context: Context, served: Split, lists: Mapping[str, Lists]) -> pd.DataFrame:
+def _changes(context: Context, served: Split, lists: Mapping[str, Lists]) -> pd.DataFrame:
     split, metrics = context.split, ["spade", "ndcg", "hit_rate", *SERENDIPITIES]
     k = lists["after"].items.shape[1]
     context.primitive = Popularity().lists_for(split, k)

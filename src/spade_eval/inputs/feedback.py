@@ -37,7 +37,7 @@ def without_negatives(table: UserTable, name: str, positive: Sequence[str] | Non
     if not len(table):
         return table
     if "relevance" not in table.columns:
-        _refuse_unnamed_judgements(table)
+        _refuse_unnamed_relevance(table)
         return table
     column, title = table.columns["relevance"], table.titles["relevance"]
     if positive:
@@ -45,7 +45,11 @@ def without_negatives(table: UserTable, name: str, positive: Sequence[str] | Non
     if len(_plain_values(column)):
         return _above_zero(table, name, "relevance")
     words = _distinct(column).to_pylist()
-    if "relevance" in table.chosen or 0 < len(words) <= 5 or _may_judge(table, title, column):
+    if (
+        "relevance" in table.chosen
+        or 0 < len(words) <= 5
+        or _may_mark_positives(table, title, column)
+    ):
         raise _ask_for_events(table, title, words)
     table.ignore("relevance")
     return table
@@ -189,12 +193,12 @@ def _distinct(column: pa.ChunkedArray) -> pa.Array:
     return trimmed_text(pa.chunked_array([column.unique()])).unique()
 
 
-def _refuse_unnamed_judgements(table: UserTable) -> None:
+def _refuse_unnamed_relevance(table: UserTable) -> None:
     """Where no column says which rows count, ask about any that might."""
     if "rating" in table.columns or table.chosen.get("relevance") == ABSENT:
         return
     for title, column in table.others:
-        if not _may_judge(table, title, column):
+        if not _may_mark_positives(table, title, column):
             continue
         words, levels = _distinct(column).to_pylist(), _plain_values(column)
         if not len(levels) or levels.min() > 0:
@@ -208,7 +212,7 @@ def _refuse_unnamed_judgements(table: UserTable) -> None:
         )
 
 
-def _may_judge(table: UserTable, title: str, column: pa.ChunkedArray) -> bool:
+def _may_mark_positives(table: UserTable, title: str, column: pa.ChunkedArray) -> bool:
     """Whether a column holds flags, whole numbers of both signs, or a few kinds of event."""
     distinct = _distinct(column).to_pylist()
     values = [own for own in as_events(distinct) if own]

@@ -75,9 +75,9 @@ def ranks_of(table: UserTable) -> np.ndarray | None:
     return ranks
 
 
-def _scores_as_ranks(table: UserTable, sign: str) -> InputError:
+def _scores_as_ranks(table: UserTable, evidence: str) -> InputError:
     return name_it(
-        f"{table.name}, {sign}",
+        f"{table.name}, {evidence}",
         "score",
         table.titles["rank"],
         "If these are scores, name them as such instead,",

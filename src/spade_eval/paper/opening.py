@@ -13,16 +13,16 @@ from spade_eval.paper.reproduction import (
     DIFFERS,
     EASE,
     FITTED,
-    JUDGED,
     NO_VERDICT,
     NOT_RUN,
+    OUTCOMES,
     READINGS,
     SWAPPED,
     TUNED_EASE,
     UNDECIDED,
-    judged,
     rounding,
     titles,
+    with_outcome,
 )
 from spade_eval.report.document import listing
 from spade_eval.runtime.messages import Message
@@ -47,7 +47,7 @@ def lead_findings(
     """From a `reproduction_table` and a `claims_table`. `ran` counts each data set's seeds."""
     if not ran:
         return []
-    rows = judged(table[~table.metric.isin([FITTED, SWAPPED])])
+    rows = with_outcome(table[~table.metric.isin([FITTED, SWAPPED])])
     rows = rows.assign(model=rows.algorithm.replace(TUNED_EASE, EASE))
     claim = _first_claim(claims, published, ran)
     if rows.empty:
@@ -56,15 +56,15 @@ def lead_findings(
             claim,
         ]
     # A published value comes back if either form of EASE agrees with it.
-    best = rows.sort_values("outcome", key=lambda own: own.map(JUDGED.index), kind="stable")
+    best = rows.sort_values("outcome", key=lambda own: own.map(OUTCOMES.index), kind="stable")
     best = best.drop_duplicates(["dataset", "model", "metric"]).sort_index()
-    named = {outcome: _values(best, rows, outcome, published) for outcome in JUDGED}
+    named = {outcome: _values(best, rows, outcome, published) for outcome in OUTCOMES}
     open_ = named[UNDECIDED] and f" Undecided, as our seeds disagree: {named[UNDECIDED]}."
     few = " With one seed, a value near the published one can get either verdict by chance."
     good = f"Reproduced from the paper: {named[AGREES] or 'none of its values'}."
     bad = f"Not reproduced: {named[DIFFERS] or 'nothing'}.{open_}" + few * (1 in ran.values())
     columns = ["dataset", "algorithm", "metric", "value", "published"]
-    cells = {one: best.loc[best.outcome == one, columns].to_dict("records") for one in JUDGED}
+    cells = {one: best.loc[best.outcome == one, columns].to_dict("records") for one in OUTCOMES}
     return [
         Message("paper-reproduced", good, agrees=cells[AGREES]),
         Message("paper-not-reproduced", bad, differs=cells[DIFFERS], undecided=cells[UNDECIDED]),
@@ -130,7 +130,7 @@ class Gap(NamedTuple):
 
 def gaps(table: pd.DataFrame) -> dict[str, Gap]:
     """Each reading's distance by NEAREST_RULE, nearest first, from a `reproduction_table`."""
-    rows = judged(table[table.metric.isin(READINGS)])
+    rows = with_outcome(table[table.metric.isin(READINGS)])
     # A value of 0 has no ratio; it counts as the largest value that the paper would print as 0.
     ours = np.maximum(rows.value, rows.published.map(rounding).astype(float))
     rows = rows.assign(
@@ -169,7 +169,7 @@ def _verdict(found: Mapping[str, Gap]) -> str:
 
 def nearest_sentences(table: pd.DataFrame, published: Mapping[str, Any]) -> list[str]:
     """Apart for the data sets on which the variant and the control were found, and the others."""
-    found_on, rows = published["fitted_on"], judged(table[table.metric.isin(READINGS)])
+    found_on, rows = published["fitted_on"], with_outcome(table[table.metric.isin(READINGS)])
     seen, unseen = rows[rows.dataset.isin(found_on)], rows[~rows.dataset.isin(found_on)]
     sentences = []
     if found := gaps(seen):

@@ -14,7 +14,7 @@ from spade_eval.report.document import listing
 
 COLUMNS = ["dataset", "algorithm", "metric", "published", "value", "ci_low", "ci_high", "verdict"]
 """Of the file. The frame also has the verdict's two parts, `outcome` and `reservation`."""
-AGREES, UNDECIDED, DIFFERS = JUDGED = "agrees", "undecided", "differs"
+AGREES, UNDECIDED, DIFFERS = OUTCOMES = "agrees", "undecided", "differs"
 NOT_RUN, NO_VERDICT = "not run", "no verdict"
 FITTED_HERE, FOUND_HERE = "fitted to this data set", "control, found on this data set"
 DEFINED, FITTED, SWAPPED = "spade", "spade_fitted", "spade_swapped"
@@ -125,16 +125,16 @@ def reproduction_table(
                 (seeds.algorithm == algorithm) & (seeds.metric == metric) & (seeds.k == k)
             ]
             outcome = outcome_of(text, estimate.value, seeds)
-        reservation = _reservation(published, dataset, metric) if outcome in JUDGED else ""
+        reservation = _reservation(published, dataset, metric) if outcome in OUTCOMES else ""
         verdict = f"{outcome} ({reservation})" if reservation else outcome
         values = estimate or [np.nan] * 3
         rows.append((dataset, algorithm, metric, text, *values, verdict, outcome, reservation))
     return pd.DataFrame(rows, columns=[*COLUMNS, "outcome", "reservation"])
 
 
-def judged(table: pd.DataFrame) -> pd.DataFrame:
+def with_outcome(table: pd.DataFrame) -> pd.DataFrame:
     """The rows of a `reproduction_table` that have a verdict."""
-    return table[table.outcome.isin(JUDGED)]
+    return table[table.outcome.isin(OUTCOMES)]
 
 
 def titles(published: Mapping[str, Any], names: Any) -> str:

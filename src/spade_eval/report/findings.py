@@ -183,8 +183,8 @@ def _across(summaries: Sequence[Summary]) -> str:
     parts, outdone = [], []
     for summary in summaries:
         above = [row.algorithm for row in _lying(summary, AHEAD, ABOVE)]
-        judged = _lying(summary, ON, BELOW)
-        who = _names(summary, above) if above else "no model" if judged else "no verdict"
+        not_above = _lying(summary, ON, BELOW)
+        who = _names(summary, above) if above else "no model" if not_above else "no verdict"
         parts.append(f"{who} on {summary.label}")
         outdone += [
             f"On {summary.label}, {text}" for one in above for text in _outdone(summary, one)

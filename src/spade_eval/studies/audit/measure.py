@@ -76,8 +76,8 @@ def deepest(reference: Reference, context: Context) -> Lists:
 
 def lifts_of(audits: Sequence[Audit]) -> pd.DataFrame:
     """Every list's lift over the seeds; empty without a curve."""
-    measured = at_cutoff(runs_of([audit.scores | audit.aimed for audit in audits]), 1, AXES)
-    return lift_table(measured, [audit.curve for audit in audits if audit.curve])
+    per_user = at_cutoff(runs_of([audit.scores | audit.aimed for audit in audits]), 1, AXES)
+    return lift_table(per_user, [audit.curve for audit in audits if audit.curve])
 
 
 def score_with_sum(scorer: SplitScorer, lists: Mapping[str, Lists]) -> dict[str, Scores]:
