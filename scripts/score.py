@@ -34,8 +34,8 @@ def main(job: Job) -> None:
         save_scores(path, scorer.scores(lists[name], metrics), stored[name])
     for name, path in zip(params.algorithms, job.input.deep, strict=True):
         lists[name] = replace(lists[name], deep=read_object(path)[0])
-    inspection = scorer.inspect(lists, ["spade", "ndcg"], params.checks, params.fitted, gate)
-    write_object(job.output.inspection, [inspection, notes, files])
+    diagnostics = scorer.diagnose(lists, ["spade", "ndcg"], params.checks, params.fitted, gate)
+    write_object(job.output.inspection, [diagnostics, notes, files])
 
 
 if __name__ == "__main__":

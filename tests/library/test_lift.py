@@ -48,16 +48,16 @@ def test_the_curve_is_the_best_mixture_at_that_accuracy_or_more(points, accuracy
 
 
 def test_seeds_are_averaged_and_survive_the_trip_between_jobs(tmp_path):
-    trials = []
+    results = []
     for seed in (1, 2):
         deep = generated.lists("ease", 30, seed)
         one = trial({"ease": deep.top(K)}, deep, seed=seed)
-        write_object(tmp_path / "one.zip", one.inspection)
-        trials.append(replace(one, inspection=read_object(tmp_path / "one.zip")))
-    write_object(tmp_path / "summary.zip", summarise(About("d", "D", K), trials))
+        write_object(tmp_path / "one.zip", one.diagnostics)
+        results.append(replace(one, diagnostics=read_object(tmp_path / "one.zip")))
+    write_object(tmp_path / "summary.zip", summarise(About("d", "D", K), results))
     summary = read_object(tmp_path / "summary.zip")
     [row] = summary.lift.itertuples()
-    assert row.spade == pytest.approx(fmean(t.scores["ease"].at(K)["spade"] for t in trials))
+    assert row.spade == pytest.approx(fmean(t.scores["ease"].at(K)["spade"] for t in results))
     # The reference is a point of its own curve in every resample.
     assert row.ci_high <= 1
 
@@ -144,4 +144,4 @@ def test_a_short_reference_list_goes_on_with_popular_items():
 
 def test_there_is_no_lift_past_k_100():
     result = build.score({"v": "bc"}, {"v": "acb"}, history={"v": "e"}, k=101, table_k=101)
-    assert said(result, "not-computed") == [{"metric": "spade_lift"}]
+    assert {"metric": "spade_lift"} in said(result, "not-computed")

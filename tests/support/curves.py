@@ -49,7 +49,7 @@ def literal_curve(points, accuracy):
 def trial(lists, deep, options=None, seed=1):
     context = Context(generated.split(seed), options=options or SpadeOptions())
     scorer = SplitScorer(context, K, lambda: reference_from("ease", deep, context.split, K))
-    inspection = scorer.inspect(lists, METRICS)
+    inspection = scorer.diagnose(lists, METRICS)
     return SeedResult(
         seed, {n: scorer.scores(one, METRICS) for n, one in lists.items()}, inspection, []
     )

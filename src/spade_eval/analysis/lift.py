@@ -34,9 +34,9 @@ def curve_at(ndcg: np.ndarray, spade: np.ndarray, accuracy: np.ndarray) -> np.nd
     return best
 
 
-def points_of(measured: PerUserValues, metric: str = "spade") -> dict[str, Point]:
+def points_of(per_user: PerUserValues, metric: str = "spade") -> dict[str, Point]:
     """By name, NDCG and the metric."""
-    ndcg, values = measured.samples("ndcg"), measured.samples(metric)
+    ndcg, values = per_user.samples("ndcg"), per_user.samples(metric)
     return {name: (ndcg[name], values[name]) for name in values}
 
 
@@ -47,10 +47,10 @@ def stacked(points: Iterable[Point]) -> Point:
 
 
 def _on_equal_terms(
-    measured: PerUserValues, curves: Sequence[Curve]
+    per_user: PerUserValues, curves: Sequence[Curve]
 ) -> tuple[dict[str, Point], Point]:
     """The models and the curve's points, over the same users and in the same resamples."""
-    models = measured.of([curve.rows for curve in curves])
+    models = per_user.of([curve.rows for curve in curves])
     points = points_of(joined(models.panel.by_seed, [curve.points for curve in curves]))
     return points_of(models), stacked(points.values())
 
@@ -72,11 +72,11 @@ def n_users(curves: Sequence[Curve]) -> int:
     return max((len(curve.rows) for curve in curves), default=0)
 
 
-def lift_samples(measured: PerUserValues, curves: Sequence[Curve]) -> dict[str, np.ndarray]:
+def lift_samples(per_user: PerUserValues, curves: Sequence[Curve]) -> dict[str, np.ndarray]:
     """Each model's lift in the data, and then in each resample."""
     if not n_users(curves):
         return {}
-    models, points = _on_equal_terms(measured, curves)
+    models, points = _on_equal_terms(per_user, curves)
     return {name: ratio(y, curve_at(*points, x)) for name, (x, y) in models.items()}
 
 
@@ -101,7 +101,7 @@ def curve_table(curves: Sequence[Curve]) -> pd.DataFrame:
     return pd.DataFrame(table).sort_values("ndcg", kind="stable", ignore_index=True)
 
 
-def lift_table(measured: PerUserValues, curves: Sequence[Curve]) -> pd.DataFrame:
+def lift_table(per_user: PerUserValues, curves: Sequence[Curve]) -> pd.DataFrame:
     """Each model's lift. With few users, or where the curve is 0, there is no verdict.
 
     Accuracy is not `matched` for lists that are significantly more accurate than every point, or
@@ -110,7 +110,7 @@ def lift_table(measured: PerUserValues, curves: Sequence[Curve]) -> pd.DataFrame
     """
     if not (users := n_users(curves)):
         return pd.DataFrame()
-    rows, (models, points) = [], _on_equal_terms(measured, curves)
+    rows, (models, points) = [], _on_equal_terms(per_user, curves)
     for name, (ndcg, spade) in models.items():
         free = curve_at(*points, ndcg)
         value, low, high = estimate(lift := ratio(spade, free))

@@ -60,8 +60,8 @@ class Diagnostics:
     """Each group's name and rows."""
     unserved: list[tuple[str, float]] = field(default_factory=list)
     """Each algorithm's share of users without a list."""
-    doubts: dict[str, Message] = field(default_factory=dict)
-    """By algorithm, a sign in its lists that they are broken."""
+    list_warnings: dict[str, Message] = field(default_factory=dict)
+    """By algorithm, the evidence that its lists are broken."""
     is_random_split: bool = False
     given: list[str] = field(default_factory=list)
     """The lists that came from outside, which the checks look at."""
@@ -168,7 +168,7 @@ class SplitScorer:
             values |= {MODEL_LIFT: model_lift_of(own[""], curve)} if own else {}
         return values
 
-    def inspect(
+    def diagnose(
         self,
         lists: Mapping[str, Lists],
         metrics: Collection[str],
@@ -202,7 +202,7 @@ class SplitScorer:
             },
             groups=[(name, np.flatnonzero(own)) for name, own in self.groups.items() if own.any()],
             unserved=[(name, float((one.items[:, 0] < 0).mean())) for name, one in lists.items()],
-            doubts=check_lists(self.context, given) | find_leaks(split, given),
+            list_warnings=check_lists(self.context, given) | find_leaks(split, given),
             is_random_split=bool(given and curve) and is_split_at_random(split),
             given=list(given),
             data_warning=split.warning if checks else None,

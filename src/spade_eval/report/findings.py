@@ -236,8 +236,8 @@ def _across(summaries: Sequence[Summary]) -> str:
     """One finding on many data sets."""
     parts, outdone = [], []
     for summary in summaries:
-        above, judged = _lying(summary, AHEAD, ABOVE), _lying(summary, ON, BELOW)
-        who = _names(summary, above) if above else "no model" if judged else "no verdict"
+        above, not_above = _lying(summary, AHEAD, ABOVE), _lying(summary, ON, BELOW)
+        who = _names(summary, above) if above else "no model" if not_above else "no verdict"
         parts.append(f"{who} on {summary.label}")
         outdone += [
             f"On {summary.label}, {text}" for one in above for text in _outdone(summary, one)
