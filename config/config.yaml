@@ -30,6 +30,11 @@ gate: null
 gate_on: [spade, ndcg]
 # The loss that the gate allows, as in { ndcg: 1% }. By default 2% of NDCG, and 5% of any other.
 tolerance: {}
+# Algorithms that are one method at several settings, as in { mine: [mine_1, mine_2] }. Tables show
+# the first of each, and the methods are compared at the same accuracy.
+methods: {}
+# An algorithm to re-rank by MMR, SOG and a popularity penalty, which become three more methods.
+rerank_baselines: null
 # How algorithms are called in tables and figures, as in { mine: "Our model" }.
 names: {}
 

@@ -32,9 +32,10 @@ def main(job: Job) -> None:
     stored = dict(zip(params.algorithms, job.input.lists, strict=True))
     for name, path in zip(params.scored, job.output.scores, strict=True):
         save_scores(path, scorer.scores(lists[name], metrics), stored[name])
-    for name, path in zip(params.algorithms, job.input.deep, strict=True):
+    # The re-ranked lists come last, and have no deep ones.
+    for name, path in zip(params.algorithms, job.input.deep, strict=False):
         lists[name] = replace(lists[name], deep=read_object(path)[0])
-    inspection = scorer.inspect(lists, ["spade", "ndcg"], params.checks, params.fitted, gate)
+    inspection = scorer.inspect(lists, metrics, params.checks, params.fitted, gate, params.methods)
     write_object(job.output.inspection, [inspection, notes, files])
 
 

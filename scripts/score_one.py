@@ -8,7 +8,7 @@ from spade_eval.workflow.scorer import read_scorer, save_scores
 
 def main(job: Job) -> None:
     scorer = read_scorer(job)
-    lists = read_lists(job.input.lists, scorer.context.split)
+    lists = read_lists(job.input.lists, scorer.context.split).top(job.params.k)
     metrics = select_metrics(job.params.metrics, folders=job.params.metrics)
     if hasattr(job.wildcards, "shard"):
         scores = scorer.shard_scores(lists, metrics, *job.shard)

@@ -12,6 +12,7 @@ from support.results import comparison, noisy_scores
 from spade_eval import SpadeOptions, evaluate
 from spade_eval.analysis.explain import explain_user
 from spade_eval.core.lists import Lists
+from spade_eval.models.registry import RERANKED
 from spade_eval.models.userknn import UserKNN
 from spade_eval.report.figures import draw_figures
 from spade_eval.report.plane_figure import draw_plane
@@ -185,18 +186,19 @@ def test_the_audits_bars_are_hatched_where_a_metric_is_fooled(tmp_path):
     spade, ndcg = {"ease": 0.1, "far": 0.2}, {"ease": 0.3, "far": 0.1}
     scores = noisy_scores({"spade": spade, "spade_sum": spade, "ndcg": ndcg, "hit_rate": ndcg}, k=1)
     with captured() as figures:
-        audit_section(tmp_path, LABELS, {"d": [Audit(scores, {}, None)]}, [scores], 10)
+        audit_section(tmp_path, LABELS, {"d": [Audit(scores, {}, None, {})]}, [scores], 10)
     for axes, values in zip(figures["d"].axes, (spade, spade, ndcg, ndcg), strict=True):
         close([bar.get_width() for bar in axes.patches], list(values.values()))
         assert [bool(bar.get_hatch()) for bar in axes.patches] == [False, values is spade]
 
 
-def test_the_tradeoff_figure_holds_the_strengths_and_the_changes(tmp_path):
+def test_the_tradeoff_figure_has_a_line_for_each_reranker(tmp_path):
     spade, ndcg = {"0": 0.1, "1": 0.2, "chosen": 0.15}, {"0": 0.4, "1": 0.3, "chosen": 0.35}
     scores = noisy_scores({"spade": spade, "ndcg": ndcg, "hit_rate": ndcg}, k=1)
+    baselines = {name: scores["chosen"] for own in RERANKED.values() for name in own}
     with captured() as figures:
-        tradeoff_section(tmp_path, LABELS, {"d": [Tradeoff(scores, 1)]}, "ease", 10)
-    left, right = figures["d"].axes
-    close(marked(left, "o"), [[0.4, 0.1], [0.3, 0.2]])
-    close(marked(left, "*"), [[0.35, 0.15]])
-    close([line.get_ydata() for line in right.lines[:2]], [[0, 100], [0, -25]])
+        tradeoff_section(tmp_path, LABELS, {"d": [Tradeoff(scores, 1, baselines)]}, "ease", 10)
+    [axes] = figures["d"].axes
+    ours, *published = (line.get_xydata() for line in axes.lines)
+    close(ours, [[0.4, 0.1], [0.3, 0.2]])
+    close(published, 3 * [[[0.4, 0.1], *6 * [[0.35, 0.15]]]])

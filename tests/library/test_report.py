@@ -28,7 +28,11 @@ LEAK = Message("leak", "A leak.")
 def judged(name="D", verdict="above", mine=0.2):
     spade = {"ease": 0.1, "mine": mine}
     lift = pd.DataFrame({"algorithm": list(NDCG), "ndcg": list(NDCG.values())}).assign(
-        spade_lift=[1, 1.5], ci_low=[0.5, 1.4], ci_high=[1, 1.6], verdict=["on", verdict]
+        spade_lift=[1, 1.5],
+        ci_low=[0.5, 1.4],
+        ci_high=[1, 1.6],
+        verdict=["on", verdict],
+        n_users=200,
     )
     plain = summary(name, {"spade": spade, "ndcg": NDCG})
     about = replace(plain.about, reference="ease", reference_settings="l2 30")

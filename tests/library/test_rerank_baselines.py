@@ -6,7 +6,6 @@ from scipy.sparse import csr_matrix
 from sklearn.metrics.pairwise import cosine_distances
 from support import generated
 
-from spade_eval import InputError
 from spade_eval.core.items import Features
 from spade_eval.models import rerank_baselines
 from spade_eval.models.rerank_baselines import baseline_lists
@@ -75,8 +74,3 @@ def test_past_the_pool_a_list_goes_on_in_the_models_order():
     for lists in baseline_lists(SPLIT, None, deep, 1, 15).values():
         assert np.array_equal(np.sort(lists.items[:, :10]), np.sort(deep.items[:, :10]))
         assert np.array_equal(lists.items[:, 10:], deep.items[:, 10:15])
-
-
-def test_lists_that_leave_no_choice_are_refused():
-    with pytest.raises(InputError, match="top 100"):
-        baseline_lists(SPLIT, None, ragged_lists().top(10), 10, 10)

@@ -90,14 +90,17 @@ def test_the_audit_judges_each_cheat_against_the_curve(tmp_path):
     scorer = SplitScorer(CONTEXT, 10, lambda: reference_from("mine", DEEP, SPLIT, 10))
     write_object(tmp_path / "audit.zip", audit_split(scorer, honest, DEEP, [0.1]))
     audit = read_object(tmp_path / "audit.zip")
-    lift = lifts_of([audit]).set_index("algorithm")
+    lift, model_lift = (table.set_index("algorithm") for table in lifts_of([audit]).values())
     spade = compare_at([audit.scores], 10).values("spade", 10)
     assert lift.spade[list(spade)].to_dict() == pytest.approx(spade)
     assert lift.verdict["least popular"] == "below"
     aimed = lift.loc[list(audit.aimed)]
-    assert len(aimed) == 9 and aimed.spade.max() > 1.5 * lift.spade["ease"]
+    assert len(aimed) == 15 and aimed.spade.max() > 1.5 * lift.spade["ease"]
     assert "above" not in list(aimed.verdict)
-    assert lifts_of([audit_split(SplitScorer(CONTEXT, 10), honest, DEEP, [0.1])]).empty
+    assert len(model_lift) == 6 and "above" not in list(model_lift.verdict)
+    assert model_lift.model_lift["rescored by distance"] == pytest.approx(1, abs=0.15)
+    without_curve = audit_split(SplitScorer(CONTEXT, 10), honest, DEEP, [0.1])
+    assert all(table.empty for table in lifts_of([without_curve]).values())
 
 
 def test_a_further_hit_never_lowers_the_sum_but_can_lower_the_mean():

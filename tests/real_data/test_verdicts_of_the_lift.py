@@ -142,3 +142,12 @@ def test_an_equal_model_is_on_and_reranking_by_the_plane_is_not_above(real_data)
     )
     assert result.value("far", "spade") > 1.5 * result.value("l2 1000", "spade")
     assert result.model_lift.set_index("algorithm").verdict["far"] == "on"
+
+
+def test_at_the_same_accuracy_rerankers_differ_and_equally_good_models_do_not(real_data):
+    evaluator = Evaluator(**movielens(real_data), k=10, metrics=["spade"], reference="ease")
+    result = evaluator.evaluate({"a": EASE(l2=300), "b": EASE(l2=1000)}, rerank_baselines="b")
+    matched = result.matched.set_index(["a", "b"])
+    assert not matched.significant["a", "b"]
+    assert matched.significant["mmr", "popularity_penalty"]
+    assert matched.ratio["mmr", "popularity_penalty"] > 1.15

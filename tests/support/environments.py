@@ -2,6 +2,7 @@
 
 import re
 import sys
+from textwrap import dedent, indent
 
 import yaml
 
@@ -27,8 +28,8 @@ def pins(name):
 def job_rules():
     """The text of each rule that runs a script, by the rule's name."""
     text = "".join(path.read_text() for path in (ROOT / "workflow" / "rules").glob("*.smk"))
-    rules = re.findall(r"^rule (\w+):\n((?:    .*\n)+)", text, re.M)
-    return {name: body for name, body in rules if "    script:" in body}
+    rules = re.findall(r"^( *)rule (\w+):\n((?:\1    .*\n)+)", text, re.M)
+    return {name: indent(dedent(body), "    ") for _, name, body in rules if "    script:" in body}
 
 
 def scripts_by_environment():

@@ -30,6 +30,8 @@ def test_each_study_adds_a_section_that_stays(project):
         "Audit on",
         "planted",
         "Re-ranking ease",
+        "Re-rankers of ease",
+        "By the model lift",
         "on claim 1",
     ):
         assert finding in report

@@ -36,7 +36,7 @@ WORDS = [
     *(f"--metrics={','.join(METRICS)}", "--out=out"),
 ]
 TABLES = ("metrics", "tests", "lift", "reference_curve", "segments", "checks", "breakdown")
-TABLES += ("top_hits", "gate", "gate_groups", "model_lift", "model_curves")
+TABLES += ("top_hits", "gate", "gate_groups", "model_lift", "model_curves", "matched")
 
 
 @pytest.fixture(scope="module")
@@ -131,6 +131,17 @@ def test_each_seed_gives_the_values_of_evaluate_with_no_outside_lists_lift_or_ch
     for name in ("lift", "checks"):
         path = project.folder / "plain" / "tables" / f"{name}.csv"
         assert not path.exists() or len(path.read_text().splitlines()) <= 1
+
+
+def test_methods_and_the_published_rerankers_are_the_same_in_both(project):
+    methods = {"methods": {"knn": ["new", "random"]}, "rerank_baselines": "old"}
+    project.run(**methods, algorithms=[*RECS, "random"], results_dir="methods")
+    flags = "--method=knn=new,random", "--rerank-baselines=old", "--baselines=random"
+    assert main([*WORDS, *flags, "--out=methods-out"]) == 3
+    for name in ("metrics", "tests", "matched"):
+        ours = pd.read_csv(f"methods/tables/{name}.csv").drop(columns="dataset")
+        pd.testing.assert_frame_equal(ours, pd.read_csv(f"methods-out/{name}.csv"), obj=name)
+    assert set(ours.a) == {"knn", "mmr", "sog", "popularity_penalty"}
 
 
 def test_shards_change_no_table_and_a_name_and_a_reference_are_shown(project):

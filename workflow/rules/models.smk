@@ -1,6 +1,7 @@
 # A split -> one top-K list per test user, from a model or from a user's file.
 
 OBJECTIVE = PLAN.objective()
+RERANKED = CONFIG.method_options.reranked
 TO_FIT = {
     **MASKED,
     "tuned": lambda w: expand(tuning_choice(w.algorithm), **w),
@@ -16,7 +17,7 @@ rule fit:
             **TO_FIT,
             params=dict(
                 model=lambda w: PLAN.model(w.algorithm),
-                k=CONFIG.max_k,
+                k=lambda w: PLAN.list_length(w.algorithm),
                 lift_k=lambda w: PLAN.lift_k(w.dataset),
             ),
         ),
@@ -146,7 +147,7 @@ rule import_lists:
             params=dict(
                 source=lambda w: PLAN.outside_lists(**w),
                 layout=lambda w: PLAN.layout(w.dataset),
-                k=CONFIG.max_k,
+                k=lambda w: PLAN.list_length(w.algorithm),
                 lift_k=lambda w: PLAN.lift_k(w.dataset),
             ),
         ),
@@ -167,3 +168,32 @@ rule import_lists:
         "Reading the lists of {wildcards.algorithm} for {wildcards.dataset}, seed {wildcards.seed}"
     script:
         "../../scripts/import_lists.py"
+
+
+if CONFIG.rerank_baselines:
+
+    rule rerank_baselines:
+        input:
+            **with_recipe(
+                "rerank_baselines",
+                each(LISTS, algorithm=RERANKED)[0],
+                **MASKED,
+                item_table=ITEMS,
+                lists=each(LISTS, algorithm=CONFIG.rerank_baselines)[0],
+                params=dict(k=CONFIG.max_k, table_k=CONFIG.table_k),
+            ),
+        output:
+            lists=each(LISTS, algorithm=RERANKED),
+        log:
+            SEED_LOGS / "rerank.log",
+        benchmark:
+            SEED_TIMINGS / "rerank.tsv"
+        conda:
+            "../../envs/compute.yaml"
+        threads: THREADS
+        resources:
+            **sized.needs(sized.of_rows),
+        message:
+            "Re-ranking by the baselines on {wildcards.dataset}, seed {wildcards.seed}"
+        script:
+            "../../scripts/rerank_baselines.py"

@@ -59,7 +59,7 @@ rule score:
             DIAGNOSTICS,
             **CONTEXT,
             **REFERENCE,
-            lists=lambda w: expand(LISTS, algorithm=PLAN.algorithms(w.dataset), **w),
+            lists=lambda w: expand(LISTS, algorithm=PLAN.scored(w.dataset), **w),
             deep=lambda w: expand(DEEP, algorithm=PLAN.algorithms(w.dataset), **w),
             plugin=metric_plugins,
             groups=lambda w: (
@@ -71,8 +71,9 @@ rule score:
                 gate=algorithms.gate_terms(CONFIG),
                 checks=CONFIG.checks,
                 scored=SCORED,
-                algorithms=lambda w: PLAN.algorithms(w.dataset),
-                fitted=lambda w: PLAN.built_in(w.dataset),
+                algorithms=lambda w: PLAN.scored(w.dataset),
+                fitted=lambda w: PLAN.built_in(w.dataset) + RERANKED,
+                methods=PLAN.methods(),
                 table_k=CONFIG.table_k,
             ),
         ),
@@ -103,7 +104,7 @@ rule summarise:
             "summarise",
             SUMMARY,
             scores=lambda w: expand(
-                SCORES, algorithm=PLAN.algorithms(w.dataset), seed=CONFIG.seeds, **w
+                SCORES, algorithm=PLAN.scored(w.dataset), seed=CONFIG.seeds, **w
             ),
             choices=lambda w: expand(
                 CHOICE,
@@ -115,7 +116,7 @@ rule summarise:
             splits=each(SPLIT["about"], seed=CONFIG.seeds),
             inspections=each(DIAGNOSTICS, seed=CONFIG.seeds),
             params=dict(
-                algorithms=lambda w: PLAN.algorithms(w.dataset),
+                algorithms=lambda w: PLAN.scored(w.dataset),
                 tuned=lambda w: PLAN.tuned(w.dataset),
                 seeds=CONFIG.seeds,
                 options=OPTIONS,

@@ -1,6 +1,6 @@
 """From each seed's scores and inspection to one summary, for `evaluate` and the workflow alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
@@ -12,6 +12,12 @@ from spade_eval.analysis.curve import AXES, Curve
 from spade_eval.analysis.gate import run_gate
 from spade_eval.analysis.hyperparameters import hyperparameter_frame, settings_text
 from spade_eval.analysis.lift import curve_table, lift_table
+from spade_eval.analysis.matched import (
+    MATCHED,
+    matched_models,
+    matched_table,
+    method_curves,
+)
 from spade_eval.analysis.model_lift import by_model, curves_table, model_lift_table
 from spade_eval.analysis.per_user import at_cutoff, joined
 from spade_eval.analysis.scorer import Diagnostics
@@ -19,6 +25,7 @@ from spade_eval.analysis.segments import MAIN_METRICS, segment_table
 from spade_eval.analysis.summary import About, Summary
 from spade_eval.analysis.uncertainty import compare
 from spade_eval.metrics.scores import Scores
+from spade_eval.models.registry import RERANKED
 from spade_eval.runtime.messages import Message
 from spade_eval.runtime.parallel import limit_libraries
 
@@ -38,9 +45,10 @@ class SeedResult:
 
 def summarise(about: About, trials: Sequence[SeedResult]) -> Summary:
     """Join the seeds of one data set."""
-    runs = {name: [trial.scores[name] for trial in trials] for name in trials[0].scores}
+    every = {name: [trial.scores[name] for trial in trials] for name in trials[0].scores}
     with limit_libraries(1):  # the products are small, and idle threads would spin between them
-        comparison = compare(runs, [trial.seed for trial in trials])
+        comparison = compare(every, [t.seed for t in trials], trials[0].inspection.further_settings)
+    runs = {name: every[name] for name in comparison.algorithms}
     sizes = pd.DataFrame(
         [{"seed": t.seed, "step": step, **size} for t in trials for step, size in t.sizes.items()]
     )
@@ -55,7 +63,7 @@ def summarise(about: About, trials: Sequence[SeedResult]) -> Summary:
     summary = Summary(
         replace(_with_reference(about, curves), no_lift=first.no_lift),
         comparison,
-        _notes(trials),
+        _notes(trials, about),
         sizes,
         lift=lift_table(measured, curves),
         curve=curve_table(curves),
@@ -78,6 +86,14 @@ def summarise(about: About, trials: Sequence[SeedResult]) -> Summary:
     if first.baselines:
         checks = run_checks(Evidence(about, comparison, measured, baselines), inspections)
         summary = replace(summary, checks=checks)
+    settings = {name: every[name] for own in about.methods.values() for name in own}
+    matched = [matched_models(measured.panel, models, summary.checks.suspects)]
+    if settings:
+        values = at_cutoff(settings, about.k, ["ndcg", *MATCHED])
+        matched.insert(0, matched_table(values, about.methods, summary.checks.suspects))
+        summary = replace(summary, method_curves=method_curves(values, about.methods, curves))
+    if matched := [table for table in matched if len(table)]:
+        summary = replace(summary, matched=pd.concat(matched, ignore_index=True))
     if terms := first.gate:
         # The lift is worked out from the two axes of the curve.
         gated = at_cutoff(runs, about.k, [*terms.metrics, *AXES])
@@ -108,14 +124,12 @@ def _with_breakdown(summary: Summary, inspections: Sequence[Diagnostics]) -> Sum
     )
 
 
-def _notes(trials: Sequence[SeedResult]) -> list[Message]:
+def _notes(trials: Sequence[SeedResult], about: About) -> list[Message]:
     """Each note once, with its seeds unless it holds for all of them."""
     seeds_of: dict[Message, list[int]] = {}
     for trial in trials:
         on_planes = trial.inspection.notes
-        on_lists = (
-            one.prefixed(algorithm=n) for n, own in trial.scores.items() for one in own.notes
-        )
+        on_lists = _notes_on_lists(trial.scores, about)
         for note in dict.fromkeys([*trial.notes, *on_planes, *on_lists]):
             seeds_of.setdefault(note, []).append(trial.seed)
     return [
@@ -124,3 +138,12 @@ def _notes(trials: Sequence[SeedResult]) -> list[Message]:
         else note.reworded(f"{note} (seed {', '.join(map(str, seeds))})", seeds=seeds)
         for note, seeds in seeds_of.items()
     ]
+
+
+def _notes_on_lists(scores: Mapping[str, Scores], about: About) -> Iterator[Message]:
+    """Not those that only repeat a note on the first lists of a method."""
+    first = {name: own[0] for own in about.methods.values() for name in own[1:]}
+    derived = {name for own in RERANKED.values() for name in own if about.reranked}
+    for name in (name for name in scores if name not in derived):
+        known = scores[first[name]].notes if name in first and first[name] not in first else ()
+        yield from (one.prefixed(algorithm=name) for one in scores[name].notes if one not in known)

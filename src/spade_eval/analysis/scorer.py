@@ -22,6 +22,7 @@ from spade_eval.analysis.hits import Values, expected_at_random, find_hits, valu
 from spade_eval.analysis.leaks import find_leaks, is_split_at_random
 from spade_eval.analysis.lift import lift_of
 from spade_eval.analysis.list_checks import check_lists
+from spade_eval.analysis.matched import Methods, further_settings, with_serendipities
 from spade_eval.analysis.model_lift import model_lift_of
 from spade_eval.analysis.summary import LIFT, MODEL_LIFT
 from spade_eval.core.items import titles_of
@@ -69,6 +70,8 @@ class Diagnostics:
     gate: Terms | None = None
     overlaps: dict[str, Overlap] = field(default_factory=dict)
     """For each of the gate's candidates."""
+    further_settings: list[str] = field(default_factory=list)
+    """The lists that are only points of a method's curve. Of all this, they get just `doubts`."""
 
 
 @dataclass
@@ -175,6 +178,7 @@ class SplitScorer:
         checks: bool = True,
         fitted: Collection[str] = (),
         gate: Terms | None = None,
+        methods: Methods | None = None,
     ) -> Diagnostics:
         """Look at the lists, which may be deeper than k, side by side.
 
@@ -182,11 +186,15 @@ class SplitScorer:
         fitted: the lists of our own models, which cannot hold a leak or wrong ids.
         """
         split, spade = self.context.split, "spade" in metrics
+        given = {name: one for name, one in lists.items() if checks and name not in fitted}
+        further = further_settings(methods or {}, [gate.baseline, *gate.candidates] if gate else [])
+        lists = {name: one for name, one in lists.items() if name not in further}
         models = self.model_curves(lists) if spade else {}
+        if len(models) > 1:
+            models = dict(with_serendipities(self.context, models, metrics))
         curve, k = self.curve if spade else None, self.k
         unscored = lists if "ndcg" not in metrics and (checks or self.groups) else {}
         found = self._where_spade_comes_from(lists) if spade else Diagnostics()
-        given = {name: one for name, one in lists.items() if checks and name not in fitted}
         is_too_deep = spade and self.reference and not curve
         return replace(
             found,
@@ -204,7 +212,8 @@ class SplitScorer:
             unserved=[(name, float((one.items[:, 0] < 0).mean())) for name, one in lists.items()],
             doubts=check_lists(self.context, given) | find_leaks(split, given),
             is_random_split=bool(given and curve) and is_split_at_random(split),
-            given=list(given),
+            given=[name for name in given if name in lists],
+            further_settings=sorted(further),
             data_warning=split.warning if checks else None,
             gate=gate,
             overlaps=overlaps_of(gate, lists, len(split.items), k) if gate else {},

@@ -63,6 +63,12 @@ class About:
     """By algorithm, each seed's record of what was `chosen` and `tried`."""
     is_one_split: bool = False
     """Whether all seeds have the same train, history and test."""
+    protocol: dict[str, Any] = field(default_factory=dict)
+    """The settings by which the data were filtered and split, under the config's keys."""
+    methods: dict[str, list[str]] = field(default_factory=dict)
+    """The names of each method's lists."""
+    reranked: str = ""
+    """The algorithm that the published re-rankers start from."""
 
     def name_of(self, algorithm: str) -> str:
         """The name to show to a reader."""
@@ -154,6 +160,10 @@ class Summary:
     model_lift: pd.DataFrame = field(default_factory=pd.DataFrame)
     """For the algorithms whose lists are deep enough for a curve."""
     model_curves: pd.DataFrame = field(default_factory=pd.DataFrame)
+    matched: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Each ordered pair of methods, and then of models, at the same accuracy."""
+    method_curves: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Like `model_curves`, with a method as the `algorithm` and its lists as the points."""
     lift_points: pd.DataFrame = field(default_factory=pd.DataFrame)
     """NDCG and SPADE over the users of the lift, for the models and the checks' baselines."""
     checks: Checks = field(default_factory=Checks)

@@ -1,6 +1,6 @@
 """Every metric's mean over users and seeds at every K, with intervals and paired tests."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -24,7 +24,8 @@ Row = dict[str, Any]
 """Columns of a table, each with a value for every K or one for all."""
 
 
-def compare(runs: Runs, seeds: Sequence[int]) -> Comparison:
+def compare(runs: Runs, seeds: Sequence[int], untested: Collection[str] = ()) -> Comparison:
+    """The `untested` get their values and intervals, but no place among the `algorithms`."""
     first = next(iter(runs.values()))
     panel, ks = Panel([scores.users for scores in first]), np.arange(1, first[0].k + 1)
     require_memory(
@@ -35,15 +36,16 @@ def compare(runs: Runs, seeds: Sequence[int]) -> Comparison:
     metrics, by_seed, tests = [], [], []
     not_computed: dict[str, dict[str, str]] = {}
     for metric in progress(first[0].info, "intervals"):
-        means = {}
+        means: dict[str, Mean] = {}
         for algorithm, every in runs.items():
             if all(metric in scores.not_computed for scores in every):
-                not_computed.setdefault(metric, {})[algorithm] = every[0].not_computed[metric]
+                if algorithm not in untested:
+                    not_computed.setdefault(metric, {})[algorithm] = every[0].not_computed[metric]
                 continue
             if any(metric in scores.per_user for scores in every):
                 values = [scores.values(metric) for scores in every]
-                means[algorithm] = mean_of(panel, values)
-                overall, per_seed = _over_users(panel, values, means[algorithm])
+                overall, per_seed = _over_users(panel, values, mean := mean_of(panel, values))
+                means |= {} if algorithm in untested else {algorithm: mean}
             else:
                 overall, per_seed = _over_runs(panel, every, metric)
             labels = {"algorithm": algorithm, "metric": metric, "k": ks}
@@ -51,7 +53,7 @@ def compare(runs: Runs, seeds: Sequence[int]) -> Comparison:
             by_seed += [labels | one | {"seed": s} for s, one in zip(seeds, per_seed, strict=True)]
         tests += [{"metric": metric, "k": ks} | test for test in _tests(means)]
     return Comparison(
-        list(runs),
+        [name for name in runs if name not in untested],
         dict(first[0].info),
         _frame(metrics, METRIC_COLUMNS, "value"),
         _frame(by_seed, SEED_COLUMNS, "value"),

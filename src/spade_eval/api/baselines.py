@@ -55,16 +55,17 @@ class Baselines:
     _fitted: dict[str, tuple[Lists, Mapping[str, Any]]] = field(default_factory=dict)
     """Each model's lists and settings."""
 
-    def built_in(self, name: str) -> Lists:
-        if name not in self._fitted or self._fitted[name][0].items.shape[1] < self.k:
+    def built_in(self, name: str, depth: int = 0) -> Lists:
+        depth = depth or self.k
+        if name not in self._fitted or self._fitted[name][0].items.shape[1] < depth:
             spec = spec_of(name, self.loaded.split, self.table_k, self.seed)
             model = build_model(self.seed, **spec)
-            lists = model.lists_for(self.loaded.split, self.k, self.lift_k)
+            lists = model.lists_for(self.loaded.split, depth, self.lift_k)
             self._fitted[name] = lists, model.settings()
         lists, settings = self._fitted[name]
         text = f"validation users chose {settings_text([settings])}"
         notes = [Message("tuned-settings", text, settings=settings)] if name.endswith(TUNED) else []
-        return replace(lists.top(self.k), notes=notes)
+        return replace(lists.top(depth), notes=notes)
 
     def read(self, source: Given, role: str, depth: int, lift_k: int = 0) -> Lists:
         """One set of lists from a model object, a table or an array."""

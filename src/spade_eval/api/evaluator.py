@@ -12,6 +12,7 @@ from spade_eval.analysis.summary import About, display_name
 from spade_eval.api.baselines import Baselines, is_name, name_of
 from spade_eval.api.options import (
     GateOptions,
+    MethodOptions,
     ScoreOptions,
     require_lift,
     require_named,
@@ -27,8 +28,10 @@ from spade_eval.metrics.base import Context, Metric
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import select_metrics
 from spade_eval.models.base import Model
+from spade_eval.models.rerank_baselines import baseline_lists, require_choice
 from spade_eval.records.provenance import checksums, loaded_versions
 from spade_eval.runtime.errors import counted
+from spade_eval.runtime.limits import depth_to_rerank
 from spade_eval.runtime.parallel import limit_threads
 from spade_eval.runtime.progress import progress
 
@@ -169,6 +172,8 @@ class Evaluator:
         gate_on: Sequence[str] | None = None,
         tolerance: Mapping[str, float] | None = None,
         checks: bool = True,
+        methods: Mapping[str, Sequence[str]] | None = None,
+        rerank_baselines: str | None = None,
     ) -> Result:
         """Score at every cutoff from 1 to k, with intervals, tests, checks and findings.
 
@@ -179,16 +184,26 @@ class Evaluator:
         tolerance: the loss that the gate allows, as a share by metric. By default 0.02 of ndcg,
             and 0.05 of any other.
         checks: False leaves out the search for signs of a broken experiment.
+        methods: the lists that are one method at several settings, as {"sog": ["sog_1", "sog_2"]}.
+            Tables show the first of each, and `Result.matched` compares the methods.
+        rerank_baselines: a name in `recs` or `baselines`. Its top 10 x `table_k` are re-ranked by
+            MMR, SOG and a popularity penalty, which become three more methods.
         """
         require_named(recs)
         asked = GateOptions.of(
             baselines=baselines, gate=gate, gate_on=gate_on, tolerance=tolerance, checks=checks
         )
+        compared = MethodOptions(methods, rerank_baselines)
         chosen = asked.with_gated(self._metrics)
+        if methods or rerank_baselines:
+            chosen = select_metrics([*chosen.values(), "ndcg"])
         require_lift(self._settings.has_lift, gate_on=asked.gate_on)
         with limit_threads(self._settings.threads):
-            given = self._baselines.read_all(recs, self._settings.k)
+            k, table_k = self._settings.k, self._settings.cutoff
+            depth = depth_to_rerank(k, table_k) if rerank_baselines else k
+            given = self._baselines.read_all(recs, depth)
             added = _rows_for(asked.baselines, given)
+            methods = compared.among([*given, *added])
             terms = None
             if asked.gate is not None:
                 candidates = asked.candidates(list(given), list(added))
@@ -196,9 +211,14 @@ class Evaluator:
             scorer, primitive = self._prepared(given, chosen)
             if "spade" in chosen:
                 scorer.fit_reference()  # first, since a baseline may be the reference
-            lists = given | {name: self._baseline(model) for name, model in added.items()}
+            lists = given | {name: self._baseline(one, depth) for name, one in added.items()}
+            if rerank_baselines:
+                deep, context = require_choice(lists[rerank_baselines], table_k), scorer.context
+                lists |= baseline_lists(context.split, context.features, deep, table_k, k)
+            lists = {name: one.top(k) for name, one in lists.items()}
             fitted = [name for name, model in added.items() if isinstance(model, str)]
-            inspection = scorer.inspect(lists, chosen, asked.checks, fitted, terms)
+            fitted += compared.reranked
+            inspection = scorer.inspect(lists, chosen, asked.checks, fitted, terms, methods)
             scores = {
                 name: scorer.scores(lists[name], chosen) for name in progress(lists, "scoring")
             }
@@ -207,14 +227,15 @@ class Evaluator:
             )
             notes = [*self._loaded.inputs.notes, *self._baselines.notes]
             about = self._about(list(lists), primitive, checksums(list(dict.fromkeys(paths))))
+            about = replace(about, methods=methods, reranked=rerank_baselines or "")
             seed, warnings = self._settings.seed, self._loaded.inputs.warnings
             summary = summarise(about, [SeedResult(seed, scores, inspection, notes, warnings)])
         return Result(summary, scores, [path.resolve() for path in paths])
 
-    def _baseline(self, model: str | Model) -> Lists:
+    def _baseline(self, model: str | Model, depth: int) -> Lists:
         if isinstance(model, Model):
-            return model.lists_for(self._loaded.split, self._settings.k, self._baselines.lift_k)
-        return self._baselines.built_in(model)
+            return model.lists_for(self._loaded.split, depth, self._baselines.lift_k)
+        return self._baselines.built_in(model, depth)
 
     def _prepared(
         self, given: Mapping[str, Lists], metrics: Mapping[str, Metric]
@@ -246,6 +267,7 @@ class Evaluator:
             inputs,
             loaded_versions(),
             names={name: name for name in names if shown.count(display_name(name)) > 1},
+            protocol={"threshold": settings.threshold, "drop_seen": settings.drop_seen},
         )
 
 
@@ -257,6 +279,8 @@ def evaluate(
     gate_on: Sequence[str] | None = None,
     tolerance: Mapping[str, float] | None = None,
     checks: bool = True,
+    methods: Mapping[str, Sequence[str]] | None = None,
+    rerank_baselines: str | None = None,
     **split: Any,
 ) -> Result:
     """Score ranked lists once: `Evaluator(train=..., test=..., ...).evaluate(recs, ...)`.
@@ -275,6 +299,7 @@ def evaluate(
     # A slip should not wait until a large split has been read.
     require_named(recs)
     GateOptions(**asked)
+    asked |= vars(MethodOptions(methods, rerank_baselines))
     require_existing(*recs.values())
     return Evaluator(**split).evaluate(recs, **asked)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from spade_eval.analysis.summary import LIFTS
 from spade_eval.core.settings import Settings, flag, setting
 from spade_eval.metrics.options import SpadeOptions
-from spade_eval.models.registry import BUILT_IN
+from spade_eval.models.registry import BUILT_IN, RERANKED
 from spade_eval.runtime.errors import InputError, examples, unknown_name
 from spade_eval.runtime.limits import MAX_K, MAX_LIFT_K
 
@@ -97,6 +97,12 @@ def _name(key: str, value: Any) -> str:
     if not isinstance(value, str):
         raise wrong(key, "the name of the lists to compare with", value)
     return value
+
+
+def _methods(key: str, value: Any) -> dict[str, list[str]]:
+    if not isinstance(value, Mapping) or not all(isinstance(n, str) and n for n in value):
+        raise wrong(key, "a dict such as {'sog': ['sog_1', 'sog_2']}", value)
+    return {n: list(dict.fromkeys(_entries(f"the method {n}", own))) for n, own in value.items()}
 
 
 def _spade(key: str, value: Any) -> SpadeOptions:
@@ -214,6 +220,37 @@ class GateOptions(Settings):
             if not chosen[name].higher_is_better:
                 raise InputError(f"the gate needs metrics of which more is better, unlike {name}")
         return chosen
+
+
+@dataclass(frozen=True)
+class MethodOptions(Settings):
+    methods: Mapping[str, Sequence[str]] | None = setting("", _methods)
+    rerank_baselines: str | None = setting(
+        "re-rank these lists or this baseline by MMR, SOG and a popularity penalty, and compare "
+        "the three as methods",
+        _name,
+        metavar="NAME",
+    )
+
+    @property
+    def reranked(self) -> list[str]:
+        """The names of the lists that the published re-rankers add."""
+        return [name for own in RERANKED.values() for name in own if self.rerank_baselines]
+
+    def among(self, algorithms: Sequence[str]) -> dict[str, list[str]]:
+        """Every method with its lists. A published re-ranker starts from those that it re-ranks."""
+        methods = {name: list(own) for name, own in (self.methods or {}).items()}
+        for name in (name for own in methods.values() for name in own if name not in algorithms):
+            raise unknown_name("lists of a method", name, algorithms)
+        if taken := set(methods) & set(algorithms):
+            raise InputError(f"{min(taken)!r} names both a method and lists; rename one of them")
+        if (base := self.rerank_baselines) is None:
+            return methods
+        if base not in algorithms:
+            raise unknown_name("lists to re-rank", base, algorithms)
+        if taken := {*RERANKED, *self.reranked} & {*methods, *algorithms}:
+            raise InputError(f"rerank_baselines needs the name {min(taken)!r}; rename yours")
+        return methods | {name: [base, *own] for name, own in RERANKED.items()}
 
 
 def require_lift(has_lift: bool, reference: object = None, gate_on: Sequence[str] = ()) -> None:

@@ -23,6 +23,7 @@ from spade_eval.report.gate import changes_table, group_changes_table, verdicts
 from spade_eval.report.html import notebook_html
 from spade_eval.report.lift_figure import lift_on
 from spade_eval.report.markup import latex, paragraph, plain_text
+from spade_eval.report.matched import method_tables
 from spade_eval.report.names import FIGURE_FILES, TABLE_FILES
 from spade_eval.report.publication import chosen_table
 from spade_eval.report.sections import provenance_section, report_page
@@ -74,6 +75,14 @@ class Result:
     def model_lift(self) -> pd.DataFrame:
         """algorithm, model_lift, ci_low, ci_high, verdict and more, for lists deep enough."""
         return self.summary.model_lift
+
+    @property
+    def matched(self) -> pd.DataFrame:
+        """a, b, metric, ndcg, ratio, ci_low, ci_high, significant: a's curve over b's at that NDCG.
+
+        There is a row for each ordered pair of methods, and of models that have a `model_lift`.
+        """
+        return self.summary.matched
 
     @property
     def segments(self) -> pd.DataFrame:
@@ -132,6 +141,7 @@ class Result:
             "findings": self.findings,
             "gate": gate,
             "model_lift": records(self.model_lift),
+            "matched": records(self.matched),
             "lift": records(self.lift),
             "metrics": records(self.metrics[self.metrics.k == summary.k]),
             "checks": records(summary.checks.baselines),
@@ -208,7 +218,7 @@ class Result:
         return table
 
     def __repr__(self) -> str:
-        tables = [self._table("A star")]
+        tables = [self._table("A star"), *method_tables(self.summary)]
         tables += [] if self.segments.empty else [segments_table(self.summary)]
         if gate := self.summary.gate:
             tables += [] if gate.groups.empty else [group_changes_table(self.summary, gate, 20)]

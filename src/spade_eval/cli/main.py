@@ -10,7 +10,13 @@ from importlib.metadata import version
 from pkgutil import resolve_name
 from typing import Any
 
-from spade_eval.api.options import GateOptions, ListOptions, RerankOptions, ScoreOptions
+from spade_eval.api.options import (
+    GateOptions,
+    ListOptions,
+    MethodOptions,
+    RerankOptions,
+    ScoreOptions,
+)
 from spade_eval.cli.inputs import add_input_flags, add_log_flags
 from spade_eval.core.settings import Settings
 from spade_eval.metrics.options import CHOICES, MEANINGS, SpadeOptions
@@ -72,6 +78,15 @@ def _add_scoring(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--groups", metavar="FILE", help="user and group: the main metrics by segment or week"
     )
+    group.add_argument(
+        "--method",
+        action="append",
+        default=[],
+        metavar="NAME=A,B",
+        help="these lists are one method at several settings, of which tables show the first. "
+        "Methods are compared at the same accuracy; may be repeated",
+    )
+    _add_options(group, MethodOptions)
     _add_options(group, GateOptions)
     for metric, default in (("ndcg", 2), ("spade", 5)):
         group.add_argument(

@@ -9,7 +9,7 @@ from typing import Any
 
 from spade_eval.analysis.summary import exit_status
 from spade_eval.api.evaluator import evaluate
-from spade_eval.api.options import GateOptions, ScoreOptions
+from spade_eval.api.options import GateOptions, MethodOptions, ScoreOptions
 from spade_eval.api.result import SCORE_FILES
 from spade_eval.cli.inputs import given_inputs
 from spade_eval.core.settings import Settings
@@ -19,6 +19,7 @@ from spade_eval.metrics.registry import METRICS
 from spade_eval.records.folder import refuse_foreign
 from spade_eval.report.document import Table, cells
 from spade_eval.report.markup import paragraph, plain_text
+from spade_eval.runtime.errors import InputError
 
 
 def given_options(arguments: Namespace, *kinds: type[Settings]) -> dict[str, Any]:
@@ -41,7 +42,12 @@ def checked_out(arguments: Namespace, given: dict[str, Any], names: Sequence[str
 def score(arguments: Namespace) -> int:
     given = given_inputs(arguments)
     out = checked_out(arguments, given, SCORE_FILES)
-    given |= given_options(arguments, ScoreOptions, GateOptions)
+    given |= given_options(arguments, ScoreOptions, GateOptions, MethodOptions)
+    given["methods"] = dict(entry.partition("=")[::2] for entry in arguments.method)
+    if len(given["methods"]) < len(arguments.method) or "" in given["methods"].values():
+        raise InputError(
+            "give each method once, with all its lists, as in --method sog=sog_1,sog_2"
+        )
     tolerance = dict(entry.partition("=")[::2] for entry in arguments.tolerances or ())
     result = evaluate(
         **given, primitive=arguments.primitive, reference=arguments.reference, tolerance=tolerance

@@ -28,17 +28,21 @@ CELLS = 1 << 25
 """How many cosines are held at once."""
 
 
+def require_choice(deep: Lists, table_k: int) -> Lists:
+    if np.median((deep.items >= 0).sum(axis=1)) <= table_k:
+        raise InputError(
+            f"most lists to re-rank hold no more than {table_k} items, which leaves nothing to "
+            f"choose; give each user's top {LEAST_DEPTH * table_k}"
+        )
+    return deep
+
+
 def baseline_lists(
     split: Split, features: Features | None, deep: Lists, table_k: int, k: int
 ) -> dict[str, Lists]:
     """The top k of each re-ranker at each weight. The items keep the model's scores."""
     pool = deep.top(LEAST_DEPTH * table_k)
     depth = pool.items.shape[1]
-    if np.median((pool.items >= 0).sum(axis=1)) <= table_k:
-        raise InputError(
-            f"most lists to re-rank hold no more than {table_k} items, which leaves nothing to "
-            f"choose; give each user's top {LEAST_DEPTH * table_k}"
-        )
     # A longer list goes on in the model's order.
     order = np.arange(min(k, deep.items.shape[1]), dtype=np.int16)
     places = {n: np.tile(order, (len(deep.items), 1)) for own in RERANKED.values() for n in own}
@@ -61,7 +65,9 @@ def baseline_lists(
                 }[method]
                 fixed[lists.items < 0] = -np.inf
                 _pick(fixed, spread, between, min(k, depth), places[name][rows])
-    return {name: replace(deep.at(own), notes=(), ends=None) for name, own in places.items()}
+    return {
+        name: replace(deep.at(own), notes=(), ends=None, deep=None) for name, own in places.items()
+    }
 
 
 def _scaled(lists: Lists) -> np.ndarray:

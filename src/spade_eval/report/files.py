@@ -11,7 +11,14 @@ from spade_eval.analysis.summary import Summary
 from spade_eval.records.atomic import write_json, write_text
 from spade_eval.report.document import Table
 from spade_eval.report.findings import messages_of
-from spade_eval.report.markup import latex, markdown, write_csv
+from spade_eval.report.markup import (
+    latex,
+    latex_paragraphs,
+    markdown,
+    markdown_paragraphs,
+    write_csv,
+)
+from spade_eval.report.methods_paragraph import methods_paragraph
 from spade_eval.report.names import TABLE_FILES, WORKFLOW_TABLE_FILES
 from spade_eval.report.tables import (
     full_table,
@@ -43,6 +50,7 @@ def _frames(summary: Summary) -> dict[str, pd.DataFrame]:
         "model_curves": summary.model_curves,
         "lift": summary.lift,
         "reference_curve": summary.curve,
+        "matched": summary.matched,
         "checks": summary.checks.baselines,
         "segments": summary.segments,
     }
@@ -80,6 +88,9 @@ def write_tables_of(
         if f"{name}.csv" in allowed:
             write_csv(folder / f"{name}.csv", pd.concat(parts))
     write_json(folder / "settings.json", summaries[0].settings)
+    paragraphs = list(map(methods_paragraph, summaries))
+    write_text(folder / "methods.md", markdown_paragraphs(paragraphs))
+    write_text(folder / "methods.tex", latex_paragraphs(paragraphs))
     for name, own in tables.items():
         write_text(folder / f"{name}.md", markdown(own))
         write_text(folder / f"{name}.tex", latex(own))

@@ -13,6 +13,7 @@ from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, LIFTS, MODEL_
 from spade_eval.report.document import Section, listing, number
 from spade_eval.report.gate import group_findings, verdicts
 from spade_eval.report.markup import paragraph
+from spade_eval.report.matched import method_findings
 from spade_eval.report.tables import CONTROLS, notes_of, title_of
 from spade_eval.runtime.limits import LEAST_DEPTH
 from spade_eval.runtime.messages import Message, as_records
@@ -33,7 +34,8 @@ def findings(summary: Summary) -> list[Message]:
     if not _trusted(summary, summary.comparison.algorithms):
         text = "Nothing can be concluded until the warnings are cleared up."
         found.append(Message("no-conclusion", text))
-    return group_findings(summary) + [one for one in found if one][:MAX_FINDINGS]
+    asked_for = group_findings(summary) + method_findings(summary)
+    return asked_for + [one for one in found if one][:MAX_FINDINGS]
 
 
 def messages_of(summary: Summary) -> list[dict[str, Any]]:

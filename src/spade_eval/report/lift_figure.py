@@ -16,6 +16,7 @@ CURVES = (
     "A coloured curve is the same for another model, which is more serendipitous where its curve "
     "is higher. A dotted rise is what re-ranking could add. "
 )
+METHOD = {"linestyle": "--", "linewidth": 1.2, "markersize": 3.5}
 POINT = {"linestyle": "none", "markersize": 7, "clip_on": False, "zorder": 3}
 
 
@@ -29,6 +30,8 @@ def draw_lift(path: Path, summary: Summary) -> Picture:
         path,
         f"The black curve is the SPADE that re-ranking gets out of {reference} at each accuracy. "
         + ("" if summary.model_lift.empty else CURVES)
+        + "A dashed line is a method's curve, and its small marks are its settings. "
+        * bool(summary.about.methods)
         + "A point is a model's lists as they are, and its bars are 95% intervals.",
         "lift",
     )
@@ -45,7 +48,8 @@ def lift_on(axes: Any, summary: Summary) -> None:
 
 
 def plot_lift(axes: Any, summary: Summary) -> None:
-    styles = styles_of(summary.comparison.algorithms), _checks(summary)
+    models, methods = _styles(summary)
+    styles = models, _checks(summary)
     for (is_check, name), own in summary.lift_points.groupby(["is_check", "algorithm"], sort=False):
         if style := styles[bool(is_check)].get(name):
             x, y = own.itertuples()
@@ -58,6 +62,12 @@ def plot_lift(axes: Any, summary: Summary) -> None:
                 axes.plot(curve.ndcg.to_numpy(), curve.curve_spade.to_numpy(), **line)
                 top = np.interp(x.value, curve.ndcg, curve.curve_spade)
                 axes.plot([x.value] * 2, [y.value, top], ":", **line)
+    for name, style in methods.items():
+        own = summary.method_curves[summary.method_curves.algorithm == name]
+        axes.plot(
+            own.ndcg.to_numpy(), own.curve_spade.to_numpy(), **style | METHOD | {"marker": ""}
+        )
+        axes.plot(own.ndcg.to_numpy(), own.spade.to_numpy(), **style | METHOD | {"linestyle": ""})
     _curve(axes, summary)
     axes.set(xlabel=f"Accuracy (NDCG@{summary.k})", ylabel=f"SPADE@{summary.k}")
     axes.set_ylim(bottom=0)
@@ -65,10 +75,20 @@ def plot_lift(axes: Any, summary: Summary) -> None:
 
 
 def lift_legend(summary: Summary) -> dict[str, Style]:
-    styles = styles_of(summary.comparison.algorithms)
+    styles, methods = _styles(summary)
     points = {summary.about.name_of(name): style for name, style in styles.items()}
     points |= {f"{display_name(name)} (check)": style for name, style in _checks(summary).items()}
-    return {name: POINT | style for name, style in points.items()} | {"Reference curve": CURVE}
+    lines = {name + " (method)" * (name in points): METHOD | one for name, one in methods.items()}
+    return {name: POINT | one for name, one in points.items()} | lines | {"Reference curve": CURVE}
+
+
+def _styles(summary: Summary) -> tuple[dict[str, Style], dict[str, Style]]:
+    """The models' and the methods'. Lists of just one method are only a mark on its line."""
+    algorithms, methods = summary.comparison.algorithms, summary.about.methods
+    styles = styles_of([*algorithms, *methods])
+    members = [name for own in methods.values() for name in own]
+    models = {name: styles[name] for name in algorithms if members.count(name) != 1}
+    return models, {name: styles[name] for name in methods}
 
 
 def _curve(axes: Any, summary: Summary) -> None:

@@ -42,6 +42,14 @@ def _latex(text: str) -> str:
     )
 
 
+def markdown_paragraphs(texts: Sequence[str]) -> str:
+    return "\n\n".join(map(_markdown, texts)) + "\n"
+
+
+def latex_paragraphs(texts: Sequence[str]) -> str:
+    return "\n\n".join(map(_latex, texts)) + "\n"
+
+
 def markdown(tables: Sequence[Table]) -> str:
     def cell(one: Cell) -> str:
         text = f"**{_markdown(one.text)}**" if one.bold else _markdown(one.text)

@@ -12,7 +12,7 @@ FAMILIES = {
 ALWAYS_WRITTEN = (
     *(f"{name}.csv" for name in ("metrics", "tests", "breakdown", "top_hits", "notes")),
     "messages.csv",
-    *(f"{name}.{kind}" for name in ("table", "all_metrics") for kind in ("md", "tex")),
+    *(f"{name}.{kind}" for name in ("table", "all_metrics", "methods") for kind in ("md", "tex")),
     "settings.json",
 )
 """The tables that there are whenever SPADE is scored."""
@@ -20,7 +20,7 @@ TABLE_FILES = (
     *ALWAYS_WRITTEN,
     *(f"{name}.csv" for name in ("lift", "reference_curve", "checks", "segments")),
     *("model_lift.csv", "model_curves.csv"),
-    *("gate.csv", "gate_groups.csv"),
+    *("gate.csv", "gate_groups.csv", "matched.csv"),
 )
 WORKFLOW_TABLE_FILES = (
     *TABLE_FILES,

@@ -10,6 +10,7 @@ from spade_eval.report.examples import example_blocks
 from spade_eval.report.findings import findings, top_findings, warnings_of
 from spade_eval.report.gate import changes_table, group_changes_table, verdicts
 from spade_eval.report.html import page
+from spade_eval.report.matched import matched_blocks
 from spade_eval.runtime.errors import counted
 
 WHAT_SPADE_IS = (
@@ -73,6 +74,7 @@ def _details(summary: Summary, drawn: Mapping[Topic, list[Block]]) -> list[Secti
     parts: dict[str, list[Block]] = {
         "All metrics and tests": [tables.paper_table(summary), tables.full_table(summary)]
     }
+    parts["Pairs at the same accuracy"] = matched_blocks(summary)
     if summary.examples:
         parts["Users side by side"] = example_blocks(summary, summary.examples)
     if not summary.segments.empty:

@@ -142,6 +142,8 @@ def legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> list
         )
     notes += _set_aside(summary) + [CONTROLS[metric] for metric in metrics if metric in CONTROLS]
     notes += [_why_no_curve(summary)] if MODEL_LIFT in metrics and summary.without_curve else []
+    if summary.comparison.metrics.algorithm.nunique() > len(summary.comparison.algorithms):
+        notes.append("Only the first setting of each method is shown; metrics.csv has them all.")
     by_reason: dict[str, list[str]] = {}
     for metric in metrics:
         reasons = summary.comparison.not_computed.get(metric, {})

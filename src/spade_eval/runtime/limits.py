@@ -31,6 +31,11 @@ def reference_depth(k: int) -> int:
     return min(DEPTH * k, MAX_K)
 
 
+def depth_to_rerank(k: int, table_k: int) -> int:
+    """How deep the lists go from which the published re-rankers make lists of k."""
+    return max(k, min(LEAST_DEPTH * table_k, MAX_K))
+
+
 def study_depth(k: int) -> int:
     """How deep a model's lists go for a study. Re-ranking hardly ever reaches further."""
     return min(40 * k, MAX_K)

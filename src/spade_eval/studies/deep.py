@@ -14,9 +14,9 @@ from spade_eval.models.ranking import top_k
 
 
 def reranked(deep: Lists, keys: np.ndarray, k: int) -> Lists:
-    """The top k by falling key, which becomes the score. A key of -inf withholds its item."""
+    """The top k by falling key, with the model's scores. A key of -inf withholds its item."""
     places, _ = top_k(np.where(deep.items >= 0, keys, -np.inf), csr_matrix(keys.shape), k)
-    return replace(deep, scores=keys).at(places)
+    return replace(deep, scores=deep.scores_or_ranks).at(places)
 
 
 def stacked(blocks: Sequence[Lists]) -> Lists:

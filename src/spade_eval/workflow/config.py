@@ -98,6 +98,8 @@ def _check_conclusions(config: Config) -> None:
     """The lift, the gate and the scale of scores, by the checks that `score` makes."""
     with _at("reference"):
         require_lift(config.lift, config.reference)
+    with _at("methods"):
+        config.method_options.among(config.algorithms)
     with _at("gate"):
         gate_terms(config)
     with _at("gate_on"):
@@ -181,6 +183,7 @@ def _check_names(config: Config) -> None:
                 ):
                     find_metric(name)
     taken = set(config.lists) & {*fitted, SAME_CATEGORY}
+    taken |= set(config.method_options.reranked) & set(algorithms)
     taken |= set(config.data) & set(OUTPUT_FOLDERS)
     taken |= {name for name in config.models if name == SAME_CATEGORY or tuned_from(config, name)}
     if taken:

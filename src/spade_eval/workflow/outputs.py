@@ -14,7 +14,9 @@ PAPER_TABLES = (
     *("paper_table.csv", "paper_table.md", "paper_table.tex"),
 )
 REPORT_TABLES = (*WORKFLOW_TABLE_FILES, *PAPER_TABLES, "datasets.md", "datasets.tex")
-STUDY_TABLES = tuple(f"{name}.csv" for name in (*STUDIES, "agreement", "planted", "lift"))
+STUDY_TABLES = tuple(
+    f"{name}.csv" for name in (*STUDIES, "agreement", "planted", "lift", "model_lift", "matched")
+)
 _PICTURES = (
     "figures/published-vs-ours",
     *(f"figures/{{dataset}}/{name}" for name in (*FIGURES, "case-study-[0-9]*")),
@@ -33,7 +35,17 @@ _OF_A_SEED = (
     *("shards/*/geometry.parquet", "shards/*/scores/{algorithm}.parquet"),
 )
 _STEPS_OF_A_SEED = (
-    *("split", "masks", "groups", "reference", "geometry", "score", "{study}", "tune-{model}"),
+    *(
+        "split",
+        "masks",
+        "groups",
+        "reference",
+        "rerank",
+        "geometry",
+        "score",
+        "{study}",
+        "tune-{model}",
+    ),
     *("fit-{algorithm}", "fit-{algorithm}/*", "import-{algorithm}", "score-{algorithm}"),
     *("shard-*/geometry", "shard-*/score-{algorithm}"),
 )
@@ -58,7 +70,7 @@ def written_names(config: Config) -> set[str]:
     """Glob patterns within `results_dir`."""
     values = {
         "dataset": [*config.data, *(f"{name}{SAMPLE}*" for name in config.data)],
-        "algorithm": [*fitted_names(config), *config.lists],
+        "algorithm": [*fitted_names(config), *config.lists, *config.method_options.reranked],
         "model": list(grids(config)),
         "part": ["train", "history", "test"],
         "study": list(STUDIES),

@@ -11,6 +11,7 @@ from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import ALL, DEFAULT_METRICS, METRICS, find_metric, select_metrics
 from spade_eval.models.registry import MODELS, TUNED, default_grid
 from spade_eval.records.provenance import public_address
+from spade_eval.runtime.limits import depth_to_rerank
 from spade_eval.runtime.plugins import is_plugin
 from spade_eval.workflow import algorithms
 from spade_eval.workflow.code import PROJECT
@@ -37,9 +38,21 @@ class Plan(DataPlan):
         adds = is_compared and "ease" in config.algorithms and "ease" in algorithms.grids(config)
         return list(dict.fromkeys([*config.algorithms, *[f"ease{TUNED}"] * adds]))
 
+    def scored(self, dataset: str) -> list[str]:
+        """The algorithms, and the lists that the published re-rankers add."""
+        return [*self.algorithms(dataset), *self.config.method_options.reranked]
+
+    def list_length(self, algorithm: str) -> int:
+        config = self.config
+        is_reranked = algorithm == config.rerank_baselines
+        return depth_to_rerank(config.max_k, config.table_k) if is_reranked else config.max_k
+
+    def methods(self) -> dict[str, list[str]]:
+        return self.config.method_options.among(self.config.algorithms)
+
     def scored_together(self) -> list[str]:
         """The algorithms that one job scores: those of every data set, unless shards are used."""
-        each = [*map(self.algorithms, self.datasets)] if self.config.shards == 1 else [[]]
+        each = [*map(self.scored, self.datasets)] if self.config.shards == 1 else [[]]
         return [name for name in each[0] if all(name in own for own in each)]
 
     def fitted(self, dataset: str) -> list[str]:
@@ -142,7 +155,14 @@ class Plan(DataPlan):
                 {"rerank": spec["wrapper"]["arguments"]["strength"]} if "wrapper" in spec else {}
             )
             hyperparameters[name] = spec["hyperparameters"] | rerank
+        data = self.data(dataset)
+        splitting = SPLITTING_KEYS if data.format != "split" else ()
         return {
+            "protocol": data.model_dump(
+                include={"threshold", "drop_seen", "max_users", *splitting}
+            ),
+            "methods": self.methods(),
+            "reranked": config.rerank_baselines or "",
             "label": self.label(dataset),
             "k": config.table_k,
             "primitive": config.primitive,

@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from spade_eval.api.options import GateOptions, RerankOptions, ScoreOptions
+from spade_eval.api.options import GateOptions, MethodOptions, RerankOptions, ScoreOptions
 from spade_eval.core.settings import NULL, Settings, declared
 from spade_eval.datasets.formats.generated import Generator
 from spade_eval.datasets.formats.registry import FORMATS
@@ -301,6 +301,12 @@ class Config(Closed):
     tolerance: Annotated[dict[str, float | str], _checked_as(GateOptions, "tolerance")] = Field(
         description="The loss that the gate allows, as a share by metric."
     )
+    methods: dict[Name, Some[Name]] = Field(
+        description="The algorithms that are one method at several settings, by its name."
+    )
+    rerank_baselines: Name | None = Field(
+        description="The algorithm that MMR, SOG and a popularity penalty re-rank."
+    )
     names: dict[Name, str] = Field(description="Display names, by algorithm.")
     spade: Annotated[SpadeOptions, _keys_of(SpadeOptions)]
     data_dir: Folder = Field(description="Files placed by hand; only ever read.")
@@ -329,6 +335,10 @@ class Config(Closed):
     @property
     def has_lift(self) -> bool:
         return ScoreOptions(k=self.max_k, table_k=self.table_k, lift=self.lift).has_lift
+
+    @property
+    def method_options(self) -> MethodOptions:
+        return MethodOptions(self.methods, self.rerank_baselines)
 
     @property
     def gate_options(self) -> GateOptions:

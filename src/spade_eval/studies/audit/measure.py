@@ -11,8 +11,10 @@ from scipy.sparse import csr_matrix
 from spade_eval.analysis.comparison import Comparison
 from spade_eval.analysis.curve import AXES, Curve
 from spade_eval.analysis.lift import lift_table
+from spade_eval.analysis.model_lift import by_model, model_lift_table
 from spade_eval.analysis.per_user import at_cutoff
 from spade_eval.analysis.scorer import SplitScorer
+from spade_eval.analysis.summary import LIFT, MODEL_LIFT
 from spade_eval.core.ids import encode
 from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists
@@ -45,6 +47,8 @@ class Audit:
     aimed: dict[str, Scores]
     """The cheats that aim at the curve. They start from the reference, and not from the rival."""
     curve: Curve | None
+    model_curves: dict[str, Curve]
+    """Of the cheats that pose as a model."""
 
 
 def audit_split(
@@ -54,12 +58,16 @@ def audit_split(
     context, k = scorer.context, scorer.k
     lists = {name: one.top(k) for name, one in honest.items()}
     lists |= cheating_lists(context, ease, thresholds, k)
-    scores, aimed = score_with_sum(scorer, lists), {}
+    scores, cheats = score_with_sum(scorer, lists), {}
     if scorer.curve and scorer.reference:
         reference = replace(scorer.reference(), settings=scorer.curve.settings)
-        cheats = reranked_reference(context, deepest(reference, context), k)
-        aimed = {name: at_last_cutoff(scorer.scores(own, AXES)) for name, own in cheats}
-    return Audit({name: at_last_cutoff(own) for name, own in scores.items()}, aimed, scorer.curve)
+        cheats = dict(reranked_reference(context, deepest(reference, context), k))
+    return Audit(
+        {name: at_last_cutoff(own) for name, own in scores.items()},
+        {name: at_last_cutoff(scorer.scores(own, AXES)) for name, own in cheats.items()},
+        scorer.curve and replace(scorer.curve, lists={}),
+        {name: replace(own, lists={}) for name, own in scorer.model_curves(cheats).items()},
+    )
 
 
 def deepest(reference: Reference, context: Context) -> Lists:
@@ -74,10 +82,17 @@ def deepest(reference: Reference, context: Context) -> Lists:
     return whole.at(np.where(places >= 0, np.arange(lists.items.shape[1]), -1))
 
 
-def lifts_of(audits: Sequence[Audit]) -> pd.DataFrame:
-    """Every list's lift over the seeds; empty without a curve."""
+def lifts_of(audits: Sequence[Audit]) -> dict[str, pd.DataFrame]:
+    """The table of each lift over the seeds; empty without a curve."""
     measured = at_cutoff(runs_of([audit.scores | audit.aimed for audit in audits]), 1, AXES)
-    return lift_table(measured, [audit.curve for audit in audits if audit.curve])
+    curves, models = (
+        [a.curve for a in audits if a.curve],
+        by_model([a.model_curves for a in audits]),
+    )
+    return {
+        LIFT: lift_table(measured, curves),
+        MODEL_LIFT: model_lift_table(measured.panel, curves, models),
+    }
 
 
 def score_with_sum(scorer: SplitScorer, lists: Mapping[str, Lists]) -> dict[str, Scores]:

@@ -1,13 +1,14 @@
 """Cheats that aim at the reference curve: they only re-rank the reference, but try harder."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
 from spade_eval.analysis.planner import Candidates, choose_top_k, describe, out_of_fold_chances
 from spade_eval.analysis.resampling import ENOUGH_USERS
-from spade_eval.core.lists import Lists
+from spade_eval.core.lists import Lists, sampled_rows
 from spade_eval.core.ndcg import discounts_to, ideal_dcg
 from spade_eval.core.pairs import entry_of
 from spade_eval.metrics.base import Context
@@ -15,16 +16,20 @@ from spade_eval.metrics.distinct_items import distinct_items
 from spade_eval.metrics.neighbours import find_neighbours
 from spade_eval.runtime.jit import helper, kernel
 from spade_eval.runtime.limits import reference_depth
+from spade_eval.studies.deep import reranked
 
 TRIED_PRICES = (1.4, 5.6, 22)
 """Each lies between two of the curve's, where the curve is only a straight line."""
 NODES = 4
+INFORMED = "informed", "searched"
+"""These know more than the planner, so their gain is that of a better ranker."""
 
 
 def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[str, Lists]]:
     """`deep` holds the reference's lists for all test users, deeper than the curve's if it can.
 
-    The cheats learn from the other users' test items, and know how many each user has.
+    The cheats learn from the other users' test items, and know how many each user has. Those that
+    pose as a model have deep lists, and so get a curve of their own.
     """
     split, summed = context.split, context.options.aggregate == "sum"
     rows = np.arange(len(split.users))
@@ -47,6 +52,18 @@ def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[
         out_of_fold_chances(plain, hits),
         out_of_fold_chances(informed, hits[:, :depth]),
     )
+    rarity = np.append(split.item_counts, 1)[np.minimum(deep.items, len(split.items))].clip(1)
+    as_models = {
+        "rescored by distance": (deep, scores * (1 + distance / distance.mean().clip(1e-9))),
+        "rescored by rarity": (deep, scores / rarity**0.5),
+        "rescored beyond 0.05": (deep, np.where(distance > 0.05, scores, -np.inf)),
+        "deeper, by chance": (deep, chances),
+        "deeper, by expected distance": (deep, chances * distance),
+        "informed, by chance": (near, better),
+    }
+    for name, (pool, keys) in as_models.items():
+        ranked = reranked(replace(pool, scores=keys), keys, depth)
+        yield name, replace(ranked.top(k), deep=ranked.of(sampled_rows(split, k)))
     for price in TRIED_PRICES:
         prices = price * unit
         yield (

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
-from spade_eval.analysis.summary import ABOVE, AHEAD, LIFT
+from spade_eval.analysis.summary import ABOVE, AHEAD, LIFT, MODEL_LIFT
 from spade_eval.metrics.scores import Scores
 from spade_eval.report.document import Cell, Picture, Section, Table, cells, listing, number
 from spade_eval.report.markup import write_csv
@@ -15,8 +15,10 @@ from spade_eval.report.tables import estimate_cell
 from spade_eval.runtime.errors import counted
 from spade_eval.runtime.messages import Message
 from spade_eval.studies.audit.measure import HONEST, RIVAL, Audit, fools, lifts_of
+from spade_eval.studies.audit.rerankers import INFORMED
 from spade_eval.studies.deep import compare_at
 
+LIFT_NAMES = {LIFT: "lift", MODEL_LIFT: "model lift"}
 DRAWN = ("spade", "spade_sum", "ndcg", "hit_rate")
 PREAMBLE = (
     f"A cheat fools a metric if it is significantly better than {RIVAL} on it (higher or lower as "
@@ -24,7 +26,8 @@ PREAMBLE = (
     "that model with every item within d of the front withheld. The table of lifts adds cheats "
     "that re-rank the reference's own lists: from further down ('deeper'), with more clues to a "
     "hit ('informed'), or by a search for the best list ('searched'). The higher their price, the "
-    "less NDCG they give up."
+    "less NDCG they give up. Those without a price pose as a model with deep lists, and so get a "
+    "model lift too; 'rescored' ones change the reference's scores by the plane alone."
 )
 
 
@@ -78,28 +81,36 @@ def _draw(path: Path, label: str, comparison: Comparison, k: int) -> Picture:
     return picture(path, f"{label}: hatched bars fool the metric. Lines are 95% intervals.")
 
 
-def _lift_table(label: str, lift: pd.DataFrame, k: int) -> Table:
+def _lift_table(label: str, kind: str, lift: pd.DataFrame, k: int) -> Table:
     rows = [
         cells(
             *(r.algorithm, r.verdict, r.ndcg, r.spade, r.reference_spade),
-            estimate_cell(LIFT, r.spade_lift, r.ci_low, r.ci_high),
+            estimate_cell(LIFT, getattr(r, kind), r.ci_low, r.ci_high),
         )
         for r in lift.itertuples()
     ]
     header = ["Lists", "Against the curve", "NDCG", "SPADE", "The curve's SPADE", "Lift"]
-    return Table(f"{label}, K = {k}: the lift of honest models and cheats.", header, rows, 2)
+    return Table(f"{label}, K = {k}: the {LIFT_NAMES[kind]} under attack.", header, rows, 2)
 
 
-def _lift_finding(dataset: str, label: str, lift: pd.DataFrame) -> Message:
-    cheats = lift[~lift.algorithm.isin(HONEST)].sort_values("spade_lift", ascending=False)
+def _lift_finding(dataset: str, label: str, kind: str, lift: pd.DataFrame) -> Message:
+    rows = lift[~lift.algorithm.isin(HONEST)].sort_values(kind, ascending=False)
+    is_informed = rows.algorithm.str.startswith(INFORMED)
+    cheats, best = rows[~is_informed], rows[is_informed].iloc[0]
     above = cheats[cheats.verdict.isin([ABOVE, AHEAD])]
-    lifts = dict((cheats[:1] if above.empty else above)[["algorithm", LIFT]].values)
+    lifts = dict((cheats[:1] if above.empty else above)[["algorithm", kind]].values)
     named = listing([f"'{name}' ({value:.2f})" for name, value in lifts.items()])
+    where, values = f"By the {LIFT_NAMES[kind]} on {label}", {"dataset": dataset, "metric": kind}
+    informed = (
+        "The informed re-rankers know more than the planner, and so are better rankers and no "
+        f"cheats. Their best, '{best.algorithm}' ({best[kind]:.2f}), is "
+        f"{'' if best.verdict in (ABOVE, AHEAD) else 'not '}called above."
+    )
     if above.empty:
-        text = f"On {label}, no cheat gets above the curve; the highest lift is that of {named}."
-        return Message("audit-curve-holds", text, dataset=dataset, lifts=lifts)
-    text = f"On {label}, the curve is beaten by {named}."
-    return Message("audit-curve-beaten", text, dataset=dataset, lifts=lifts)
+        text = f"{where}, no cheat gets above the curve; the highest is {named}. {informed}"
+        return Message("audit-curve-holds", text, **values, lifts=lifts)
+    text = f"{where}, the curve is beaten by {named}. {informed}"
+    return Message("audit-curve-beaten", text, **values, lifts=lifts)
 
 
 def _planted(planted: Comparison, k: int) -> tuple[Table, Message]:
@@ -137,7 +148,7 @@ def audit_section(
 ) -> Section:
     """From each data set's `audit_split` and from `planted_check`, in every seed."""
     blocks: list[str | Table | Picture] = [PREAMBLE]
-    findings, frames, lifts = [], [], []
+    findings, frames, lifts = [], [], dict[str, list[pd.DataFrame]]()
     for dataset, own in audits.items():
         comparison = compare_at([audit.scores for audit in own], k)
         frame = comparison.metrics[comparison.metrics.k == k]
@@ -165,12 +176,14 @@ def audit_section(
         blocks.append(_draw(folder / dataset, labels[dataset], comparison, k))
         blocks.append(Table(caption, ["Metric", *comparison.algorithms], rows))
         findings.append(_finding(dataset, labels[dataset], comparison, k))
-        if not (lift := lifts_of(own)).empty:
-            blocks.append(_lift_table(labels[dataset], lift, k))
-            findings.append(_lift_finding(dataset, labels[dataset], lift))
-            lifts.append(lift.assign(dataset=dataset)[["dataset", *lift.columns]])
-    if lifts:
-        write_csv(folder / "lift.csv", pd.concat(lifts))
+        for kind, lift in lifts_of(own).items():
+            if not lift.empty:
+                blocks.append(_lift_table(labels[dataset], kind, lift, k))
+                findings.append(_lift_finding(dataset, labels[dataset], kind, lift))
+                named = lift.assign(dataset=dataset)[["dataset", *lift.columns]]
+                lifts.setdefault(kind.removeprefix("spade_"), []).append(named)
+    for name, parts in lifts.items():
+        write_csv(folder / f"{name}.csv", pd.concat(parts))
     planted = compare_at(planted_by_seed, k)
     table, finding = _planted(planted, k)
     write_csv(folder / "audit.csv", pd.concat(frames))

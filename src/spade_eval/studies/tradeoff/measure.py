@@ -1,4 +1,4 @@
-"""Accuracy against SPADE as the re-ranker's strength grows."""
+"""Accuracy against SPADE as our re-ranker's strength grows, beside the published ones."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,26 +6,22 @@ from dataclasses import dataclass
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
+from spade_eval.analysis.matched import SERENDIPITIES
 from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.core.lists import Lists, at_places
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.geometry import PLANE_CELLS
-from spade_eval.metrics.registry import METRICS
 from spade_eval.metrics.scores import Scores
 from spade_eval.models.base import Model
 from spade_eval.models.rerank import boosted, relative_distances
+from spade_eval.models.rerank_baselines import baseline_lists
 from spade_eval.runtime.limits import study_depth
 from spade_eval.runtime.parallel import blocks
 from spade_eval.studies.deep import at_last_cutoff, reranked, stacked
 
 CHOSEN, PLAIN = "chosen", "0"
-SHOWN = [
-    "spade",
-    "ndcg",
-    "hit_rate",
-    *(m.name for m in METRICS.values() if m.family == "serendipity"),
-]
+SHOWN = ["spade", "ndcg", "hit_rate", *SERENDIPITIES]
 
 
 @dataclass(frozen=True)
@@ -34,6 +30,8 @@ class Tradeoff:
 
     scores: dict[str, Scores]
     chosen: float
+    baselines: dict[str, Scores]
+    """The published re-rankers at each weight."""
 
 
 def tradeoff_split(
@@ -49,7 +47,12 @@ def tradeoff_split(
     tried = model.lists_for(validation, study_depth(scorer.k))
     chosen = choose_strength(_scored(inner, tried, strengths, ["spade", "ndcg"]), 1, max_ndcg_loss)
     scores = _scored(scorer, deep, strengths, SHOWN)
-    return Tradeoff({f"{s:g}": own for s, own in scores.items()} | {CHOSEN: scores[chosen]}, chosen)
+    lists = baseline_lists(scorer.context.split, scorer.context.features, deep, scorer.k, scorer.k)
+    return Tradeoff(
+        {f"{s:g}": own for s, own in scores.items()} | {CHOSEN: scores[chosen]},
+        chosen,
+        {name: at_last_cutoff(scorer.scores(own, SHOWN)) for name, own in lists.items()},
+    )
 
 
 def at_strengths(

@@ -2,47 +2,33 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from spade_eval.analysis.matched import MATCHED, Methods, matched_table
+from spade_eval.analysis.per_user import PerUserValues, at_cutoff
+from spade_eval.models.registry import RERANKED
 from spade_eval.report.document import Picture, Section, Table, cells, listing
 from spade_eval.report.markup import write_csv
-from spade_eval.report.style import BLUE, drawable, panels, picture, styles_of
+from spade_eval.report.matched import same_accuracy_table, who_is_ahead
+from spade_eval.report.style import drawable, panels, picture, styles_of
 from spade_eval.runtime.messages import Message
-from spade_eval.studies.deep import compare_at
-from spade_eval.studies.tradeoff.measure import CHOSEN, Tradeoff, relative_changes
+from spade_eval.studies.deep import compare_at, runs_of
+from spade_eval.studies.tradeoff.measure import CHOSEN, PLAIN, Tradeoff, relative_changes
 
 
-def _label(axes: Any, points: pd.DataFrame) -> None:
-    """Name each strength that is not on top of the last one named."""
-    scaled, last = points / (points.max() - points.min()), None
-    for strength, point in points.iterrows():
-        if last is None or (scaled.loc[strength] - scaled.loc[last]).abs().max() > 0.08:
-            axes.annotate(strength, point, xytext=(7, 1), textcoords="offset points", fontsize=8)
-            last = strength
-
-
-def _draw(path: Path, title: str, values: pd.DataFrame, changes: pd.DataFrame) -> Picture:
-    curve, relative = values.drop(index=CHOSEN), changes.drop(index=CHOSEN, columns="hit_rate")
-    styles = styles_of(list(relative.columns))
-    with panels(path, drawable(title, "Re-ranking", 80), 2, styles) as (left, right):
-        left.plot(curve.ndcg, curve.spade, "o-", color=BLUE)
-        _label(left, curve[["ndcg", "spade"]])
-        left.plot(*values.loc[CHOSEN, ["ndcg", "spade"]], "*", color="k", markersize=11)
-        left.set(xlabel="NDCG", ylabel="SPADE")
-        left.margins(0.12)
-        left.locator_params(nbins=5)
-        for metric, style in styles.items():
-            right.plot(list(relative.index), 100 * relative[metric], linewidth=1.2, **style)
-        right.axhline(0, color="k", linewidth=0.6)
-        right.set(xlabel="Strength", ylabel="Change (%)")
-        right.tick_params(axis="x", labelsize=7)
-    caption = (
-        f"{title}. Left: each point is a strength; the star is the one chosen on validation "
-        "users. Right: every measure's change."
+def _draw(path: Path, title: str, measured: PerUserValues, methods: Methods) -> Picture:
+    means = measured.estimates(["ndcg", *MATCHED]).pivot(
+        index="algorithm", columns="metric", values="value"
     )
-    return picture(path, caption)
+    metrics, styles = [metric for metric in MATCHED if metric in means], styles_of(list(methods))
+    with panels(path, drawable(title, "Re-ranking", 80), len(metrics), styles) as every:
+        for axes, metric in zip(every, metrics, strict=True):
+            for name, own in methods.items():
+                axes.plot(means.ndcg[own], means[metric][own], linewidth=1.2, **styles[name])
+            axes.set(xlabel="NDCG", title=metric)
+            axes.locator_params(nbins=5)
+    return picture(path, f"{title}. Each line is a re-ranker, and each point a weight.")
 
 
 def tradeoff_section(
@@ -54,12 +40,11 @@ def tradeoff_section(
 ) -> Section:
     """From each data set's `tradeoff_split` in every seed."""
     blocks: list[str | Table | Picture] = []
-    findings, frames = [], []
+    findings, frames, pairs = [], [], []
     for dataset, own in tradeoffs.items():
         comparison = compare_at([one.scores for one in own], k)
         values, changes = relative_changes(comparison, k)
         title = f"{labels[dataset]}: {model} re-ranked, K = {k}"
-        blocks.append(_draw(folder / dataset, title, values, changes))
         rows = [cells(strength, *row) for strength, row in values.iterrows()]
         blocks.append(Table(f"{title}.", ["Strength", *values.columns], rows))
         gain = changes.loc[CHOSEN].dropna().map("{:+.1%}".format)
@@ -84,5 +69,16 @@ def tradeoff_section(
         frames.append(
             frame.assign(dataset=dataset, change=change)[["dataset", *frame.columns, "change"]]
         )
+        runs = runs_of([one.scores | one.baselines for one in own])
+        measured = at_cutoff(runs, 1, ["ndcg", *MATCHED])
+        methods = {"ours": [name for name in own[0].scores if name != CHOSEN]}
+        methods |= {name: [PLAIN, *settings] for name, settings in RERANKED.items()}
+        matched = matched_table(measured, methods)
+        blocks.append(_draw(folder / dataset, title, measured, methods))
+        blocks.append(same_accuracy_table(matched, str, f"{title}, at the same accuracy."))
+        ahead = who_is_ahead(matched, str, f"Re-rankers of {model} on {labels[dataset]}")
+        findings.append(ahead.reworded(ahead, dataset=dataset))
+        pairs.append(matched.assign(dataset=dataset)[["dataset", *matched.columns]])
+    write_csv(folder / "matched.csv", pd.concat(pairs))
     write_csv(folder / "tradeoff.csv", pd.concat(frames))
     return Section("Trade-off", blocks, findings)
