@@ -105,7 +105,7 @@ def with_tags(real_data, evaluator):
     tags = csr_matrix((np.ones(len(pairs), np.float32), np.transpose(pairs)))
     tags.resize(tags.shape[0], len(evaluator.items))
     split = load(**citeulike(real_data)).split
-    return lists_table(WithTags(tags).lists_for(split, 300), split)
+    return lists_table(WithTags(tags).lists_for(split, 300), split).to_pandas()
 
 
 def test_a_better_models_lists_are_above_the_curve_once_reranked(real_data, evaluator, with_tags):
@@ -118,18 +118,18 @@ def test_a_better_models_lists_are_above_the_curve_once_reranked(real_data, eval
     assert set(lift.verdict[1:]) <= {"above", "ahead on both"}
 
 
-def assert_lifts(result, expected):
-    """The values are those of a separate implementation, to two places."""
+def assert_lifts(result, expected, within):
+    """The values are those of a separate implementation."""
     found = result.model_lift.set_index("algorithm").loc[list(expected)]
     lifts, verdicts = zip(*expected.values(), strict=True)
-    assert list(found.model_lift) == pytest.approx(lifts, abs=0.03)
+    assert list(found.model_lift) == pytest.approx(lifts, abs=within)
     assert tuple(found.verdict) == verdicts
 
 
 def test_a_better_model_is_above_without_reranking_and_weaker_ones_are_below(evaluator, with_tags):
     result = evaluator.evaluate({"tags": with_tags}, baselines=["slim", "itemknn"])
     expected = {"tags": (1.19, "above"), "slim": (0.75, "below"), "itemknn": (0.72, "below")}
-    assert_lifts(result, expected)
+    assert_lifts(result, expected, within=0.06)  # they are of another split
     assert result.value("tags", "spade_lift") < 1
 
 
@@ -138,7 +138,9 @@ def test_an_equal_model_is_on_and_reranking_by_the_plane_is_not_above(real_data)
     recs = {"l2 1000": EASE(1000), "far": Reranker(EASE(300), 1)}
     result = evaluator.evaluate(recs, baselines=["slim", "itemknn"], checks=False)
     assert_lifts(
-        result, {"l2 1000": (1.01, "on"), "slim": (0.99, "on"), "itemknn": (0.27, "below")}
+        result,
+        {"l2 1000": (1.01, "on"), "slim": (0.99, "on"), "itemknn": (0.27, "below")},
+        within=0.01,
     )
     assert result.value("far", "spade") > 1.5 * result.value("l2 1000", "spade")
     assert result.model_lift.set_index("algorithm").verdict["far"] == "on"
