@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from matplotlib.figure import Figure
-from support import generated
+from support import build, generated
 
 from spade_eval import InputError, SpadeOptions, evaluate
 from spade_eval.analysis.matched import SERENDIPITIES, matched_table, with_serendipities
@@ -160,6 +160,12 @@ def test_a_built_in_model_is_reranked_from_its_deep_lists(result):
     )
     assert other.value("sog_0.9", "serendipity") == result.value("sog_0.9", "serendipity")
     assert set(other.matched.metric) == {"serendipity"}
+
+
+def test_methods_are_scored_where_no_user_has_a_plane(tmp_path):
+    tables = {"train": build.frame(build.EXAMPLE), "test": build.frame({"new": "b"})}
+    result = evaluate(**tables, recs={"a": EASE(), "b": ItemKNN()}, k=1, rerank_baselines="a")
+    assert "spade" not in list(result.matched.metric) and result.save(tmp_path).exists()
 
 
 def test_the_gate_judges_every_setting():

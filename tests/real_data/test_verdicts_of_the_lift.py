@@ -10,6 +10,7 @@ from scipy.sparse import csr_matrix, vstack
 
 from spade_eval import Evaluator, Model, rerank, split_log
 from spade_eval.analysis.lift import lift_table
+from spade_eval.analysis.model_lift import by_model, model_lift_table
 from spade_eval.analysis.per_user import at_cutoff
 from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.core.lists import lists_table
@@ -59,11 +60,15 @@ def test_no_cheat_that_only_reranks_the_reference_is_called_above(real_data, dat
     context = Context(load(**data(real_data)).split)
     scorer = SplitScorer(context, 10, cache(partial(fit_reference, context.split, 10, 0)))
     reference = replace(scorer.reference(), settings=scorer.curve.settings)
-    cheats = reranked_reference(context, deepest(reference, context), 10)
-    runs = {name: [scorer.scores(lists, AXES)] for name, lists in cheats}
-    lift = lift_table(at_cutoff(runs, 10, AXES), [scorer.curve])
-    assert len(lift) == 9 and lift.spade_lift.median() > 0.85
+    cheats = dict(reranked_reference(context, deepest(reference, context), 10))
+    measured = at_cutoff({n: [scorer.scores(own, AXES)] for n, own in cheats.items()}, 10, AXES)
+    lift = lift_table(measured, [scorer.curve])
+    assert len(lift) == 15 and lift.spade_lift[6:].median() > 0.85
     assert set(lift.verdict) <= {"on", "below", ""}, lift.to_string()
+    curves = by_model([scorer.model_curves(cheats)])
+    lift = model_lift_table(measured.panel, [scorer.curve], curves)
+    assert len(lift) == 6 and lift.model_lift.max() > 0.95
+    assert set(lift.verdict) <= {"on", "below"}, lift.to_string()
 
 
 @pytest.fixture(scope="module")

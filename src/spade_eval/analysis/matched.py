@@ -14,7 +14,7 @@ import pandas as pd
 
 from spade_eval.analysis.curve import AXES, Curve
 from spade_eval.analysis.hits import find_hits
-from spade_eval.analysis.lift import points_of, stacked
+from spade_eval.analysis.lift import n_users, points_of, stacked
 from spade_eval.analysis.model_lift import at_same_accuracy, curves_table
 from spade_eval.analysis.paired import SIGNIFICANCE, holm, two_sided
 from spade_eval.analysis.per_user import PerUserValues, joined
@@ -78,7 +78,7 @@ def matched_models(
     panel: Panel, models: Mapping[str, Sequence[Curve]], suspects: Collection[str]
 ) -> pd.DataFrame:
     """The same for models, from each one's curve in every seed."""
-    if len(models) < 2:
+    if len(models) < 2 or not all(map(n_users, models.values())):
         return pd.DataFrame(columns=COLUMNS)
     by_seed = list(zip(*models.values(), strict=True))
     points = [
@@ -94,6 +94,8 @@ def method_curves(
     measured: PerUserValues, methods: Methods, reference: Sequence[Curve]
 ) -> pd.DataFrame:
     """Over the users of the reference curve, beside which they are drawn."""
+    if not n_users(reference):
+        return pd.DataFrame()
 
     def curve(own: Sequence[str], seed: int, like: Curve) -> Curve:
         points = {n: {m: measured.values[n][m][seed][like.rows] for m in AXES} for n in own}

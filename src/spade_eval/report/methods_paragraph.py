@@ -106,7 +106,7 @@ def _curves(summary: Summary) -> Iterator[str]:
             f"curve over the reference's, {same}. We call it above the reference if the interval "
             f"lies above {ABOVE_FROM}, and below if it lies below {BELOW_FROM}."
         )
-    if len(summary.about.methods) > 1:
+    if len(summary.about.methods) > 1 and not summary.matched.empty:
         yield f"Two methods were compared by the curves through their settings, {same}."
 
 
