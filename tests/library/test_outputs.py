@@ -11,7 +11,7 @@ from support import build
 
 from spade_eval import InputError, evaluate
 from spade_eval.cli.main import main
-from spade_eval.records.folder import RECORDS, read_record, writing
+from spade_eval.records.folder import RECORDS, read_record, read_records, writing
 from spade_eval.records.provenance import digest_of
 
 
@@ -99,6 +99,13 @@ def test_a_record_cannot_point_outside_its_folder(tmp_path):
     with writing(tmp_path / "out", "work") as stage:
         (stage / "b").write_text("new")
     assert (tmp_path / "a").exists()
+
+
+def test_what_a_running_job_has_staged_is_not_read_as_a_record(tmp_path):
+    with writing(tmp_path, "work") as stage:
+        (stage / "a.json").write_text("{}")
+        assert read_records(tmp_path) == {}
+    assert list(read_records(tmp_path)) == ["work"]
 
 
 @pytest.fixture(params=["with locks", "without locks"])

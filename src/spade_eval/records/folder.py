@@ -1,6 +1,7 @@
 """What we wrote into a folder, and from what. The records lie in it, and travel with it."""
 
 import json
+import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -47,8 +48,12 @@ def read_record(folder: Path, name: str) -> Record | None:
 
 
 def read_records(folder: Path) -> dict[str, Record]:
-    home = folder / RECORDS
-    names = (path.relative_to(home).with_suffix("").as_posix() for path in home.rglob("*.json"))
+    home, names = folder / RECORDS, []
+    for parent, folders, files in os.walk(home):
+        # Running jobs make and remove their staging folders at any moment.
+        folders[:] = [name for name in folders if name != ".partial"]
+        paths = (Path(parent, file).relative_to(home) for file in files if file.endswith(".json"))
+        names += [path.with_suffix("").as_posix() for path in paths]
     return {name: record for name in sorted(names) if (record := read_record(folder, name))}
 
 
