@@ -24,11 +24,13 @@ def to_matrix(pairs: pd.DataFrame) -> tuple[pd.Index, csr_matrix]:
 
 
 test_users, seen = to_matrix(history)
+# Asked for more items than there are, implicit would repeat the first one.
+n = min(100, len(items))
 with threadpool_limits(1, "blas"):
     model = AlternatingLeastSquares(factors=16, random_state=0)
     model.fit(to_matrix(train)[1], show_progress=False)
     # Without recalculate_user, implicit would use the factors of the train user in that row.
-    best, scores = model.recommend(np.arange(len(test_users)), seen, N=100, recalculate_user=True)
+    best, scores = model.recommend(np.arange(len(test_users)), seen, N=n, recalculate_user=True)
 
 # Write ids, never row or column numbers. implicit pads a short list with -1.
 rows, places = np.nonzero(best >= 0)
