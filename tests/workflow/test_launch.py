@@ -33,3 +33,9 @@ def test_the_gate_gives_the_exit_status_even_when_nothing_runs(tmp_path):
     assert "Nothing to be done" in second.stderr
     assert second.stderr.splitlines()[-1] == "The report is results/report.html"
     assert project.launch("splits").returncode == 0
+
+
+def test_several_files_can_be_targets_in_a_new_folder(tmp_path):
+    targets = [f"results/tiny/seed-1/lists/{name}.parquet" for name in TINY["algorithms"]]
+    jobs = Project(tmp_path, TINY).planned(*targets)
+    assert {"Fitting ease on tiny, seed 1", "Fitting popularity on tiny, seed 1"} <= jobs

@@ -118,7 +118,8 @@ def write_recipe(content: Mapping[str, Any], is_current: bool) -> str:
 
     For a job that must run, it gets a new date and new bytes, as Snakemake looks at both.
     """
-    path = STATE / "recipes" / f"{_checksum(content)}.json"
+    # In a folder of its own, as Snakemake lists a folder once and overlooks later files in it.
+    path = STATE / "recipes" / _checksum(content) / "recipe.json"
     if not (is_current and path.exists()):
         write_json(path, {**content, "written": time.time()})
     return str(path)
