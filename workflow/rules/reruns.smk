@@ -10,7 +10,8 @@ LEDGER = Ledger(RESULTS)
 # The recipes of the jobs whose records do not match, by name.
 OUT_OF_DATE = {}
 # False in a module, beside which there may be rules of the user's.
-IS_MAIN = Path(workflow.basedir).resolve() in (PROJECT, PROJECT / "workflow")
+OUR_SNAKEFILES = PROJECT / "Snakefile", PROJECT / "workflow" / "Snakefile"
+IS_MAIN = Path(workflow.main_snakefile).resolve() in OUR_SNAKEFILES
 
 
 def with_recipe(script, output, params={}, **inputs):
