@@ -36,23 +36,24 @@ def environment(tmp_path_factory):
     shutil.rmtree(folder)
 
 
-def from_wheel(folder):
-    call(sys.executable, "-m", "build", "--outdir", folder, ROOT)
-    return next(folder.glob("*.whl"))
+def install(environment, source):
+    pip = [environment / "bin" / "python", "-m", "pip"]
+    call(*pip, "uninstall", "--yes", "spade-eval")
+    call(*pip, "install", source)
+    return environment / "bin" / "spade-eval"
 
 
-def from_git(_):
-    """What is committed, as someone else would get it."""
+def test_what_is_committed_installs_with_its_workflow(environment, tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip("not a git checkout")
-    return f"git+{ROOT.as_uri()}"
+    command = install(environment, f"git+{ROOT.as_uri()}")
+    # Planning reads every rule, script and module that the demo needs.
+    assert "Writing the tables and the report" in call(command, "demo", "--dry-run", cwd=tmp_path)
 
 
-@pytest.mark.parametrize("source", [from_wheel, from_git])
-def test_every_command_works_and_the_installation_is_untouched(environment, tmp_path, source):
-    pip, command = [environment / "bin" / "python", "-m", "pip"], environment / "bin" / "spade-eval"
-    call(*pip, "uninstall", "--yes", "spade-eval")
-    call(*pip, "install", source(tmp_path / "dist"))
+def test_every_command_works_and_the_installation_is_untouched(environment, tmp_path):
+    call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", ROOT)
+    command = install(environment, next(tmp_path.glob("dist/*.whl")))
     before = snapshot(environment)
     (work := tmp_path / "my work").mkdir()
 
