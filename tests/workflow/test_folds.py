@@ -29,7 +29,7 @@ class Layered(Ranker):
 """
 FOLDS = {part: f"{{seed}}/{part}.csv" for part in ("train", "test", "exclude")} | {"threshold": 3}
 CONFIG = {
-    "data": {"folds": FOLDS},
+    "data": {"folds": FOLDS | {"catalogue": "catalogue.csv"}},
     "lists": {"mine": "{seed}/mine"},
     "algorithms": ["mine", "popularity"],
     "seeds": [0, 1],
@@ -58,6 +58,8 @@ def project(tmp_path_factory):
         users, items = tables["test"][["user"]].drop_duplicates(), LOG.item.unique()[:40]
         ranked = users.merge(pd.DataFrame({"item": items, "rank": range(1, 41)}), how="cross")
         ranked.to_parquet(lists / "part-0.parquet")
+    catalogue = pd.DataFrame({"item": [*LOG.item.unique()[1:], "new"]})
+    catalogue.to_csv(project.folder / "catalogue.csv", index=False)
     (project.folder / "lab.py").write_text(LAB)
     project.run()
     return project
@@ -69,6 +71,7 @@ def alone(project):
     return [
         evaluate(
             **{part: folder / f"{part}.csv" for part in ("train", "test", "exclude")},
+            catalogue=project.folder / "catalogue.csv",
             recs={"mine": folder / "mine"},
             baselines=["popularity"],
             threshold=3,
@@ -88,6 +91,12 @@ def test_folds_are_pooled_with_the_exclusions_and_dropped_rows_of_each(project, 
     train = pd.read_csv(project.folder / "1" / "train.csv", dtype=str)
     assert not as_set(stored(project, "folds/seed-1/lists/popularity")) & as_set(train)
     assert "mean of 2 seeds" in (project.results / "tables" / "table.md").read_text()
+
+
+def test_the_catalogue_adds_its_new_item_and_excludes_the_one_it_lacks(project):
+    codes = set(project.table("messages").code)
+    assert {"catalogue-items-added", "catalogue-lacks-items"} <= codes
+    assert str(LOG.item.iloc[0]) not in set(stored(project, "folds/seed-1/lists/mine").item)
 
 
 def test_the_reference_is_tuned_on_items_of_known_users_as_in_evaluate(project, alone):

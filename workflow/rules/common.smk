@@ -56,6 +56,7 @@ INTERACTIONS = DATASET / "interactions.parquet"
 ITEMS = DATASET / "items.parquet"
 CORE = DATASET / "core.parquet"
 MASKS = SEED / "masks.zip"
+CATALOGUE = SEED / "catalogue.zip"
 SPLIT_MASKS = SEED / "split-masks.zip"
 GROUPS = SEED / "groups.zip"
 DEEPER = SEED / "deep" / "{depth}" / "{algorithm}.zip"
@@ -133,11 +134,11 @@ def section_of(study):
 
 
 def masks_of(wildcards):
-    """What a user's own split says that lists must skip, and their file of exclusions."""
+    """What a user's own split says that lists must skip, their exclusions and their catalogue."""
     data, parent = PLAN.data(wildcards.dataset), PLAN.parent(wildcards.dataset)
     own = expand(SPLIT_MASKS, **wildcards) if data.format == "split" else []
-    excluded = expand(MASKS, dataset=parent, seed=wildcards.seed)
-    return own + excluded if data.exclude else own
+    given = [MASKS] * bool(data.exclude) + [CATALOGUE] * bool(data.catalogue)
+    return own + expand(given, dataset=parent, seed=wildcards.seed)
 
 
 def reference_of(wildcards):

@@ -209,6 +209,25 @@ rule import_masks:
         "../../scripts/import_masks.py"
 
 
+rule import_catalogue:
+    input:
+        **with_recipe("import_catalogue", CATALOGUE, **own_table("catalogue")),
+    output:
+        catalogue=CATALOGUE,
+    log:
+        SEED_LOGS / "catalogue.log",
+    benchmark:
+        SEED_TIMINGS / "catalogue.tsv"
+    conda:
+        "../../envs/data.yaml"
+    resources:
+        **sized.needs(PLAN.reading_demand),
+    message:
+        "Reading the catalogue of {wildcards.dataset}, seed {wildcards.seed}"
+    script:
+        "../../scripts/import_catalogue.py"
+
+
 rule import_groups:
     input:
         **with_recipe("import_groups", GROUPS, **MASKED, **own_table("groups")),

@@ -24,6 +24,7 @@ from spade_eval.analysis.scorer import Diagnostics
 from spade_eval.analysis.segments import MAIN_METRICS, segment_table
 from spade_eval.analysis.summary import About, Summary
 from spade_eval.analysis.uncertainty import compare
+from spade_eval.analysis.unseen import without_unseen_leads
 from spade_eval.metrics.scores import Scores
 from spade_eval.models.registry import RERANKED
 from spade_eval.runtime.messages import Message
@@ -77,6 +78,8 @@ def summarise(about: About, results: Sequence[SeedResult]) -> Summary:
         unserved={name: fmean(own[name] for own in unserved) for name in unserved[0]},
         hyperparameters=hyperparameter_frame(about.hyperparameters, about.tuning, len(results)),
     )
+    seen_only = [one.seen_only for one in diagnostics]
+    summary = without_unseen_leads(summary, per_user, curves, models, seen_only)
     if explained := [one for one in diagnostics if len(one.breakdown.columns)]:
         summary = _with_breakdown(summary, explained)
     baselines = joined(per_user.panel.by_seed, [one.baselines for one in diagnostics])

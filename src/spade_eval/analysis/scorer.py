@@ -25,6 +25,7 @@ from spade_eval.analysis.list_checks import check_lists
 from spade_eval.analysis.matched import Methods, further_settings, with_serendipities
 from spade_eval.analysis.model_lift import model_lift_of
 from spade_eval.analysis.summary import LIFT, MODEL_LIFT
+from spade_eval.analysis.unseen import SeenOnly, seen_only
 from spade_eval.core.items import titles_of
 from spade_eval.core.lists import Lists
 from spade_eval.metrics.base import Context
@@ -51,6 +52,7 @@ class Diagnostics:
     """The reference's."""
     model_curves: dict[str, Curve] = field(default_factory=dict)
     """By algorithm, where its lists are deep enough."""
+    seen_only: SeenOnly = field(default_factory=SeenOnly)
     no_lift: str = ""
     """Why there is no curve, though the lift was not turned off."""
     baselines: dict[str, Values] = field(default_factory=dict)
@@ -202,6 +204,7 @@ class SplitScorer:
             examples=choose_examples(self.context, lists, k, self.items, spade, gate),
             curve=curve and replace(curve, lists={}),
             model_curves={name: replace(own, lists={}) for name, own in models.items()},
+            seen_only=self._seen_only(lists) if curve else SeenOnly(),
             no_lift=f"it is defined up to K = {MAX_LIFT_K}" if is_too_deep else "",
             baselines=self._baselines(spade) if checks else {},
             models={
@@ -218,6 +221,11 @@ class SplitScorer:
             gate=gate,
             overlaps=overlaps_of(gate, lists, len(split.items), k) if gate else {},
         )
+
+    def _seen_only(self, lists: Mapping[str, Lists]) -> SeenOnly:
+        assert self._references
+        models = self._deep_enough(lists, self._references[1].rows)
+        return seen_only(self.context, lists, models, self.k)
 
     def _baselines(self, spade: bool) -> dict[str, Values]:
         context, k = self.context, self.k

@@ -15,6 +15,8 @@ LIFT, MODEL_LIFT = "spade_lift", "model_lift"
 LIFTS = MODEL_LIFT, LIFT
 AHEAD, ABOVE, ON, BELOW = "ahead on both", "above", "on", "below"
 """Where a model lies against the reference curve."""
+NEEDS_CATALOGUE = "needs catalogue"
+"""In place of above, for a lead that rests on items unseen in train."""
 PASS, INCONCLUSIVE, FAIL = "pass", "inconclusive", "fail"
 """The gate's verdicts."""
 _NAMES = {

@@ -45,6 +45,7 @@ class Evaluator:
     train, history, test: user and item columns. Without `history`, a test user's history is
         their rows in train.
     exclude: pairs, or items for every user, that are taken out of all lists and of test.
+    catalogue: all items that could be recommended, new ones included: their ids, or a table.
     threshold: the lowest rating that counts, where the split still carries ratings.
     drop_seen: drop and count test pairs that the user already had, which are otherwise an error.
     k: the longest cutoff. table_k: that of `score` and the report; 10, or k if that is smaller.
@@ -79,6 +80,7 @@ class Evaluator:
         test: Given,
         history: Given | None = None,
         exclude: Given | None = None,
+        catalogue: Given | None = None,
         threshold: float | None = None,
         drop_seen: bool = False,
         k: int = 30,
@@ -118,6 +120,7 @@ class Evaluator:
                 history=history,
                 test=test,
                 exclude=exclude,
+                catalogue=catalogue,
                 features=features,
                 titles=titles,
                 groups=groups,
@@ -142,7 +145,11 @@ class Evaluator:
 
     @property
     def items(self) -> list[str]:
-        """The catalogue, in the order of the columns that a model object is given."""
+        """The catalogue, in the order of the columns that a model object is given.
+
+        Without `catalogue`, its only new items are those that test users took, so limiting a model
+        to it leaks test.
+        """
         return self._loaded.split.items.to_pylist()
 
     def score(

@@ -71,6 +71,7 @@ def rerank(
     test: Given | None = None,
     history: Given | None = None,
     exclude: Given | None = None,
+    catalogue: Given | None = None,
     max_ndcg_loss: float | str | None = None,
     plan: RerankingPlan | PathLike | None = None,
     k: int | None = None,
@@ -96,7 +97,7 @@ def rerank(
     chosen = {key: value for key, value in chosen.items() if value is not None}
     asked = RerankOptions.of(threshold=threshold, drop_seen=drop_seen, threads=threads, **chosen)
     require_tables(train=train, recs=recs)
-    require_existing(train, history, test, recs, exclude, features, titles)
+    require_existing(train, history, test, recs, exclude, catalogue, features, titles)
     if plan is None and test is None:
         raise InputError("give `test` to learn a plan from, or a `plan` that was saved earlier")
     if plan is not None and chosen:
@@ -112,7 +113,7 @@ def rerank(
     with limit_threads(asked.threads):
         inputs, tested = Inputs(as_layout(layout)), None
         sources = {"train": train, "history": history, "test": test}
-        masks = read_masks(inputs, exclude=exclude)
+        masks = read_masks(inputs, exclude=exclude, catalogue=catalogue)
         if test is None:
             parts = inputs.parts(sources, asked.threshold)
         else:
@@ -123,7 +124,7 @@ def rerank(
         depth = saved.depth if saved else reference_depth(asked.k)
         served, deep = read_served(inputs, recs, "recs", parts, masks, depth)
         inputs.check(("user", "item"))
-        notes = [*inputs.notes, *deep.notes]
+        notes = [*inputs.notes, *(() if tested else served.notes), *deep.notes]
         deep = _usable(deep, saved, asked.k, notes)
         placed = Context(served, options=asked.spade).place(np.arange(len(deep.items)), deep.items)
         candidates, distance = (

@@ -1,4 +1,4 @@
-"""The flags that name users' files and say how to read them, for score and explain."""
+"""The flags that name users' files and say how to read them, for each command."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -11,13 +11,14 @@ from spade_eval.runtime.errors import InputError, unknown_name
 
 # Only the workflow reads times, and each role has a flag of its own.
 ROLES = [role for role in NAMES if role != "time"]
+LOG_ROLES = [role for role in ROLES if role not in ("rank", "score", "algorithm", "group")]
 FILE_SETTINGS = {
     key: own.metadata
     for key, own in declared(File).items()
     if key not in ("columns", "time_format")
 }
 SHARED_SETTINGS = [key for key in declared(Layout) if key in FILE_SETTINGS]
-FILE_FLAGS = ("train", "history", "test", "exclude", "features", "titles", "groups")
+FILE_FLAGS = ("train", "history", "test", "exclude", "catalogue", "features", "titles", "groups")
 
 
 def add_input_flags(parser: ArgumentParser, needs_test: bool = True) -> None:
@@ -43,13 +44,17 @@ def add_input_flags(parser: ArgumentParser, needs_test: bool = True) -> None:
         help="what must not be recommended, such as validation items: user and item, or item "
         "alone for every user",
     )
+    add("--catalogue", metavar="FILE", help="all items that could be recommended, new ones too")
     add("--features", metavar="FILE", help="item and labels, or item and an embedding")
     add("--titles", metavar="FILE", help="item and title")
+    _add_layout_flags(parser, ROLES)
 
+
+def _add_layout_flags(parser: ArgumentParser, roles: list[str]) -> None:
     add = parser.add_argument_group(
         "file layout, where the usual names do not hold; a column may be `none`"
     ).add_argument
-    for role in ROLES:
+    for role in roles:
         add(f"--{role}-column", metavar="NAME")
     add(
         "--no-header",
@@ -78,15 +83,38 @@ def add_input_flags(parser: ArgumentParser, needs_test: bool = True) -> None:
 
 def add_log_flags(parser: ArgumentParser) -> None:
     """For `run`, in place of a config."""
-    parser.add_argument("--data", metavar="FILE", help="a log with the usual column names")
+    parser.add_argument("--data", metavar="FILE", help="a log of users and items")
     parser.add_argument("--threshold", type=float, help="its lowest rating that counts")
     parser.add_argument("--features", metavar="FILE", help="its items' labels or embedding")
+    _add_layout_flags(parser, LOG_ROLES)
+
+
+def given_log(arguments: Namespace) -> dict[str, Any]:
+    """The flags of `run`, as the keys of a data set in a config."""
+    files = {"data": arguments.data, "features": arguments.features}
+    _attach_settings(files, {}, arguments.read)
+    given = {"path": files["data"], "threshold": arguments.threshold, "features": files["features"]}
+    settings = {
+        key: {"path": own.source, **_changed(own, File(own.source))} if type(own) is File else own
+        for key, own in given.items()
+        if own is not None
+    }
+    return settings | _changed(_layout(arguments, LOG_ROLES), Layout(header=True))
+
+
+def _changed(own: Layout | File, default: Layout | File) -> dict[str, Any]:
+    settings = {key: getattr(own, key) for key in declared(type(own))}
+    return {key: value for key, value in settings.items() if value != getattr(default, key)}
+
+
+def _layout(arguments: Namespace, roles: list[str]) -> Layout:
+    columns = {role: name for role in roles if (name := getattr(arguments, f"{role}_column"))}
+    return Layout(columns, **{key: getattr(arguments, key) for key in SHARED_SETTINGS})
 
 
 def given_inputs(arguments: Namespace) -> dict[str, Any]:
     """Keyword arguments for `evaluate` and for `load`."""
-    columns = {role: name for role in ROLES if (name := getattr(arguments, f"{role}_column"))}
-    layout = Layout(columns, **{key: getattr(arguments, key) for key in SHARED_SETTINGS})
+    layout = _layout(arguments, ROLES)
     files = {name: getattr(arguments, name, None) for name in FILE_FLAGS}
     recs: dict[str, Any] = _named(arguments.recs)
     _attach_settings(files, recs, arguments.read)

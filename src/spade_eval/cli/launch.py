@@ -11,7 +11,7 @@ from tempfile import TemporaryFile
 import yaml
 from platformdirs import user_cache_path
 
-from spade_eval.cli.inputs import add_log_flags
+from spade_eval.cli.inputs import add_log_flags, given_log
 from spade_eval.cli.supervise import supervise
 from spade_eval.records.atomic import write_text
 from spade_eval.records.ledger import STATE
@@ -90,17 +90,17 @@ def _start(words: list[str], first_config: Path | None) -> int:
 
 
 def _config_for(log: Namespace) -> str:
-    """The config that runs one log with the usual column names."""
+    """The config that runs one log."""
     # These are slow to import, and needed only here.
     from spade_eval.inputs.loading import log_roles
+    from spade_eval.inputs.reader import layout_from
     from spade_eval.workflow.config import OUTPUT_FOLDERS, shipped
 
     name = re.sub(r"[^A-Za-z0-9]+", "-", Path(log.data).name.split(".")[0]).strip("-")[:50]
     taken = (*OUTPUT_FOLDERS, *shipped("sources")["data"], "")
-    given = {"path": log.data, "threshold": log.threshold, "features": log.features}
-    settings = {key: value for key, value in given.items() if value is not None}
+    settings = given_log(log)
     text = yaml.safe_dump({"data": {f"my-{name}" if name in taken else name: settings}})
-    roles = log_roles(log.data)
+    roles = log_roles(settings["path"], layout_from(settings))
     if "rating" in roles and log.threshold is None:
         text += "    # threshold: 4  # the lowest rating that counts; now every row does\n"
     if "time" in roles:
@@ -124,8 +124,11 @@ def run(arguments: Namespace) -> int:
         unread = f"With --data, {local[0]} is not read." if local else advice
         print(f"Using this config. {unread}\n\n{text}")
         return _start(words, path)
-    if log.threshold is not None or log.features:
-        raise InputError("--threshold and --features go with --data; a config has keys for them")
+    if log != parser.parse_args([]):
+        raise InputError(
+            "--threshold, --features and the options for a file's layout go with --data; a config "
+            "has keys for them"
+        )
     if len(local) > 1:
         raise InputError(f"there are both {local[0]} and {local[1]}; keep one of them")
     if local:

@@ -49,6 +49,8 @@ class Masks:
     notes: Sequence[Message] = ()
     validation: Pairs | None = None
     """Excluded too, but kept apart so that their ids cannot hide a misspelt one in the others."""
+    catalogue: pa.Array | None = None
+    """The items that could be recommended, if the user gave them."""
 
     def plus(self, other: "Masks") -> "Masks":
         """Join masks of different kinds."""

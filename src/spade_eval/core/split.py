@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_matrix
 
-from spade_eval.core.ids import positions, union
+from spade_eval.core.ids import positions, refuse_respelt, union
 from spade_eval.core.masks import ENOUGH_TO_COMPARE, Mask, Masks
 from spade_eval.core.pairs import Pairs, column_counts, row_numbers
 from spade_eval.runtime.errors import InputError, counted, examples
@@ -58,10 +58,42 @@ class Split:
         return replace(self, users=users, history=self.history[rows], test=self.test[rows])
 
 
+def with_catalogue(split: Split) -> Split:
+    """Add the items of the catalogue in `split.masks`, and exclude those that it lacks."""
+    if (given := split.masks.catalogue) is None:
+        return split
+    is_lacking = positions(split.items, given) < 0
+    lacking = split.items.filter(pa.array(is_lacking))
+    added = given.filter(pa.array(positions(given, split.items) < 0))
+    refuse_respelt("item", "the split", lacking, "the catalogue", added)
+    if is_lacking.all() or 2 * is_lacking[split.test.indices].sum() > split.test.nnz:
+        raise InputError(
+            f"the catalogue lacks {len(lacking):,} of the split's {len(split.items):,} items, such "
+            f"as {examples(lacking[:4].to_pylist())}; it has {examples(given[:4].to_pylist())}. "
+            "It must hold all items that could be recommended, old and new, under the same ids"
+        )
+    note = Message("catalogue-items-added", "catalogue: {} in no part of the split")
+    notes = [*split.notes, note.counting(len(added), "item")]
+    excluded = split.masks.excluded_items
+    if len(lacking):
+        note = Message("catalogue-lacks-items", "catalogue: lacks {} of the split, now excluded")
+        notes.append(note.counting(len(lacking), "item"))
+        excluded = lacking if excluded is None else union(excluded, lacking)
+    items = union(split.items, added)
+    columns = positions(split.items, items)
+    train, history, test = (
+        csr_matrix((own.data, columns[own.indices], own.indptr), (own.shape[0], len(items)))
+        for own in (split.train, split.history, split.test)
+    )
+    split = replace(split, items=items, train=train, history=history, test=test, notes=notes)
+    return replace(split, masks=replace(split.masks, excluded_items=excluded))
+
+
 def with_masks(split: Split, masks: Masks) -> Split:
-    """Take the excluded pairs out of test. The catalogue stays, and so does every plane."""
+    """Apply any catalogue, and take the excluded pairs out of test. Exclusions move no plane."""
+    split = with_catalogue(replace(split, masks=masks, notes=[*split.notes, *masks.notes]))
     masks.require_known(split.known_users, split.items)
-    notes = [*split.notes, *masks.notes]
+    notes = list(split.notes)
     excluded = masks.excluded(split.users, split.items)
     if masks.excluded_pairs is not None or masks.validation is not None:
         note = Message("exclude-pairs", "exclude: {} of test users and known items")
@@ -69,7 +101,8 @@ def with_masks(split: Split, masks: Masks) -> Split:
     if masks.excluded_items is not None:
         note = Message("exclude-items", "exclude: {}, for every user")
         notes.append(note.counting(len(excluded.items), "known item"))
-    dropped = excluded.entries_of(split.test)
+    masks = split.masks
+    dropped = masks.excluded(split.users, split.items).entries_of(split.test)
     if dropped.all():
         raise InputError("every test pair is excluded; none is left")
     if dropped.any():

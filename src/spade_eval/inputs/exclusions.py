@@ -1,9 +1,10 @@
-"""What lists must skip: excluded pairs or items, validation pairs, and rows that were not liked."""
+"""What lists must skip: exclusions, validation pairs, rows not liked, and all but the catalogue."""
 
 from collections.abc import Mapping, Set
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import issparse
 
 from spade_eval.core.masks import Masks
@@ -11,7 +12,7 @@ from spade_eval.core.split import Split
 from spade_eval.inputs.columns import ROW_NUMBERS, name_it, simplified
 from spade_eval.inputs.feedback import without_missing_ids
 from spade_eval.inputs.files import Given, as_file, is_path
-from spade_eval.inputs.reader import Inputs
+from spade_eval.inputs.reader import Inputs, require_rows_in
 from spade_eval.inputs.table import Request, UserTable
 
 NAME = "exclude"
@@ -23,6 +24,7 @@ def read_masks(
     split: Split | None = None,
     exclude: Given | None = None,
     validation: Given | None = None,
+    catalogue: Given | None = None,
 ) -> Masks:
     """All that lists must skip. With a split that `inputs` has read, its dropped rows are too.
 
@@ -31,7 +33,21 @@ def read_masks(
     masks = Masks() if exclude is None else _read_exclusions(inputs, exclude)
     if validation is not None:
         masks = replace(masks, validation=_all_pairs(inputs, validation, "validation").pairs())
+    if catalogue is not None:
+        masks = masks.plus(_read_catalogue(inputs, catalogue))
     return masks if split is None else replace(masks, not_liked=inputs.not_liked(split))
+
+
+def _read_catalogue(inputs: Inputs, source: Given) -> Masks:
+    file, name = as_file(source), "catalogue"
+    if isinstance(file.source, pd.Series | pd.Index | range) or _is_ids(file.source):
+        file = replace(file, source={"item": list(file.source)})
+    table = without_missing_ids(require_rows_in(inputs.table(file, name, ITEMS)), name)
+    return Masks(catalogue=table.ids("item").ids, notes=table.account(name))
+
+
+def _is_ids(given: object) -> bool:
+    return isinstance(given, list | tuple | Set | np.ndarray) and all(map(np.isscalar, given))
 
 
 def _all_pairs(inputs: Inputs, source: Given, name: str) -> UserTable:
@@ -40,9 +56,8 @@ def _all_pairs(inputs: Inputs, source: Given, name: str) -> UserTable:
 
 def _read_exclusions(inputs: Inputs, source: Given) -> Masks:
     file = as_file(source)
-    given = file.source
-    if isinstance(given, list | tuple | Set | np.ndarray) and all(map(np.isscalar, given)):
-        file = replace(file, source={"item": list(given)})
+    if _is_ids(file.source):
+        file = replace(file, source={"item": list(file.source)})
     elif _has_users(inputs, file):
         table = _all_pairs(inputs, file, NAME)
         return Masks(excluded_pairs=table.pairs(), notes=table.account(NAME))

@@ -277,6 +277,11 @@ def _refuse_other_ids(
             f"has {examples(new[:4].to_pylist())}; the catalogue has "
             f"{examples(split.items[:4].to_pylist())}. "
         )
+        if split.masks.catalogue is None:
+            problem += (
+                "If these are new items, give all that could be recommended with --catalogue FILE "
+                "(`catalogue` in a config or in Python). "
+            )
         if pc.any(pc.match_substring_regex(new, r"\pL")).as_py():
             raise set_it(f"{problem}If these are titles, say so", name, "by_title", "true")
         raise InputError(f"{problem}Do the lists hold internal indices?")

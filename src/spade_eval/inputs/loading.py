@@ -15,7 +15,7 @@ from spade_eval.core.items import require_known_items
 from spade_eval.core.lists import Lists
 from spade_eval.core.masks import Masks
 from spade_eval.core.pairs import Pairs
-from spade_eval.core.split import Split, with_masks
+from spade_eval.core.split import Split, with_catalogue, with_masks
 from spade_eval.inputs.columns import Layout, as_layout, matching
 from spade_eval.inputs.exclusions import read_masks
 from spade_eval.inputs.files import Given, as_file, files_behind, paths_among
@@ -85,11 +85,11 @@ def import_lists(
     return lists_in(inputs, source, name, split, k, only_one=True, lift_k=lift_k)[name]
 
 
-def log_roles(source: Given) -> set[str]:
+def log_roles(source: Given, layout: Layout | None = None) -> set[str]:
     """Which of "rating" and "time" a log has a column for, judged by its header."""
-    request = Request(("user", "item"), header_only=True)
-    header = Inputs(Layout()).table(source, "the log", request).header
-    chosen = as_file(source).columns
+    layout, request = as_layout(layout), Request(("user", "item"), header_only=True)
+    header = Inputs(layout).table(source, "the log", request).header
+    chosen = as_file(source).layout(layout).columns
     return {role for role in ("rating", "time") if matching(header, role, chosen)}
 
 
@@ -115,6 +115,7 @@ def load(
     test: Given,
     history: Given | None = None,
     exclude: Given | None = None,
+    catalogue: Given | None = None,
     features: Given | None = None,
     titles: Given | None = None,
     groups: Given | None = None,
@@ -122,11 +123,11 @@ def load(
     threshold: float | None = None,
     drop_seen: bool = False,
 ) -> Loaded:
-    inputs, sources = Inputs(as_layout(layout)), (train, history, test, exclude)
+    inputs, sources = Inputs(as_layout(layout)), (train, history, test, exclude, catalogue)
     require_existing(*sources, features, titles, groups)
     parts = {"train": train, "history": history, "test": test}
     split = inputs.split(parts, threshold, drop_seen)[1]
-    plain, split = split, with_masks(split, read_masks(inputs, split, exclude))
+    plain, split = split, with_masks(split, read_masks(inputs, split, exclude, catalogue=catalogue))
     inputs.notes += split.notes[len(plain.notes) :]
     if (items := inputs.items(features, titles)) is not None:
         require_known_items(items, split.items)
@@ -148,8 +149,8 @@ def read_served(
         others = train.select(positions(train.users.ids, visible.users.ids)[train.users.codes] < 0)
         history = history + others.matrix(users, items)
     known: pa.Array = union(*(pairs.users.ids for pairs in parts.values()))
-    masks.require_known(known, items)
     nothing = csr_matrix(history.shape, dtype=np.float32)
     whole = train.matrix(train.users.ids, items)
-    split = Split(users, items, whole, history, nothing, known, masks=masks)
+    split = with_catalogue(Split(users, items, whole, history, nothing, known, masks=masks))
+    masks.require_known(known, split.items)
     return split, lists_in(inputs, source, name, split, depth, only_one=True, table=table)[name]

@@ -9,7 +9,17 @@ import numpy as np
 
 from spade_eval.analysis.curve import OWN_ORDER
 from spade_eval.analysis.lift import ALLOWANCE
-from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, LIFTS, MODEL_LIFT, ON, Summary
+from spade_eval.analysis.summary import (
+    ABOVE,
+    AHEAD,
+    BELOW,
+    LIFT,
+    LIFTS,
+    MODEL_LIFT,
+    NEEDS_CATALOGUE,
+    ON,
+    Summary,
+)
 from spade_eval.report.document import Section, listing, number
 from spade_eval.report.gate import group_findings, verdicts
 from spade_eval.report.markup import paragraph
@@ -228,10 +238,18 @@ def _with_doubts(
             f"But {times} the reference's NDCG. A model that uses time or order can reach that, "
             "and so does one that was fitted on the test pairs too, whose lift means nothing."
         )
+    if unseen := {row.algorithm: row.lift for row in rows if row.verdict == NEEDS_CATALOGUE}:
+        sentences.append(
+            f"The lead of {_names(summary, list(unseen))} rests on items unseen "
+            "in train, and so does not count: the only such items known here are those that test "
+            "users took, which flatters a model that is limited to them. Let it rank all items "
+            "that could be recommended, and give those with --catalogue FILE (`catalogue` in a "
+            "config or in Python)."
+        )
     praised = [row for key, own in by_verdict.items() if key != BELOW for row in own[:MAX_NAMED]]
     sentences += [text for row in praised for text in _outdone(summary, row.algorithm)]
     lifts = {key: {row.algorithm: row.lift for row in own} for key, own in by_verdict.items()}
-    return " ".join(sentences), {**lifts, "far_ahead": far}
+    return " ".join(sentences), {**lifts, "far_ahead": far, "needs_catalogue": unseen}
 
 
 def _across(summaries: Sequence[Summary]) -> str:

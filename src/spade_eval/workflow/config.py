@@ -130,7 +130,7 @@ def _keep_inputs_apart(config: Config) -> None:
             )
         own = [
             file.path
-            for key in (*OWN_FILE_KEYS, "groups", "exclude")
+            for key in (*OWN_FILE_KEYS, "groups", "exclude", "catalogue")
             if (file := getattr(data, key))
         ]
         own += [file.path.replace("{dataset}", dataset) for file in config.lists.values()]

@@ -31,7 +31,7 @@ _OF_A_DATASET = (
 )
 _OF_A_SEED = (
     *("{part}.parquet", "validation/{part}.parquet", "split.json"),
-    *("masks.zip", "split-masks.zip", "groups.zip"),
+    *("masks.zip", "split-masks.zip", "groups.zip", "catalogue.zip"),
     *("lists/{algorithm}.parquet", "deep/{algorithm}.zip", "deep/*/{algorithm}.zip"),
     *("reference.zip", "tuning/{model}.json", "studies/{study}.zip", "ablation.zip"),
     *("geometry.parquet", "scores/{algorithm}.parquet", "inspection.zip"),
@@ -41,6 +41,7 @@ _STEPS_OF_A_SEED = (
     *(
         "split",
         "masks",
+        "catalogue",
         "groups",
         "reference",
         "rerank",

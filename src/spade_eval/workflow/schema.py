@@ -165,6 +165,7 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
     titles: Input | None = None
     groups: Input | None = None
     exclude: Input | None = None
+    catalogue: Input | None = None
     impressions: Literal["shown", "clicked"] = "shown"
     threshold: Annotated[float, _checked_as(ScoreOptions, "threshold")] | None = None
     drop_seen: bool = False

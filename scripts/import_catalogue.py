@@ -1,0 +1,14 @@
+from spade_job import Job, run
+
+from spade_eval.core.objects import write_object
+from spade_eval.inputs.exclusions import read_masks
+from spade_eval.inputs.reader import Inputs, layout_from
+
+
+def main(job: Job) -> None:
+    inputs = Inputs(layout_from(job.params.layout))
+    write_object(job.output.catalogue, read_masks(inputs, catalogue=job.params.source))
+
+
+if __name__ == "__main__":
+    run(main)
