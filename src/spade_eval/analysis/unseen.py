@@ -16,6 +16,7 @@ from spade_eval.analysis.hits import Values, find_hits, values_of
 from spade_eval.analysis.lift import lift_table
 from spade_eval.analysis.model_lift import model_lift_table
 from spade_eval.analysis.per_user import PerUserValues
+from spade_eval.analysis.resampling import BySeed
 from spade_eval.analysis.summary import ABOVE, AHEAD, NEEDS_CATALOGUE, Summary
 from spade_eval.core.lists import Lists
 from spade_eval.core.masks import Mask
@@ -70,7 +71,7 @@ def without_unseen_leads(
     seeds: Sequence[SeenOnly],
 ) -> Summary:
     """A model stays above only if it is above without these items too. No value changes."""
-    values = {
+    values: dict[str, dict[str, BySeed]] = {
         name: {
             m: [
                 seed.values.get(name, {}).get(m, old)

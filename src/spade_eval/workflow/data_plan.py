@@ -30,7 +30,7 @@ SAMPLE = "/sample-"
 """`ml-1m/sample-0.5` is ml-1m with half of its users; it goes through the same rules."""
 LAYOUT_KEYS = tuple(declared(Layout))
 LOG_ROLES, ITEM_ROLES = (
-    ("user", "item", "rating", "relevance", "time"),
+    ("user", "item", "rating", "relevance", "time", "sequence"),
     ("item", "labels", "embedding", "title"),
 )
 OWN_FORMATS = ("log", "split")
