@@ -37,7 +37,7 @@ def read(tmp_path, monkeypatch):
     [
         ("user,film\nu,é\n", "--item-column", "--item-column film"),
         ("who,item\nu,é\n", "--user-column", "--user-column who"),
-        ("user,item,history\nu,é,a b\n", "--sequence-column", "--sequence-column none"),
+        ("user,item,history\nu,é,a b\n", "sequence=none", "--read log.csv sequence=none"),
         ("u,é\n", "--no-header", "--no-header"),
         ("user,item,n\nu,é,5\nu,b,1\n", "--rating-column", "--threshold 4 --rating-column n"),
         (
