@@ -4,10 +4,11 @@ from spade_job import Job, run
 
 from spade_eval.core.objects import write_object
 from spade_eval.core.split import build_split
+from spade_eval.core.times import dated
 from spade_eval.datasets.formats.ready_split import read_own_split
 from spade_eval.datasets.formats.source import Source
 from spade_eval.datasets.prepare import split_for_seed
-from spade_eval.datasets.protocols import Parts, validation_as_given, validation_at_random
+from spade_eval.datasets.protocols import Parts, validation_as_given, validation_of_own
 from spade_eval.records.provenance import checksums
 from spade_eval.workflow.job_files import export_split
 from spade_eval.workflow.sources import files_in
@@ -17,12 +18,13 @@ def main(job: Job) -> Sequence[str]:
     source = Source(files_in(job.input.files), job.params.reading)
     whole, split, given, masks = read_own_split(source)
     parts, sizes = split_for_seed(whole, job.seed, **job.params.settings)
+    parts |= {name: dated(parts[name], whole[name]) for name in ("train", "history")}
     if given is not None:
         build_split(**validation_as_given(whole, given))  # refuses pairs whose ids miss the split
 
     def divide_train() -> Parts:
         if given is None:
-            return validation_at_random(parts["train"], split.holdout, job.seed)
+            return validation_of_own(parts["train"], split.holdout, job.seed)
         return validation_as_given(parts, given)
 
     about = {"inputs": checksums(source.files), "notes": source.notes, "sizes": sizes}

@@ -1,19 +1,22 @@
 from spade_job import Job, run
 
 from spade_eval.core.store import read_details
-from spade_eval.datasets.prepare import read_parts, split_for_seed, timed_positives
+from spade_eval.datasets.prepare import read_parts, split_for_seed, timed_positives, with_log_times
 from spade_eval.datasets.protocols import Parts, split_users, validation_by_time
 from spade_eval.workflow.job_files import export_split
 
 
 def main(job: Job) -> None:
     parts, sizes = split_for_seed(read_parts(job.input.core), job.seed, **job.params.settings)
+    if dating := job.params.dating:
+        protocol = dating["protocol"]
+        log, times = timed_positives(job.input.interactions[0], protocol["threshold"])
+        parts = with_log_times(parts, log, times, **dating)
 
     def divide_train() -> Parts:
-        if not (by_time := job.params.by_time):
+        if not dating:
             return split_users(parts["train"], job.seed)
-        log, times = timed_positives(job.input.interactions[0], by_time["threshold"])
-        share, last_out = by_time["train_share"], by_time["last_out"]
+        share, last_out = protocol["train_share"], "last_out" in protocol
         return validation_by_time(parts["train"], log, times, job.seed, share, last_out)
 
     about = read_details(job.input.core)

@@ -70,7 +70,8 @@ GEOMETRY_SHARD = SHARD / "geometry.parquet"
 SCORES_SHARD = SHARD / "scores" / "{algorithm}.parquet"
 PARTS = ("train", "history", "test")
 SPLIT = {part: SEED / f"{part}.parquet" for part in PARTS} | {
-    "about": SEED / "split.json"
+    "about": SEED / "split.json",
+    "times": SEED / "times.parquet",
 }
 VALIDATION = [SEED / "validation" / f"{part}.parquet" for part in PARTS]
 THREADS = sized.threads(CONFIG.max_threads)

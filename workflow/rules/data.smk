@@ -129,12 +129,12 @@ rule split:
             core=of_parent("core.parquet"),
             interactions=lambda w: (
                 [of_parent("interactions.parquet")(w)]
-                if PLAN.validating(w.dataset)
+                if PLAN.dating(w.dataset)
                 else []
             ),
             params=dict(
                 settings=lambda w: PLAN.splitting(w.dataset),
-                by_time=lambda w: PLAN.validating(w.dataset),
+                dating=lambda w: PLAN.dating(w.dataset),
             ),
         ),
     output:

@@ -111,7 +111,8 @@ def _with_reference(about: About, curves: Sequence[Curve]) -> About:
     names = list(dict.fromkeys(curve.name for curve in curves))
     name = names[0] if len(names) == 1 else " or ".join(map(about.name_of, names))
     settings = settings_text([curve.settings for curve in curves])
-    return replace(about, reference=name, reference_settings=settings)
+    time_aware = curves[0].time_aware if curves else ()
+    return replace(about, reference=name, reference_settings=settings, time_aware=time_aware)
 
 
 def _with_breakdown(summary: Summary, diagnostics: Sequence[Diagnostics]) -> Summary:

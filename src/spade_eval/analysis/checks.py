@@ -28,7 +28,7 @@ STRONG_REFERENCES = ("ease" + TUNED, "slim_capped" + TUNED)
 
 @dataclass(frozen=True)
 class Evidence:
-    """The models beside the baselines, which are `popularity` and `random`."""
+    """The models beside the baselines, which are `popularity`, `random` and any recent ones."""
 
     about: About
     comparison: Comparison
@@ -71,6 +71,7 @@ def run_checks(evidence: Evidence, seeds: Sequence[Diagnostics]) -> Checks:
     checks = Checks(table, suspects, shortfalls=shortfalls, cautions=cautions, far_ahead=far_ahead)
     if "spade" not in tested:
         return checks
+    checks = replace(checks, outsold=_outsold(evidence, trusted))
     accurate = [name for name in trusted if evidence.side(name, "popularity", "ndcg") > 0]
     return _with_separation(checks, evidence, accurate)
 
@@ -88,6 +89,25 @@ def _shortfalls(evidence: Evidence, names: list[str], metrics: list[str]) -> lis
         for baseline in ("popularity", "random")
         if (below := [name for name in names if evidence.side(name, baseline, metric) < 0])
     ]
+
+
+def _outsold(evidence: Evidence, names: list[str]) -> Message | None:
+    if (recent := "recent_popularity") not in evidence.baselines.values:
+        return None
+    spade = float(evidence.baselines.mean(recent, "spade").value)
+    names = [n for n in names if not (_is_named_random(n) or n.lower().startswith("popularity"))]
+    own = {n: float(evidence.models.mean(n, "spade").value) for n in names}
+    # Lists with the very same value are the recent bestsellers themselves.
+    own = {n: value for n, value in own.items() if value < spade and not np.isclose(value, spade)}
+    if not own:
+        return None
+    named = ", ".join(f"{evidence.about.name_of(n)} ({value:.4f})" for n, value in own.items())
+    text = (
+        f"The recent bestsellers, one ranking for everyone, have at least as much SPADE "
+        f"({spade:.4f}) as {named}. Popularity is counted over all of train, so what has only "
+        "lately sold well looks obscure. Go by the lift, and not by raw SPADE."
+    )
+    return Message("recent-bestsellers", text, spade=spade, models=own)
 
 
 def _mostly_unserved(about: About, served: Mapping[str, float]) -> list[Message]:
@@ -136,7 +156,7 @@ def _too_accurate(about: About, name: str, ratio: float) -> Message:
 
 def _near_random(evidence: Evidence, served: Mapping[str, float]) -> dict[str, Message]:
     """`served` holds the share of users with a list. Only they can show what the lists are."""
-    popularity, random = evidence.baselines.samples("ndcg").values()
+    popularity, random, *_ = evidence.baselines.samples("ndcg").values()
     ndcg = evidence.models.samples("ndcg")
     # Where nothing beats Random, being near it is no sign of a mistake.
     if not any(estimate(one - 2 * random).low > 0 for one in (popularity, *ndcg.values())):

@@ -38,12 +38,22 @@ class Curve:
     points: dict[str, Values]
     lists: dict[str, Lists] = field(default_factory=dict)
     """Each point's top K for the users at `rows`. They are not kept in the diagnostics."""
+    time_aware: Sequence[str] = ()
+    """The further lists whose points make a reference's curve an envelope."""
+    needs_times: bool = False
+    """Whether any use of time may beat this reference, so that nothing is called above it."""
 
     def within(self, rows: np.ndarray) -> "Curve":
         """For only some of the test users, who are numbered anew."""
         kept = np.isin(self.rows, rows)
         points = {name: {m: own[m][kept] for m in own} for name, own in self.points.items()}
         return replace(self, rows=np.searchsorted(rows, self.rows[kept]), points=points, lists={})
+
+
+def envelope(plain: Curve, others: Sequence[Curve]) -> Curve:
+    """The curve through all their points together."""
+    points = {f"{one.name}, {name}": own for one in others for name, own in one.points.items()}
+    return replace(plain, points=plain.points | points, time_aware=[one.name for one in others])
 
 
 def short_lists(split: Split, reference: Reference, k: int) -> int:

@@ -8,7 +8,7 @@ import pandas as pd
 from spade_eval.analysis.curve import AXES, Curve
 from spade_eval.analysis.per_user import PerUserValues, joined
 from spade_eval.analysis.resampling import ENOUGH_USERS, estimate
-from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, ON
+from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, NEEDS_TIMES, ON
 
 COLUMNS = ["algorithm", "ndcg", "spade", "reference_spade", LIFT, "ci_low", "ci_high", "verdict"]
 ALLOWANCE = 1.1
@@ -101,6 +101,11 @@ def curve_table(curves: Sequence[Curve]) -> pd.DataFrame:
     return pd.DataFrame(table).sort_values("ndcg", kind="stable", ignore_index=True)
 
 
+def unless_times_needed(verdict: str, curves: Sequence[Curve]) -> str:
+    is_withheld = verdict in (ABOVE, AHEAD) and any(curve.needs_times for curve in curves)
+    return NEEDS_TIMES if is_withheld else verdict
+
+
 def lift_table(per_user: PerUserValues, curves: Sequence[Curve]) -> pd.DataFrame:
     """Each model's lift. With few users, or where the curve is 0, there is no verdict.
 
@@ -122,6 +127,7 @@ def lift_table(per_user: PerUserValues, curves: Sequence[Curve]) -> pd.DataFrame
             within = estimate(np.where(lead < 0, lift, np.nan))
             if estimate(lead).low > 0 or (verdict == ON and value < 1 and within.high < 1):
                 matched, verdict = False, AHEAD if verdict == ABOVE else ""
+            verdict = unless_times_needed(verdict, curves)
         else:
             low = high = np.nan
         rows.append((name, ndcg[0], spade[0], free[0], value, low, high, verdict, matched, users))

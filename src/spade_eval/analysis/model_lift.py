@@ -16,6 +16,7 @@ from spade_eval.analysis.lift import (
     points_of,
     ratio,
     stacked,
+    unless_times_needed,
 )
 from spade_eval.analysis.per_user import joined
 from spade_eval.analysis.resampling import ENOUGH_USERS, Panel, estimate
@@ -88,6 +89,7 @@ def model_lift_table(
         found = at_same_accuracy(own := stacked(points.values()), theirs)
         value, low, high = estimate(found.ratio)
         verdict = ABOVE if low > ABOVE_FROM else BELOW if high < BELOW_FROM else ON
+        verdict = unless_times_needed(verdict, reference)
         if np.isnan(value) or users < ENOUGH_USERS:
             verdict, low, high = "", np.nan, np.nan
         ndcg, spade = points[OWN_ORDER]

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spade_eval.analysis.breakdown import break_down, farthest_hits
-from spade_eval.analysis.curve import Curve, draw_curves, is_deep_enough, notes_on
+from spade_eval.analysis.curve import Curve, draw_curves, envelope, is_deep_enough, notes_on
 from spade_eval.analysis.example_records import Examples, UserPlane
 from spade_eval.analysis.examples import choose_examples
 from spade_eval.analysis.explain import example_user, explain_user
@@ -32,6 +32,7 @@ from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import Choice, gather_scores, score_lists, score_shard
 from spade_eval.metrics.scores import Scores
 from spade_eval.models.popularity import Popularity
+from spade_eval.models.recent_popularity import RecentPopularity
 from spade_eval.models.reference import Reference
 from spade_eval.models.retune_on_test import strengthened
 from spade_eval.runtime.limits import MAX_LIFT_K
@@ -56,7 +57,7 @@ class Diagnostics:
     no_lift: str = ""
     """Why there is no curve, though the lift was not turned off."""
     baselines: dict[str, Values] = field(default_factory=dict)
-    """Popularity and the mean of all random lists, for the checks."""
+    """For the checks: Popularity, the mean of all random lists, and any recent bestsellers."""
     models: dict[str, Values] = field(default_factory=dict)
     """The lists' NDCG, if the checks or the groups need it and it is not among the metrics."""
     groups: list[tuple[str, np.ndarray]] = field(default_factory=list)
@@ -86,7 +87,11 @@ class SplitScorer:
     items: pa.Table | None = None
     groups: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Flags over the test users, by the group's name."""
+    is_known_random: bool = False
+    """Whether we drew the test pairs at random ourselves."""
     _curve: Curve | None = field(default=None, init=False)
+    _plain_curve: Curve | None = field(default=None, init=False)
+    """Of the reference's own lists, without the rest of an envelope."""
 
     @cached_property
     def _references(self) -> tuple[Reference, Reference] | None:
@@ -117,13 +122,24 @@ class SplitScorer:
             for one in models
             if not _are_equal(one.lists, (tuned if one.name == tuned.name else reference).lists)
         ]
+        further = [Reference(n, reference.rows, own) for n, own in reference.time_aware.items()]
         drawn = []
-        if wanted := others + [reference] * (self._curve is None):
+        if wanted := others + [reference, *further] * (self._curve is None):
             with step("drawing the curves"):
                 drawn = list(draw_curves(self.context, wanted, self.k))
-        self._curve = self._curve or drawn.pop()
-        own = {curve.name: curve for curve in drawn}
-        return {one.name: own.get(one.name, self._curve) for one in models}
+        if self._plain_curve is None:
+            self._plain_curve, *rest = drawn[len(others) :]
+            needs_times = reference.is_default and self._lacks_times()
+            self._curve = replace(envelope(self._plain_curve, rest), needs_times=needs_times)
+        own = {curve.name: curve for curve in drawn[: len(others)]}
+        return {one.name: own.get(one.name, self._plain_curve) for one in models}
+
+    def _lacks_times(self) -> bool:
+        """Whether the split has no times, though it may have been made by time or order."""
+        split = self.context.split
+        if split.times or self.is_known_random:
+            return False
+        return split.test.nnz == len(split.users) or not is_split_at_random(split)
 
     def _deep_enough(self, lists: Mapping[str, Lists], rows: np.ndarray) -> list[Reference]:
         split, k = self.context.split, self.k
@@ -229,11 +245,16 @@ class SplitScorer:
 
     def _baselines(self, spade: bool) -> dict[str, Values]:
         context, k = self.context, self.k
-        hits = find_hits(context.split, Popularity().lists_for(context.split, k), k)
-        return {
-            "popularity": values_of(context, hits, k, spade),
-            "random": expected_at_random(context, k, spade),
-        }
+
+        def measured(model: Popularity) -> Values:
+            hits = find_hits(context.split, model.lists_for(context.split, k), k)
+            return values_of(context, hits, k, spade)
+
+        found = {"popularity": measured(Popularity())}
+        found["random"] = expected_at_random(context, k, spade)
+        if (times := context.split.times) and not times.is_order:
+            found["recent_popularity"] = measured(RecentPopularity())
+        return found
 
     def _where_spade_comes_from(self, lists: Mapping[str, Lists]) -> Diagnostics:
         context, k, items = self.context, self.k, self.items

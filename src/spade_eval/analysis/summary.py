@@ -17,12 +17,14 @@ AHEAD, ABOVE, ON, BELOW = "ahead on both", "above", "on", "below"
 """Where a model lies against the reference curve."""
 NEEDS_CATALOGUE = "needs catalogue"
 """In place of above, for a lead that rests on items unseen in train."""
+NEEDS_TIMES = "needs times"
+"""In place of above, where the lead may come from time, of which the reference knows nothing."""
 PASS, INCONCLUSIVE, FAIL = "pass", "inconclusive", "fail"
 """The gate's verdicts."""
 _NAMES = {
     name.lower(): name
     for name in ("EASE", "SLIM", "ItemKNN", "UserKNN", "ALS", "Popularity", "Random")
-} | {"slim_capped": "SLIM (capped)"}
+} | {"slim_capped": "SLIM (capped)", "recent_popularity": "Recent bestsellers"}
 
 
 def display_name(algorithm: str) -> str:
@@ -57,6 +59,8 @@ class About:
     reference: str = ""
     """What drew the reference curve: an algorithm, or a description."""
     reference_settings: str = ""
+    time_aware: Sequence[str] = ()
+    """The further lists that make the reference curve an envelope."""
     no_lift: str = ""
     """Why there is no reference, though the lift was not turned off."""
     hyperparameters: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -79,7 +83,14 @@ class About:
     @property
     def full_reference(self) -> str:
         settings = self.reference_settings
-        return self.name_of(self.reference) + f" with {settings}" * bool(settings)
+        name = self.name_of(self.reference) + f" with {settings}" * bool(settings)
+        return self.with_envelope(name)
+
+    def with_envelope(self, name: str) -> str:
+        """The reference's name, with the further lists if there are any."""
+        if not self.time_aware:
+            return name
+        return f"the envelope of {name} and its uses of time ({', '.join(self.time_aware)})"
 
 
 @dataclass(frozen=True)
@@ -104,6 +115,8 @@ class Checks:
     """The same with its cause, where the data speak against such a lead."""
     level_with_popularity: list[str] = field(default_factory=list)
     """Models with significantly more NDCG than Popularity, and no significant gap in SPADE."""
+    outsold: Message | None = None
+    """Says so where the recent bestsellers have as much SPADE as a model."""
     shortfalls: list[Shortfall] = field(default_factory=list)
     cautions: list[Message] = field(default_factory=list)
     """Warnings about lists that may yet be what their author meant."""

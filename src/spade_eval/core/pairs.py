@@ -14,15 +14,18 @@ from spade_eval.runtime.errors import InputError
 class Pairs:
     users: Coded
     items: Coded
+    times: np.ndarray | None = None
+    """Of each row, where they are known."""
 
     def __len__(self) -> int:
         return len(self.users.codes)
 
     def select(self, rows: np.ndarray) -> "Pairs":
-        return Pairs(self.users.select(rows), self.items.select(rows))
+        times = None if self.times is None else self.times[rows]
+        return Pairs(self.users.select(rows), self.items.select(rows), times)
 
     def distinct(self) -> "Pairs":
-        """Each pair once, ordered by user and item."""
+        """Each pair once, ordered by user and item, and without times."""
         shape = len(self.users.ids), len(self.items.ids)
         matrix = _pattern(self.users.codes, self.items.codes, shape)
         return pairs_of(matrix, self.users.ids, self.items.ids)

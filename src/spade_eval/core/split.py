@@ -12,6 +12,7 @@ from scipy.sparse import csr_matrix
 from spade_eval.core.ids import positions, refuse_respelt, union
 from spade_eval.core.masks import ENOUGH_TO_COMPARE, Mask, Masks
 from spade_eval.core.pairs import Pairs, column_counts, row_numbers
+from spade_eval.core.times import Times, with_times
 from spade_eval.runtime.errors import InputError, counted, examples
 from spade_eval.runtime.messages import Message
 
@@ -41,6 +42,8 @@ class Split:
     holdout: float | None = None
     """The share of a test user's items that is in test, or 0 for one item each. None if most test
     users are not in train."""
+    times: Times | None = None
+    """None unless every pair of train and history has one."""
 
     @cached_property
     def item_counts(self) -> np.ndarray:
@@ -55,7 +58,8 @@ class Split:
     def of(self, rows: np.ndarray) -> "Split":
         """The same split with only some of its test users."""
         users = self.users.take(rows)
-        return replace(self, users=users, history=self.history[rows], test=self.test[rows])
+        part = replace(self, users=users, history=self.history[rows], test=self.test[rows])
+        return replace(part, times=self.times and self.times.of(rows))
 
 
 def with_catalogue(split: Split) -> Split:
@@ -184,7 +188,29 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
     everyone = pa.concat_arrays([train.users.ids, users.take(apart)])
     lengths = np.concatenate([np.diff(matrix.indptr), held[apart]])
     warning = shared_id(everyone, lengths, len(items))
+    split = replace(split, times=_times(split, train, history, notes))
     return replace(split, warning=warning, holdout=_holdout(split, rows_in_train >= 0))
+
+
+def _times(split: Split, train: Pairs, history: Pairs | None, notes: list[Message]) -> Times | None:
+    if train.times is None:
+        return None
+    log = train if history is None or history.times is None else history
+    times = Times(
+        with_times(split.train, train.users.ids, split.items, train),
+        with_times(split.history, split.users, split.items, log),
+    )
+    if np.isnan(times.history.data).any():
+        notes.append(times_ignored("the history has none").prefixed(source="train"))
+    elif not np.ptp(times.train.data) > 0:
+        notes.append(times_ignored("they are all the same").prefixed(source="train"))
+    else:
+        return times
+    return None
+
+
+def times_ignored(reason: str) -> Message:
+    return Message("times-ignored", f"its times are not used: {reason}")
 
 
 def repeats_note(count: int) -> Message:

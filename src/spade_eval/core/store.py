@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import reduce
 from typing import Any
 
@@ -16,6 +16,7 @@ from spade_eval.core.masks import Masks
 from spade_eval.core.objects import read_object
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import Split, build_split, with_masks
+from spade_eval.core.times import dated
 from spade_eval.records.atomic import PathLike, replacing
 from spade_eval.runtime.messages import restore_message, tag_messages
 from spade_eval.runtime.parallel import blocks
@@ -60,6 +61,14 @@ def pair_tables(pairs: Pairs, **constants: str) -> Iterator[pa.Table]:
         yield pa.table({"user": users, "item": items, **extra})
 
 
+def timed_tables(pairs: Pairs) -> Iterator[pa.Table]:
+    """With the column `time`, if the pairs have times."""
+    for number, table in enumerate(pair_tables(pairs)):
+        if pairs.times is not None:
+            table = table.append_column("time", [pairs.times[number * ROW_GROUP :][: len(table)]])
+        yield table
+
+
 def _read_ids(path: PathLike, column: str) -> Coded:
     with pq.ParquetFile(path, read_dictionary=[column], pre_buffer=False) as file:
         return encode(file.read([column], use_threads=False)[column])
@@ -70,8 +79,13 @@ def read_pairs(path: PathLike) -> Pairs:
 
 
 def read_split(paths: Mapping[str, Any]) -> Split:
-    """Read the files under the keys train, history and test, and those in the list `masks`."""
-    split = build_split(*(read_pairs(paths[part]) for part in ("train", "history", "test")))
+    """Read the files under the keys train, history, test and any `times` and `masks`."""
+    train, history, test = (read_pairs(paths[part]) for part in ("train", "history", "test"))
+    if "times" in paths and pq.read_metadata(paths["times"]).num_rows:
+        times = read_table(paths["times"], ["time"])["time"].to_numpy()
+        log = replace(read_pairs(paths["times"]), times=times)
+        train, history = dated(train, log), dated(history, log)
+    split = build_split(train, history, test)
     masks = [read_object(path) for path in paths.get("masks", ())]
     return with_masks(split, reduce(Masks.plus, masks)) if masks else split
 

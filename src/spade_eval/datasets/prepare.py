@@ -1,6 +1,7 @@
 """From a stored log to its k-core, and from that to one seed's split, counting at each step."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from spade_eval.core.dates import time_text
 from spade_eval.core.pairs import Pairs, reaching
 from spade_eval.core.split import repeats_note
 from spade_eval.core.store import read_pairs, read_table
+from spade_eval.core.times import after_first, dated, later_counts, times_in
 from spade_eval.datasets.filters import draw_users, k_core
 from spade_eval.datasets.protocols import (
     CANDIDATES,
@@ -105,6 +107,25 @@ def timed_positives(log: PathLike, threshold: float | None) -> tuple[Pairs, np.n
     pairs, liked = read_pairs(log), _liked(log, threshold)
     times = read_table(log, ["time"])["time"].to_numpy()[liked]
     return pairs.select(liked) if isinstance(liked, np.ndarray) else pairs, times
+
+
+def with_log_times(
+    parts: Parts, log: Pairs, times: np.ndarray, protocol: Mapping[str, Any], by_order: bool
+) -> Parts:
+    """Date train and history by the log's rows before the test. `protocol` is that of `prepare`.
+
+    Of a log that has only an order, each user's items are numbered from 1.
+    """
+    log, test = replace(log, times=times.astype(float)), parts["test"]
+    if protocol.get("last_out"):
+        first = -times_in(replace(log, times=-times.astype(float)), test)
+        is_late = after_first(log, replace(test, times=first))
+    else:
+        is_late = times >= cutoff_time(times, protocol["cutoff"], protocol["train_share"])
+    train = dated(parts["train"], log.select(~is_late))
+    if by_order and train.times is not None:
+        train = replace(train, times=later_counts(train.users.codes, -train.times) + 1.0)
+    return parts | {"train": train, "history": dated(parts["history"], train)}
 
 
 def split_for_seed(

@@ -4,6 +4,7 @@ Train is divided as the data were, so that tuning faces the same task as the tes
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from fractions import Fraction
 
@@ -12,6 +13,7 @@ import numpy as np
 from spade_eval.core.dates import compact_dates, ticks_per_second
 from spade_eval.core.ids import positions, union
 from spade_eval.core.pairs import Pairs, entry_of, pairs_of
+from spade_eval.core.times import is_order
 from spade_eval.datasets.filters import k_core
 from spade_eval.runtime.errors import InputError
 
@@ -165,6 +167,15 @@ def validation_by_time(
     if last_out:
         return leave_last_out(**latest_items(train, train, first), seed=seed)
     return split_by_time(train, first, cutoff_time(first, None, train_share), core=1)
+
+
+def validation_of_own(train: Pairs, holdout: float | None, seed: int) -> Parts:
+    """For a user's own split: the latest pairs if its times can divide it, and else random ones."""
+    if train.times is not None:
+        last_out = holdout == 0 or is_order(train.users.codes, train.times)
+        with suppress(InputError):
+            return validation_by_time(train, train, train.times, seed, 0.8, last_out)
+    return validation_at_random(train, holdout, seed)
 
 
 def validation_as_given(parts: Parts, validation: Pairs) -> Parts:

@@ -123,6 +123,8 @@ def _two_readings(
 def times(table: UserTable, time_format: str | None) -> np.ndarray:
     """The time column: numbers as they are, dates as seconds since 1970 in UTC."""
     column = table.columns["time"]
+    if pa.types.is_timestamp(column.type) and not column.null_count:
+        return (column.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     if not time_format and not pa.types.is_temporal(column.type) and is_numeric(column):
         values = numbers(table, column, "time")
         dates = compact_dates(values)

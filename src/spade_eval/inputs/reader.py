@@ -1,21 +1,24 @@
 """Reading the files that belong together: a split, an algorithm's lists, or the items."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from scipy.sparse import issparse
 
 from spade_eval.core.ids import refuse_respelt, union
 from spade_eval.core.pairs import Pairs, entry_of, pairs_of
 from spade_eval.core.settings import ABSENT, declared
-from spade_eval.core.split import Split, build_split
+from spade_eval.core.split import Split, build_split, times_ignored
+from spade_eval.core.times import after_first
 from spade_eval.inputs import feedback
 from spade_eval.inputs.columns import Layout, is_several, name_it, simplified
 from spade_eval.inputs.features import describe_items
 from spade_eval.inputs.feedback import without_missing_ids
 from spade_eval.inputs.files import File, Given, as_file
+from spade_eval.inputs.numbers import times
 from spade_eval.inputs.opening import load_table
 from spade_eval.inputs.table import Request, UserTable
 from spade_eval.runtime.errors import InputError, unknown_name
@@ -23,6 +26,7 @@ from spade_eval.runtime.messages import Message
 from spade_eval.runtime.progress import step
 
 PAIR_COLUMNS = Request(("user", "item"), feedback.FEEDBACK_ROLES)
+TIMED_COLUMNS = Request(("user", "item"), (*feedback.FEEDBACK_ROLES, "time"))
 
 
 def layout_from(settings: Mapping[str, Any]) -> Layout:
@@ -54,9 +58,28 @@ class Inputs:
             self._events |= feedback.events_in(table)
         return feedback.without_negatives(table, name, positive)
 
+    def _timed_table(self, source: Given, name: str) -> UserTable:
+        """Times are optional, so no fault of their column stops a run."""
+        try:
+            return self.table(source, name, TIMED_COLUMNS)
+        except InputError as error:
+            table = self.table(source, name, PAIR_COLUMNS)
+            table.notes.append(times_ignored(str(error)).prefixed(source=name))
+            return table
+
+    def _times(self, table: UserTable, source: Given, name: str) -> np.ndarray | None:
+        if "time" not in table.columns or not len(table):
+            return None
+        try:
+            return times(table, as_file(source).layout(self.layout).time_format)
+        except InputError as error:
+            table.ignore("time")
+            table.notes.append(times_ignored(str(error)).prefixed(source=name))
+            return None
+
     def pairs(self, source: Given, name: str, threshold: float | None = None) -> Pairs:
-        """The positives in one part of a split."""
-        whole = without_missing_ids(self.table(source, name, PAIR_COLUMNS), name)
+        """The positives in one part of a split, with their times if it has any."""
+        whole = without_missing_ids(self._timed_table(source, name), name)
         table = self.without_negatives(whole, source, name)
         self._has_ratings |= feedback.graded_role(table) is not None
         self._has_ratings |= "relevance" in table.columns and (threshold or 0) <= 1
@@ -66,8 +89,9 @@ class Inputs:
             table = feedback.at_threshold(table, name, threshold)
         if feedback.note_grades(table, name) and name == "test" and threshold is None:
             self.warnings.append(feedback.GRADED_TEST)
+        moments = self._times(table, source, name)
         self.notes += table.account(name)
-        positives = table.pairs()
+        positives = replace(table.pairs(), times=moments)
         if name != "test" and len(table) < len(whole):
             self._all_and_liked.append((whole.pairs(), positives))
         return positives
@@ -99,6 +123,7 @@ class Inputs:
             parts["test"] = self._unseen(parts)
         split = build_split(parts["train"], parts.get("history"), parts["test"])
         self.notes += split.notes
+        self.warnings += _later_than_test(parts)
         return parts, split
 
     def _unseen(self, parts: Mapping[str, Pairs]) -> Pairs:
@@ -143,6 +168,18 @@ def require_rows_in(table: UserTable) -> UserTable:
     if not len(table):
         raise InputError(f"{table.name} has no rows")
     return table
+
+
+def _later_than_test(parts: Mapping[str, Pairs]) -> list[Message]:
+    for name in (name for name in ("train", "history") if name in parts):
+        if rows := int(after_first(parts[name], parts["test"]).sum()):
+            text = (
+                f"In {name}, {{}} came after a test row of the same user. A model can then learn "
+                "from that user's future, which it cannot in service. To measure what it would "
+                "do there, split by time."
+            )
+            return [Message("train-later-than-test", text, source=name).counting(rows, "row")]
+    return []
 
 
 def _with_its_own_users(given: Mapping[str, Given]) -> Given:

@@ -13,6 +13,7 @@ from spade_eval.core.lists import Lists, sampled_rows
 from spade_eval.core.masks import Mask
 from spade_eval.core.pairs import binary
 from spade_eval.core.split import Split
+from spade_eval.core.times import Times
 from spade_eval.models.ranking import Ranking, top_k
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.limits import reference_depth, require_k
@@ -70,6 +71,9 @@ class Model(ABC):
         values = {name: getattr(self, name, None) for name in names}
         return {name: one for name, one in values.items() if isinstance(one, int | float | str)}
 
+    def take_times(self, times: Times | None) -> None:  # noqa: B027
+        """Called before `learn` with the times of the split, which most models do not need."""
+
     def fit(self, train: csr_matrix) -> Self:
         self.n_items = train.shape[1]
         self.learn(binary(train))
@@ -106,6 +110,7 @@ class Model(ABC):
 
     def lists_for(self, split: Split, k: int, lift_k: int = 0) -> Lists:
         """Fit, and rank k items. With `lift_k`, add the deep lists for a curve at that K."""
+        self.take_times(split.times)
         self.fit(split.train)
         if not lift_k:
             return self._ranked(split, k)

@@ -60,7 +60,10 @@ class EASE(Model):
             np.fill_diagonal(self._matrix, 0)
 
     def score(self, history: csr_matrix) -> np.ndarray:
+        """`history` may hold weights. The scores of its own items are then not exact."""
         if not self._in_user_space:
+            if (history.data != 1).any():
+                return np.asarray(history @ self._matrix)
             scores = np.zeros(history.shape)
             _add_rows(self._matrix, rows_of(history), scores)
             return scores

@@ -1,7 +1,7 @@
 """The reference: the strong model whose re-ranked lists draw the curve of the lift."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from spade_eval.core.lists import Lists, sampled_rows
 from spade_eval.core.split import Split
 from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS, TUNED, Spec, default_grid
+from spade_eval.models.time_aware import time_aware_lists
 from spade_eval.models.tuning import tune, validation_of
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.limits import MOST_USERS, free_memory, reference_depth
@@ -29,6 +30,9 @@ class Reference:
     lists: Lists
     """Deep lists for the test users at `rows`."""
     settings: Mapping[str, Any] = field(default_factory=dict)
+    is_default: bool = False
+    time_aware: Mapping[str, Lists] = field(default_factory=dict)
+    """By name, the further lists of the envelope. Only the default has them, given times."""
 
 
 def reference_from(
@@ -67,15 +71,19 @@ def fit_reference(
 ) -> Reference:
     """The named built-in model's deep lists, or the default's. `fitted` serves if it is that."""
     chosen = name or default_reference(split, is_ease_fitted=fitted is not None)
-    if fitted and fitted.name == chosen:
-        return fitted
     try:
-        spec = spec_of(chosen, split, k, seed, divide)
+        if not (fitted and fitted.name == chosen):
+            spec = spec_of(chosen, split, k, seed, divide)
+        elif split.times:  # the envelope needs the weights, which are not stored
+            spec = {"path": MODELS[chosen.removesuffix(TUNED)], "hyperparameters": fitted.settings}
+        else:
+            return replace(fitted, is_default=not name)
     except InputError:
         if name:
             raise
         # Train is too small to divide.
         spec = spec_of(chosen := chosen.removesuffix(TUNED), split, k, seed)
     model, rows = build_model(seed, **spec), sampled_rows(split, k)
-    lists = model.lists_for(split.of(rows), reference_depth(k))
-    return Reference(chosen, rows, lists, model.settings())
+    lists = model.lists_for(sample := split.of(rows), depth := reference_depth(k))
+    time_aware = {} if name else time_aware_lists(model, sample, depth)
+    return Reference(chosen, rows, lists, model.settings(), not name, time_aware)

@@ -11,6 +11,7 @@ MODELS = {
     "slim_capped": "spade_eval.models.capped_slim:CappedSLIM",
     "itemknn": "spade_eval.models.itemknn:ItemKNN",
     "popularity": "spade_eval.models.popularity:Popularity",
+    "recent_popularity": "spade_eval.models.recent_popularity:RecentPopularity",
     "random": "spade_eval.models.random:Random",
     "als": "spade_eval.models.als:ALS",
     "userknn": "spade_eval.models.userknn:UserKNN",

@@ -6,6 +6,7 @@ from spade_eval.core.split import Split
 from spade_eval.models.ease import EASE
 from spade_eval.models.reference import Reference
 from spade_eval.models.registry import GRIDS, TUNED
+from spade_eval.models.time_aware import time_aware_lists
 from spade_eval.models.tuning import by_ndcg, climb
 from spade_eval.runtime.limits import reference_depth
 
@@ -26,4 +27,7 @@ def strengthened(reference: Reference, split: Split, k: int) -> Reference:
         return objective.value(lists[l2].top(k)) or 0.0
 
     best = climb(merit, sorted({chosen, *GRIDS["ease"]["l2"]}), chosen)
+    if reference.time_aware and best != chosen:
+        further = time_aware_lists(EASE(best).fit(split.train), sample, reference_depth(k))
+        reference = replace(reference, time_aware=further)
     return replace(reference, lists=lists[best], settings={"l2": best})

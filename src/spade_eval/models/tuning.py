@@ -12,7 +12,7 @@ from spade_eval.core.lists import Lists
 from spade_eval.core.ndcg import ndcg_by_cutoff
 from spade_eval.core.pairs import entry_of, pairs_of
 from spade_eval.core.split import Split, build_split
-from spade_eval.datasets.protocols import validation_at_random
+from spade_eval.datasets.protocols import validation_of_own
 from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS, Spec
 from spade_eval.runtime.errors import InputError
@@ -50,7 +50,8 @@ def validation_of(split: Split, seed: int) -> Split:
     """Train, divided as the workflow divides that of a user's own split."""
     numbers = pa.array(np.arange(split.train.shape[0])).cast(pa.string())
     train = pairs_of(split.train, pc.utf8_lpad(numbers, 10, "0"), split.items)
-    return build_split(**validation_at_random(train, split.holdout, seed))
+    train = replace(train, times=split.times.train.data if split.times else None)
+    return build_split(**validation_of_own(train, split.holdout, seed))
 
 
 def _thinned(validation: Split) -> Split:
@@ -66,7 +67,7 @@ def _popular_part(split: Split) -> Split:
     train = split.train.copy()
     train.data *= kept[train.indices]
     train.eliminate_zeros()
-    return replace(split, train=train)
+    return replace(split, train=train, times=None)
 
 
 def tune(

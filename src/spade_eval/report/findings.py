@@ -17,6 +17,7 @@ from spade_eval.analysis.summary import (
     LIFTS,
     MODEL_LIFT,
     NEEDS_CATALOGUE,
+    NEEDS_TIMES,
     ON,
     Summary,
 )
@@ -39,7 +40,8 @@ def findings(summary: Summary) -> list[Message]:
     info = summary.comparison.info
     main: list[str] = [metric for metric in ("spade", "ndcg") if metric in info]
     main = main or [metric for metric in info if metric not in CONTROLS][:1]
-    found = [*_on_lifts(summary), *(_leader(summary, metric) for metric in main)]
+    found = [*_on_lifts(summary), _times_needed(summary), summary.checks.outsold]
+    found += [_leader(summary, metric) for metric in main]
     found += [_against_baselines(summary), _unseen(summary)]
     if not _trusted(summary, summary.comparison.algorithms):
         text = "Nothing can be concluded until the warnings are cleared up."
@@ -114,9 +116,11 @@ def _judged(summary: Summary, metric: str) -> list[Any]:
     if metric == LIFT:
         own = summary.curve.set_index("point").loc[OWN_ORDER]
         is_same = np.isclose(table.ndcg, own.ndcg) & np.isclose(table.spade, own.spade)
-        table = table[table.algorithm.isin(summary.without_curve) & ~(is_same & (own.spade > 0))]
+        is_same &= own.spade > 0 and not summary.about.time_aware
+        table = table[table.algorithm.isin(summary.without_curve) & ~is_same]
     about, rows = summary.about, table.assign(lift=table[metric])
-    rows = rows[rows.algorithm.map(about.name_of) != about.name_of(about.reference)]
+    if not about.time_aware:
+        rows = rows[rows.algorithm.map(about.name_of) != about.name_of(about.reference)]
     rows = rows[~rows.algorithm.isin(summary.checks.suspects)]
     return list(rows.sort_values("lift", ascending=False).itertuples())
 
@@ -159,7 +163,7 @@ def _on_lifts(summary: Summary) -> list[Message | None]:
     about = summary.about
     if about.no_lift:
         return [Message("no-lift", f"There is no lift, as {about.no_lift}.")]
-    reference = f"the reference, {about.name_of(about.reference)}"
+    reference = f"the reference, {about.with_envelope(about.name_of(about.reference))}"
     models, lists = (_judged(summary, metric) for metric in LIFTS)
     rows = [*models, *lists]
     if rows and not any(row.verdict or not getattr(row, "matched", True) for row in rows):
@@ -171,6 +175,18 @@ def _on_lifts(summary: Summary) -> list[Message | None]:
         _model_lift(summary, models, reference) if models else None,
         _lift_of_lists(summary, lists, reference) if lists else None,
     ]
+
+
+def _times_needed(summary: Summary) -> Message | None:
+    if not (names := _lying(summary, NEEDS_TIMES)):
+        return None
+    text = (
+        f"{_names(summary, names)} would be above the reference, but the test pairs may be the "
+        "latest ones, and train has no times. Any use of time or order then beats the reference, "
+        "even a list of recent bestsellers. For a verdict, give train and history a time column. "
+        "If the test pairs were drawn at random, name the reference yourself, as ease_tuned."
+    )
+    return Message("times-needed", text, algorithms=names)
 
 
 def _model_lift(summary: Summary, rows: Sequence[Any], reference: str) -> Message:

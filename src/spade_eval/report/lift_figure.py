@@ -101,8 +101,8 @@ def _curve(axes: Any, summary: Summary) -> None:
 
 
 def _checks(summary: Summary) -> dict[str, Style]:
-    """Popularity and Random as the checks measured them, unless they are among the models."""
-    styles = styles_of([] if summary.checks.baselines.empty else ["popularity", "random"])
+    """The baselines as the checks measured them, unless they are among the models."""
+    styles = styles_of(list(dict.fromkeys(summary.checks.baselines.get("algorithm", []))))
     return {
         name: style | {"fillstyle": "none"}
         for name, style in styles.items()

@@ -14,6 +14,12 @@ from spade_eval.report.document import listing
 from spade_eval.runtime.errors import counted
 from spade_eval.runtime.limits import LEAST_DEPTH, reference_depth
 
+TIME_AWARE = {
+    "with recency": "its weights on a history whose items count half for every two later ones",
+    "with trend": "its scores scaled by each item's trend in the latest 5% of the train pairs",
+    "recent bestsellers": "popularity with a half-life of 1% of the train pairs",
+}
+
 
 def methods_paragraph(summary: Summary) -> str:
     """As plain text. It claims only what this run did."""
@@ -100,6 +106,9 @@ def _curves(summary: Summary) -> Iterator[str]:
             "a hit were fitted on those users. The lift of a set of lists is their SPADE over that "
             "curve's at their NDCG."
         )
+    if not summary.lift.empty and (further := summary.about.time_aware):
+        uses = listing([TIME_AWARE[name] for name in further])
+        yield f"The envelope is the curve through the points of the reference and of {uses}."
     if not summary.model_lift.empty:
         yield (
             "Each model with deep enough lists got a curve in the same way. Its model lift is its "

@@ -188,11 +188,12 @@ class DataPlan:
         }
         return {"threshold": data.threshold, "core": data.core, **by_protocol.get(data.split, {})}
 
-    def validating(self, dataset: str) -> dict[str, Any] | None:
-        """How to divide train by its times. None where the protocol has no use for them."""
+    def dating(self, dataset: str) -> dict[str, Any] | None:
+        """How to find the times of train. None where the protocol has no use for them."""
         data = self.data(dataset)
-        settings = {"threshold": data.threshold, "train_share": data.train_share}
-        return None if data.split == "users" else settings | {"last_out": data.split != "time"}
+        protocol = self.filtering(dataset) | {"train_share": data.train_share}
+        by_order = self.reading(dataset).get("by_order", False)
+        return None if data.split == "users" else {"protocol": protocol, "by_order": by_order}
 
     def splitting(self, dataset: str) -> dict[str, Any]:
         settings = self.data(dataset).model_dump(

@@ -30,7 +30,7 @@ _OF_A_DATASET = (
     *(f"tables/{name}" for name in WORKFLOW_TABLE_FILES),
 )
 _OF_A_SEED = (
-    *("{part}.parquet", "validation/{part}.parquet", "split.json"),
+    *("{part}.parquet", "validation/{part}.parquet", "split.json", "times.parquet"),
     *("masks.zip", "split-masks.zip", "groups.zip", "catalogue.zip"),
     *("lists/{algorithm}.parquet", "deep/{algorithm}.zip", "deep/*/{algorithm}.zip"),
     *("reference.zip", "tuning/{model}.json", "studies/{study}.zip", "ablation.zip"),

@@ -137,6 +137,7 @@ class Plan(DataPlan):
         return {
             "algorithm": config.reference or (ease if is_usual else None),
             "is_default": config.reference is None,
+            "is_random": self.data(dataset).format != "split" and not self.dating(dataset),
             "is_outside": config.reference in config.lists,
             "models": [] if config.reference else list(REFERENCE_MODELS),
         }

@@ -38,8 +38,10 @@ def read_scorer(job: Job) -> SplitScorer:
         read_distances(job.input.geometry),
         job.seed,
     )
-    has_lift = getattr(params, "reference", None) is not None
-    return SplitScorer(context, k, partial(_reference, job, split, k) if has_lift else None, items)
+    if getattr(params, "reference", None) is None:
+        return SplitScorer(context, k, None, items)
+    fit = partial(_reference, job, split, k)
+    return SplitScorer(context, k, fit, items, is_known_random=params.reference["is_random"])
 
 
 def _reference(job: Job, split: Split, k: int) -> Reference:

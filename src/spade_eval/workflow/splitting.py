@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from spade_eval.core.store import pair_tables, write_tables
+from spade_eval.core.store import timed_tables, write_tables
 from spade_eval.datasets.formats import log as log_format
 from spade_eval.datasets.formats.source import Source, not_empty
-from spade_eval.datasets.prepare import prepare, split_for_seed
+from spade_eval.datasets.prepare import prepare, split_for_seed, timed_positives, with_log_times
 from spade_eval.inputs.files import Given
 from spade_eval.workflow.config import load_config
 from spade_eval.workflow.data_plan import DataPlan
@@ -27,6 +27,7 @@ def split_log(log: Given, seed: int = 1, **settings: Any) -> dict[str, pd.DataFr
     >>> {name: len(frame) for name, frame in parts.items()}
     {'train': 40, 'history': 8, 'test': 2}
 
+    Unless the split is at random, train and history have a column `time`.
     Pass them on as `Evaluator(**parts)`.
     """
     config = load_config({"seeds": [seed], "data": {"log": {"path": "log"} | settings}})
@@ -37,5 +38,8 @@ def split_log(log: Given, seed: int = 1, **settings: Any) -> dict[str, pd.DataFr
             path := Path(folder, "log"), not_empty(log_format.interactions(source), source)
         )
         core = prepare(path, **plan.filtering("log"))
-    parts, _ = split_for_seed(core.parts, config.seeds[0], **plan.splitting("log"))
-    return {name: pa.concat_tables(pair_tables(own)).to_pandas() for name, own in parts.items()}
+        parts, _ = split_for_seed(core.parts, config.seeds[0], **plan.splitting("log"))
+        if dating := plan.dating("log"):
+            rows = timed_positives(path, dating["protocol"]["threshold"])
+            parts = with_log_times(parts, *rows, **dating)
+    return {name: pa.concat_tables(timed_tables(own)).to_pandas() for name, own in parts.items()}

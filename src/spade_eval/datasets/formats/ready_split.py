@@ -3,6 +3,7 @@
 from spade_eval.core.masks import Masks
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import Split
+from spade_eval.core.times import dated
 from spade_eval.datasets.formats.log import items
 from spade_eval.datasets.formats.source import Source
 from spade_eval.datasets.protocols import PARTS, Parts, with_history
@@ -24,4 +25,9 @@ def read_own_split(source: Source) -> tuple[Parts, Split, Pairs | None, Masks]:
     # First, since the validation rows that the threshold drops are not those of train.
     masks = read_masks(inputs, split, validation=given or None)
     validation = inputs.pairs(given, "validation", threshold).distinct() if given else None
-    return {name: pairs.distinct() for name, pairs in parts.items()}, split, validation, masks
+    distinct = {name: pairs.distinct() for name, pairs in parts.items()}
+    if split.times:
+        for name in ("train", "history"):
+            log = parts["train" if parts[name].times is None else name]
+            distinct[name] = dated(distinct[name], log)
+    return distinct, split, validation, masks

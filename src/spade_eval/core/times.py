@@ -1,0 +1,79 @@
+"""When the pairs of train and history were made. A repeated pair counts at its latest time."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_matrix
+
+from spade_eval.core.pairs import Pairs, entry_of, row_numbers
+
+
+@dataclass(frozen=True)
+class Times:
+    """A split's train and history, with a time in place of each 1."""
+
+    train: csr_matrix
+    history: csr_matrix
+
+    def of(self, rows: np.ndarray) -> "Times":
+        return replace(self, history=self.history[rows])
+
+    @cached_property
+    def is_order(self) -> bool:
+        return is_order(row_numbers(self.train), self.train.data)
+
+    @cached_property
+    def later_share(self) -> np.ndarray:
+        """For each pair of train, the share of all its pairs that are later."""
+        _, moments, counts = np.unique(self.train.data, return_inverse=True, return_counts=True)
+        return (1 - np.cumsum(counts) / self.train.nnz)[moments]
+
+
+def is_order(users: np.ndarray, times: np.ndarray) -> bool:
+    """Times that start alike for every user number each user's steps, and are no dates."""
+    return len(np.unique(users[times == times.min()])) == np.count_nonzero(np.bincount(users))
+
+
+def with_times(matrix: csr_matrix, users: pa.Array, items: pa.Array, log: Pairs) -> csr_matrix:
+    """The matrix with each pair's latest time in the log, or NaN if it has none."""
+    rows, latest = log.users.within(users), np.full(matrix.nnz + 1, np.nan)
+    if log.times is not None:
+        entries = entry_of(matrix, np.maximum(rows, 0), log.items.within(items))
+        # The spare last place takes the rows that are not in the matrix.
+        latest[:] = -np.inf
+        np.maximum.at(latest, np.where(rows < 0, -1, entries), log.times)
+        latest[np.isinf(latest)] = np.nan
+    return csr_matrix((latest[:-1], matrix.indices, matrix.indptr), matrix.shape)
+
+
+def times_in(log: Pairs, pairs: Pairs) -> np.ndarray:
+    """For each row of `pairs`, its latest time in the log, or NaN."""
+    axes = pairs.users.ids, pairs.items.ids
+    matrix = with_times(pairs.matrix(*axes), *axes, log)
+    return matrix.data[entry_of(matrix, pairs.users.codes, pairs.items.codes)]
+
+
+def dated(pairs: Pairs, log: Pairs) -> Pairs:
+    return pairs if log.times is None else replace(pairs, times=times_in(log, pairs))
+
+
+def later_counts(users: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """For each row, how many rows of the same user are later.
+
+    >>> later_counts(np.array([0, 0, 0, 1]), np.array([5, 9, 9, 1])).tolist()
+    [2, 0, 0, 0]
+    """
+    moments = np.unique(times, return_inverse=True)[1]
+    keys = users.astype(np.int64) * len(times) + moments
+    return np.cumsum(np.bincount(users))[users] - np.searchsorted(np.sort(keys), keys, "right")
+
+
+def after_first(log: Pairs, test: Pairs) -> np.ndarray:
+    """Flags for the rows of the log that are later than their user's first row in test."""
+    if log.times is None or test.times is None:
+        return np.zeros(len(log), bool)
+    first = np.full(len(test.users.ids) + 1, np.inf)  # the last is for the users without a test
+    np.minimum.at(first, test.users.codes, test.times)
+    return log.times > first[log.users.within(test.users.ids)]
