@@ -116,7 +116,10 @@ def test_split_log_takes_the_workflows_steps():
         pd.testing.assert_frame_equal(frame, generated.frames()[name])
     parts = split_log(log, split="time", cutoff="2023-01-01", threshold=3)
     times = log.astype({"user": str, "item": str}).set_index(["user", "item"]).time
-    first, last = (times[list(map(tuple, parts[part].to_numpy()))] for part in ("train", "test"))
+    first, last = (
+        times[list(zip(parts[part].user, parts[part].item, strict=True))]
+        for part in ("train", "test")
+    )
     assert first.max() < pd.Timestamp("2023-01-01").timestamp() <= last.min()
     with pytest.raises(InputError, match="did you mean 'threshold'"):
         split_log(log, treshold=3)

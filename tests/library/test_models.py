@@ -6,6 +6,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from support.build import random_matrix
 
 from spade_eval import InputError, SpadeOptions
+from spade_eval.core.times import Times
 from spade_eval.metrics.geometry import full_planes
 from spade_eval.models import base, ease
 from spade_eval.models.als import ALS
@@ -23,13 +24,19 @@ from spade_eval.runtime.parallel import limit_threads
 TRAIN, HISTORY = random_matrix(150, 60, 0.15), random_matrix(25, 60, 0.1, seed=1)
 
 
+def built(seed, name):
+    model = build_model(seed, MODELS[name])
+    model.take_times(Times(TRAIN.multiply(np.arange(2.0, 152)[:, None]).tocsr(), HISTORY))
+    return model
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_contract(name, monkeypatch):
     train, history = TRAIN.copy(), HISTORY.tolil()
     history[0], history[1, :57] = 0, 1
     history = history.tocsr()
     with limit_threads(1):
-        items, scores = build_model(3, MODELS[name]).fit(train).recommend(history, 5)
+        items, scores = built(3, name).fit(train).recommend(history, 5)
     assert items.shape == scores.shape == (25, 5)
     assert (train != TRAIN).nnz == 0
     assert np.array_equal(items < 0, np.isneginf(scores))
@@ -42,7 +49,7 @@ def test_contract(name, monkeypatch):
     # Neither threads, block size nor the size of a rating changes a list.
     monkeypatch.setattr(base, "BLOCK_CELLS", 500)
     with limit_threads(2):
-        again, _ = build_model(3, MODELS[name]).fit(train * 4).recommend(history * 2, 5)
+        again, _ = built(3, name).fit(train * 4).recommend(history * 2, 5)
     assert np.array_equal(items, again)
 
 
@@ -180,7 +187,7 @@ def test_the_reranker_follows_its_formula():
 
 @pytest.mark.parametrize("name", MODELS)
 def test_strength_zero_leaves_a_model_as_it_is(name):
-    plain, wrapped = build_model(1, MODELS[name]), Reranker(build_model(1, MODELS[name]), 0)
+    plain, wrapped = built(1, name), Reranker(built(1, name), 0)
     assert np.array_equal(
         *(model.fit(TRAIN).recommend(HISTORY, 50)[0] for model in (plain, wrapped))
     )

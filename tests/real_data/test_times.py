@@ -6,7 +6,7 @@ import pytest
 from scipy.sparse import csr_matrix
 from support.messages import said
 
-from spade_eval import Evaluator, split_log
+from spade_eval import Evaluator, File, split_log
 from spade_eval.models.ease import EASE
 
 QUICK = {"k": 10, "metrics": ["spade", "ndcg"]}
@@ -29,7 +29,6 @@ def test_the_last_weeks_bestsellers_are_not_above_the_reference(real_data):
 
     result = Evaluator(**parts, **QUICK).evaluate(recs, baselines=["ease_tuned"])
     lists, model = lifts(result, "week")
-    print(lists, model, result)
     assert (lists.verdict, model.verdict) == ("below", "on")
     assert (lists.spade_lift, model.model_lift) == pytest.approx((0.56, 0.99), abs=0.06)
     assert "ease_tuned" in said(result, "recent-bestsellers")[0]["models"]
@@ -37,7 +36,6 @@ def test_the_last_weeks_bestsellers_are_not_above_the_reference(real_data):
     without = {name: frame[["user", "item"]] for name, frame in parts.items()}
     result = Evaluator(**without, **QUICK).evaluate(recs)
     lists, model = lifts(result, "week")
-    print(lists, model, result)
     assert lists.spade_lift > 1.5 and {lists.verdict, model.verdict} == {"needs times"}
     assert said(result, "times-needed") == [{"algorithms": ["week"]}]
 
@@ -64,8 +62,10 @@ def test_recency_is_on_the_reference_and_a_markov_chain_is_above(real_data):
         np.add.at(steps, (items[rows], items[rows + gap]), 1 / gap)
     steps /= steps.sum(axis=1, keepdims=True) + 10
     recency = EASE(500).fit(history(np.inf)).score(history(3))
-    result = evaluator.evaluate({"recency": recency, "markov": history(1) @ steps}, checks=False)
-    print(result.lift, result.model_lift, result)
+    scores = {"recency": recency, "markov": history(1) @ steps}
+    axes = {"users": evaluator.users, "items": evaluator.items}
+    result = evaluator.evaluate({n: File(own, **axes) for n, own in scores.items()}, checks=False)
+    print(result.lift.to_string(), result.model_lift.to_string())
     lists, model = lifts(result, "recency")
     assert (lists.verdict, model.verdict) == ("below", "on")
     assert (lists.spade_lift, model.model_lift) == pytest.approx((0.81, 1.01), abs=0.08)

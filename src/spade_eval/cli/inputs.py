@@ -9,14 +9,10 @@ from spade_eval.inputs.columns import NAMES, Layout
 from spade_eval.inputs.files import File
 from spade_eval.runtime.errors import InputError, unknown_name
 
-# Only the workflow reads times, and each role has a flag of its own.
-ROLES = [role for role in NAMES if role != "time"]
+# Each role has a flag of its own.
+ROLES = list(NAMES)
 LOG_ROLES = [role for role in ROLES if role not in ("rank", "score", "algorithm", "group")]
-FILE_SETTINGS = {
-    key: own.metadata
-    for key, own in declared(File).items()
-    if key not in ("columns", "time_format")
-}
+FILE_SETTINGS = {key: own.metadata for key, own in declared(File).items() if key != "columns"}
 SHARED_SETTINGS = [key for key in declared(Layout) if key in FILE_SETTINGS]
 FILE_FLAGS = ("train", "history", "test", "exclude", "catalogue", "features", "titles", "groups")
 
@@ -67,7 +63,8 @@ def _add_layout_flags(parser: ArgumentParser, roles: list[str]) -> None:
             about = FILE_SETTINGS[key]
             several: dict[str, Any] = {"action": "extend", "type": lambda own: own.split(",")}
             options = several if about["check"] is values else {}
-            add(f"--{key.replace('_', '-')}", metavar="TEXT", help=about["meaning"], **options)
+            meaning = about["meaning"].replace("%", "%%")
+            add(f"--{key.replace('_', '-')}", metavar="TEXT", help=meaning, **options)
     own = (f"{k} ({v['meaning']})" for k, v in FILE_SETTINGS.items() if k not in SHARED_SETTINGS)
     add(
         "--read",

@@ -32,8 +32,10 @@ class Times:
 
 
 def is_order(users: np.ndarray, times: np.ndarray) -> bool:
-    """Times that start alike for every user number each user's steps, and are no dates."""
-    return len(np.unique(users[times == times.min()])) == np.count_nonzero(np.bincount(users))
+    """Times that start at 0 or 1 for every user number each user's steps, and are no dates."""
+    if (first := times.min()) not in (0, 1):
+        return False
+    return len(np.unique(users[times == first])) == len(np.unique(users))
 
 
 def with_times(matrix: csr_matrix, users: pa.Array, items: pa.Array, log: Pairs) -> csr_matrix:

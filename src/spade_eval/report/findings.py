@@ -184,7 +184,7 @@ def _times_needed(summary: Summary) -> Message | None:
         f"{_names(summary, names)} would be above the reference, but the test pairs may be the "
         "latest ones, and train has no times. Any use of time or order then beats the reference, "
         "even a list of recent bestsellers. For a verdict, give train and history a time column. "
-        "If the test pairs were drawn at random, name the reference yourself, as ease_tuned."
+        "If the test pairs were drawn at random, name a reference, such as ease_tuned."
     )
     return Message("times-needed", text, algorithms=names)
 

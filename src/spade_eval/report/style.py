@@ -36,6 +36,7 @@ FIXED = {
     "userknn": ("#56B4E9", "X"),
     "ease_tuned": ("#332288", "h"),
     "popularity": (ORANGE, "D"),
+    "recent_popularity": ("#661100", "H"),
     "random": (GREY, "v"),
 }
 SPARE = (
@@ -77,8 +78,8 @@ SMALL, LARGE = Frame(), Frame(4.2, 3.3)
 
 
 def styles_of(algorithms: Sequence[str]) -> dict[str, Style]:
-    """No two get one colour. Those of Popularity and Random are kept for the checks."""
-    taken = {*algorithms, "popularity", "random"}
+    """No two get one colour. Those of the checks' baselines are kept for them."""
+    taken = {*algorithms, "popularity", "recent_popularity", "random"}
     free = [*SPARE, *(look for name, look in FIXED.items() if name not in taken)]
     hues = (to_hex(hls_to_rgb(0.381966 * n % 1, 0.3 + 0.12 * (n % 3), 0.7)) for n in count())
     others = chain(free, zip(hues, cycle(marker for _, marker in (*FIXED.values(), *SPARE))))
