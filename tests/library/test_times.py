@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 from support import generated
 from support.messages import said
 
-from spade_eval import Evaluator, File, InputError, evaluate, split_log
+from spade_eval import Evaluator, InputError, evaluate, split_log
 from spade_eval.datasets.formats.generated import Generator
 from spade_eval.inputs.loading import load
 from spade_eval.models.capped_slim import CappedSLIM
@@ -118,9 +118,8 @@ def test_the_envelopes_lists_follow_their_formulas(model, users):
 
 def test_only_the_default_reference_on_a_split_with_times_has_an_envelope():
     timed = load(**split_log(log(), split="time")).split
-    ordered = {"user": log().user, "item": log().item}
-    ordered = File(pd.DataFrame(ordered), ordered=True)
-    order = load(**split_log(ordered, split="leave-last-out")).split
+    ordered = {"split": "leave-last-out", "path": {"path": "log", "ordered": True}}
+    order = load(**split_log(log().drop(columns="time"), **ordered)).split
     assert len(fit_reference(timed, 10, 0).time_aware) == 3
     assert list(fit_reference(order, 10, 0).time_aware) == ["with recency"]
     assert not fit_reference(timed, 10, 0, "ease_tuned").time_aware

@@ -30,7 +30,7 @@ def test_the_last_weeks_bestsellers_are_not_above_the_reference(real_data):
     result = Evaluator(**parts, **QUICK).evaluate(recs, baselines=["ease_tuned"])
     lists, model = lifts(result, "week")
     assert (lists.verdict, model.verdict) == ("below", "on")
-    assert (lists.spade_lift, model.model_lift) == pytest.approx((0.56, 0.99), abs=0.06)
+    assert (lists.spade_lift, model.model_lift) == pytest.approx((0.56, 0.99), abs=0.04)
     assert "ease_tuned" in said(result, "recent-bestsellers")[0]["models"]
 
     without = {name: frame[["user", "item"]] for name, frame in parts.items()}
@@ -59,14 +59,15 @@ def test_recency_is_on_the_reference_and_a_markov_chain_is_above(real_data):
     steps = np.zeros((shape[1], shape[1]))
     for gap in (1, 2, 3):
         rows = np.flatnonzero(later >= gap)
-        np.add.at(steps, (items[rows], items[rows + gap]), 1 / gap)
-    steps /= steps.sum(axis=1, keepdims=True) + 10
-    recency = EASE(500).fit(history(np.inf)).score(history(3))
-    scores = {"recency": recency, "markov": history(1) @ steps}
+        np.add.at(steps, (items[rows], items[rows + gap]), 1)
+    totals = steps.sum(axis=1) + 1
+    steps /= np.sqrt(np.outer(totals, totals))
+    recency = EASE(1000).fit(history(np.inf)).score(history(3))
+    scores = {"recency": recency, "markov": history(2) @ steps}
     axes = {"users": evaluator.users, "items": evaluator.items}
     result = evaluator.evaluate({n: File(own, **axes) for n, own in scores.items()}, checks=False)
-    print(result.lift.to_string(), result.model_lift.to_string())
     lists, model = lifts(result, "recency")
     assert (lists.verdict, model.verdict) == ("below", "on")
-    assert (lists.spade_lift, model.model_lift) == pytest.approx((0.81, 1.01), abs=0.08)
-    assert lifts(result, "markov")[1].verdict == "above"
+    assert (lists.spade_lift, model.model_lift) == pytest.approx((0.81, 1.01), abs=0.04)
+    lists, model = lifts(result, "markov")
+    assert (lists.verdict, model.verdict) == ("ahead on both", "above")
