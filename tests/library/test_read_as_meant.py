@@ -257,7 +257,7 @@ def test_each_file_says_which_column_played_which_role(read):
         "features.csv": "item,genres,year\n10,a,1999\n20,b,2001\n",
     }
     assert set(read(files, **INSIDE)[1]) >= {
-        "train: user = userId, item = SKU; ignored a column with no name, date",
+        "train: user = userId, item = SKU, time = date; ignored a column with no name",
         "test: user = user, item = item",
         "m: user = in.who, item = out.top, rank = the place in the list; ignored error",
         "features: item = item, labels = genres; ignored year",

@@ -85,7 +85,7 @@ def test_another_metric_tries_the_whole_grid_and_no_more():
 def test_fitted_ease_is_the_default_reference_only_where_it_would_be_chosen(monkeypatch):
     fitted = reference.reference_from("ease_tuned", EASE().lists_for(SPLIT, 30 * K), SPLIT, K)
     monkeypatch.setattr(reference, "free_memory", lambda: 0)
-    assert reference.fit_reference(SPLIT, K, 0, fitted=fitted) is fitted
+    assert reference.fit_reference(SPLIT, K, 0, fitted=fitted).lists is fitted.lists
     monkeypatch.setattr(reference, "EASE_SIDE", 10)
     assert reference.fit_reference(SPLIT, K, 0, fitted=fitted).name == "slim_capped_tuned"
 
