@@ -42,6 +42,12 @@ def test_a_repeated_pair_counts_at_its_latest_time():
     assert (lists.items.tolist(), lists.scores.tolist()) == ([[3, 2]], [[1, 0.25]])
 
 
+def test_a_catalogue_leaves_each_time_with_its_item():
+    split = load(train=TRAIN, test=TEST, catalogue=list("0abcd")).split
+    assert split.times.history.toarray().tolist() == [[0, 13, 12, 0, 0]]
+    assert RecentPopularity().lists_for(split, 1).items.tolist() == [[4]]
+
+
 @pytest.mark.parametrize(
     "more",
     [

@@ -17,7 +17,7 @@ from spade_eval.analysis.lift import lift_table
 from spade_eval.analysis.model_lift import model_lift_table
 from spade_eval.analysis.per_user import PerUserValues
 from spade_eval.analysis.resampling import BySeed
-from spade_eval.analysis.summary import ABOVE, AHEAD, NEEDS_CATALOGUE, Summary
+from spade_eval.analysis.summary import ABOVE, AHEAD, NEEDS_CATALOGUE, NEEDS_TIMES, Summary
 from spade_eval.core.lists import Lists
 from spade_eval.core.masks import Mask
 from spade_eval.core.split import Split
@@ -97,6 +97,7 @@ def without_unseen_leads(
 def _confirmed(table: pd.DataFrame, again: pd.DataFrame) -> pd.DataFrame:
     if again.empty:
         return table
-    fallen = again.algorithm[~again.verdict.isin([ABOVE, AHEAD])]
-    rests_on_unseen = table.verdict.isin([ABOVE, AHEAD]) & table.algorithm.isin(fallen)
+    leads = [ABOVE, AHEAD, NEEDS_TIMES]
+    fallen = again.algorithm[~again.verdict.isin(leads)]
+    rests_on_unseen = table.verdict.isin(leads) & table.algorithm.isin(fallen)
     return table.assign(verdict=table.verdict.mask(rests_on_unseen, NEEDS_CATALOGUE))

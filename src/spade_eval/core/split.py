@@ -85,10 +85,13 @@ def with_catalogue(split: Split) -> Split:
         excluded = lacking if excluded is None else union(excluded, lacking)
     items = union(split.items, added)
     columns = positions(split.items, items)
-    train, history, test = (
-        csr_matrix((own.data, columns[own.indices], own.indptr), (own.shape[0], len(items)))
-        for own in (split.train, split.history, split.test)
-    )
+
+    def widened(own: csr_matrix) -> csr_matrix:
+        return csr_matrix((own.data, columns[own.indices], own.indptr), (own.shape[0], len(items)))
+
+    train, history, test = map(widened, (split.train, split.history, split.test))
+    if times := split.times:
+        split = replace(split, times=Times(widened(times.train), widened(times.history)))
     split = replace(split, items=items, train=train, history=history, test=test, notes=notes)
     return replace(split, masks=replace(split.masks, excluded_items=excluded))
 
