@@ -90,7 +90,7 @@ rule score:
         "../../envs/compute.yaml"
     threads: THREADS
     resources:
-        **sized.needs(sized.of_scores(CONFIG.max_k)),
+        **sized.needs(sized.of_scores(CONFIG.max_k, CONFIG.has_lift)),
     message:
         "Scoring the lists on {wildcards.dataset}, seed {wildcards.seed}"
     script:

@@ -6,7 +6,7 @@ Snakemake asks again once the input exists; until then, sizes count as 0.
 import json
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -73,9 +73,15 @@ def of_reference(wildcards: Any, inputs: Any) -> Demand:
     return Demand(_rows(inputs), 2.5e9, 5)
 
 
-def of_scores(max_k: int) -> Callable[[Any, Any], Demand]:
-    """About fifty float64 values for each user and rank."""
-    return lambda _, inputs: Demand(_rows(inputs), 400 * max_k * _size(inputs, "test", "users"))
+def of_scores(max_k: int, has_lift: bool = False) -> Callable[[Any, Any], Demand]:
+    """About fifty float64 values for each user and rank. The lift may fit its reference again."""
+
+    def demand(wildcards: Any, inputs: Any) -> Demand:
+        base = of_reference(wildcards, inputs) if has_lift else of_rows(wildcards, inputs)
+        values = 400 * max_k * _size(inputs, "test", "users")
+        return replace(base, extra_bytes=base.extra_bytes + values)
+
+    return demand
 
 
 def needs(demand: Callable[[Any, Any], Demand], repeats: int = 1) -> dict[str, Callable[..., int]]:
