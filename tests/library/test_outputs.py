@@ -11,7 +11,8 @@ from support import build
 
 from spade_eval import InputError, evaluate
 from spade_eval.cli.main import main
-from spade_eval.records.folder import RECORDS, read_record, read_records, writing
+from spade_eval.records.folder import RECORDS, Record, read_record, read_records, writing
+from spade_eval.records.ledger import Ledger
 from spade_eval.records.provenance import digest_of
 
 
@@ -99,6 +100,24 @@ def test_a_record_cannot_point_outside_its_folder(tmp_path):
     with writing(tmp_path / "out", "work") as stage:
         (stage / "b").write_text("new")
     assert (tmp_path / "a").exists()
+
+
+def test_the_record_of_a_rule_that_is_gone_does_not_speak_for_its_files(tmp_path):
+    def job(name, files, inputs=()):
+        record = Record(inputs={file: digest_of(tmp_path / file) for file in inputs}, recipe="r")
+        with writing(tmp_path, name, record) as stage:
+            for file, text in files.items():
+                (stage / file).write_text(text)
+
+    for version, rule in (("1", "old rule"), ("2", "new rule")):
+        job("summary", {"summary.zip": version})
+        job(rule, {"same.csv": "same", "other.csv": version}, ["summary.zip"])
+    assert Ledger(tmp_path).leftovers() == []
+    Ledger(tmp_path).set_aside(["summary"])
+    assert sorted(path.name for path in tmp_path.glob("_out-of-date/*")) == [
+        "other.csv",
+        "same.csv",
+    ]
 
 
 def test_what_a_running_job_has_staged_is_not_read_as_a_record(tmp_path):

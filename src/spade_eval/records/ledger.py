@@ -95,14 +95,14 @@ class Ledger:
             return found == checksum
         return file.endswith(INTERMEDIATE) and (file, checksum) in self._written
 
-    def _downstream(self, names: Iterable[str]) -> dict[str, str]:
-        """The files of these jobs, and all that were made from them, with their checksums."""
-        found: dict[str, str] = {}
+    def _downstream(self, names: Iterable[str]) -> set[str]:
+        """The files of these jobs, and all that were made from them."""
+        found: set[str] = set()
         waiting = dict(self._records)
         while names := list(names):
             for name in names:
-                found = {name: ""} | found | waiting.pop(name, Record()).files
-            names = [name for name, own in waiting.items() if found.keys() & own.inputs]
+                found |= {name, *waiting.pop(name, Record()).files}
+            names = [name for name, own in waiting.items() if found & own.inputs.keys()]
         return found
 
     def set_aside(self, names: Iterable[str]) -> None:
@@ -110,24 +110,25 @@ class Ledger:
 
         Should a job fail, they would otherwise pass as current. An edited file stays where it is.
         """
-        for file, checksum in self._downstream(names).items():
+        for file in self._downstream(names):
             if not (file.endswith(INTERMEDIATE) or re.search(r"/seed-\d+/", file)):
                 with suppress(FileNotFoundError):  # it is set aside already
-                    if digest_of(self.results / file) == checksum:
+                    if (file, digest_of(self.results / file)) in self._written:
                         place = self.results / SET_ASIDE / file
                         place.parent.mkdir(parents=True, exist_ok=True)
                         (self.results / file).replace(place)
 
     def leftovers(self) -> list[Path]:
         """Results that are still there, though what they were made from has changed."""
-        paths = [
-            self.results / file
+        # A file is in two records if one rule made it earlier, and another has since.
+        sound = {
+            entry
             for record in self._records.values()
-            if not all(self._holds(*entry) for entry in record.inputs.items())
-            for file, checksum in record.files.items()
-            if checksum_of(self.results / file) == checksum
-        ]
-        return sorted(paths)
+            if all(self._holds(*entry) for entry in record.inputs.items())
+            for entry in record.files.items()
+        }
+        paths = ((self.results / file, checksum) for file, checksum in self._written - sound)
+        return sorted(path for path, checksum in paths if checksum_of(path) == checksum)
 
     def open(self, patterns: Iterable[str], inputs: Iterable[Path]) -> None:
         """Before a run: raise an error unless all the files that it could replace are ours."""
