@@ -77,7 +77,7 @@ def without_unseen_leads(
                 seed.values.get(name, {}).get(m, old)
                 for seed, old in zip(seeds, own[m], strict=True)
             ]
-            for m in AXES
+            for m in own.keys() & AXES
         }
         for name, own in per_user.values.items()
         if any(name in seed.values for seed in seeds)
