@@ -27,7 +27,7 @@ test-oldest:
 	$(PYTHON) -m venv --clear .venv-oldest
 	sed -nE 's/^    "([a-z0-9-]+)>=([0-9.]+)".*/\1==\2/p' pyproject.toml > .venv-oldest/oldest.txt
 	.venv-oldest/bin/python -m pip install --quiet -c .venv-oldest/oldest.txt --editable '.[test]'
-	.venv-oldest/bin/python -m pytest src $(OLDEST:%=tests/library/test_%.py) tests/workflow/test_module.py $(ARGS)
+	.venv-oldest/bin/python -m pytest -n 2 src $(OLDEST:%=tests/library/test_%.py) tests/workflow/test_module.py $(ARGS)
 
 # Built afresh each time, so that it meets the newest releases.
 test-numpy1:
