@@ -17,7 +17,7 @@ from spade_eval.core.lists import lists_table
 from spade_eval.inputs.loading import load
 from spade_eval.metrics.base import Context
 from spade_eval.models.ease import EASE
-from spade_eval.models.reference import fit_reference
+from spade_eval.models.reference import default_reference, fit_reference
 from spade_eval.models.rerank import Reranker
 from spade_eval.studies.audit.measure import deepest
 from spade_eval.studies.audit.rerankers import reranked_reference
@@ -58,7 +58,9 @@ def shop(folder):
 @pytest.mark.parametrize("data", [citeulike, movielens, ml_32m, shop])
 def test_no_cheat_that_only_reranks_the_reference_is_called_above(real_data, data):
     context = Context(load(**data(real_data)).split)
-    scorer = SplitScorer(context, 10, cache(partial(fit_reference, context.split, 10, 0)))
+    # By name, the reference gets no envelope, which would put the shop's curve out of reach.
+    fit = partial(fit_reference, context.split, 10, 0, default_reference(context.split))
+    scorer = SplitScorer(context, 10, cache(fit))
     reference = replace(scorer.reference(), settings=scorer.curve.settings)
     cheats = dict(reranked_reference(context, deepest(reference, context), 10))
     measured = at_cutoff({n: [scorer.scores(own, AXES)] for n, own in cheats.items()}, 10, AXES)
