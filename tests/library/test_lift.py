@@ -145,3 +145,10 @@ def test_a_short_reference_list_goes_on_with_popular_items():
 def test_there_is_no_lift_past_k_100():
     result = build.score({"v": "bc"}, {"v": "acb"}, history={"v": "e"}, k=101, table_k=101)
     assert {"metric": "spade_lift"} in said(result, "not-computed")
+
+
+def test_seeds_are_joined_on_the_metrics_that_all_of_them_have():
+    first, second = {"ndcg": np.ones(1), "serendipity": np.ones(1)}, {"ndcg": np.zeros(1)}
+    both = joined([pa.array(["u"])] * 2, [{"m": first}, {"m": second}])
+    assert list(both.values["m"]) == ["ndcg"]
+    assert both.mean("m", "ndcg").value == 0.5

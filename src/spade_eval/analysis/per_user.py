@@ -58,9 +58,13 @@ class PerUserValues:
 
 
 def joined(users: Sequence[pa.Array], by_seed: Sequence[Mapping[str, Values]]) -> PerUserValues:
-    """From each seed's values by name."""
+    """From each seed's values by name. A metric that some seed lacks is left out."""
     values: dict[str, dict[str, BySeed]] = {
-        name: {metric: [seed[name][metric] for seed in by_seed] for metric in own}
+        name: {
+            metric: [seed[name][metric] for seed in by_seed]
+            for metric in own
+            if all(metric in seed[name] for seed in by_seed)
+        }
         for name, own in by_seed[0].items()
     }
     return PerUserValues(Panel(users), values)
