@@ -47,5 +47,8 @@ def alike(tool, metrics):
 
 
 def doubts(result):
-    """The warnings about the lists, as opposed to those about SPADE on these data."""
-    return [text for text in result.warnings if text != result.summary.checks.spade_warning]
+    """The warnings about the lists, as opposed to those about SPADE or a random split."""
+    warnings = [
+        one for one in result.summary.warnings if one != result.summary.checks.spade_warning
+    ]
+    return [one for one in warnings if one.code != "train-later-than-test"]
