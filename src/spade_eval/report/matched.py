@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from spade_eval.analysis.summary import Summary
+from spade_eval.analysis.summary import LIFT, Summary
 from spade_eval.report.document import Block, Cell, Table, cells, listing
+from spade_eval.report.tables import estimate_cell
 from spade_eval.runtime.messages import Message
 
 
@@ -46,7 +47,7 @@ def same_accuracy_table(matched: pd.DataFrame, name_of: Callable[[str], str], ti
             continue
         rows.pop((b, a), None)
         found = {
-            r.metric: replace(_ratio_cell(r.ratio, r.ci_low, r.ci_high), bold=r.significant)
+            r.metric: replace(estimate_cell(LIFT, r.ratio, r.ci_low, r.ci_high), bold=r.significant)
             for r in part.itertuples()
         }
         values = (found.get(metric, "n/a") for metric in metrics)
@@ -56,11 +57,6 @@ def same_accuracy_table(matched: pd.DataFrame, name_of: Callable[[str], str], ti
         "star is a significant difference, after Holm's correction over the pairs."
     )
     return Table(title, ["A", "B", "At NDCG", *metrics], list(rows.values()), 2, [note])
-
-
-def _ratio_cell(ratio: float, low: float, high: float) -> Cell:
-    detail = "" if pd.isna(low) else f"{low:.2f} to {high:.2f}"
-    return Cell("n/a" if pd.isna(ratio) else f"{ratio:.2f}", detail=detail)
 
 
 def who_is_ahead(matched: pd.DataFrame, name_of: Callable[[str], str], who: str) -> Message:
