@@ -1,6 +1,8 @@
 """Binary feedback: (user, item) pairs."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,19 +18,41 @@ class Pairs:
     items: Coded
     times: np.ndarray | None = None
     """Of each row, where they are known."""
+    counts: np.ndarray | None = None
+    """How often the pair of each row occurred. None stands for once each."""
 
     def __len__(self) -> int:
         return len(self.users.codes)
 
-    def select(self, rows: np.ndarray) -> "Pairs":
-        times = None if self.times is None else self.times[rows]
-        return Pairs(self.users.select(rows), self.items.select(rows), times)
+    def select(self, rows: np.ndarray | slice) -> "Pairs":
+        values = (None if own is None else own[rows] for own in (self.times, self.counts))
+        return Pairs(self.users.select(rows), self.items.select(rows), *values)
 
     def distinct(self) -> "Pairs":
-        """Each pair once, ordered by user and item, and without times."""
-        shape = len(self.users.ids), len(self.items.ids)
-        matrix = _pattern(self.users.codes, self.items.codes, shape)
-        return pairs_of(matrix, self.users.ids, self.items.ids)
+        """Each pair once, ordered by user and item, with its count and without times."""
+        axes = self.users.ids, self.items.ids
+        matrix = _pattern(self.users.codes, self.items.codes, (len(axes[0]), len(axes[1])))
+        counts = self.counted(*axes).data if self.has_repeats(matrix) else None
+        return replace(pairs_of(matrix, *axes), counts=counts)
+
+    def occurrences(self) -> "Pairs":
+        """With each row as often as its count says."""
+        if self.counts is None:
+            return self
+        return replace(self.select(np.repeat(np.arange(len(self)), self.counts)), counts=None)
+
+    def has_repeats(self, matrix: csr_matrix) -> bool:
+        """Whether a pair may have occurred twice, given the matrix of these pairs."""
+        return self.counts is not None or len(self) > matrix.nnz
+
+    def counted(self, users: pa.Array, items: pa.Array) -> csr_matrix:
+        """Like `matrix`, with how often the pair occurred in place of each 1."""
+        rows, columns = self.users.within(users), self.items.within(items)
+        counts = np.ones(len(self), np.int32) if self.counts is None else self.counts
+        inside = (rows >= 0) & (columns >= 0)
+        return csr_matrix(
+            (counts[inside], (rows[inside], columns[inside])), (len(users), len(items))
+        )
 
     def matrix(self, users: pa.Array, items: pa.Array) -> csr_matrix:
         """A 0/1 matrix over the given ids; pairs of other users or items are left out."""
@@ -44,6 +68,20 @@ class Pairs:
             "items": len(self.items.ids),
             "interactions": len(self),
         }
+
+
+@dataclass(frozen=True)
+class PairValues:
+    """A split's train and history, with a value in place of each 1."""
+
+    train: csr_matrix
+    history: csr_matrix
+
+    def of(self, rows: np.ndarray) -> Self:
+        return replace(self, history=self.history[rows])
+
+    def each(self, change: Callable[[csr_matrix], csr_matrix]) -> Self:
+        return type(self)(change(self.train), change(self.history))
 
 
 def _pattern(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_matrix:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import positions, refuse_respelt, union
 from spade_eval.core.masks import ENOUGH_TO_COMPARE, Mask, Masks
-from spade_eval.core.pairs import Pairs, column_counts, row_numbers
+from spade_eval.core.pairs import Pairs, PairValues, column_counts, row_numbers
 from spade_eval.core.times import Times, with_times
 from spade_eval.runtime.errors import InputError, counted, examples
 from spade_eval.runtime.messages import Message
@@ -44,6 +44,8 @@ class Split:
     users are not in train."""
     times: Times | None = None
     """None unless every pair of train and history has one."""
+    counts: PairValues | None = None
+    """How often each pair of train and history occurred. None stands for once each."""
 
     @cached_property
     def item_counts(self) -> np.ndarray:
@@ -59,7 +61,8 @@ class Split:
         """The same split with only some of its test users."""
         users = self.users.take(rows)
         part = replace(self, users=users, history=self.history[rows], test=self.test[rows])
-        return replace(part, times=self.times and self.times.of(rows))
+        times, counts = self.times and self.times.of(rows), self.counts and self.counts.of(rows)
+        return replace(part, times=times, counts=counts)
 
 
 def with_catalogue(split: Split) -> Split:
@@ -90,8 +93,8 @@ def with_catalogue(split: Split) -> Split:
         return csr_matrix((own.data, columns[own.indices], own.indptr), (own.shape[0], len(items)))
 
     train, history, test = map(widened, (split.train, split.history, split.test))
-    if times := split.times:
-        split = replace(split, times=Times(widened(times.train), widened(times.history)))
+    split = replace(split, times=split.times and split.times.each(widened))
+    split = replace(split, counts=split.counts and split.counts.each(widened))
     split = replace(split, items=items, train=train, history=history, test=test, notes=notes)
     return replace(split, masks=replace(split.masks, excluded_items=excluded))
 
@@ -192,6 +195,9 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
     lengths = np.concatenate([np.diff(matrix.indptr), held[apart]])
     warning = shared_id(everyone, lengths, len(items))
     split = replace(split, times=_times(split, train, history, notes))
+    if train.has_repeats(matrix) or (history is not None and history.has_repeats(split.history)):
+        counts = PairValues(train.counted(train.users.ids, items), visible.counted(users, items))
+        split = replace(split, counts=counts)
     return replace(split, warning=warning, holdout=_holdout(split, rows_in_train >= 0))
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from functools import reduce
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -61,12 +62,44 @@ def pair_tables(pairs: Pairs, **constants: str) -> Iterator[pa.Table]:
         yield pa.table({"user": users, "item": items, **extra})
 
 
-def timed_tables(pairs: Pairs) -> Iterator[pa.Table]:
-    """With the column `time`, if the pairs have times."""
+def timed_tables(pairs: Pairs, counted: bool = False) -> Iterator[pa.Table]:
+    """With the column `time` and, if asked, `count`, where the pairs have these."""
+    columns = {"time": pairs.times, "count": pairs.counts if counted else None}
     for number, table in enumerate(pair_tables(pairs)):
-        if pairs.times is not None:
-            table = table.append_column("time", [pairs.times[number * ROW_GROUP :][: len(table)]])
+        for name, values in columns.items():
+            if values is not None:
+                table = table.append_column(name, [values[number * ROW_GROUP :][: len(table)]])
         yield table
+
+
+def write_times(path: PathLike, train: Pairs, history: Pairs) -> None:
+    """A row for each occurrence of a pair, with its time: train, then any history that differs.
+
+    There are no rows if the split has neither times nor repeated pairs.
+    """
+    if train.times is None and train.counts is None and history.counts is None:
+        train = history = train.select(np.arange(0))
+    train, history = train.occurrences(), history.occurrences()
+    tested = train.select(train.users.within(history.users.ids) >= 0)
+    if pa.concat_tables(timed_tables(tested)) == pa.concat_tables(timed_tables(history)):
+        write_tables(path, timed_tables(train))
+    else:
+        write_tables(path, chain(*map(timed_tables, (train, history))), {"history": len(train)})
+
+
+def _with_times(path: PathLike, train: Pairs, history: Pairs) -> tuple[Pairs, Pairs]:
+    log = replace(read_pairs(path), times=_read_values(path, "time"))
+    if not len(log):
+        return train, history
+    start = read_details(path).get("history")  # None if both have all the rows
+    own = log.select(slice(start)), log.select(slice(start, None))
+    return dated(train, own[0]), dated(history, own[1])
+
+
+def _read_values(path: PathLike, column: str) -> np.ndarray | None:
+    return (
+        read_table(path, [column])[0].to_numpy() if column in pq.read_schema(path).names else None
+    )
 
 
 def _read_ids(path: PathLike, column: str) -> Coded:
@@ -75,16 +108,16 @@ def _read_ids(path: PathLike, column: str) -> Coded:
 
 
 def read_pairs(path: PathLike) -> Pairs:
-    return Pairs(_read_ids(path, "user"), _read_ids(path, "item"))
+    return Pairs(
+        _read_ids(path, "user"), _read_ids(path, "item"), None, _read_values(path, "count")
+    )
 
 
 def read_split(paths: Mapping[str, Any]) -> Split:
     """Read the files under the keys train, history, test and any `times` and `masks`."""
     train, history, test = (read_pairs(paths[part]) for part in ("train", "history", "test"))
-    if "times" in paths and pq.read_metadata(paths["times"]).num_rows:
-        times = read_table(paths["times"], ["time"])["time"].to_numpy()
-        log = replace(read_pairs(paths["times"]), times=times)
-        train, history = dated(train, log), dated(history, log)
+    if "times" in paths:
+        train, history = _with_times(paths["times"], train, history)
     split = build_split(train, history, test)
     masks = [read_object(path) for path in paths.get("masks", ())]
     return with_masks(split, reduce(Masks.plus, masks)) if masks else split

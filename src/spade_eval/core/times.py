@@ -1,24 +1,18 @@
 """When the pairs of train and history were made. A repeated pair counts at its latest time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_matrix
 
-from spade_eval.core.pairs import Pairs, entry_of, row_numbers
+from spade_eval.core.ids import Coded, union
+from spade_eval.core.pairs import Pairs, PairValues, entry_of, row_numbers
 
 
-@dataclass(frozen=True)
-class Times:
+class Times(PairValues):
     """A split's train and history, with a time in place of each 1."""
-
-    train: csr_matrix
-    history: csr_matrix
-
-    def of(self, rows: np.ndarray) -> "Times":
-        return replace(self, history=self.history[rows])
 
     @cached_property
     def is_order(self) -> bool:
@@ -58,7 +52,25 @@ def times_in(log: Pairs, pairs: Pairs) -> np.ndarray:
 
 
 def dated(pairs: Pairs, log: Pairs) -> Pairs:
-    return pairs if log.times is None else replace(pairs, times=times_in(log, pairs))
+    """With the time and the count that each pair has in the log."""
+    counted = log.counted(pairs.users.ids, pairs.items.ids)
+    counts = np.append(counted.data, np.int32(1))[
+        entry_of(counted, pairs.users.codes, pairs.items.codes)
+    ]
+    times = None if log.times is None else times_in(log, pairs)
+    return replace(pairs, times=times, counts=counts if (counts > 1).any() else None)
+
+
+def joined(*logs: Pairs) -> Pairs:
+    """The rows of all, with times if all have them."""
+    logs = tuple(log.occurrences() for log in logs)
+    users, items = union(*(log.users.ids for log in logs)), union(*(log.items.ids for log in logs))
+    times = [log.times for log in logs if log.times is not None]
+    return Pairs(
+        Coded(np.concatenate([log.users.within(users) for log in logs]), users),
+        Coded(np.concatenate([log.items.within(items) for log in logs]), items),
+        np.concatenate(times) if len(times) == len(logs) else None,
+    )
 
 
 def later_counts(users: np.ndarray, times: np.ndarray) -> np.ndarray:
