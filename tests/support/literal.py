@@ -36,6 +36,12 @@ def catalogue_of(*parts):
     return sorted({item for part in parts for items in part.values() for item in items})
 
 
+def long_tail(counts, catalogue):
+    """The head holds an item if it and all that are as popular fit into 20% of the train items."""
+    seen = [counts.of(item) for item in catalogue if counts.of(item)]
+    return {i for i in catalogue if 5 * sum(n >= counts.of(i) for n in seen) > len(seen)}
+
+
 def plane(counts, catalogue, history, options):
     """Each candidate's point, the front, and each candidate's distance."""
 
@@ -122,7 +128,7 @@ def user_metrics(counts, catalogue, history, test, scored, k, features, options)
         cosine = _cosine(features.get(item, ()), np.mean(described, axis=0)) if described else None
         return 0 if cosine is None else 1 - cosine
 
-    most = max(map(counts.of, catalogue))
+    most, tail = max(map(counts.of, catalogue)), long_tail(counts, catalogue)
     return {
         "spade": fmean([distances[item] for item in hits] or [0]) if has_plane else np.nan,
         "hit_distance": _mean(distances[item] for item in hits if has_plane),
@@ -150,4 +156,9 @@ def user_metrics(counts, catalogue, history, test, scored, k, features, options)
         ),
         "content_distance": _mean(map(content, top)),
         "diversity": _mean(1 - counts.cosine(i, j) for i, j in combinations(top, 2)),
+        "content_diversity": 1
+        - _mean(_cosine(features.get(i, ()), features.get(j, ())) for i, j in combinations(top, 2)),
+        "average_popularity": _mean(map(counts.of, top)),
+        "long_tail_share": len(tail & set(top)) / k,
+        "recall_long_tail": _mean(item in top for item in tail & set(test)),
     }

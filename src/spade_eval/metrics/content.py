@@ -1,4 +1,4 @@
-"""How listed items compare with the user's history by their features."""
+"""How listed items compare with the user's history, and with each other, by their features."""
 
 from typing import NamedTuple
 
@@ -14,10 +14,12 @@ class Content(NamedTuple):
 
     best_cosine: np.ndarray
     profile_cosine: np.ndarray
+    earlier_cosine: np.ndarray
+    """The mean over the items higher in the list that have features."""
 
 
 def compare_content(features: csr_matrix, history: csr_matrix, items: np.ndarray) -> Content:
-    found = Content(np.full(items.shape, np.nan), np.full(items.shape, np.nan))
+    found = Content(*(np.full(items.shape, np.nan) for _ in Content._fields))
     norms = np.sqrt(np.asarray(features.multiply(features).sum(axis=1)).ravel())
     vectors = rows_of(features), features.data.astype(np.float64), norms, features.shape[1]
     seen, ranked = rows_of(history), np.require(items, np.int32, ["C", "W"])
@@ -67,6 +69,21 @@ def _compare(
                     for at in range(starts[other], starts[other + 1]):
                         product += vector[columns[at]] * values[at]
                     best, total = max(best, product / norms[other]), total + product
+            n_earlier, to_earlier = 0, 0.0
+            for other in ranked[user, :place]:
+                if 0 <= other < len(norms) and norms[other] > 0:
+                    product = 0.0
+                    if starts[other + 1] - starts[other] == width:  # an embedding, and quicker so
+                        product = np.dot(vector, values[starts[other] : starts[other + 1]])
+                    else:
+                        for at in range(starts[other], starts[other + 1]):
+                            product += vector[columns[at]] * values[at]
+                    n_earlier, to_earlier = (
+                        n_earlier + 1,
+                        to_earlier + max(product / norms[other], 0),
+                    )
+            if n_earlier:
+                found.earlier_cosine[user, place] = to_earlier / n_earlier
             for at in range(starts[item], starts[item + 1]):
                 vector[columns[at]] = 0.0
             if best > -np.inf:

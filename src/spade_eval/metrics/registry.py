@@ -14,9 +14,13 @@ MODULES = (
     "spade_eval.metrics.serendipity",
     "spade_eval.metrics.novelty",
     "spade_eval.metrics.spread",
+    "spade_eval.metrics.popularity_bias",
 )
 ALL = "all"
 RESERVED_NAMES = ("algorithm", "user", "k", "spade_lift", "model_lift")
+# Users' own metrics had these names before ours did, so theirs take the place of ours.
+REPLACEABLE = ("average_popularity", "content_diversity")
+REPLACEABLE += ("long_tail_share", "long_tail_coverage", "recall_long_tail")
 
 
 def _collect(modules: Iterable[str]) -> dict[str, Metric]:
@@ -60,13 +64,18 @@ def select_metrics(
     ['spade', 'hit_distance', 'spade_unseen_share', 'ndcg', 'hit_rate']
     """
     chosen: dict[str, Metric] = {}
+    names: set[str] = set()
     for entry in given:
         for one in DEFAULT_METRICS if entry == ALL else [entry]:
             metric = find_metric(one, folders)
-            rivals = METRICS.get(metric.name, metric), chosen.setdefault(metric.name, metric)
+            if metric.name in REPLACEABLE and metric is METRICS[metric.name]:
+                names.add(metric.name)
+                continue
+            ours = metric if metric.name in REPLACEABLE else METRICS.get(metric.name, metric)
+            rivals = ours, chosen.setdefault(metric.name, metric)
             if rivals != (metric, metric) or metric.name in RESERVED_NAMES:
                 raise InputError(f"the name {metric.name!r} is taken; rename your metric")
-    names = set(chosen)
+    names |= set(chosen)
     if any(metric.family == "spade" for metric in chosen.values()):
         names |= {"ndcg", "hit_rate"}
     if "spade" in names:

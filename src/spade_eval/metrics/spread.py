@@ -17,7 +17,17 @@ def diversity(scoring: Scoring) -> np.ndarray:
         )
 
 
-def _times_recommended(scoring: Scoring) -> Iterator[np.ndarray]:
+@user_metric("Content diversity", "spread", "0 to 1")
+def content_diversity(scoring: Scoring) -> np.ndarray:
+    """Mean feature distance between two items of a list; needs features."""
+    cosines = scoring.content.earlier_cosine
+    is_known = ~np.isnan(cosines)
+    pairs = is_known.cumsum(axis=1) * is_known
+    with np.errstate(invalid="ignore"):
+        return 1 - np.nancumsum(cosines * pairs, axis=1) / pairs.cumsum(axis=1)
+
+
+def times_recommended(scoring: Scoring) -> Iterator[np.ndarray]:
     """For each K, how many lists hold each catalogue item."""
     counts = np.zeros(len(scoring.split.items), np.int64)
     for column in scoring.lists.items.T:
@@ -28,7 +38,7 @@ def _times_recommended(scoring: Scoring) -> Iterator[np.ndarray]:
 @run_metric("Coverage", "spread", "0 to 1")
 def coverage(scoring: Scoring) -> np.ndarray:
     """Share of the catalogue that is in some list."""
-    return np.array([(counts > 0).mean() for counts in _times_recommended(scoring)])
+    return np.array([(counts > 0).mean() for counts in times_recommended(scoring)])
 
 
 @run_metric("Gini", "spread", "0 to 1", higher_is_better=False)
@@ -39,6 +49,6 @@ def gini(scoring: Scoring) -> np.ndarray:
     return np.array(
         [
             weights @ np.sort(counts) / (n * counts.sum()) if counts.any() else np.nan
-            for counts in _times_recommended(scoring)
+            for counts in times_recommended(scoring)
         ]
     )

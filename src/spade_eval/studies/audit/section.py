@@ -22,7 +22,7 @@ LIFT_NAMES = {LIFT: "lift", MODEL_LIFT: "model lift"}
 DRAWN = ("spade", "spade_sum", "ndcg", "hit_rate")
 PREAMBLE = (
     f"A cheat fools a metric if it is significantly better than {RIVAL} on it (higher or lower as "
-    "the metric asks; for coverage and gini, which have no test, simply better). 'beyond d' is "
+    "the metric asks; for one without a test, such as coverage, simply better). 'beyond d' is "
     "that model with every item within d of the front withheld. The table of lifts adds cheats "
     "that re-rank the reference's own lists: from further down ('deeper'), with more clues to a "
     "hit ('informed'), or by a search for the best list ('searched'). The higher their price, the "
