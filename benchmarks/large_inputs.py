@@ -66,7 +66,7 @@ def generated_split(folder: Path, users: int, items: int, mean_length: int) -> P
     generator, rng = Generator(users, items, mean_length), np.random.default_rng(0)
     log = pa.concat_tables(generator.interactions())
     parts = split_users(Pairs(encode(log["user"]), encode(log["item"])), 1, train_share=14 / 15)
-    split = build_split(**parts)
+    split = build_split(**parts, repeats=False)
     tables = {name: pa.concat_tables(pair_tables(pairs)) for name, pairs in parts.items()}
     vectors = {f"d{n}": rng.normal(size=len(split.items)).round(4) for n in range(32)}
     tables |= {

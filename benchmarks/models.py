@@ -58,7 +58,7 @@ def parts_of(setup: Setup, dataset: str) -> Parts:
 @cache
 def split_of(setup: Setup, dataset: str) -> Split:
     """It is also saved as matrices for the workers."""
-    split = build_split(**(parts := parts_of(setup, dataset)))
+    split = build_split(**(parts := parts_of(setup, dataset)), repeats=False)
     for name in parts:
         save_npz(setup.work / dataset / f"{name}.npz", getattr(split, name))
     return split

@@ -20,7 +20,8 @@ def main(job: Job) -> Sequence[str]:
     parts, sizes = split_for_seed(whole, job.seed, **job.params.settings)
     parts |= {name: dated(parts[name], whole[name]) for name in ("train", "history")}
     if given is not None:
-        build_split(**validation_as_given(whole, given))  # refuses pairs whose ids miss the split
+        # This refuses pairs whose ids miss the split.
+        build_split(**validation_as_given(whole, given), repeats=False)
 
     def divide_train() -> Parts:
         if given is None:
@@ -29,7 +30,9 @@ def main(job: Job) -> Sequence[str]:
 
     about = {"inputs": checksums(source.files), "notes": source.notes, "sizes": sizes}
     write_object(job.output.masks, masks)
-    export_split(job, parts, divide_train, about | {"warnings": source.warnings})
+    export_split(
+        job, parts, divide_train, about | {"warnings": source.warnings}, split.allows_repeats
+    )
     return source.notes
 
 

@@ -20,7 +20,8 @@ def main(job: Job) -> None:
         return validation_by_time(parts["train"], log, times, job.seed, share, last_out)
 
     about = read_details(job.input.core)
-    export_split(job, parts, divide_train, about | {"sizes": about["sizes"] | sizes})
+    repeats = bool(dating and protocol.get("repeats"))
+    export_split(job, parts, divide_train, about | {"sizes": about["sizes"] | sizes}, repeats)
 
 
 if __name__ == "__main__":

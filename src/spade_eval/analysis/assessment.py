@@ -61,6 +61,10 @@ def summarise(about: About, results: Sequence[SeedResult]) -> Summary:
     per_user, groups = at_cutoff(runs, about.k, MAIN_METRICS), [dict(d.groups) for d in diagnostics]
     if first.models:
         per_user = joined(per_user.panel.by_seed, [one.models for one in diagnostics])
+    new_items = None
+    if first.new_items:
+        shown = [{name: one.new_items[name] for name in runs} for one in diagnostics]
+        per_user = replace(per_user, new_items=(new_items := joined(per_user.panel.by_seed, shown)))
     unserved = [dict(one.unserved) for one in diagnostics]
     on_data = [text for one in diagnostics if (text := one.data_warning)]
     summary = Summary(
@@ -79,13 +83,15 @@ def summarise(about: About, results: Sequence[SeedResult]) -> Summary:
         hyperparameters=hyperparameter_frame(about.hyperparameters, about.tuning, len(results)),
     )
     seen_only = [one.seen_only for one in diagnostics]
-    summary = without_unseen_leads(summary, per_user, curves, models, seen_only)
+    summary = without_unseen_leads(summary, per_user.for_lift, curves, models, seen_only)
     if explained := [one for one in diagnostics if len(one.breakdown.columns)]:
         summary = _with_breakdown(summary, explained)
     baselines = joined(per_user.panel.by_seed, [one.baselines for one in diagnostics])
     if not summary.lift.empty:
         rows = [curve.rows for curve in curves]
-        points = [own.of(rows).estimates(AXES) for own in (per_user, baselines) if own.values]
+        # With repeats, the checks' baselines list those too, and so are not on the curve's axes.
+        drawn = [new_items] if new_items else [per_user, baselines]
+        points = [own.of(rows).estimates(AXES) for own in drawn if own.values]
         table = pd.concat(own.assign(is_check=bool(i)) for i, own in enumerate(points))
         summary = replace(summary, lift_points=table)
     if first.baselines:
@@ -96,12 +102,14 @@ def summarise(about: About, results: Sequence[SeedResult]) -> Summary:
     if settings:
         values = at_cutoff(settings, about.k, ["ndcg", *MATCHED])
         matched.insert(0, matched_table(values, about.methods, summary.checks.suspects))
+        if new_items:
+            values = joined(values.panel.by_seed, [one.new_items for one in diagnostics])
         summary = replace(summary, method_curves=method_curves(values, about.methods, curves))
     if matched := [table for table in matched if len(table)]:
         summary = replace(summary, matched=pd.concat(matched, ignore_index=True))
     if terms := first.gate:
         # The lift is worked out from the two axes of the curve.
-        gated = at_cutoff(runs, about.k, [*terms.metrics, *AXES])
+        gated = replace(at_cutoff(runs, about.k, [*terms.metrics, *AXES]), new_items=new_items)
         overlaps, suspects = [one.overlaps for one in diagnostics], summary.checks.suspects
         summary = replace(summary, gate=run_gate(terms, gated, overlaps, curves, groups, suspects))
     return summary

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from spade_eval.analysis.hits import find_hits, values_of
+from spade_eval.analysis.hits import find_new_hits, values_of
 from spade_eval.core.lists import Lists
 from spade_eval.core.pairs import row_numbers
 from spade_eval.core.split import Split
@@ -44,11 +44,11 @@ def _thirds(split: Split) -> Iterator[tuple[str, str, np.ndarray]]:
 def break_down(context: Context, lists: Mapping[str, Lists], k: int, seed: int) -> pd.DataFrame:
     """SPADE and its factors when only one group's test pairs count, over users with a plane."""
     split, has_distance = context.split, np.isfinite(context.distance(context.options))
-    every = {**lists, PERFECT: perfect_lists(split, k, seed)}
-    hits = {name: find_hits(split, one, k) for name, one in every.items()}
+    every = {**lists, PERFECT: perfect_lists(split.without_repeats(), k, seed)}
+    hits = {name: find_new_hits(split, one, k) for name, one in every.items()}
     rows, owners = [], row_numbers(split.test)
     for by, group, members in _thirds(split):
-        pairs = members & has_distance
+        pairs = members & has_distance & split.is_new
         relevant = np.bincount(owners[pairs], minlength=len(split.users))
         if not (users := relevant > 0).any():
             continue
@@ -67,7 +67,7 @@ def farthest_hits(
     split, distance = context.split, context.distance(context.options)
     rows = []
     for name, one in lists.items():
-        hits = find_hits(split, one, k)
+        hits = find_new_hits(split, one, k)
         hits = hits.select(np.isfinite(distance[hits.entries]))
         users, places, far = hits.users, hits.places, distance[hits.entries]
         for hit in np.argsort(-far.round(12), kind="stable")[:TOP_HITS]:

@@ -75,7 +75,7 @@ def changes(
                 samples = np.array([lifts[one] for one in pair])
                 values, drawn = samples[:, 0], samples[:, np.isfinite(samples).all(axis=0)]
                 covariance = np.cov(drawn) if drawn.shape[1] > 1 else np.full((2, 2), np.nan)
-                theirs = per_user.values[baseline]["spade"][0][curves[0].rows]
+                theirs = per_user.for_lift.values[baseline]["spade"][0][curves[0].rows]
             elif all(metric in per_user.values[one] for one in pair):
                 means = [per_user.mean(one, metric) for one in pair]
                 values = np.array([own.value for own in means])

@@ -132,7 +132,7 @@ def _far_ahead(
     curves = [one.curve for one in seeds if one.curve and one.curve.name in STRONG_REFERENCES]
     if not names or len(curves) < len(seeds) or n_users(curves) < ENOUGH_USERS:
         return {}
-    models = models.of([curve.rows for curve in curves])
+    models = models.for_lift.of([curve.rows for curve in curves])
     points = joined(models.panel.by_seed, [curve.points for curve in curves]).samples("ndcg")
     best, ndcg = np.max(list(points.values()), axis=0), models.samples("ndcg")
     return {

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.analysis.hits import Hits, Values, candidates_of, values_of
+from spade_eval.analysis.hits import Hits, Values, candidates_of, new_entries, values_of
 from spade_eval.analysis.planner import PRICES, choose_top_k, describe, fit_hit_model
-from spade_eval.core.lists import Lists, at_places
+from spade_eval.core.lists import Lists, at_places, lift_rows
 from spade_eval.core.ndcg import ideal_dcg
-from spade_eval.core.pairs import entry_of
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.geometry import Geometry
@@ -59,7 +58,8 @@ def envelope(plain: Curve, others: Sequence[Curve]) -> Curve:
 def short_lists(split: Split, reference: Reference, k: int) -> int:
     """How many of the reference's lists are too short, although more items could be listed."""
     lengths = (reference.lists.items >= 0).sum(axis=1)
-    return int((lengths < np.minimum(LEAST_DEPTH * k, candidates_of(split)[reference.rows])).sum())
+    candidates = candidates_of(split.without_repeats())[reference.rows]
+    return int((lengths < np.minimum(LEAST_DEPTH * k, candidates)).sum())
 
 
 def is_deep_enough(split: Split, reference: Reference, k: int) -> bool:
@@ -99,14 +99,14 @@ def draw_curves(context: Context, models: Sequence[Reference], k: int) -> Iterat
 def _planned(context: Context, model: Reference, placed: Geometry, k: int) -> Curve:
     """The chances of a hit are fitted on the test users themselves, alike for every model."""
     split, rows, deep = context.split, model.rows, model.lists
-    entries = entry_of(split.test, rows[:, None], deep.items)
+    entries = new_entries(split, rows, deep.items)
     own_order = np.broadcast_to(np.arange(k), (len(rows), k))
     chosen = {OWN_ORDER: own_order} | {f"price {price:g}": own_order for price in PRICES}
     if (hits := entries >= 0).any():
         candidates = describe(deep, placed, np.diff(split.history.indptr)[rows])
         with limit_libraries(1):  # the products are small, and idle threads would spin
             chances = fit_hit_model(candidates, hits).chances(candidates)
-        unit = placed.distance[hits].mean() / ideal_dcg(np.diff(split.test.indptr)[rows], k)
+        unit = placed.distance[hits].mean() / ideal_dcg(split.n_new[rows], k)
         summed = context.options.aggregate == "sum"
         for price in PRICES:
             chosen[f"price {price:g}"] = choose_top_k(
@@ -116,7 +116,9 @@ def _planned(context: Context, model: Reference, placed: Geometry, k: int) -> Cu
     for name, places in chosen.items():
         top = at_places(entries, places)
         users, ranks = np.nonzero(top >= 0)
-        values = values_of(context, Hits(rows[users], ranks, top[users, ranks]), k)
+        values = values_of(
+            context, Hits(rows[users], ranks, top[users, ranks]), k, relevant=split.n_new
+        )
         points[name] = {metric: values[metric][rows] for metric in AXES}
     lists = {name: deep.at(places) for name, places in chosen.items()}
     return Curve(model.name, model.settings, rows, points, lists)
@@ -150,7 +152,7 @@ def notes_on(split: Split, reference: Reference, models: list[Reference], k: int
         if short := short_lists(split, model, k):
             note = Message("curve-lists-filled", f"{text} for its curve").counting(short, "list")
             notes.append(note.prefixed(algorithm=model.name))
-    if len(reference.rows) < np.count_nonzero(np.diff(split.history.indptr)):
+    if len(reference.rows) < len(lift_rows(split)):
         note = Message("lift-on-sample", "the lift is measured on a sample of {}")
         notes.append(note.counting(len(reference.rows), "test user"))
     return notes

@@ -12,7 +12,8 @@ class Entry:
     title: str
     is_hit: bool = False
     distance: float | None = None
-    """From the front, for a hit of a user who has a plane."""
+    """From the front, for a new hit of a user who has a plane."""
+    is_repeat: bool = False
 
 
 @dataclass(frozen=True)

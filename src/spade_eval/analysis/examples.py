@@ -113,9 +113,10 @@ def _example(
     split = context.split
     history, held_out = split.history[row].indices, split.test[row].indices
     spade = {name: own["spade"][row] for name, own in values.items() if "spade" in own}
-    distance = {}
+    entries, distance = slice(split.test.indptr[row], split.test.indptr[row + 1]), {}
+    had = {*history.tolist(), *held_out[~split.is_new[entries]].tolist()}
     if spade and np.isfinite(list(spade.values())).all():
-        own = context.distance(context.options)[split.test.indptr[row] : split.test.indptr[row + 1]]
+        own = context.distance(context.options)[entries]
         distance = dict(zip(held_out.tolist(), own.tolist(), strict=True))
 
     def title(position: int, unknown: Sequence[pa.Scalar] = ()) -> str:
@@ -127,7 +128,12 @@ def _example(
         UserList(
             name,
             [
-                Entry(title(item, one.unknown_ids), item in held_out, distance.get(item))
+                Entry(
+                    title(item, one.unknown_ids),
+                    item in held_out,
+                    None if item in had else distance.get(item),
+                    item in had,
+                )
                 for item in one.items[row, :k].tolist()
                 if item >= 0
             ],

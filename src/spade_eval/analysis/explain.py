@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spade_eval.analysis.example_records import RANK_PREFIX, UserPlane
-from spade_eval.analysis.hits import find_hits
+from spade_eval.analysis.hits import find_new_hits
 from spade_eval.core.items import titles_of
 from spade_eval.core.lists import Lists
 from spade_eval.core.split import Split
@@ -62,7 +62,7 @@ def explain_user(
             "front_popularity": front.x[nearest],
             "front_similarity": front.y[nearest],
             "on_front": (np.hypot(dx, dy) <= RELATIVE_TOLERANCE).any(axis=1),
-            "held_out": split.test[row].toarray()[0] > 0,
+            "held_out": split.without_repeats().test[row].toarray()[0] > 0,
         }
     )
     for name, one in lists.items():
@@ -90,7 +90,7 @@ def label_shares(items: pa.Table | None, profile: list[str]) -> dict[str, float]
 def example_user(context: Context, lists: Lists) -> str:
     """A user whose hits lie far from the front in total, and whose front shows as a line."""
     split, options = context.split, context.options
-    hits, has_plane = find_hits(split, lists, lists.items.shape[1]), context.has_plane(options)
+    hits, has_plane = find_new_hits(split, lists, lists.items.shape[1]), context.has_plane(options)
     totals = np.bincount(hits.users, context.distance(options)[hits.entries], len(has_plane))
     order = np.argsort(np.where(has_plane, -totals.round(12), 1), kind="stable")
     rows = order[: np.clip((totals > 0).sum(), 1, EXAMPLES_TRIED)]

@@ -86,8 +86,9 @@ def is_split_at_random(split: Split) -> bool:
 
     The mean squared z-score is then 1. A split by time puts some items there far more often.
     """
+    split = split.without_repeats()
     tested = split.test.getnnz(axis=1)
-    chance = tested / (tested + split.history.getnnz(axis=1))
+    chance = tested / np.maximum(tested + split.history.getnnz(axis=1), 1)
     mean, variance = (
         own @ split.test + own @ split.history for own in (chance, chance * (1 - chance))
     )

@@ -50,7 +50,7 @@ def _on_equal_terms(
     per_user: PerUserValues, curves: Sequence[Curve]
 ) -> tuple[dict[str, Point], Point]:
     """The models and the curve's points, over the same users and in the same resamples."""
-    models = per_user.of([curve.rows for curve in curves])
+    models = per_user.for_lift.of([curve.rows for curve in curves])
     points = points_of(joined(models.panel.by_seed, [curve.points for curve in curves]))
     return points_of(models), stacked(points.values())
 

@@ -20,6 +20,12 @@ class PerUserValues:
     panel: Panel
     values: dict[str, dict[str, BySeed]]
     """By algorithm, and then by metric."""
+    new_items: "PerUserValues | None" = None
+    """With repeats, the values of the new items alone, which the lifts go by."""
+
+    @property
+    def for_lift(self) -> "PerUserValues":
+        return self.new_items or self
 
     def of(self, rows: BySeed) -> "PerUserValues":
         """Only the users at the given rows of each seed."""
@@ -29,6 +35,7 @@ class PerUserValues:
                 name: {m: [v[r] for v, r in zip(own[m], rows, strict=True)] for m in own}
                 for name, own in self.values.items()
             },
+            self.new_items and self.new_items.of(rows),
         )
 
     def has(self, metric: str) -> bool:

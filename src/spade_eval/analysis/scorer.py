@@ -18,7 +18,7 @@ from spade_eval.analysis.example_records import Examples, UserPlane
 from spade_eval.analysis.examples import choose_examples
 from spade_eval.analysis.explain import example_user, explain_user
 from spade_eval.analysis.gate import Overlap, Terms, overlaps_of
-from spade_eval.analysis.hits import Values, expected_at_random, find_hits, values_of
+from spade_eval.analysis.hits import Values, expected_at_random, find_hits, lift_values, values_of
 from spade_eval.analysis.leaks import find_leaks, is_split_at_random
 from spade_eval.analysis.lift import lift_of
 from spade_eval.analysis.list_checks import check_lists
@@ -53,6 +53,8 @@ class Diagnostics:
     """The reference's."""
     model_curves: dict[str, Curve] = field(default_factory=dict)
     """By algorithm, where its lists are deep enough."""
+    new_items: dict[str, Values] = field(default_factory=dict)
+    """With repeats, what the lift sets against the curve."""
     seen_only: SeenOnly = field(default_factory=SeenOnly)
     no_lift: str = ""
     """Why there is no curve, though the lift was not turned off."""
@@ -185,7 +187,8 @@ class SplitScorer:
         scores = self.scores(lists.top(self.k), metrics)
         values = scores.at(self.k)
         if curve:
-            values[LIFT] = lift_of(curve, *(scores.values(m)[:, -1] for m in ("ndcg", "spade")))
+            found = lift_values(self.context, lists, self.k)
+            values[LIFT] = lift_of(curve, found["ndcg"], found["spade"])
             values |= {MODEL_LIFT: model_lift_of(own[""], curve)} if own else {}
         return values
 
@@ -206,7 +209,7 @@ class SplitScorer:
         split, spade = self.context.split, "spade" in metrics
         given = {name: one for name, one in lists.items() if checks and name not in fitted}
         further = further_settings(methods or {}, [gate.baseline, *gate.candidates] if gate else [])
-        lists = {name: one for name, one in lists.items() if name not in further}
+        every, lists = lists, {name: one for name, one in lists.items() if name not in further}
         models = self.model_curves(lists) if spade else {}
         if len(models) > 1:
             models = dict(with_serendipities(self.context, models, metrics))
@@ -220,6 +223,11 @@ class SplitScorer:
             examples=choose_examples(self.context, lists, k, self.items, spade, gate),
             curve=curve and replace(curve, lists={}),
             model_curves={name: replace(own, lists={}) for name, own in models.items()},
+            new_items={
+                name: lift_values(self.context, one, k)
+                for name, one in every.items()
+                if curve and split.allows_repeats
+            },
             seen_only=self._seen_only(lists) if curve else SeenOnly(),
             no_lift=f"it is defined up to K = {MAX_LIFT_K}" if is_too_deep else "",
             baselines=self._baselines(spade) if checks else {},

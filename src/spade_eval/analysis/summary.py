@@ -81,16 +81,20 @@ class About:
         return self.names.get(algorithm) or display_name(algorithm)
 
     @property
+    def has_repeats(self) -> bool:
+        return bool(self.protocol.get("repeats"))
+
+    @property
     def full_reference(self) -> str:
         settings = self.reference_settings
         name = self.name_of(self.reference) + f" with {settings}" * bool(settings)
         return self.with_envelope(name)
 
     def with_envelope(self, name: str) -> str:
-        """The reference's name, with the further lists if there are any."""
-        if not self.time_aware:
-            return name
-        return f"the envelope of {name} and its uses of time ({', '.join(self.time_aware)})"
+        """The reference's name, with the further lists if there are any, and its task."""
+        if self.time_aware:
+            name = f"the envelope of {name} and its uses of time ({', '.join(self.time_aware)})"
+        return name + ", on new items alone" * self.has_repeats
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ import pandas as pd
 from scipy.sparse import csr_matrix
 
 from spade_eval.analysis.curve import AXES, Curve, draw_curves
-from spade_eval.analysis.hits import Values, find_hits, values_of
+from spade_eval.analysis.hits import Values, find_hits, lift_values
 from spade_eval.analysis.lift import lift_table
 from spade_eval.analysis.model_lift import model_lift_table
 from spade_eval.analysis.per_user import PerUserValues
 from spade_eval.analysis.resampling import BySeed
 from spade_eval.analysis.summary import ABOVE, AHEAD, NEEDS_CATALOGUE, NEEDS_TIMES, Summary
-from spade_eval.core.lists import Lists
+from spade_eval.core.lists import Lists, new_items_of, sampled_rows
 from spade_eval.core.masks import Mask
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
@@ -40,9 +40,9 @@ def seen_only(
     if split.masks.catalogue is not None or split.item_counts[split.test.indices].all():
         return SeenOnly()
     values = {
-        name: values_of(context, find_hits(split, rest, k), k)
+        name: lift_values(context, rest, k)
         for name, one in lists.items()
-        if (rest := _without_unseen(split, one))
+        if (rest := _top_without_unseen(split, one, k))
     }
     deep = [
         replace(one, lists=rest)
@@ -51,6 +51,14 @@ def seen_only(
     ]
     curves = draw_curves(context, deep, k) if deep else ()
     return SeenOnly(values, {curve.name: replace(curve, lists={}) for curve in curves})
+
+
+def _top_without_unseen(split: Split, lists: Lists, k: int) -> Lists | None:
+    if not split.allows_repeats:
+        return _without_unseen(split, lists)
+    new = new_items_of(lists, split, k)
+    rest = _without_unseen(split, new, sampled_rows(split, k))
+    return rest and replace(lists, deep=rest)
 
 
 def _without_unseen(split: Split, lists: Lists, rows: np.ndarray | None = None) -> Lists | None:

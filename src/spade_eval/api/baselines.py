@@ -87,8 +87,8 @@ class Baselines:
         self.loaded.inputs.check(("user", "item"))
         return named_apart(by_file)
 
-    def _noted(self, source: Given, role: str, depth: int) -> Lists:
-        lists = self.read(source, role, depth)
+    def _noted(self, source: Given, role: str, depth: int, lift_k: int = 0) -> Lists:
+        lists = self.read(source, role, depth, lift_k)
         self.notes += [note.prefixed(source=role) for note in lists.notes]
         return lists
 
@@ -120,18 +120,18 @@ class Baselines:
     def reference(self, reference: Any, given: Mapping[str, Lists]) -> Reference:
         split, k = self.loaded.split, self.table_k
         if isinstance(reference, Model):
-            lists = reference.lists_for(split, reference_depth(k))
+            lists = reference.lists_for(split.without_repeats(), reference_depth(k))
             return reference_from(type(reference).__name__, lists, split, k, reference.settings())
         if isinstance(reference, str) and reference in given:
             found = reference_from(display_name(reference), given[reference], split, k)
             if reference.lower() not in BUILT_IN or is_deep_enough(split, found, k):
                 return require_depth(split, found, k)
         elif reference is not None and not is_name(reference):
-            lists = self._noted(reference, REFERENCE, reference_depth(k))
+            lists = self._noted(reference, REFERENCE, reference_depth(k), k)
             return require_depth(split, reference_from("the given lists", lists, split, k), k)
         if reference is not None and reference.lower() not in BUILT_IN:
             raise unknown_name("reference model or file", reference, {*given, *BUILT_IN})
         found = fit_reference(split, k, self.seed, reference and reference.lower())
-        if len(found.rows) == len(split.users):
+        if len(found.rows) == len(split.users) and not split.allows_repeats:
             self._fitted[found.name] = replace(found.lists, deep=found.lists), found.settings
         return found

@@ -47,7 +47,8 @@ class Evaluator:
     exclude: pairs, or items for every user, that are taken out of all lists and of test.
     catalogue: all items that could be recommended, new ones included: their ids, or a table.
     threshold: the lowest rating that counts, where the split still carries ratings.
-    drop_seen: drop and count test pairs that the user already had, which are otherwise an error.
+    repeats: users can take an item again. Such test pairs count, and lists keep history items.
+    drop_seen: drop and count those pairs instead. With neither, they are an error.
     k: the longest cutoff. table_k: that of `score` and the report; 10, or k if that is smaller.
     metrics: names from `spade-eval metrics`; by default all but spade_fitted and spade_swapped.
         "all" stands for those. Your own metric is given as an object, or as "module:name".
@@ -82,6 +83,7 @@ class Evaluator:
         exclude: Given | None = None,
         catalogue: Given | None = None,
         threshold: float | None = None,
+        repeats: bool = False,
         drop_seen: bool = False,
         k: int = 30,
         table_k: int | None = None,
@@ -103,6 +105,7 @@ class Evaluator:
             table_k=table_k,
             metrics=metrics,
             threshold=threshold,
+            repeats=repeats,
             drop_seen=drop_seen,
             lift=lift,
             seed=seed,
@@ -126,6 +129,7 @@ class Evaluator:
                 groups=groups,
                 layout=layout,
                 threshold=settings.threshold,
+                repeats=settings.repeats,
                 drop_seen=settings.drop_seen,
             )
         lift_k = settings.cutoff if settings.has_lift else 0
@@ -274,7 +278,7 @@ class Evaluator:
             inputs,
             loaded_versions(),
             names={name: name for name in names if shown.count(display_name(name)) > 1},
-            protocol={"threshold": settings.threshold, "drop_seen": settings.drop_seen},
+            protocol={key: getattr(settings, key) for key in ("threshold", "repeats", "drop_seen")},
         )
 
 

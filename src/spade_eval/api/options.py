@@ -128,13 +128,28 @@ class SplitReading(Settings):
         finite,
         metavar="RATING",
     )
+    repeats: bool = setting(
+        "users can take an item again: such test pairs count, and lists keep history items",
+        flag,
+        False,
+    )
     drop_seen: bool = setting(
-        "drop and count test pairs that the user already had (default: an error)", flag, False
+        "drop and count test pairs that the user already had, and score new items alone",
+        flag,
+        False,
     )
     threads: int | None = setting(
         "default: all cores", partial(whole, highest=MAX_THREADS), None, "N"
     )
     spade: SpadeOptions = setting("", _spade, SpadeOptions())
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.repeats and self.drop_seen:
+            raise InputError(
+                "`repeats` keeps the test pairs that the user already had, and `drop_seen` drops "
+                "them; choose one"
+            )
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,11 @@ def as_ranked(source: Given, name: str, split: Split, k: int) -> Given:
     rows, items = np.flatnonzero(positions(users, split.users) >= 0), items.take(order)
     users = users.take(rows)
     history = pairs_of(split.history, split.users, split.items).matrix(users, items)
-    mask = split.masks.excluded(users, items).plus(history)
+    mask = split.masks.excluded(users, items)
+    if split.allows_repeats:  # the lifts still need k items beside the history
+        k += int(history.getnnz(axis=1).max(initial=0))
+    else:
+        mask = mask.plus(history)
     k = min(k, len(items))
     top, best = np.empty((len(rows), k), np.int32), np.empty((len(rows), k))
     # Unlike a built-in model's, these scores keep their full precision.

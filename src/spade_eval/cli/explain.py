@@ -32,7 +32,9 @@ def explain(arguments: Namespace) -> None:
     baselines, user = GateOptions.of(baselines=arguments.baselines).baselines, arguments.user
     with limit_threads(asked.threads):
         recs = given.pop("recs")
-        loaded = load(**given, threshold=asked.threshold, drop_seen=asked.drop_seen)
+        loaded = load(
+            **given, threshold=asked.threshold, repeats=asked.repeats, drop_seen=asked.drop_seen
+        )
         split, models = loaded.split, Baselines(loaded, k, k)
         row, lists = row_of(split, user), models.read_all(recs, k)
         notes = [f"{name}: {note}" for name, own in lists.items() for note in own.notes]
@@ -42,7 +44,11 @@ def explain(arguments: Namespace) -> None:
         }
         try:
             plane, no_plane = explain_user(split, user, lists, options, loaded.items), []
-            distances = plane.points.distance[plane.points.held_out].to_numpy()
+            # A repeat is no candidate, and its distance is never read.
+            held_out = split.items.take(split.test[row].indices).to_pylist()
+            distances = (
+                plane.points.set_index("item").distance.reindex(held_out, fill_value=0).to_numpy()
+            )
         except NoPlane as reason:
             plane, no_plane, distances = None, [str(reason)], np.full(split.test[row].nnz, np.nan)
         example = example_of(

@@ -62,7 +62,8 @@ class Lists:
     ends: HeadTailHits | None = None
     """Of a file's lists before they were cut."""
     deep: "Lists | None" = None
-    """The same ranking to `reference_depth`, for the users at `sampled_rows`. It draws a curve."""
+    """The same ranking to `reference_depth`, for the users at `sampled_rows`. It draws a curve,
+    and never holds history items."""
     is_complete: bool = False
     """Whether a short list means that the model had no more to rank, and not that it was cut."""
 
@@ -93,9 +94,23 @@ class Lists:
         return self.at(np.where(np.take_along_axis(masked, order, axis=1), -1, order))
 
 
+def lift_rows(split: Split) -> np.ndarray:
+    """The test users who have a history, and a new item to find."""
+    return np.flatnonzero((np.diff(split.history.indptr) > 0) & (split.n_new > 0))
+
+
+def new_items_of(lists: Lists, split: Split, k: int) -> Lists:
+    """The ranking without history items, for the users at `sampled_rows`."""
+    if lists.deep:
+        return lists.deep
+    rows = sampled_rows(split, k)
+    lists = lists if len(lists.items) == len(rows) else lists.of(rows)
+    return lists.without(Mask(split.history[rows])) if split.allows_repeats else lists
+
+
 def sampled_rows(split: Split, k: int) -> np.ndarray:
     """The test users of the lifts. A user is drawn by their id, so alike in every seed."""
-    rows = np.flatnonzero(np.diff(split.history.indptr))
+    rows = lift_rows(split)
     most = min(MOST_USERS, MOST_PAIRS // reference_depth(k))
     if len(rows) > most:
         rows = np.sort(rows[np.argsort(hashes_of(split.users)[rows])[:most]])

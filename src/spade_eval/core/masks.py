@@ -23,6 +23,8 @@ class Mask:
 
     pairs: csr_matrix
     items: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    allows_history: bool = False
+    """Whether a model that passes over these may list a user's own items."""
 
     def holds(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return (entry_of(self.pairs, rows, columns) >= 0) | np.isin(columns, self.items)

@@ -46,6 +46,30 @@ class Split:
     """None unless every pair of train and history has one."""
     counts: PairValues | None = None
     """How often each pair of train and history occurred. None stands for once each."""
+    repeats: csr_matrix | None = None
+    """The test pairs that the user already had. None where an item can be taken only once."""
+
+    @property
+    def allows_repeats(self) -> bool:
+        return self.repeats is not None
+
+    @cached_property
+    def is_new(self) -> np.ndarray:
+        """For each stored entry of test, whether it is no repeat."""
+        if self.repeats is None:
+            return np.ones(self.test.nnz, bool)
+        return ~Mask(self.repeats).entries_of(self.test)
+
+    @cached_property
+    def n_new(self) -> np.ndarray:
+        """Each user's number of test items that are no repeats."""
+        return np.diff(self.without_repeats().test.indptr)
+
+    def without_repeats(self) -> "Split":
+        """The task of finding new items. The users stay, so some may have nothing in test."""
+        if self.repeats is None:
+            return self
+        return replace(self, test=_only(self.test, self.is_new), repeats=None)
 
     @cached_property
     def item_counts(self) -> np.ndarray:
@@ -61,8 +85,16 @@ class Split:
         """The same split with only some of its test users."""
         users = self.users.take(rows)
         part = replace(self, users=users, history=self.history[rows], test=self.test[rows])
+        repeats = None if self.repeats is None else self.repeats[rows]
         times, counts = self.times and self.times.of(rows), self.counts and self.counts.of(rows)
-        return replace(part, times=times, counts=counts)
+        return replace(part, times=times, counts=counts, repeats=repeats)
+
+
+def _only(matrix: csr_matrix, entries: np.ndarray) -> csr_matrix:
+    kept = matrix.copy()
+    kept.data[~entries] = 0
+    kept.eliminate_zeros()
+    return kept
 
 
 def with_catalogue(split: Split) -> Split:
@@ -95,6 +127,8 @@ def with_catalogue(split: Split) -> Split:
     train, history, test = map(widened, (split.train, split.history, split.test))
     split = replace(split, times=split.times and split.times.each(widened))
     split = replace(split, counts=split.counts and split.counts.each(widened))
+    if split.repeats is not None:
+        split = replace(split, repeats=widened(split.repeats))
     split = replace(split, items=items, train=train, history=history, test=test, notes=notes)
     return replace(split, masks=replace(split.masks, excluded_items=excluded))
 
@@ -116,9 +150,7 @@ def with_masks(split: Split, masks: Masks) -> Split:
     if dropped.all():
         raise InputError("every test pair is excluded; none is left")
     if dropped.any():
-        test = split.test.copy()
-        test.data[dropped] = 0
-        test.eliminate_zeros()
+        test = _only(split.test, ~dropped)
         split = replace(split, test=test).of(np.flatnonzero(np.diff(test.indptr)))
         gone = test.shape[0] - len(split.users)
         text = "test: dropped {}" + f", and {counted(gone, 'user')} who had no other" * bool(gone)
@@ -142,7 +174,7 @@ def with_masks(split: Split, masks: Masks) -> Split:
     return replace(split, masks=masks, notes=notes)
 
 
-def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
+def build_split(train: Pairs, history: Pairs | None, test: Pairs, repeats: bool = False) -> Split:
     """Check and index a split. Without `history`, it is each test user's rows in train."""
     for name, pairs in (("train", train), ("test", test)):
         if not len(pairs):
@@ -165,18 +197,25 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
         known,
         notes,
     )
-    _refuse_leak(split, split.history, "train" if history is None else "history")
-    if history is not None:
-        _refuse_leak(split, own_rows, "train")
+    if repeats:
+        split = replace(split, repeats=csr_matrix(split.test.multiply(split.history + own_rows)))
+        share = 1 - split.is_new.mean()
+        text = f"test: kept {{}} that the user already had, {share:.0%} of all"
+        note = Message("repeats-kept", text, share=share)
+        notes.append(note.counting(int((~split.is_new).sum()), "pair"))
+    else:
+        _refuse_leak(split, split.history, "train" if history is None else "history")
+        if history is not None:
+            _refuse_leak(split, own_rows, "train")
     _refuse_unrelated(split, train, visible)
 
-    repeats = {"train": len(train) - split.train.nnz, "test": len(test) - split.test.nnz}
+    doubled = {"train": len(train) - split.train.nnz, "test": len(test) - split.test.nnz}
     if history is not None:
-        repeats["history"] = len(history) - len(history.distinct())
+        doubled["history"] = len(history) - len(history.distinct())
         if ignored := int((positions(history.users.ids, users) < 0).sum()):
             note = Message("history-without-test", "ignored {} with a history but no test item")
             notes.append(note.counting(ignored, "user"))
-    notes += [repeats_note(n).prefixed(source=part) for part, n in repeats.items() if n]
+    notes += [repeats_note(n).prefixed(source=part) for part, n in doubled.items() if n]
     if empty := int((np.diff(split.history.indptr) == 0).sum()):
         notes.append(
             Message("empty-history", "{} with an empty history").counting(empty, "test user")
@@ -190,7 +229,7 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs) -> Split:
         notes.append(note.counting(unseen, "test pair"))
     # A test user who is in train too is counted there.
     apart = np.flatnonzero(rows_in_train < 0)
-    held = np.diff(split.history.indptr) + np.diff(split.test.indptr)
+    held = np.diff(split.history.indptr) + split.n_new
     everyone = pa.concat_arrays([train.users.ids, users.take(apart)])
     lengths = np.concatenate([np.diff(matrix.indptr), held[apart]])
     warning = shared_id(everyone, lengths, len(items))
@@ -227,10 +266,11 @@ def repeats_note(count: int) -> Message:
 
 
 def _holdout(split: Split, is_in_train: np.ndarray) -> float | None:
-    if is_in_train.mean() <= 0.5:
+    tested, n_test = split.n_new > 0, int(split.n_new.sum())
+    if 2 * is_in_train[tested].sum() <= tested.sum():
         return None
-    n_test = split.test.nnz
-    return 0.0 if n_test == len(split.users) else n_test / (n_test + split.history.nnz)
+    n_history = int(np.diff(split.history.indptr)[tested].sum())
+    return 0.0 if n_test == tested.sum() else n_test / (n_test + n_history)
 
 
 def _taken(matrix: csr_matrix, rows: np.ndarray) -> csr_matrix:
@@ -249,9 +289,11 @@ def _refuse_leak(split: Split, seen: csr_matrix, part: str) -> None:
         items = split.items.take(leaked.indices[:4]).to_pylist()
         raise InputError(
             f"test leaks into {part}: {counted(leaked.nnz, '(user, item) pair')} in both, such as "
-            f"{examples(zip(users, items, strict=True))}. Mend the split or, if users can "
-            "take an item again, drop these pairs with --drop-seen (`drop_seen` in a config or in "
-            "Python)"
+            f"{examples(zip(users, items, strict=True))}. If users can take an item again, "
+            "--repeats keeps these pairs, and scores the lists as they are served. --drop-seen "
+            "drops them, and scores new items alone: a user's own items are removed from the "
+            "lists. In a config or in Python, these are `repeats` and `drop_seen`. If users cannot "
+            "take an item again, mend the split"
         )
 
 

@@ -118,7 +118,7 @@ def read_split(paths: Mapping[str, Any]) -> Split:
     train, history, test = (read_pairs(paths[part]) for part in ("train", "history", "test"))
     if "times" in paths:
         train, history = _with_times(paths["times"], train, history)
-    split = build_split(train, history, test)
+    split = build_split(train, history, test, read_details(paths["test"]).get("repeats", False))
     masks = [read_object(path) for path in paths.get("masks", ())]
     return with_masks(split, reduce(Masks.plus, masks)) if masks else split
 

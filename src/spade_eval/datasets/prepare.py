@@ -70,11 +70,12 @@ def prepare(
     cutoff: float | str | None = None,
     train_share: float = 0.8,
     last_out: bool = False,
+    repeats: bool = False,
 ) -> Core:
     pairs = read_pairs(log)
     sizes, notes = {"raw": pairs.distinct().size()}, []
-    if repeats := len(pairs) - sizes["raw"]["interactions"]:
-        notes.append(repeats_note(repeats))
+    if doubled := len(pairs) - sizes["raw"]["interactions"]:
+        notes.append(repeats_note(doubled))
     if isinstance(liked := _liked(log, threshold), np.ndarray):
         pairs = pairs.select(liked)
     distinct = pairs.distinct()
@@ -95,9 +96,14 @@ def prepare(
         return Core({WHOLE: kept}, sizes | {f"{core}-core": kept.size()}, notes)
     times = _column(log, "time", "a split by time").to_numpy()[liked]
     moment = cutoff_time(times, cutoff, train_share)
-    parts = split_by_time(pairs, times, moment, core)
+    parts = split_by_time(pairs, times, moment, core, repeats)
     later = pairs.select(times >= moment).distinct()
-    text = f"split at {time_text(moment)}; left out {{}} that are not new or not a train user's"
+    why = (
+        "whose user or earlier row is not in train"
+        if repeats
+        else "that are not new or not a train user's"
+    )
+    text = f"split at {time_text(moment)}; left out {{}} {why}"
     note = Message("split-by-time", text, cutoff=moment)
     notes.append(note.counting(len(later) - len(parts["test"]), "later pair"))
     return Core(parts, sizes | {f"{core}-core": parts["train"].size()}, notes)

@@ -84,8 +84,13 @@ def cutoff_time(times: np.ndarray, cutoff: float | str | None, train_share: floa
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * ticks_per_second(times.max())
 
 
-def split_by_time(pairs: Pairs, times: np.ndarray, cutoff: float, core: int) -> Parts:
-    """Train is the k-core of what came before the cutoff; test is its users' later, new items."""
+def split_by_time(
+    pairs: Pairs, times: np.ndarray, cutoff: float, core: int, repeats: bool = False
+) -> Parts:
+    """Train is the k-core of what came before the cutoff; test is its users' later, new items.
+
+    With `repeats`, test also has the pairs of train that come again.
+    """
     early = times < cutoff
     if early.all() or not early.any():
         raise InputError(
@@ -95,7 +100,10 @@ def split_by_time(pairs: Pairs, times: np.ndarray, cutoff: float, core: int) -> 
     before = pairs.select(early).distinct()
     train = k_core(before, core)
     axes = train.users.ids, pairs.items.ids
-    new = pairs.select(~early).matrix(*axes) > before.matrix(*axes)
+    later = pairs.select(~early).matrix(*axes)
+    new = later > before.matrix(*axes)
+    if repeats:
+        new = new + later.multiply(train.matrix(*axes))
     if not new.nnz:
         raise InputError("no train user has a new item after the cutoff. Change `cutoff`")
     return with_history(train, pairs_of(new, *axes).select(np.ones(new.nnz, bool)))

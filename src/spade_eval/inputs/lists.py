@@ -96,6 +96,11 @@ def align_lists(
         if lists.scores is not None and entries.scores is not None:
             lists.scores.ravel()[cells] = entries.scores[rows]
 
+    def new_among(rows: np.ndarray) -> np.ndarray:
+        return rows[
+            ~_is_in(split.history, user_rows[users.codes[rows]], columns[items.codes[rows]])
+        ]
+
     lists, deep = blank(len(split.users), k), None
     if lift_k:
         sample = split.users.take(sampled_rows(split, lift_k))
@@ -114,9 +119,9 @@ def align_lists(
         whole, rows = rows, _without_repeats(entries, rows, found)
         if padding is None and len(rows) < len(whole) and not table.by_title:
             endings.update(_repeated_endings(entries, whole))
-        seen = _is_in(split.history, user_rows[users.codes[rows]], columns[items.codes[rows]])
-        found["seen"] += int(seen.sum())
-        rows = rows[~seen]
+        if not split.allows_repeats:
+            whole, rows = rows, new_among(rows)
+            found["seen"] += len(whole) - len(rows)
         if excluded.pairs.nnz or len(excluded.items):
             barred = excluded.holds(users.codes[rows], items.codes[rows])
             found["excluded"] += int(barred.sum())
@@ -127,7 +132,8 @@ def align_lists(
             )
         fill(lists, user_rows, rows, found)
         if deep:
-            fill(deep, deep_rows, rows[deep_rows[users.codes[rows]] >= 0], Counter())
+            rows = rows[deep_rows[users.codes[rows]] >= 0]
+            fill(deep, deep_rows, new_among(rows) if split.allows_repeats else rows, Counter())
 
     ranking.refuse_reversed_ranks(entries, found)
     if found["rescored"] >= max(ENOUGH_TO_COMPARE, len(users.ids) / 2):

@@ -121,12 +121,13 @@ def load(
     groups: Given | None = None,
     layout: Layout | Mapping[str, Any] | None = None,
     threshold: float | None = None,
+    repeats: bool = False,
     drop_seen: bool = False,
 ) -> Loaded:
     inputs, sources = Inputs(as_layout(layout)), (train, history, test, exclude, catalogue)
     require_existing(*sources, features, titles, groups)
     parts = {"train": train, "history": history, "test": test}
-    split = inputs.split(parts, threshold, drop_seen)[1]
+    split = inputs.split(parts, threshold, drop_seen, repeats)[1]
     plain, split = split, with_masks(split, read_masks(inputs, split, exclude, catalogue=catalogue))
     inputs.notes += split.notes[len(plain.notes) :]
     if (items := inputs.items(features, titles)) is not None:

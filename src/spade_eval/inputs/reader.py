@@ -114,14 +114,18 @@ class Inputs:
         return parts
 
     def split(
-        self, sources: Mapping[str, Given], threshold: float | None, drop_seen: bool = False
+        self,
+        sources: Mapping[str, Given],
+        threshold: float | None,
+        drop_seen: bool = False,
+        repeats: bool = False,
     ) -> tuple[dict[str, Pairs], Split]:
         """The pairs of train, test and any history, and the split that they make."""
         parts = self.parts(sources, threshold)
         _refuse_two_spellings(parts)
         if drop_seen:
             parts["test"] = self._unseen(parts)
-        split = build_split(parts["train"], parts.get("history"), parts["test"])
+        split = build_split(parts["train"], parts.get("history"), parts["test"], repeats)
         self.notes += split.notes
         self.warnings += _later_than_test(parts)
         return parts, split
@@ -136,7 +140,9 @@ class Inputs:
         if not seen.any():
             return test
         if seen.all():
-            raise InputError("every test pair is one that the user already had; none is left")
+            raise InputError(
+                "every test pair is one that the user already had; keep them with --repeats"
+            )
         note = Message("seen-test-pairs-dropped", "test: dropped {} that the user already had")
         self.notes.append(note.counting(len(test.select(seen).distinct()), "pair"))
         return test.select(~seen)

@@ -139,6 +139,13 @@ class Scoring:
         return self.test_entry >= 0
 
     @cached_property
+    def new_hits(self) -> np.ndarray:
+        """The hits that are no repeats. Without `repeats`, that is all of them."""
+        if not self.split.allows_repeats:
+            return self.hits
+        return self.hits & self.split.is_new[self.test_entry]
+
+    @cached_property
     def n_relevant(self) -> np.ndarray:
         """Each user's number of test items, as a column."""
         return np.diff(self.split.test.indptr[self.first : self.rows.stop + 1])[:, None]

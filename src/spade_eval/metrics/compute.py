@@ -8,6 +8,7 @@ import pyarrow as pa
 from spade_eval.core.lists import Lists, shortcomings
 from spade_eval.metrics.base import Context, Metric, NotComputed, Scoring
 from spade_eval.metrics.registry import METRICS
+from spade_eval.metrics.repeats import REPEAT_METRICS
 from spade_eval.metrics.scores import Collector, MetricInfo, Scores
 from spade_eval.runtime.errors import InputError, counted
 from spade_eval.runtime.limits import require_memory
@@ -20,7 +21,7 @@ Choice = Iterable[str] | Mapping[str, Metric]
 
 
 def score_lists(context: Context, lists: Lists, metrics: Choice) -> Scores:
-    scoring, chosen = Scoring(context, lists), _chosen(metrics)
+    scoring, chosen = Scoring(context, lists), _chosen(context, metrics)
     # Intervals hold a few metrics' values for all users at once.
     require_memory(
         4 * 8 * lists.items.size,
@@ -33,7 +34,7 @@ def score_lists(context: Context, lists: Lists, metrics: Choice) -> Scores:
 
 def score_shard(context: Context, lists: Lists, metrics: Choice, shard: int, shards: int) -> Scores:
     """One share of the users, counted from 0, for `gather_scores`. The arguments cover them all."""
-    rows, chosen = shard_rows(len(lists.items), shard, shards), _chosen(metrics)
+    rows, chosen = shard_rows(len(lists.items), shard, shards), _chosen(context, metrics)
     scoring = Scoring(context, lists.of(rows), rows.start)
     values = Collector(list(chosen), scoring.lists.items.shape)
     not_computed = _score_in_blocks(scoring, chosen, values)
@@ -46,7 +47,7 @@ def gather_scores(
     context: Context, lists: Lists, metrics: Choice, shards: Sequence[Scores]
 ) -> Scores:
     """What `score_lists` gives, to the last bit, from every shard in order."""
-    chosen, k = _chosen(metrics), lists.items.shape[1]
+    chosen, k = _chosen(context, metrics), lists.items.shape[1]
     info = _info(chosen)
     users = pa.concat_arrays([shard.users for shard in shards])
     if users != context.split.users or any(s.info != info or s.k != k for s in shards):
@@ -60,8 +61,10 @@ def gather_scores(
     return _finish(Scoring(context, lists), chosen, values, not_computed)
 
 
-def _chosen(metrics: Choice) -> Mapping[str, Metric]:
-    return metrics if isinstance(metrics, Mapping) else {name: METRICS[name] for name in metrics}
+def _chosen(context: Context, metrics: Choice) -> Mapping[str, Metric]:
+    """The metrics of repeats come with every split that allows them."""
+    chosen = dict(metrics) if isinstance(metrics, Mapping) else {n: METRICS[n] for n in metrics}
+    return chosen | {name: METRICS[name] for name in REPEAT_METRICS if context.split.allows_repeats}
 
 
 def _info(chosen: Mapping[str, Metric]) -> dict[str, MetricInfo]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from importlib import import_module
 
 from spade_eval.metrics.base import Metric
+from spade_eval.metrics.repeats import REPEAT_METRICS
 from spade_eval.runtime.errors import InputError, unknown_name
 from spade_eval.runtime.plugins import OWN_HINT, import_plugin, is_plugin
 
@@ -11,6 +12,7 @@ from spade_eval.runtime.plugins import OWN_HINT, import_plugin, is_plugin
 MODULES = (
     "spade_eval.metrics.spade",
     "spade_eval.metrics.accuracy",
+    "spade_eval.metrics.repeats",
     "spade_eval.metrics.serendipity",
     "spade_eval.metrics.novelty",
     "spade_eval.metrics.spread",
@@ -34,7 +36,8 @@ def _collect(modules: Iterable[str]) -> dict[str, Metric]:
 
 METRICS = _collect(MODULES)
 # These two depend on who else is tested, so they are given only on request.
-DEFAULT_METRICS = tuple(name for name in METRICS if name not in ("spade_fitted", "spade_swapped"))
+ON_REQUEST = ("spade_fitted", "spade_swapped")
+DEFAULT_METRICS = tuple(name for name in METRICS if name not in (*ON_REQUEST, *REPEAT_METRICS))
 
 
 def find_metric(given: str | Metric, folders: Mapping[str, str | None] | None = None) -> Metric:

@@ -58,7 +58,7 @@ def primitivity(scoring: Scoring) -> np.ndarray:
 @metric("Serendipity", "serendipity", "0 to 1", source=MURAKAMI, blockwise=True)
 def serendipity(scoring: Scoring) -> np.ndarray:
     """Hits that the primitive model does not recommend."""
-    return _unexpected_share(scoring, scoring.hits)
+    return _unexpected_share(scoring, scoring.new_hits)
 
 
 def _confidence(lists: Lists, shared_scale: bool, whose: str) -> np.ndarray:
@@ -78,7 +78,7 @@ def serendipity_gain(scoring: Scoring) -> np.ndarray:
     theirs = _confidence(scoring.primitive, shared, "the primitive model's")
     ours = _confidence(scoring.lists, shared, "the")
     theirs = np.take_along_axis(np.pad(theirs, ((0, 0), (0, 1))), scoring.primitive_rank - 1, 1)
-    alone, shared_gain = (np.maximum(gain, 0) * scoring.hits for gain in (ours, ours - theirs))
+    alone, shared_gain = (np.maximum(gain, 0) * scoring.new_hits for gain in (ours, ours - theirs))
     total = shared_gain.cumsum(axis=1) - _sum_until_primitive(scoring, shared_gain)
     total += _sum_until_primitive(scoring, alone)
     # Adding and removing a value can leave a rounding error where the answer is 0.
@@ -88,16 +88,16 @@ def serendipity_gain(scoring: Scoring) -> np.ndarray:
 @user_metric("Serendipity (content)", "serendipity", "0 to 1", source=AURALIST)
 def serendipity_content(scoring: Scoring) -> np.ndarray:
     """Hits weighted by their feature distance from the nearest history item; needs features."""
-    return per_k((1 - scoring.content.best_cosine) * scoring.hits)
+    return per_k((1 - scoring.content.best_cosine) * scoring.new_hits)
 
 
 @user_metric("Serendipity (cosine)", "serendipity", "0 to 1", source=AURALIST)
 def serendipity_cosine(scoring: Scoring) -> np.ndarray:
     """Hits weighted by their collaborative distance from the nearest history item."""
-    return per_k((1 - scoring.neighbours.best_cosine) * scoring.hits)
+    return per_k((1 - scoring.neighbours.best_cosine) * scoring.new_hits)
 
 
 @user_metric("Serendipity (profile)", "serendipity", "0 to 1")
 def serendipity_profile(scoring: Scoring) -> np.ndarray:
     """Hits weighted by their feature distance from the history's mean; needs features."""
-    return per_k((1 - scoring.content.profile_cosine) * scoring.hits)
+    return per_k((1 - scoring.content.profile_cosine) * scoring.new_hits)

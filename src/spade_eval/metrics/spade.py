@@ -16,14 +16,14 @@ PAPER = "Vente et al., arXiv 2609.31164"
 
 
 def _hit_distances(scoring: Scoring, plane: PlaneSettings) -> np.ndarray:
-    return np.where(scoring.hits, scoring.context.distance(plane)[scoring.test_entry], np.nan)
+    return np.where(scoring.new_hits, scoring.context.distance(plane)[scoring.test_entry], np.nan)
 
 
 def _combine(scoring: Scoring, distances: np.ndarray, plane: PlaneSettings) -> np.ndarray:
     if isinstance(plane, SpadeOptions) and plane.aggregate == "sum":
         values = np.nancumsum(distances, axis=1)
     else:
-        values = np.nancumsum(distances, axis=1) / np.maximum(scoring.hits.cumsum(axis=1), 1)
+        values = np.nancumsum(distances, axis=1) / np.maximum(scoring.new_hits.cumsum(axis=1), 1)
     values[~_with_plane(scoring, plane)] = np.nan
     return values
 
@@ -47,7 +47,7 @@ def spade(scoring: Scoring) -> np.ndarray:
 @user_metric("Hit distance", "spade", "0 to 1.414")
 def hit_distance(scoring: Scoring) -> np.ndarray:
     """SPADE among the users with a hit, so that SPADE = hit rate x hit distance."""
-    return np.where(scoring.hits.cumsum(axis=1) > 0, spade.compute(scoring), np.nan)
+    return np.where(scoring.new_hits.cumsum(axis=1) > 0, spade.compute(scoring), np.nan)
 
 
 @user_metric("SPADE (fitted variant)", "spade", "0 to 1.414 K")

@@ -106,7 +106,9 @@ class Model(ABC):
         if history.shape[1] != self.n_items:
             raise InputError(f"history has {history.shape[1]} items and train had {self.n_items}")
         history = binary(history)
-        return history, Mask(history) if skipped is None else skipped.plus(history)
+        if skipped is None:
+            return history, Mask(history)
+        return history, skipped if skipped.allows_history else skipped.plus(history)
 
     def lists_for(self, split: Split, k: int, lift_k: int = 0) -> Lists:
         """Fit, and rank k items. With `lift_k`, add the deep lists for a curve at that K."""
@@ -115,13 +117,15 @@ class Model(ABC):
         if not lift_k:
             return self._ranked(split, k)
         rows, depth = sampled_rows(split, lift_k), reference_depth(lift_k)
-        if 2 * len(rows) < len(split.users):
-            return replace(self._ranked(split, k), deep=self._ranked(split.of(rows), depth))
+        if split.allows_repeats or 2 * len(rows) < len(split.users):
+            deep = self._ranked(split.without_repeats().of(rows), depth)
+            return replace(self._ranked(split, k), deep=deep)
         lists = self._ranked(split, max(k, depth))
         return replace(lists.top(k), deep=lists.of(rows).top(depth))
 
     def _ranked(self, split: Split, k: int) -> Lists:
-        return Lists(*self.recommend(split.history, k, split.skipped), is_complete=True)
+        skipped = replace(split.skipped, allows_history=split.allows_repeats)
+        return Lists(*self.recommend(split.history, k, skipped), is_complete=True)
 
 
 class Ranker(Model):

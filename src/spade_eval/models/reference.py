@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from spade_eval.core.lists import Lists, sampled_rows
+from spade_eval.core.lists import Lists, new_items_of, sampled_rows
 from spade_eval.core.split import Split
 from spade_eval.models.build import build_model
 from spade_eval.models.registry import MODELS, TUNED, Spec, default_grid
@@ -39,9 +39,8 @@ def reference_from(
     name: str, lists: Lists, split: Split, k: int, settings: Mapping[str, Any] | None = None
 ) -> Reference:
     """From lists for all the test users, or for the sample alone."""
-    rows, lists = sampled_rows(split, k), lists.deep or lists
-    lists = lists if len(lists.items) == len(rows) else lists.of(rows)
-    return Reference(name, rows, lists.top(reference_depth(k)), settings or {})
+    deep = new_items_of(lists, split, k).top(reference_depth(k))
+    return Reference(name, sampled_rows(split, k), deep, settings or {})
 
 
 def default_reference(split: Split, is_ease_fitted: bool = False) -> str:
@@ -70,6 +69,7 @@ def fit_reference(
     fitted: Reference | None = None,
 ) -> Reference:
     """The named built-in model's deep lists, or the default's. `fitted` serves if it is that."""
+    split = split.without_repeats()
     chosen = name or default_reference(split, is_ease_fitted=fitted is not None)
     try:
         if not (fitted and fitted.name == chosen):

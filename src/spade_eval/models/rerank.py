@@ -69,10 +69,13 @@ class Reranker(Model):
 
 
 def relative_distances(train: csr_matrix, history: csr_matrix, options: SpadeOptions) -> np.ndarray:
-    """Users x items: the distance over the user's mean distance; 0 for a user without a plane."""
+    """Users x items: the distance over the user's mean distance; 0 in their history.
+
+    All are 0 for a user without a plane.
+    """
     planes = full_planes(train, history, replace(options, statistics="train"))
     counted = np.tile(column_counts(train) > 0, (history.shape[0], 1))
-    counted[history.nonzero()] = False
+    counted[history.nonzero()] = planes.distance[history.nonzero()] = False
     mean = planes.distance.sum(axis=1, where=counted) / np.maximum(counted.sum(axis=1), 1)
     return planes.distance / np.where(planes.has_plane & (mean > 0), mean, np.inf)[:, None]
 

@@ -18,7 +18,7 @@ def strengthened(reference: Reference, split: Split, k: int) -> Reference:
     is_tuned_ease = reference.name == "ease" + TUNED and list(reference.settings) == ["l2"]
     if not (is_tuned_ease and len(reference.rows)) or split.train.shape[0] >= ENOUGH_TRAIN_USERS:
         return reference
-    sample, chosen = split.of(reference.rows), reference.settings["l2"]
+    sample, chosen = split.without_repeats().of(reference.rows), reference.settings["l2"]
     lists, objective = {chosen: reference.lists}, by_ndcg(sample, k)
 
     def merit(l2: float) -> float:

@@ -51,7 +51,7 @@ def validation_of(split: Split, seed: int) -> Split:
     numbers = pa.array(np.arange(split.train.shape[0])).cast(pa.string())
     train = pairs_of(split.train, pc.utf8_lpad(numbers, 10, "0"), split.items)
     train = replace(train, times=split.times.train.data if split.times else None)
-    return build_split(**validation_of_own(train, split.holdout, seed))
+    return build_split(**validation_of_own(train, split.holdout, seed), repeats=False)
 
 
 def _thinned(validation: Split) -> Split:

@@ -42,7 +42,7 @@ def study_cases(
     rows, planes = [], dict[tuple[str, str], UserPlane]()
     for seed in seeds:
         for held_out in _rounds(present):
-            split = build_split(**split_users(core, seed, held_out=held_out))
+            split = build_split(**split_users(core, seed, held_out=held_out), repeats=False)
             for case in present:
                 if held_out.get(case["user"]) == case["item"]:
                     row, plane = _study(split, case, options, items)

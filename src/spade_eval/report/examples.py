@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from spade_eval.analysis.example_records import Example, Examples, Extreme, UserList
+from spade_eval.analysis.example_records import Entry, Example, Examples, Extreme, UserList
 from spade_eval.analysis.summary import Summary
 from spade_eval.report.document import Block, Cell, Column, Columns, listing, number
 from spade_eval.report.tables import in_seed
@@ -87,9 +87,10 @@ def _items(title: str, shown: list[str], total: int) -> Column:
     return Column(title, some + counted(total, "item"), [Cell(text) for text in shown])
 
 
+def _detail(entry: Entry) -> str:
+    return "had before" * entry.is_repeat if entry.distance is None else f"{entry.distance:.3f}"
+
+
 def _ranked(title: str, own: UserList) -> Column:
-    entries = [
-        Cell(one.title, one.is_hit, detail="" if one.distance is None else f"{one.distance:.3f}")
-        for one in own.entries
-    ]
+    entries = [Cell(one.title, one.is_hit, detail=_detail(one)) for one in own.entries]
     return Column(title, outcome(own), entries, is_ranked=True)

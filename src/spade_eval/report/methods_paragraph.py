@@ -41,7 +41,13 @@ def _data(summary: Summary) -> Iterator[str]:
         yield _split(protocol)
     if protocol.get("drop_seen"):
         yield "Test pairs that the user already had were dropped."
-    yield "Items of a user's history were left out of their list."
+    if about.has_repeats:
+        yield (
+            "Lists could hold a user's own items, and taking one again counted for accuracy, but "
+            "not for SPADE or serendipity."
+        )
+    else:
+        yield "Items of a user's history were left out of their list."
 
 
 def _split(protocol: Mapping[str, Any]) -> str:

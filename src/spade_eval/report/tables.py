@@ -60,6 +60,8 @@ def lettered(summary: Summary) -> list[str]:
 def title_of(summary: Summary, metric: str) -> str:
     """A metric's name in a header or on an axis."""
     info = summary.comparison.info.get(metric)
+    if metric in LIFTS and summary.about.has_repeats:
+        return f"{SHORT_TITLES[metric]} (new items)"
     return SHORT_TITLES.get(metric) or (info.title if info else MAIN_TITLES[metric])
 
 
@@ -283,6 +285,7 @@ def factor_table(summary: Summary, by: str = "all") -> Table:
         "order: a reference, not a ceiling"
     )
     caption = f"SPADE@{summary.k} {THIRDS.get(by, factors)}."
+    caption += " Only new items count, and the users who took one." * summary.about.has_repeats
     header = [
         *(["Group"] if by in THIRDS else []),
         "Model",

@@ -166,7 +166,7 @@ class DataPlan:
             is_ordered = bool(data.path and data.path.ordered)
             settings["by_order"] = is_ordered and data.split == "leave-last-out"
         if data.format == "split" and not items:
-            settings |= {"threshold": data.threshold, "drop_seen": data.drop_seen}
+            settings |= data.model_dump(include={"threshold", "repeats", "drop_seen"})
         if data.format == "mind" and not items:
             settings["impressions"] = data.impressions
         sources = (data.files[path.name] for path in self.downloads(dataset))
@@ -183,7 +183,8 @@ class DataPlan:
     def filtering(self, dataset: str) -> dict[str, Any]:
         data = self.data(dataset)
         by_protocol: dict[str, dict[str, Any]] = {
-            "time": {"by_time": True, "cutoff": data.cutoff, "train_share": data.train_share},
+            "time": {"by_time": True}
+            | data.model_dump(include={"cutoff", "train_share", "repeats"}),
             "leave-last-out": {"last_out": True},
         }
         return {"threshold": data.threshold, "core": data.core, **by_protocol.get(data.split, {})}

@@ -18,11 +18,12 @@ from spade_eval.workflow.job import Job
 
 
 def export_split(
-    job: Job, parts: Parts, validation: Callable[[], Parts], about: dict[str, Any]
+    job: Job, parts: Parts, validation: Callable[[], Parts], about: dict[str, Any], repeats: bool
 ) -> None:
     """Where train is too small to divide, the validation files are empty, and say why."""
     for name in PARTS:
-        write_tables(getattr(job.output, name), pair_tables(parts[name]))
+        details = {"repeats": True} if repeats and name == "test" else None
+        write_tables(getattr(job.output, name), pair_tables(parts[name]), details)
     write_tables(job.output.times, _times_of(parts))
     checksums = [digest_of(getattr(job.output, name)) for name in PARTS]
     write_json(job.output.about, about | {"checksums": checksums})

@@ -160,7 +160,7 @@ class Plan(DataPlan):
         splitting = SPLITTING_KEYS if data.format != "split" else ()
         return {
             "protocol": data.model_dump(
-                include={"threshold", "drop_seen", "max_users", *splitting}
+                include={"threshold", "repeats", "drop_seen", "max_users", *splitting}
             ),
             "methods": self.methods(),
             "reranked": config.rerank_baselines or "",

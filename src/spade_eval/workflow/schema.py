@@ -168,6 +168,7 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
     catalogue: Input | None = None
     impressions: Literal["shown", "clicked"] = "shown"
     threshold: Annotated[float, _checked_as(ScoreOptions, "threshold")] | None = None
+    repeats: bool = False
     drop_seen: bool = False
     core: Count = 5
     max_users: Count | None = None
@@ -215,6 +216,7 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
         self.format = self.format or kinds.pop()
         refuse_unknown([self.format], FORMATS, "format")
         self.columns: dict[str, Any] = dict(self.columns or {})
+        ScoreOptions(repeats=self.repeats, drop_seen=self.drop_seen)
         if self.format == "split" and not self.test:
             raise InputError("`train` needs `test`")
         for key in ("path", "features", "titles"):
@@ -232,7 +234,7 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
                 "a ready-made split is used as it is",
             )
         unused = dict.fromkeys(("history", "test", "validation"), "it needs `train`")
-        unused["drop_seen"] = "our own splits test on new items only"
+        unused["drop_seen"] = "our own splits test on new items only, unless `repeats` is set"
         if self.split == "leave-last-out":
             unused |= dict.fromkeys(
                 ("train_share", "history_share"), "each user's last item is held out"
@@ -242,7 +244,7 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
             if self.cutoff is not None:
                 unused["train_share"] = "`cutoff` decides"
         else:
-            unused["cutoff"] = "it needs `split: time`"
+            unused |= dict.fromkeys(("cutoff", "repeats"), "it needs `split: time`")
         if self.format != "mind":
             unused["impressions"] = "only MIND has them"
         if self.format != "log":

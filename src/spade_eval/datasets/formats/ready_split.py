@@ -18,7 +18,9 @@ def read_own_split(source: Source) -> tuple[Parts, Split, Pairs | None, Masks]:
     settings, threshold = source.settings, source.settings.get("threshold")
     inputs = Inputs(layout_from(settings), source.notes, warnings=source.warnings)
     files = {part: settings.get(part) or None for part in PARTS}
-    parts, split = inputs.split(files, threshold, settings.get("drop_seen", False))
+    parts, split = inputs.split(
+        files, threshold, settings.get("drop_seen", False), settings.get("repeats", False)
+    )
     if "history" not in parts:
         parts = with_history(parts["train"], parts["test"])
     given = settings.get("validation")

@@ -119,7 +119,7 @@ def planted_check(seed: int, k: int, options: SpadeOptions) -> dict[str, Scores]
     generator = replace(PLANTED_DATA, seed=seed)
     log = pa.concat_tables(generator.interactions())
     pairs = Pairs(encode(log["user"]), encode(log["item"]))
-    split = build_split(**split_users(pairs, seed))
+    split = build_split(**split_users(pairs, seed), repeats=False)
     planted = pairs.select(log["planted"].to_numpy()).matrix(split.users, split.items)
     discoveries = csr_matrix(split.test.multiply(planted))
     ordinary = csr_matrix(split.test - discoveries)
