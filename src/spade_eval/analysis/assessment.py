@@ -9,6 +9,7 @@ import pandas as pd
 from spade_eval.analysis.breakdown import TOP_HITS
 from spade_eval.analysis.checks import Evidence, run_checks
 from spade_eval.analysis.curve import AXES, Curve
+from spade_eval.analysis.exposure import mean_exposure
 from spade_eval.analysis.gate import run_gate
 from spade_eval.analysis.hyperparameters import hyperparameter_frame, settings_text
 from spade_eval.analysis.lift import curve_table, lift_table
@@ -107,6 +108,9 @@ def summarise(about: About, results: Sequence[SeedResult]) -> Summary:
         summary = replace(summary, method_curves=method_curves(values, about.methods, curves))
     if matched := [table for table in matched if len(table)]:
         summary = replace(summary, matched=pd.concat(matched, ignore_index=True))
+    if exposures := [one.exposure for one in diagnostics if one.exposure]:
+        overall, by_item = mean_exposure(exposures)
+        summary = replace(summary, exposure=overall, item_exposure=by_item)
     if terms := first.gate:
         # The lift is worked out from the two axes of the curve.
         gated = replace(at_cutoff(runs, about.k, [*terms.metrics, *AXES]), new_items=new_items)

@@ -17,6 +17,7 @@ from spade_eval.analysis.curve import Curve, draw_curves, envelope, is_deep_enou
 from spade_eval.analysis.example_records import Examples, UserPlane
 from spade_eval.analysis.examples import choose_examples
 from spade_eval.analysis.explain import example_user, explain_user
+from spade_eval.analysis.exposure import Exposure, exposure_of
 from spade_eval.analysis.gate import Overlap, Terms, overlaps_of
 from spade_eval.analysis.hits import Values, expected_at_random, find_hits, lift_values, values_of
 from spade_eval.analysis.leaks import find_leaks, is_split_at_random
@@ -75,6 +76,7 @@ class Diagnostics:
     gate: Terms | None = None
     overlaps: dict[str, Overlap] = field(default_factory=dict)
     """For each of the gate's candidates."""
+    exposure: Exposure | None = None
     further_settings: list[str] = field(default_factory=list)
     """The lists that are only points of a method's curve. Of all this, they get just `doubts`."""
 
@@ -241,6 +243,7 @@ class SplitScorer:
             is_random_split=bool(given and curve) and is_split_at_random(split),
             given=[name for name in given if name in lists],
             further_settings=sorted(further),
+            exposure=exposure_of(self.context, lists, gate, k, self.items) if gate else None,
             data_warning=split.warning if checks else None,
             gate=gate,
             overlaps=overlaps_of(gate, lists, len(split.items), k) if gate else {},

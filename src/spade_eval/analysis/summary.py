@@ -188,6 +188,9 @@ class Summary:
     checks: Checks = field(default_factory=Checks)
     segments: pd.DataFrame = field(default_factory=pd.DataFrame)
     gate: Gate | None = None
+    exposure: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """What each of the gate's candidates changes in the lists."""
+    item_exposure: pd.DataFrame = field(default_factory=pd.DataFrame)
     unserved: dict[str, float] = field(default_factory=dict)
     """By algorithm, the share of the test users without a list."""
     hyperparameters: pd.DataFrame = field(default_factory=pd.DataFrame)

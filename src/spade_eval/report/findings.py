@@ -22,6 +22,7 @@ from spade_eval.analysis.summary import (
     Summary,
 )
 from spade_eval.report.document import Section, listing, number
+from spade_eval.report.exposure import exposure_findings
 from spade_eval.report.gate import group_findings, verdicts
 from spade_eval.report.markup import paragraph
 from spade_eval.report.matched import method_findings
@@ -53,7 +54,7 @@ def findings(summary: Summary) -> list[Message]:
 def messages_of(summary: Summary) -> list[dict[str, Any]]:
     """All warnings, findings and notes on one data set, for programs."""
     controls = [CONTROLS[metric] for metric in summary.comparison.info if metric in CONTROLS]
-    found = verdicts(summary) + findings(summary)
+    found = verdicts(summary) + exposure_findings(summary) + findings(summary)
     return as_records(warning=summary.warnings, finding=found, note=notes_of(summary) + controls)
 
 
@@ -88,6 +89,7 @@ def closing_lines(
     lines = [f"Warning: {text}" for text in warnings_of(summaries, warnings)]
     for summary in summaries:
         lines += [f"- {text}" for text in verdicts(summary, len(summaries) > 1)]
+        lines += [f"- {text}" for text in exposure_findings(summary, len(summaries) > 1)]
     lines += [f"- {text}" for text in top_findings(summaries, lead)]
     return "\n".join(map(paragraph, lines))
 
