@@ -18,15 +18,15 @@ def main(job: Job) -> Sequence[str]:
     source = Source(files_in(job.input.files), job.params.reading)
     whole, split, given, masks = read_own_split(source)
     parts, sizes = split_for_seed(whole, job.seed, **job.params.settings)
-    parts |= {name: dated(parts[name], whole[name]) for name in ("train", "history")}
     if given is not None:
         # This refuses pairs whose ids miss the split.
         build_split(**validation_as_given(whole, given), repeats=False)
 
     def divide_train() -> Parts:
-        if given is None:
-            return validation_of_own(parts["train"], split.holdout, job.seed)
-        return validation_as_given(parts, given)
+        if given is not None:
+            return validation_as_given(parts, given)
+        inner = validation_of_own(parts["train"], split.holdout, job.seed)
+        return inner | {name: dated(inner[name], parts["train"]) for name in ("train", "history")}
 
     about = {"inputs": checksums(source.files), "notes": source.notes, "sizes": sizes}
     write_object(job.output.masks, masks)

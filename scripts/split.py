@@ -1,6 +1,10 @@
+from dataclasses import replace
+
+import numpy as np
 from spade_job import Job, run
 
 from spade_eval.core.store import read_details
+from spade_eval.core.times import first_times
 from spade_eval.datasets.prepare import read_parts, split_for_seed, timed_positives, with_log_times
 from spade_eval.datasets.protocols import Parts, split_users, validation_by_time
 from spade_eval.workflow.job_files import export_split
@@ -17,7 +21,10 @@ def main(job: Job) -> None:
         if not dating:
             return split_users(parts["train"], job.seed)
         share, last_out = protocol["train_share"], "last_out" in protocol
-        return validation_by_time(parts["train"], log, times, job.seed, share, last_out)
+        inner = validation_by_time(parts["train"], log, times, job.seed, share, last_out)
+        # Later repeats are of the held-out period, so they must not date or count a pair.
+        end = np.nextafter(first_times(replace(log, times=times), inner["train"]).max(), np.inf)
+        return with_log_times(inner, log, times, protocol | {"cutoff": end}, dating["by_order"])
 
     about = read_details(job.input.core)
     repeats = bool(dating and protocol.get("repeats"))

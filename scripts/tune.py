@@ -11,9 +11,7 @@ from spade_eval.workflow.job_files import read_validation
 def main(job: Job) -> None:
     maker, params = job.params.objective["maker"], job.params
     objective = partial(resolve_name(maker), job) if maker else by_ndcg
-    choice = tune(
-        read_validation(job, times=job.input.times), params.grid, params.k, job.seed, objective
-    )
+    choice = tune(read_validation(job), params.grid, params.k, job.seed, objective)
     write_json(job.output.choice, choice)
 
 

@@ -73,7 +73,7 @@ SPLIT = {part: SEED / f"{part}.parquet" for part in PARTS} | {
     "about": SEED / "split.json",
     "times": SEED / "times.parquet",
 }
-VALIDATION = [SEED / "validation" / f"{part}.parquet" for part in PARTS]
+VALIDATION = [SEED / "validation" / f"{part}.parquet" for part in (*PARTS, "times")]
 THREADS = sized.threads(CONFIG.max_threads)
 
 

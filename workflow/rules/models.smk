@@ -104,7 +104,6 @@ rule tune:
             CHOICE,
             validation=VALIDATION,
             about=SPLIT["about"],
-            times=SPLIT["times"],
             item_table=CONTEXT["item_table"] if OBJECTIVE["primitive"] else [],
             plugin=lambda w: users_files(PLAN.tuning_files(w.model)),
             params=dict(

@@ -51,6 +51,11 @@ def times_in(log: Pairs, pairs: Pairs) -> np.ndarray:
     return matrix.data[entry_of(matrix, pairs.users.codes, pairs.items.codes)]
 
 
+def first_times(log: Pairs, pairs: Pairs) -> np.ndarray:
+    backwards = None if log.times is None else -log.times.astype(float)
+    return -times_in(replace(log, times=backwards), pairs)
+
+
 def dated(pairs: Pairs, log: Pairs) -> Pairs:
     """With the time and the count that each pair has in the log."""
     counted = log.counted(pairs.users.ids, pairs.items.ids)

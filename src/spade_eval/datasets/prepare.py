@@ -12,7 +12,7 @@ from spade_eval.core.dates import time_text
 from spade_eval.core.pairs import Pairs, reaching
 from spade_eval.core.split import repeats_note
 from spade_eval.core.store import read_pairs, read_table
-from spade_eval.core.times import after_first, dated, later_counts, times_in
+from spade_eval.core.times import after_first, dated, first_times, later_counts
 from spade_eval.datasets.filters import draw_users, k_core
 from spade_eval.datasets.protocols import (
     CANDIDATES,
@@ -124,8 +124,7 @@ def with_log_times(
     """
     log, test = replace(log, times=times.astype(float)), parts["test"]
     if protocol.get("last_out"):
-        first = -times_in(replace(log, times=-times.astype(float)), test)
-        is_late = after_first(log, replace(test, times=first))
+        is_late = after_first(log, replace(test, times=first_times(log, test)))
     else:
         is_late = times >= cutoff_time(times, protocol["cutoff"], protocol["train_share"])
     train = dated(parts["train"], log.select(~is_late))

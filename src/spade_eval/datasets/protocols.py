@@ -13,7 +13,7 @@ import numpy as np
 from spade_eval.core.dates import compact_dates, ticks_per_second
 from spade_eval.core.ids import positions, union
 from spade_eval.core.pairs import Pairs, entry_of, pairs_of
-from spade_eval.core.times import is_order
+from spade_eval.core.times import dated, is_order, joined
 from spade_eval.datasets.filters import k_core
 from spade_eval.runtime.errors import InputError
 
@@ -200,4 +200,5 @@ def validation_as_given(parts: Parts, validation: Pairs) -> Parts:
         held = validation.matrix(pairs.users.ids, pairs.items.ids)
         return pairs.select(entry_of(held, pairs.users.codes, pairs.items.codes) < 0)
 
-    return {"train": without_them(train), "history": without_them(seen), "test": validation}
+    seen = dated(without_them(seen), joined(history, untested))
+    return {"train": without_them(train), "history": seen, "test": validation}

@@ -1,15 +1,10 @@
 """What the jobs that split, tune and fit hand to each other: splits, and the chosen settings."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
 from spade_eval.core.split import Split
-from spade_eval.core.store import pair_tables, read_details, read_split, timed_tables, write_tables
-from spade_eval.core.times import times_in
+from spade_eval.core.store import pair_tables, read_details, read_split, write_tables, write_times
 from spade_eval.datasets.protocols import PARTS, Parts
 from spade_eval.records.atomic import read_json, write_json
 from spade_eval.records.provenance import digest_of
@@ -24,7 +19,7 @@ def export_split(
     for name in PARTS:
         details = {"repeats": True} if repeats and name == "test" else None
         write_tables(getattr(job.output, name), pair_tables(parts[name]), details)
-    write_tables(job.output.times, _times_of(parts))
+    write_times(job.output.times, parts["train"], parts["history"])
     checksums = [digest_of(getattr(job.output, name)) for name in PARTS]
     write_json(job.output.about, about | {"checksums": checksums})
     try:
@@ -34,23 +29,15 @@ def export_split(
         for path in job.output.validation:
             write_tables(path, [empty], {"problem": str(error)})
     else:
-        for name, path in zip(PARTS, job.output.validation, strict=True):
+        *tables, times = job.output.validation
+        for name, path in zip(PARTS, tables, strict=True):
             write_tables(path, pair_tables(inner[name]))
-
-
-def _times_of(parts: Parts) -> Iterator[pa.Table]:
-    """Each pair of train and history once, with its time. There are no rows without times."""
-    train, history = parts["train"], parts["history"]
-    if train.times is None:
-        yield from timed_tables(replace(train.select(np.arange(0)), times=np.empty(0)))
-    else:
-        yield from timed_tables(train)
-        yield from timed_tables(history.select(np.isnan(times_in(train, history))))
+        write_times(times, inner["train"], inner["history"])
 
 
 def read_validation(job: Job, **more: str) -> Split:
-    """The input `validation`: its train, history and test. `more` are files for `read_split`."""
-    paths = dict(zip(PARTS, job.input.validation, strict=True))
+    """The input `validation`: its parts and times. `more` are files for `read_split`."""
+    paths = dict(zip((*PARTS, "times"), job.input.validation, strict=True))
     if problem := read_details(paths["test"]).get("problem"):
         raise InputError(f"there is no validation split: {problem}")
     return read_split(paths | more)

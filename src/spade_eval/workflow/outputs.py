@@ -30,7 +30,7 @@ _OF_A_DATASET = (
     *(f"tables/{name}" for name in WORKFLOW_TABLE_FILES),
 )
 _OF_A_SEED = (
-    *("{part}.parquet", "validation/{part}.parquet", "split.json", "times.parquet"),
+    *("{part}.parquet", "validation/{part}.parquet", "split.json"),
     *("masks.zip", "split-masks.zip", "groups.zip", "catalogue.zip"),
     *("lists/{algorithm}.parquet", "deep/{algorithm}.zip", "deep/*/{algorithm}.zip"),
     *("reference.zip", "tuning/{model}.json", "studies/{study}.zip", "ablation.zip"),
@@ -76,7 +76,7 @@ def written_names(config: Config) -> set[str]:
         "dataset": [*config.data, *(f"{name}{SAMPLE}*" for name in config.data)],
         "algorithm": [*fitted_names(config), *config.lists, *config.method_options.reranked],
         "model": list(grids(config)),
-        "part": ["train", "history", "test"],
+        "part": ["train", "history", "test", "times"],
         "study": list(STUDIES),
     }
     patterns = set()

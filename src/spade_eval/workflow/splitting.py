@@ -28,6 +28,7 @@ def split_log(log: Given, seed: int = 1, **settings: Any) -> dict[str, pd.DataFr
     {'train': 40, 'history': 8, 'test': 2}
 
     Unless the split is at random, train and history have a column `time`.
+    With `repeats`, they have a pair as often as it occurred, at its latest time.
     Pass them on as `Evaluator(**parts)`.
     """
     config = load_config({"seeds": [seed], "data": {"log": {"path": "log"} | settings}})
@@ -42,4 +43,6 @@ def split_log(log: Given, seed: int = 1, **settings: Any) -> dict[str, pd.DataFr
         if dating := plan.dating("log"):
             rows = timed_positives(path, dating["protocol"]["threshold"])
             parts = with_log_times(parts, *rows, **dating)
+    if settings.get("repeats"):
+        parts |= {name: parts[name].occurrences() for name in ("train", "history")}
     return {name: pa.concat_tables(timed_tables(own)).to_pandas() for name, own in parts.items()}

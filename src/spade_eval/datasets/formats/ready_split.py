@@ -1,9 +1,11 @@
 """A user's own split: train, test and, unless it is their train rows, the test users' history."""
 
+from dataclasses import replace
+
 from spade_eval.core.masks import Masks
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import Split
-from spade_eval.core.times import dated
+from spade_eval.core.times import times_in
 from spade_eval.datasets.formats.log import items
 from spade_eval.datasets.formats.source import Source
 from spade_eval.datasets.protocols import PARTS, Parts, with_history
@@ -31,5 +33,5 @@ def read_own_split(source: Source) -> tuple[Parts, Split, Pairs | None, Masks]:
     if split.times:
         for name in ("train", "history"):
             log = parts["train" if parts[name].times is None else name]
-            distinct[name] = dated(distinct[name], log)
+            distinct[name] = replace(distinct[name], times=times_in(log, distinct[name]))
     return distinct, split, validation, masks
