@@ -30,7 +30,7 @@ GATED = {"lists": {"mine": "f.csv"}, "algorithms": ["ease", "mine"], "gate": "ea
         ({"metrics": ["ndgc"]}, "did you mean 'ndcg'"),
         ({"tuning": {"grids": {"ease": {"l2": [0]}}}}, "l2 must be a number above 0"),
         ({"gate": "eas"}, "gate: unknown lists for the gate 'eas'; did you mean 'ease'"),
-        ({"gate": "ease"}, "gate: the gate needs other lists"),
+        ({"gate": "ease", "algorithms": ["ease", "random"]}, "gate: the gate needs other lists"),
         ({"tolerance": {"ndcg": "1%"}}, "needs the name of the lists to compare with"),
         (GATED | {"tolerance": {"ndcg": 2}}, "tolerance of ndcg must be a share below 1"),
         (GATED | {"tolerance": {"recall": 0.1}}, "unknown metric of the gate 'recall'"),

@@ -50,7 +50,10 @@ def summarise(about: About, results: Sequence[SeedResult]) -> Summary:
     every = {name: [result.scores[name] for result in results] for name in results[0].scores}
     with limit_libraries(1):  # the products are small, and idle threads would spin between them
         comparison = compare(
-            every, [t.seed for t in results], results[0].diagnostics.further_settings
+            every,
+            [t.seed for t in results],
+            results[0].diagnostics.further_settings,
+            about.n_windows,
         )
     runs = {name: every[name] for name in comparison.algorithms}
     sizes = pd.DataFrame(

@@ -48,7 +48,8 @@ class Evidence:
             ):
                 beats = self.comparison.beats
                 return beats(name, row, metric, k) - beats(row, name, metric, k)
-        test = paired_test(self.models.mean(name, metric), self.baselines.mean(baseline, metric))
+        means = self.models.mean(name, metric), self.baselines.mean(baseline, metric)
+        test = paired_test(*means, self.about.n_windows)
         return (
             int(np.sign(test.value)) if test.p_value * len(self.models.values) < SIGNIFICANCE else 0
         )

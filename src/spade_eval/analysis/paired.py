@@ -62,18 +62,20 @@ class Difference:
     p_value: np.ndarray
 
 
-def paired_test(own: Mean, other: Mean) -> Difference:
+def paired_test(own: Mean, other: Mean, n_windows: int = 1) -> Difference:
     """Whether two printed values differ. The p-value is the larger of those of two t-tests.
 
     One is over users; with one seed, it is the usual paired t-test. The other is over the seeds'
-    differences, because the users of a seed share one fitted model.
+    differences, because the users of a seed share one fitted model. The windows of a backtest are
+    no such draws, so each seed brings its mean over them.
     """
     value, n_users = own.value - other.value, (own.present | other.present).sum(axis=0)
     error = standard_error(own.influence - other.influence, n_users)
     with np.errstate(divide="ignore", invalid="ignore"):
         p_value = np.where(n_users > 1, two_sided(value, error, n_users - 1), np.nan)
         # Seeds that repeat a split and its lists are no further evidence, and count as one.
-        pairs = zip(own.by_seed, other.by_seed, strict=True)
+        shape = n_windows, -1, *value.shape
+        pairs = zip(*(mean_of_known(m.by_seed.reshape(shape)) for m in (own, other)), strict=True)
         gaps = np.array([*{np.array(pair).tobytes(): pair[0] - pair[1] for pair in pairs}.values()])
         if len(gaps) > 1:
             n_seeds = (~np.isnan(gaps)).sum(axis=0)

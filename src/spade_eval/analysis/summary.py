@@ -69,6 +69,10 @@ class About:
     """By algorithm, each seed's record of what was `chosen` and `tried`."""
     is_one_split: bool = False
     """Whether all seeds have the same train, history and test."""
+    n_windows: int = 1
+    """Of a backtest. The splits then go window by window, and within each, seed by seed."""
+    span: Sequence[float] = ()
+    """Of one such window: its start and its end."""
     protocol: dict[str, Any] = field(default_factory=dict)
     """The settings by which the data were filtered and split, under the config's keys."""
     methods: dict[str, list[str]] = field(default_factory=dict)
@@ -195,6 +199,8 @@ class Summary:
     """By algorithm, the share of the test users without a list."""
     hyperparameters: pd.DataFrame = field(default_factory=pd.DataFrame)
     data_warnings: list[Message] = field(default_factory=list)
+    windows: dict[str, "Summary"] = field(default_factory=dict)
+    """Of a backtest, by date."""
 
     @property
     def name(self) -> str:
@@ -246,6 +252,9 @@ class Summary:
     @property
     def over_seeds(self) -> str:
         """What the values are means of."""
+        if self.windows:
+            seeds = f" with {self.n_seeds} seeds each" * (self.n_seeds > 1)
+            return f"mean of {len(self.windows)} windows{seeds}"
         if self.n_seeds > 1 and self.about.is_one_split:
             return f"one split, on which the models ran {self.n_seeds} times"
         return "one split" if self.n_seeds == 1 else f"mean of {self.n_seeds} seeds"

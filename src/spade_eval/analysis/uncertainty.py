@@ -24,7 +24,9 @@ Row = dict[str, Any]
 """Columns of a table, each with a value for every K or one for all."""
 
 
-def compare(runs: Runs, seeds: Sequence[int], untested: Collection[str] = ()) -> Comparison:
+def compare(
+    runs: Runs, seeds: Sequence[int], untested: Collection[str] = (), n_windows: int = 1
+) -> Comparison:
     """The `untested` get their values and intervals, but no place among the `algorithms`."""
     first = next(iter(runs.values()))
     panel, ks = Panel([scores.users for scores in first]), np.arange(1, first[0].k + 1)
@@ -51,7 +53,7 @@ def compare(runs: Runs, seeds: Sequence[int], untested: Collection[str] = ()) ->
             labels = {"algorithm": algorithm, "metric": metric, "k": ks}
             metrics.append(labels | overall)
             by_seed += [labels | one | {"seed": s} for s, one in zip(seeds, per_seed, strict=True)]
-        tests += [{"metric": metric, "k": ks} | test for test in _tests(means)]
+        tests += [{"metric": metric, "k": ks} | test for test in _tests(means, n_windows)]
     return Comparison(
         [name for name in runs if name not in untested],
         dict(first[0].info),
@@ -83,8 +85,8 @@ def _over_runs(panel: Panel, every: Sequence[Scores], metric: str) -> tuple[Row,
     return {"value": values.mean().to_numpy(), "n_users": len(panel.users)}, per_seed
 
 
-def _tests(means: Mapping[str, Mean]) -> list[Row]:
-    found = {pair: paired_test(means[pair[0]], means[pair[1]]) for pair in combinations(means, 2)}
+def _tests(means: Mapping[str, Mean], n_windows: int) -> list[Row]:
+    found = {(a, b): paired_test(means[a], means[b], n_windows) for a, b in combinations(means, 2)}
     if not found:
         return []
     adjusted = holm(np.array([test.p_value for test in found.values()]))

@@ -25,12 +25,14 @@ TABLE_FILES = (
 WORKFLOW_TABLE_FILES = (
     *TABLE_FILES,
     *("seeds.csv", "sizes.csv", "hyperparameters.csv", "hyperparameters.md", "hyperparameters.tex"),
+    *("trend.csv", "window_tests.csv", "window_gate.csv"),
 )
 FIGURES = (
     *(f"curves-{family}" for family in FAMILIES),
     "lift",
     "plane",
     "segments",
+    "trend",
     "ndcg-vs-spade",
     "groups",
 )

@@ -16,6 +16,7 @@ from spade_eval.workflow.plugin_files import files_named_in, folder_of, found_fi
 from spade_eval.workflow.schema import Config, NotNegative, is_null, refuse_unknown
 
 RERANKER = "spade_eval.models.rerank:wrap"
+SIMPLE_BASELINES = ("random", "popularity", "recent_popularity", "buy_again")
 
 
 def grids(config: Config) -> dict[str, Mapping[str, list[Any]]]:
@@ -87,7 +88,9 @@ def gate_terms(config: Config) -> dict[str, Any] | None:
     if (asked := config.gate_options).gate is None:
         return None
     own = [name for name in config.algorithms if name not in BUILT_IN]
-    candidates = asked.candidates(own, [name for name in config.algorithms if name in BUILT_IN])
+    if not set(own) - {asked.gate}:  # then it is a built-in model that is to be judged
+        own = [name for name in config.algorithms if name not in SIMPLE_BASELINES]
+    candidates = asked.candidates(own, [name for name in config.algorithms if name not in own])
     terms = {"baseline": asked.gate, "candidates": candidates, "metrics": asked.gate_on}
     return terms | {"tolerances": asked.tolerance}
 

@@ -72,8 +72,9 @@ WRITTEN = (
 
 def written_names(config: Config) -> set[str]:
     """Glob patterns within `results_dir`."""
+    datasets = [*config.data, *(f"{n}/cutoff-*" for n in config.data if config.data[n].cutoff)]
     values = {
-        "dataset": [*config.data, *(f"{name}{SAMPLE}*" for name in config.data)],
+        "dataset": [*datasets, *(f"{name}{SAMPLE}*" for name in datasets)],
         "algorithm": [*fitted_names(config), *config.lists, *config.method_options.reranked],
         "model": list(grids(config)),
         "part": ["train", "history", "test", "times"],
