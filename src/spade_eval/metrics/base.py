@@ -257,6 +257,8 @@ def metric(
     def describe(compute: Callable[[Scoring], np.ndarray]) -> Metric:
         summary = (compute.__doc__ or "").strip().split("\n")[0]
         about = title, family, summary, range, source, higher_is_better
+        # The metric takes the function's name, so this is where pickle finds the function.
+        compute.__qualname__ += ".compute"
         return Metric(compute.__name__, compute, *about, blockwise, needs_primitive)
 
     return describe
