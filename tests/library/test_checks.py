@@ -3,6 +3,7 @@
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from support import build, generated
@@ -51,7 +52,7 @@ def shifted():
         (lambda: among(sampled(0)), "only-test-items"),
         (lambda: among(sampled(2)), "short-lists-hold-all-test-items"),
         (lambda: among(sampled(30)), "sampled-candidates"),
-        (shifted, "near-random"),
+        (shifted, "wrong-item-ids"),
     ],
 )
 def test_broken_lists_are_named_and_never_the_best(broken, code):
@@ -140,3 +141,15 @@ def test_values_from_hits_are_the_metrics():
     scores = score_lists(context, lists, METRICS).per_user
     for metric, values in values_of(context, find_hits(SPLIT, lists, 4), 4).items():
         np.testing.assert_allclose(values, scores[metric][:, 3])
+
+
+def test_a_model_that_passes_over_the_rare_items_of_similar_users_is_not_taken_for_sampled():
+    # All users have item 0, and ten rare ones. Items 1 and 2 are bestsellers.
+    rng, users = np.random.default_rng(0), np.arange(300)
+    pairs = [(u, 0) for u in users] + [(u, 3 + 10 * u + i) for u in users for i in range(10)]
+    pairs += [(u, item) for u in users for item in (1, 2) if rng.random() < 0.6]
+    log = pd.DataFrame(pairs, columns=["user", "item"])
+    held_out = log.item.isin([1, 2]) & (log.user < 100)
+    recs = {"mine": pd.DataFrame({"user": users[:100], "items": [[1, 2]] * 100})}
+    result = evaluate(train=log[~held_out], test=log[held_out], recs=recs, k=2, metrics=["ndcg"])
+    assert not list_warnings(result)

@@ -72,8 +72,9 @@ def test_the_ends_are_counted_before_the_cut_and_are_stored_with_the_lists(tmp_p
 
 def test_lists_of_other_users_are_in_doubt():
     lists = table(top(ease()))
-    result = scored({"right": lists, "shifted": lists.assign(user=(lists.user + 1) % USERS)})
-    assert list_warnings(result) == [("lists-of-other-users", "shifted")]
+    others = np.random.default_rng(1).permutation(USERS)
+    result = scored({"right": lists, "mixed": lists.assign(user=others[lists.user])})
+    assert list_warnings(result) == [("lists-of-other-users", "mixed")]
 
 
 def test_honest_lists_that_are_weak_or_put_their_likeliest_items_last_raise_no_alarm():
@@ -128,5 +129,30 @@ def test_missing_lists_are_named_as_such(served):
 def test_wrong_ids_still_show_among_few_lists():
     lists = table(top(ease())).query("user < 200")
     result = scored({"mine": lists.assign(item=ITEMS - 1 - lists.item)})
-    assert list(result.summary.checks.suspects) == ["mine"]
-    assert list_warnings(result)[1:] == [("most-users-without-list", "mine")]
+    assert list_warnings(result) == [
+        ("wrong-item-ids", "mine"),
+        ("most-users-without-list", "mine"),
+    ]
+
+
+@pytest.mark.parametrize("model", ["ease", "popularity"])
+@pytest.mark.parametrize("ids", [np.arange(ITEMS)[::-1], RANDOM.permutation(ITEMS)])
+def test_mirrored_or_mixed_up_item_ids_are_named_with_the_item_that_was_meant(model, ids):
+    result = scored({"mine": table(ids[top(ease() if model == "ease" else COUNTS)])})
+    assert list_warnings(result) == [("wrong-item-ids", "mine")]
+    [values] = said(result, "wrong-item-ids")
+    assert ids[int(values["meant"])] == int(values["listed"])
+
+
+def test_wrong_item_ids_show_in_lists_that_did_not_skip_the_history():
+    items = np.argsort(-(LIKED + np.random.default_rng(1).random(LIKED.shape)))[:, :10]
+    lists = {"right": items, "mixed": np.random.default_rng(2).permutation(ITEMS)[items]}
+    result = scored({name: table(own) for name, own in lists.items()})
+    assert list_warnings(result) == [("wrong-item-ids", "mixed")]
+
+
+def test_one_test_item_for_each_user_is_not_said_to_be_drawn_at_random():
+    last = HELD_OUT & (HELD_OUT.cumsum(axis=1) == 1)
+    result = scored({"mine": leaked(last)}, last, lift=True)
+    assert not list_warnings(result)
+    assert list(said(result, "lift")[0]["far_ahead"]) == ["mine"]

@@ -60,21 +60,24 @@ def _sampled_candidates(split: Split, lists: Mapping[str, Lists]) -> dict[str, M
     rows = np.sort(np.random.default_rng(0).permutation(len(split.users))[:PROBED_USERS])
     obvious, _ = UserKNN().fit(split.train).recommend(split.history[rows], OBVIOUS_ITEMS)
     held_out = entry_of(split.test, rows[:, None], obvious) >= 0
+    # Where data are sparse, most of the others are rare items, which no good model lists.
+    counts = split.item_counts[obvious]
+    comparable = ~held_out & (counts >= np.median(counts[held_out] if held_out.any() else 0))
     leaks = {}
     for name, one in lists.items():
         counted = (obvious >= 0) & _served(one)[rows, None]
         listed = (obvious[:, :, None] == one.items[rows][:, None, :]).any(axis=2)
-        hits, others = listed[counted & held_out], listed[counted & ~held_out]
+        hits, others = listed[counted & held_out], listed[counted & comparable]
         if min(len(hits), len(others)) < ENOUGH_HELD_OUT:
             continue
         if hits.mean() >= max(SAMPLED_RECALL, SAMPLED_RATIO * others.mean()):
             leaks[name] = Message(
                 "sampled-candidates",
                 f"Of the items that similar users suggest, it lists {hits.mean():.0%} of those "
-                f"that are test items and {others.mean():.0%} of the others. It looks as if each "
-                "user's test items were ranked among a sample of candidates, or leaked into the "
-                "model, which inflates every metric that counts hits. Rank all items for each "
-                "user.",
+                f"that are test items and {others.mean():.0%} of the popular others. It looks as "
+                "if each user's test items were ranked among a sample of candidates, or leaked "
+                "into the model, which inflates every metric that counts hits. Rank all items for "
+                "each user.",
                 test_share=hits.mean(),
                 other_share=others.mean(),
             )
@@ -85,9 +88,11 @@ def is_split_at_random(split: Split) -> bool:
     """Whether each item is in test about as often as when test pairs are drawn at random.
 
     The mean squared z-score is then 1. A split by time puts some items there far more often.
+    One test item for each user is usually their last, and is too little to show otherwise.
     """
     split = split.without_repeats()
-    tested = split.test.getnnz(axis=1)
+    if (tested := split.test.getnnz(axis=1)).max() <= 1:
+        return False
     chance = tested / np.maximum(tested + split.history.getnnz(axis=1), 1)
     mean, variance = (
         own @ split.test + own @ split.history for own in (chance, chance * (1 - chance))

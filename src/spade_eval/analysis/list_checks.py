@@ -1,16 +1,18 @@
-"""Signs that a sound model's lists were turned round, or given to the wrong users.
+"""Signs that a sound model's lists were turned round, or have the wrong item or user ids.
 
-Each takes evidence that the lists are good ones in the wrong place, so a weak model shows neither.
+Each takes evidence that the lists are good ones in the wrong place, so a weak model shows none.
 """
 
 from collections.abc import Mapping
 
 import numpy as np
+import pyarrow as pa
 from scipy.sparse import csr_matrix
 from scipy.sparse.linalg import svds
 
-from spade_eval.analysis.hits import find_hits
+from spade_eval.analysis.hits import candidates_of, find_hits
 from spade_eval.core.lists import LONGEST_END, Lists, head_tail_hits
+from spade_eval.core.masks import ENOUGH_TO_COMPARE
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
 from spade_eval.models.popularity import Popularity
@@ -23,20 +25,61 @@ SORTED = 0.7
 """The rank correlation from which lists count as sorted by a quantity."""
 ENOUGH_LISTS, TASTES, TASTE_USERS = 100, 32, 5_000
 MOST_SHARED, LEAST_COHERENCE, NO_FIT = 0.4, 0.35, 0.2
+PERSONAL, IMPERSONAL = 0.55, 0.15
+PROBED_ITEMS, ENOUGH_STAND_INS, PRIOR_PAIRS = 50, 4, 2
 
 
 def check_lists(context: Context, lists: Mapping[str, Lists]) -> dict[str, Message]:
     """For each model that looks broken, the evidence and its likely cause."""
-    warnings = {}
+    split, warnings = context.split, {}
     for name, one in lists.items():
         rows = _some(np.flatnonzero(one.items[:, 0] >= 0), PROBED_USERS)
-        if warning := _reversed(context, one, rows) or _of_others(context.split, one, rows):
+        warning = _stand_ins(split, one) or _reversed(context, one, rows)
+        if warning := warning or _unrelated_to_history(split, one, rows):
             warnings[name] = warning
     return warnings
 
 
 def _some(rows: np.ndarray, most: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).permutation(rows)[:most])
+
+
+def _stand_ins(split: Split, lists: Lists) -> Message | None:
+    """A model skips the history, so the users who are shown an item never have it there.
+
+    If they never have some other item there, and yet take it in test, that is the one meant.
+    """
+    ids, n_items = pa.concat_arrays([split.items, lists.unknown_ids]), len(split.items)
+    listed = _matrix(lists.items[:, :PROBED_DEPTH], len(ids))
+    probed = np.argsort(-listed.getnnz(axis=0), kind="stable")[:PROBED_ITEMS]
+    users, hits = listed[:, probed].T, split.test.multiply(listed[:, :n_items])
+    had, took = ((users @ part).toarray() for part in (split.history, split.test - hits))
+    usual_had, usual_took = (
+        np.outer(users @ part.getnnz(axis=1), part.getnnz(axis=0) / max(part.nnz, 1))
+        for part in (split.history, split.test)
+    )
+    # Minus the log of the chance that none of them has it, given how often they take it.
+    surprise = (had == 0) * (PRIOR_PAIRS + took) * np.log1p(usual_had / (PRIOR_PAIRS + usual_took))
+    meant, strength, by_chance = surprise.argmax(axis=1), surprise.max(axis=1), np.log(n_items)
+    # A rule such as "only genres that are new to the user" keeps out many items, and not one.
+    strength *= np.maximum(surprise - by_chance / 2, 0).sum(axis=1) < strength
+    taken = took[np.arange(len(probed)), meant]
+    strength *= taken > 3 * np.append(hits.getnnz(axis=0), 0)[np.minimum(probed, n_items)]
+    if len(np.unique(meant[strength > by_chance + 1])) < ENOUGH_STAND_INS:
+        return None
+    best = strength.argmax()
+    item, other = ids[probed[best]].as_py(), ids[meant[best]].as_py()
+    return _wrong_item_ids(
+        f"Its items seem to stand for others: the users whose lists hold {item!r} have {other!r} "
+        f"in test {taken[best]:.0f} times and never in their history, as if that item was meant.",
+        listed=item,
+        meant=other,
+    )
+
+
+def _wrong_item_ids(evidence: str, **values: str) -> Message:
+    cause = "It looks as if the lists hold internal indices, or ids that were mapped back wrongly."
+    return Message("wrong-item-ids", f"{evidence} {cause} Check a few of them by title.", **values)
 
 
 def _reversed(context: Context, lists: Lists, rows: np.ndarray) -> Message | None:
@@ -78,7 +121,9 @@ def _rise(values: np.ndarray) -> float:
     return float(places @ ranks / max(places @ places, 1))
 
 
-def _of_others(split: Split, lists: Lists, rows: np.ndarray) -> Message | None:
+def _unrelated_to_history(split: Split, lists: Lists, rows: np.ndarray) -> Message | None:
+    """Lists with a taste that is not their user's: either the item ids or the users are wrong."""
+    rows = rows[np.diff(split.history.indptr)[rows] > 0]
     if len(rows) < ENOUGH_LISTS or min(split.train.shape) <= TASTES:
         return None
     items, n_items = lists.items[rows, :PROBED_DEPTH], len(split.items)
@@ -90,14 +135,27 @@ def _of_others(split: Split, lists: Lists, rows: np.ndarray) -> Message | None:
     shuffled = listed.getnnz(axis=1) * (test @ times) / np.maximum(listed.nnz - history @ times, 1)
     if (lead := own - CLEAR_RATIO * shuffled).sum() > 2 * np.sqrt(lead @ lead):
         return None
+    vectors = _item_vectors(split.train)
+    tastes = _tastes(history @ vectors)
+    odd, even = (_tastes(_matrix(items[:, start::2], n_items) @ vectors) for start in (0, 1))
+    fit = ((odd + even) / 2 * tastes).sum(axis=1)
+    # How well a user's taste is told by the other users who are shown the same items. No id matters
+    # here, so this is high for a good model with wrong item ids, and 0 for wrong users.
+    weights = csr_matrix(listed.multiply(1 / np.maximum(times - 1, 1)))
+    peers = weights @ (listed.T @ tastes) - np.asarray(weights.sum(axis=1)) * tastes
+    personal = (_tastes(peers) * tastes).sum(axis=1).mean()
+    is_known = times @ vectors.any(axis=1) > listed.nnz / 2  # Train shows nothing of new items.
+    if personal >= PERSONAL and fit.mean() < NO_FIT / 2 and is_known:
+        return _wrong_item_ids(
+            "Users with like histories get like lists, as from a good model, but the listed items "
+            "do not fit those histories. That also happens if the lowest scores were taken."
+        )
     # Random lists also score the same when shuffled between users. But the items of a random list
     # are not alike, so require that the two halves of each list agree.
-    vectors = _item_vectors(split.train)
-    odd, even = (_tastes(_matrix(items[:, start::2], n_items) @ vectors) for start in (0, 1))
-    coherence = (odd * even).sum(axis=1).mean()
-    fit = ((odd + even) / 2 * _tastes(history @ vectors)).sum(axis=1)
-    error = fit.std() / np.sqrt(len(fit))
-    if coherence < LEAST_COHERENCE or not -NO_FIT < fit.mean() < NO_FIT / 2 - error:
+    coherence, error = (odd * even).sum(axis=1).mean(), fit.std() / np.sqrt(len(fit))
+    if personal > IMPERSONAL or coherence < LEAST_COHERENCE:
+        return None
+    if not -NO_FIT < fit.mean() < NO_FIT / 2 - error:
         return None
     return Message(
         "lists-of-other-users",
@@ -134,3 +192,22 @@ def _tastes(sums: np.ndarray) -> np.ndarray:
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+
+
+def list_shapes(split: Split, lists: Mapping[str, Lists], k: int) -> dict[str, dict[str, float]]:
+    """For each model, the shares of its lists that are `short` of k, and that are the `same`."""
+    shapes, room = {}, np.minimum(candidates_of(split), k)
+    for name, one in lists.items():
+        lengths = (one.items[:, :k] >= 0).sum(axis=1)
+        if len(rows := np.flatnonzero(lengths)) < ENOUGH_TO_COMPARE:
+            continue
+        # One ranking for everyone still differs by what each user already has.
+        listed = _matrix(one.items[rows, :k], len(split.items))
+        covered = listed.maximum(split.history[rows])
+        counts = covered.getnnz(axis=0) * (listed.getnnz(axis=0) > 0)
+        common = np.argsort(-counts)[: int(np.median(lengths[rows]))]
+        shapes[name] = {
+            "short": float((lengths < room)[rows].mean()),
+            "same": float((covered[:, common].getnnz(axis=1) == len(common)).mean()),
+        }
+    return shapes
