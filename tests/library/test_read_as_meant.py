@@ -166,9 +166,9 @@ def test_the_clean_values(read, case):
 LONG_IDS = pd.DataFrame({"user": [10**17 + n for n in range(4)], "item": 10})
 NO_HEADER = {"header": False}
 REFUSED = {
-    "flags": ({"test.csv": FLAGGED}, "'is_good' holds 'true', 'false'.*--relevance-column is_good"),
-    "events": ({"test.csv": EVENTS}, "'what' holds 'buy', 'view', 'Cart'.*--positive"),
-    "coded events": ({"test.csv": CODES}, "'behavior_type' holds '4', '1'.*--positive"),
+    "flags": ({"test.csv": FLAGGED}, "'is_good' holds 'true', 'false'.*relevance=is_good"),
+    "events": ({"test.csv": EVENTS}, "'what' holds 'buy', 'view', 'Cart'.*positive="),
+    "coded events": ({"test.csv": CODES}, "'behavior_type' holds '4', '1'.*positive="),
     "returns": ({"test.csv": RETURNS}, "'amount' holds -1 to 12"),
     "events in Parquet": ({"test.parquet": table(EVENTS).to_parquet()}, "'what' holds"),
     "events in folders": (

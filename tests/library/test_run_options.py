@@ -37,13 +37,13 @@ def read(tmp_path, monkeypatch):
     [
         ("user,film\nu,é\n", "--item-column", "--item-column film"),
         ("who,item\nu,é\n", "--user-column", "--user-column who"),
-        ("user,item,history\nu,é,a b\n", "sequence=none", "--read log.csv sequence=none"),
+        ("user,item,history\nu,é,a b\n", "ignore_columns=history", "--ignore-columns history"),
         ("u,é\n", "--no-header", "--no-header"),
         ("user,item,n\nu,é,5\nu,b,1\n", "--rating-column", "--threshold 4 --rating-column n"),
         (
             "user,item,event\nu,é,purchase\nu,b,view\n",
-            "--relevance-column event --positive",
-            "--relevance-column event --positive purchase",
+            "relevance=event positive=",
+            "--read log.csv relevance=event positive=purchase",
         ),
         ("user,item\nu,é\n".encode("cp1252"), "--encoding", "--encoding cp1252"),
         ("user,item\nu,é\n".encode("cp1252"), "--read", "--read log.csv encoding=cp1252"),

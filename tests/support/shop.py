@@ -60,7 +60,7 @@ def by_command(paths, layout, own):
         words += [f"--{role}-column", _text(column)]
     words += ["--no-header"] * ("header" in layout)
     for key in layout.keys() - {"columns", "header"}:
-        words += [f"--{key}={value}" for value in _text(layout[key]).split(",")]
+        words += [f"--{key.replace('_', '-')}={value}" for value in _text(layout[key]).split(",")]
     for part, settings in own.items():
         flat = settings.get("columns", {}) | {k: v for k, v in settings.items() if k != "columns"}
         words += ["--read", part, *(f"{key}={_text(value)}" for key, value in flat.items())]

@@ -120,18 +120,28 @@ def given_inputs(arguments: Namespace) -> dict[str, Any]:
 
 def _attach_settings(files: dict[str, Any], recs: dict[str, Any], reads: list[list[str]]) -> None:
     """Replace each path that --read names by a File."""
-    unmatched, known = {target for target, *_ in reads}, set()
-    for group, shared in ((files, None), (recs, "recs")):
-        for name, path in group.items():
-            if path is None:
-                continue
-            names = {name, shared or name, path, Path(path).name}
-            known |= names
-            unmatched -= names
-            if words := [word for target, *own in reads if target in names for word in own]:
-                group[name] = _file(path, words)
-    if unmatched:
-        raise unknown_name("file after --read", min(unmatched), known)
+    words: dict[tuple[str, str], list[str]] = {}
+    groups = {"files": files, "recs": recs}
+    paths = {(g, name): path for g in groups for name, path in groups[g].items() if path}
+    for target, *own in reads:
+        # A file's bare name comes last, as train/data.csv and test/data.csv share theirs.
+        found = (
+            [key for key in paths if target == key[1] or target == key[0] == "recs"]
+            or [key for key, path in paths.items() if _is_within(target, path)]
+            or [key for key, path in paths.items() if target == Path(path).name]
+        )
+        if not found:
+            known = {*paths.values(), *(name for _, name in paths)}
+            raise unknown_name("file after --read", target, known)
+        for key in found:
+            words.setdefault(key, []).extend(own)
+    for (group, name), own in words.items():
+        groups[group][name] = _file(paths[group, name], own)
+
+
+def _is_within(target: str, path: str) -> bool:
+    """An error about a folder may name one of its parts."""
+    return Path(target).expanduser().resolve().is_relative_to(Path(path).expanduser().resolve())
 
 
 def _file(path: str, words: list[str]) -> File:
@@ -145,6 +155,8 @@ def _file(path: str, words: list[str]) -> File:
             raise InputError(f"--read takes settings as KEY=VALUE, and {word!r} has no value")
         if key in ROLES:
             settings["columns"][key] = value
+        elif key == "ignore_columns":
+            settings[key] = [*settings.get(key, ()), *value.split(",")]
         else:
             is_flag = FILE_SETTINGS[key]["check"] is flag
             settings[key] = TRUTH.get(value.lower(), value) if is_flag else value

@@ -19,6 +19,26 @@ def compact_dates(values: np.ndarray) -> np.ndarray | None:
     return None
 
 
+def date_spellings(values: np.ndarray) -> list[str]:
+    """The spellings by which nearly all of these numbers are dates, as 24072024 or 240724 is."""
+    sample = np.unique(values[:: len(values) // 1000 + 1])
+    if len(sample) < 2 or (sample % 1).any() or not 10_100 <= np.median(sample) < 1e14:
+        return []
+    texts = pd.Index([f"{value:.0f}" for value in sample])
+    dates = ("%d%m%Y", "%m%d%Y", "%d%m%y", "%m%d%y", "%y%m%d")
+    spellings = [*dates, *(date + clock for date in dates[:2] for clock in ("%H%M", "%H%M%S"))]
+    return [own for own in spellings if (abs(seconds_of(texts, own)) < 4e9).mean() >= 0.9]
+
+
+def two_scales(values: np.ndarray) -> tuple[float, float] | None:
+    """Neighbours of which the greater is a date, and ten times the other, as milliseconds are."""
+    if values.min() * 10 >= values.max():
+        return None
+    steps = np.unique(values[values > 0])
+    gaps = np.flatnonzero((steps[1:] > 10 * steps[:-1]) & (steps[1:] > 3e8))
+    return (steps[gaps[0]], steps[gaps[0] + 1]) if len(gaps) else None
+
+
 def ticks_per_second(time: float) -> int:
     """A time past the year 5000 is taken for milliseconds, or a finer unit."""
     return 1 if time <= 1e11 else 1000 * ticks_per_second(time / 1000)
@@ -36,6 +56,24 @@ def time_text(time: float) -> str:
 
 
 def seconds_of(texts: pd.Index, spelling: str) -> np.ndarray:
+    """NaN for a text that is not spelt so."""
+    if re.fullmatch(r"(%[YymdHMS]){3,}", spelling):
+        # As a number, 01112023 has lost its first 0, and would be read as 11 January.
+        width = len(spelling) + 2 * spelling.count("%Y")
+        texts = texts.str.removesuffix(".0")
+        texts = texts.where(texts.str.len() >= width - 1, "").str.zfill(width)
+    if spelling != "ISO8601":
+        return _parsed(texts, spelling)
+    texts = texts.str.replace(r" ?(UTC|GMT)$", "", regex=True)
+    # Read together, a time without a zone would get that of the one before it in pandas 2.2.
+    zoned = np.asarray(texts.str.contains(r"\d[T ]\d.*[Z+-]"), bool)
+    seconds = np.empty(len(texts))
+    for rows in (zoned, ~zoned):
+        seconds[rows] = _parsed(texts[rows], spelling)
+    return seconds
+
+
+def _parsed(texts: pd.Index, spelling: str) -> np.ndarray:
     try:
         moments = pd.to_datetime(texts, format=spelling, errors="coerce", utc=True)
     except (ValueError, re.error) as error:

@@ -1,7 +1,9 @@
 """Which column of a user's table plays which role."""
 
 import codecs
+import os
 import re
+import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from difflib import get_close_matches
@@ -44,6 +46,7 @@ WITHOUT_TIMES = (
     "Leave-last-out needs no times if each user's rows are oldest first, and `ordered: true` "
     "stands beside the file's `path`"
 )
+IGNORED = "ignored"
 _DATE_WORD = r"(?i:(^|[\W_])(date|day)([\W_]|$))|[a-z]Date"
 
 
@@ -101,6 +104,19 @@ class Layout(Settings):
     padding: Sequence[str] | None = setting(
         "the item id that fills up short lists, or none", values
     )
+    ignore_columns: Sequence[str] | None = setting(
+        "columns that play no role and raise no question, as in is_mobile,is_gift", values
+    )
+
+    def chosen(self, roles: Collection[str]) -> dict[str, str]:
+        """The names given for these roles. An ignored column is set aside as a role of its own."""
+        ignored = {f"{IGNORED} {name}": name for name in self.ignore_columns or ()}
+        return {role: name for role, name in self.columns.items() if role in roles} | ignored
+
+
+def is_ignored(title: str, chosen: Mapping[str, str]) -> bool:
+    names = (name for role, name in chosen.items() if role.startswith(IGNORED))
+    return simplified(title) in map(simplified, names)
 
 
 def as_layout(given: Layout | Mapping[str, Any] | None) -> Layout:
@@ -144,7 +160,7 @@ def matching(header: Sequence[str], role: str, chosen: Mapping[str, str]) -> lis
             if role == "time" and role not in chosen and simple[found[0]] == "time":
                 # Beside a date, `time` may be the time of day.
                 dates = (i for i, name in enumerate(header) if re.search(_DATE_WORD, name))
-                return sorted({*found, *dates})
+                return sorted({*found, *(i for i in dates if simple[i] not in elsewhere)})
             return found
     return []
 
@@ -162,11 +178,9 @@ def by_name(
         if len(found) == 1:
             roles[role] = found[0]
         elif found:
-            raise name_it(
-                f"{name}: {' and '.join(repr(header[i]) for i in found)} could each be the "
-                f"{role} column",
-                role,
-            )
+            rivals = " and ".join(repr(header[i]) for i in found)
+            problem = f"{name}: {rivals} could each be the {role} column. Name it"
+            raise set_it(problem, name, role, "NAME")
         elif role in required:
             raise name_it(f"{name}: no {role} column among {examples(header, 12)}", role)
     _refuse_slips(name, header, roles.values(), chosen)
@@ -181,6 +195,8 @@ def _refuse_slips(
     has_spare = any(i not in taken and own not in ROW_NUMBERS for i, own in enumerate(simple))
     for role, column in chosen.items():
         wanted = simplified(column)
+        if role.startswith(IGNORED):
+            continue
         if wanted in (*simple, ABSENT, *" ".join(NAMES[role]).split()) or column.isdecimal():
             continue
         if get_close_matches(wanted, simple, cutoff=0.85) or (
@@ -214,8 +230,24 @@ def by_position(
 def name_it(problem: str, role: str, column: str = "NAME", verb: str = "Name it") -> InputError:
     """An error whose remedy is to say which column plays a role."""
     key = f"`columns: {{{role}: {f'[{column}]' if ',' in column else column}}}`"
-    if role == "time":
-        return InputError(f"{problem}. {verb} with {key} in the config. {WITHOUT_TIMES}")
+    flag = f"--{role}-column {shlex.quote(column)}"
+    remedy = f"{problem}. {verb} with {flag}, or with {key} in a config or a Layout"
+    return InputError(f"{remedy}. {WITHOUT_TIMES}" if role == "time" else remedy)
+
+
+def set_it(problem: str, path: object, key: str, value: str, **more: str) -> InputError:
+    """An error whose remedy is a setting for one file, or for an object that `path` describes."""
+    settings = {key: value} | more
+    if not os.path.lexists(str(path)):
+        own = (
+            f"columns={ {k: v} }" if k in NAMES else f"{k}={v == 'true' or v!r}"
+            for k, v in settings.items()
+        )
+        return InputError(f"{problem} by wrapping it in a spade_eval.File with `{', '.join(own)}`")
+    words = shlex.join(["--read", str(path), *(f"{k}={v}" for k, v in settings.items())])
+    in_yaml = {k: v if re.fullmatch(r"[\w-]+", v) else repr(v) for k, v in settings.items()}
+    own = (f"`columns: {{{k}: {v}}}`" if k in NAMES else f"`{k}: {v}`" for k, v in in_yaml.items())
     return InputError(
-        f"{problem}. {verb} with --{role}-column {column}, or with {key} in a config or a Layout"
+        f"{problem} with `{words}`, or with {' and '.join(own)} beside its `path` in a config, or "
+        "in a spade_eval.File"
     )

@@ -1,6 +1,5 @@
 """Which rows of a log or a split count: those that have both ids, and are positives."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,19 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spade_eval.core.ids import Coded, encode
-from spade_eval.core.masks import ENOUGH_TO_COMPARE
 from spade_eval.core.pairs import reaching
-from spade_eval.core.settings import ABSENT
-from spade_eval.inputs.columns import name_it
+from spade_eval.inputs.columns import set_it
 from spade_eval.inputs.numbers import NUMBER, is_plain, numbers, trimmed_text
-from spade_eval.inputs.table import MOST_EVENTS, UserTable
+from spade_eval.inputs.table import UserTable
 from spade_eval.runtime.errors import InputError, examples
 from spade_eval.runtime.messages import Message
 
 FEEDBACK_ROLES = ("relevance", "rating")
 YES, NO = "true|t|yes|y|pos|positive|like", "false|f|no|n|neg|negative|dislike"
-EVENT_NAME = r"event|action|behaviou?r|interaction|feedback"
 GRADED_TEST = Message(
     "graded-test",
     "The test file has grades of relevance, and every grade above 0 counts alike here. NDCG "
@@ -34,23 +29,17 @@ NO_NUMERIC_ID = r"(?i)^(|-|\?|\\N|null|nan|none|#?n/?a|<na>)$"
 
 def without_negatives(table: UserTable, name: str, positive: Sequence[str] | None) -> UserTable:
     """Drop the rows whose relevance is none of the `positive` values or, without any, 0 or less."""
-    if not len(table):
-        return table
-    if "relevance" not in table.columns:
-        _refuse_unnamed_relevance(table)
+    if not len(table) or "relevance" not in table.columns:
         return table
     column, title = table.columns["relevance"], table.titles["relevance"]
     if positive:
         return _with_events(table, name, positive)
-    if len(_plain_values(column)):
+    if len(plain_values(column)):
         return _above_zero(table, name, "relevance")
-    words = _distinct(column).to_pylist()
-    if (
-        "relevance" in table.chosen
-        or 0 < len(words) <= 5
-        or _may_mark_positives(table, title, column)
-    ):
-        raise _ask_for_events(table, title, words)
+    words = distinct_text(column).to_pylist()
+    if "relevance" in table.chosen or 0 < len(words) <= 5:
+        raise ask_which_count(table, title, examples(words, 8))
+    table.others.append((title, column))
     table.ignore("relevance")
     return table
 
@@ -58,7 +47,7 @@ def without_negatives(table: UserTable, name: str, positive: Sequence[str] | Non
 def events_in(table: UserTable) -> set[str]:
     """The values of the relevance column, spelt as `as_events` does."""
     column = table.columns.get("relevance")
-    return set() if column is None else set(as_events(_distinct(column).to_pylist()))
+    return set() if column is None else set(as_events(distinct_text(column).to_pylist()))
 
 
 def as_events(values: Sequence[str]) -> list[str]:
@@ -69,7 +58,7 @@ def as_events(values: Sequence[str]) -> list[str]:
 
 def _with_events(table: UserTable, name: str, positive: Sequence[str]) -> UserTable:
     column, title = table.columns["relevance"], table.titles["relevance"]
-    words, wanted = _distinct(column).to_pylist(), as_events(positive)
+    words, wanted = distinct_text(column).to_pylist(), as_events(positive)
     kept = [word for word, own in zip(words, as_events(words), strict=True) if own in wanted]
     if not kept:
         raise InputError(
@@ -86,10 +75,7 @@ def _with_events(table: UserTable, name: str, positive: Sequence[str]) -> UserTa
 
 def note_grades(table: UserTable, name: str) -> bool:
     """Whether the positives that are left still differ in relevance. If so, a note says it."""
-    if (
-        "relevance" in table.columns
-        and len(grades := _plain_values(table.columns["relevance"])) > 1
-    ):
+    if "relevance" in table.columns and len(grades := plain_values(table.columns["relevance"])) > 1:
         low, high = grades.min(), grades.max()
         text = (
             f"{name}: the grades of {table.titles['relevance']!r}, from {low:g} to {high:g}, "
@@ -104,20 +90,18 @@ def graded_role(table: UserTable) -> str | None:
     """The column that a threshold applies to: ratings, or else relevance in grades."""
     if "rating" in table.columns:
         return "rating"
-    if "relevance" in table.columns and (_plain_values(table.columns["relevance"]) > 1).any():
+    if "relevance" in table.columns and (plain_values(table.columns["relevance"]) > 1).any():
         return "relevance"
     return None
 
 
 def at_threshold(table: UserTable, name: str, threshold: float) -> UserTable:
     if (role := graded_role(table)) is None or not len(table):
-        if not table.has_header and table.ignored and "rating" not in table.chosen:
-            raise name_it(
-                f"{table.name}: column {table.ignored[0]} may hold the ratings for the threshold",
-                "rating",
-                table.ignored[0],
-                "Use it (or say `none` to ignore it)",
-            )
+        if not table.has_header and table.unexplained and "rating" not in table.chosen:
+            title = table.unexplained[0]
+            problem = f"column {title} may hold the ratings for the threshold. If so, say it"
+            use = set_it(f"{table.name}: {problem}", table.name, "rating", title)
+            raise set_it(f"{use}. If not, ignore it", table.name, *table.to_ignore(title))
         note = Message("no-ratings", "has no ratings, so the threshold does not apply to it")
         table.notes.append(note.prefixed(source=name))
         return table
@@ -131,7 +115,7 @@ def without_threshold(table: UserTable, name: str) -> UserTable:
     """Any rating above 0 is a positive. One of 0 or less is never taken for one unasked."""
     if "rating" not in table.columns or not len(table):
         return table
-    levels = _plain_values(table.columns["rating"])
+    levels = plain_values(table.columns["rating"])
     if not len(levels) or levels.min() > 0:
         if len(levels) != 1:
             text = "no threshold is set, so every row counts as a positive, whatever its rating"
@@ -149,11 +133,11 @@ def without_threshold(table: UserTable, name: str) -> UserTable:
 def _above_zero(table: UserTable, name: str, role: str) -> UserTable:
     positive = _values(table, role) > 0
     if not positive.any():
-        raise name_it(
-            f"{table.name}: no row has a {table.titles[role]!r} above 0, so none is a positive",
-            role,
-            "none",
+        raise set_it(
+            f"{table.name}: no row has a {table.titles[role]!r} above 0, so none is a positive. "
             "If that column means something else, ignore it",
+            table.name,
+            *table.to_ignore(table.titles[role]),
         )
     note = Message("negatives-dropped", f"dropped {{}} with a {role} of 0 or less", column=role)
     return table.keep(positive, note.prefixed(source=name))
@@ -172,7 +156,7 @@ def _values(table: UserTable, role: str) -> np.ndarray:
     return numbers(table, _words_as_digits(table.columns[role]), role)
 
 
-def _plain_values(column: pa.ChunkedArray) -> np.ndarray:
+def plain_values(column: pa.ChunkedArray) -> np.ndarray:
     """The distinct numbers in a column, roughly read, and without what is no number."""
     if not is_plain(column):
         return np.empty(0)
@@ -187,71 +171,25 @@ def _plain_values(column: pa.ChunkedArray) -> np.ndarray:
     return np.unique(text.filter(single).cast(pa.float64()).to_numpy())
 
 
-def _distinct(column: pa.ChunkedArray) -> pa.Array:
+def distinct_text(column: pa.ChunkedArray) -> pa.Array:
     if not is_plain(column):
         return pa.array([], pa.string())
     return trimmed_text(pa.chunked_array([column.unique()])).unique()
-
-
-def _refuse_unnamed_relevance(table: UserTable) -> None:
-    """Where no column says which rows count, ask about any that might."""
-    if "rating" in table.columns or table.chosen.get("relevance") == ABSENT:
-        return
-    for title, column in table.others:
-        if not _may_mark_positives(table, title, column):
-            continue
-        words, levels = _distinct(column).to_pylist(), _plain_values(column)
-        if not len(levels) or levels.min() > 0:
-            raise _ask_for_events(table, title, words)
-        held = examples(words) if len(words) < 4 else f"{levels.min():g} to {levels.max():g}"
-        raise name_it(
-            f"{table.name}: {_called(table, title)} holds {held}, so it may say which rows count",
-            "relevance",
-            title,
-            "Say `none` to keep every row, or keep those that are true or above 0",
-        )
-
-
-def _may_mark_positives(table: UserTable, title: str, column: pa.ChunkedArray) -> bool:
-    """Whether a column holds flags, whole numbers of both signs, or a few kinds of event."""
-    distinct = _distinct(column).to_pylist()
-    values = [own for own in as_events(distinct) if own]
-    if len(distinct) < 2 or not values:
-        return False
-    if all(re.fullmatch(r"-?\d+", own) for own in values):
-        signs = {np.sign(int(own)) for own in values}
-        looks_so = {*values} <= {"0", "1"} or {-1, 1} <= signs
-    else:
-        are_words = all(own[0].isalpha() for own in values)
-        looks_so = are_words and 1 < len(values) <= min(MOST_EVENTS, len(table) / 2)
-    is_named_so = re.search(rf"(?<![a-z])({EVENT_NAME})(?!.*(id|time|date))", title.lower())
-    if not (looks_so or (is_named_so and len(values) <= MOST_EVENTS)):
-        return False
-    is_float = pa.types.is_floating(column.type)  # It may hold NaN.
-    codes = encode(trimmed_text(column) if column.null_count or is_float else column).codes
-    return not any(_describes(table.coded(role), codes) for role in ("user", "item"))
-
-
-def _describes(ids: Coded, codes: np.ndarray) -> bool:
-    """Whether each user or item has one value throughout, as a country or a genre does."""
-    if len(codes) - len(ids.ids) < ENOUGH_TO_COMPARE:
-        return False
-    last = np.empty(len(ids.ids), codes.dtype)
-    last[ids.codes] = codes
-    return bool((last[ids.codes] == codes).all())
 
 
 def _called(table: UserTable, title: str) -> str:
     return repr(title) if table.has_header else f"column {title}"
 
 
-def _ask_for_events(table: UserTable, title: str, words: list[str]) -> InputError:
-    return InputError(
-        f"{table.name}: {_called(table, title)} holds {examples(words, 8)}, so it may say which "
-        f"rows count. Name those that do with --relevance-column {title} --positive A,B, or with "
-        f"`columns: {{relevance: {title}}}` and `positive: [A, B]` in a config or a Layout. To "
-        "keep every row, say --relevance-column none"
-    )
+def ask_which_count(table: UserTable, title: str, held: str, is_count: bool = False) -> InputError:
+    """True is not taken to be the value that counts, as the flag may be `skipped`."""
+    problem = f"{table.name}: {_called(table, title)} holds {held}, so it may say which rows count"
+    how = "keep the rows above 0" if is_count else "name the values that count"
+    values = {} if is_count else {"positive": "A,B"}
+    use = set_it(f"{problem}. If so, {how}", table.name, "relevance", title, **values)
+    if "relevance" in table.titles and "relevance" in table.chosen:
+        return use
+    return set_it(f"{use}. If not, ignore it", table.name, *table.to_ignore(title))
 
 
 def is_missing_id(ids: pa.Array, role: str) -> np.ndarray:

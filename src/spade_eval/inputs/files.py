@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from spade_eval.core.settings import ABSENT, declared, flag, one_of, setting, text
-from spade_eval.inputs.columns import COLUMNS, NAMES, Layout
+from spade_eval.inputs.columns import COLUMNS, Layout
+from spade_eval.inputs.columns import set_it as set_it
 from spade_eval.runtime.errors import InputError, unknown_name
 
 Given: TypeAlias = Any
@@ -78,7 +79,10 @@ class File(FileSettings):
     def layout(self, shared: Layout) -> Layout:
         """This file's settings over the shared ones."""
         own = {key: getattr(self, key) for key in declared(Layout)}
-        taken = {*self.columns.values()} - {ABSENT}
+        ignored = [*(self.ignore_columns or ())]
+        taken = {*self.columns.values(), *ignored} - {ABSENT}
+        ignored += [name for name in shared.ignore_columns or () if name not in taken]
+        shared, own["ignore_columns"] = replace(shared, ignore_columns=None), ignored or None
         defaults = {role: name for role, name in shared.columns.items() if name not in taken}
         own["columns"] = defaults | dict(self.columns)
         return replace(shared, **{key: value for key, value in own.items() if value is not None})
@@ -131,16 +135,3 @@ def _parts_in(folder: Path) -> list[Path]:
     # Spark and Hadoop keep their own records under names such as _SUCCESS and .part-0.crc.
     inside = [path for path in folder.iterdir() if not path.name.startswith(("_", "."))]
     return [part for path in inside for part in (_parts_in(path) if path.is_dir() else [path])]
-
-
-def set_it(problem: str, path: object, key: str, value: str) -> InputError:
-    """An error whose remedy is a setting for one file, or for an object that `path` describes."""
-    inside = key in NAMES
-    if not os.path.lexists(str(path)):
-        own = f"`columns={{{key!r}: {value!r}}}`" if inside else f"`{key}` set"
-        return InputError(f"{problem} by wrapping it in a spade_eval.File with {own}")
-    own = f"columns: {{{key}: {value}}}" if inside else f"{key}: {value}"
-    return InputError(
-        f"{problem} with `--read {Path(str(path)).name} {key}={value}`, or with `{own}` "
-        "beside its `path` in a config, or in a spade_eval.File"
-    )

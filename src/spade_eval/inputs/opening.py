@@ -13,17 +13,11 @@ import pyarrow as pa
 
 from spade_eval.core.settings import ABSENT
 from spade_eval.inputs import binary_formats, folders, text_formats, unsupported_formats
-from spade_eval.inputs.columns import Layout, matching, simplified
+from spade_eval.inputs.columns import Layout, set_it, simplified
 from spade_eval.inputs.compression import inner_name, open_bytes
 from spade_eval.inputs.delimited import Text
-from spade_eval.inputs.files import (
-    FORMAT_OF_SUFFIX,
-    Given,
-    as_file,
-    files_behind,
-    paths_among,
-    set_it,
-)
+from spade_eval.inputs.extra_columns import refuse_other_times
+from spade_eval.inputs.files import FORMAT_OF_SUFFIX, Given, as_file, files_behind, paths_among
 from spade_eval.inputs.in_memory import from_object
 from spade_eval.inputs.nested import spread_lists
 from spade_eval.inputs.table import Reading, Request, UserTable
@@ -54,37 +48,18 @@ def load_table(source: Given, name: str, request: Request, shared: Layout) -> Us
     reading = Reading(str(paths[0]) if paths else name, request, file, file.layout(shared))
     table = _from_path(paths[0], reading) if paths else from_object(file.source, reading)
     if {"user", "item"} <= {*table.columns} and not request.header_only:
-        _refuse_items_in_other_columns(table, reading)
+        if request.is_lists:
+            item = table.titles["item"]
+            names = [item, *table.unexplained] * table.has_header
+            unsupported_formats.refuse_column_for_each_rank(table.name, names, item)
         table = spread_lists(table, reading)
+        refuse_other_times(table)
     present = {ABSENT, *map(simplified, table.header)}
-    for role, column in file.columns.items():
-        if role in reading.chosen and simplified(column) not in present:
-            raise InputError(
-                f"{table.name}: {unknown_name(f'{role} column', column, table.header)}"
-            )
+    for role, column in file.chosen(reading.chosen).items():
+        if simplified(column) not in present:
+            kind = f"{role.split()[0]} column"
+            raise InputError(f"{table.name}: {unknown_name(kind, column, table.header)}")
     return table
-
-
-def _refuse_items_in_other_columns(table: UserTable, reading: Reading) -> None:
-    """With more items beside it, the item column alone would give a wrong number."""
-    ignored, item = table.ignored or [], table.titles["item"]
-    if reading.request.is_lists:
-        unsupported_formats.refuse_column_for_each_rank(
-            table.name, [item, *ignored] * table.has_header, item
-        )
-        return
-    chosen = reading.layout.columns
-    found = [ignored[i] for i in matching(ignored, "sequence", chosen)]
-    found += [own for own in ignored if simplified(own) == f"{simplified(item)}list"]
-    if found and chosen.get("sequence") != ABSENT:
-        raise set_it(
-            f"{table.name}: {found[0]!r} holds each user's earlier items, which we do not read "
-            "from a column. Give each of them a row of its own in train or history. If they have "
-            "one already, ignore the column",
-            table.name,
-            "sequence",
-            ABSENT,
-        )
 
 
 def _from_path(path: Path, reading: Reading) -> UserTable:

@@ -13,7 +13,7 @@ from spade_eval.core.pairs import Pairs, entry_of, pairs_of
 from spade_eval.core.settings import ABSENT, declared
 from spade_eval.core.split import Split, build_split, times_ignored
 from spade_eval.core.times import after_first
-from spade_eval.inputs import feedback
+from spade_eval.inputs import extra_columns, feedback
 from spade_eval.inputs.columns import Layout, is_several, name_it, simplified
 from spade_eval.inputs.features import describe_items
 from spade_eval.inputs.feedback import without_missing_ids
@@ -44,6 +44,9 @@ class Inputs:
     _has_ratings: bool = False
     _positive: set[str] = field(default_factory=set)
     _events: set[str] = field(default_factory=set)
+    _items: list[pa.Array] = field(default_factory=list)
+    _attributes: set[str] = field(default_factory=set)
+    """The columns that have been seen to describe a user or an item."""
     _all_and_liked: list[tuple[Pairs, Pairs]] = field(default_factory=list)
 
     def table(self, source: Given, name: str, request: Request) -> UserTable:
@@ -53,10 +56,18 @@ class Inputs:
         return table
 
     def without_negatives(self, table: UserTable, source: Given, name: str) -> UserTable:
-        if positive := as_file(source).layout(self.layout).positive:
-            self._positive.update(feedback.as_events(positive))
+        """The rows that count. Any column without a role that could change them is asked about."""
+        layout = as_file(source).layout(self.layout)
+        if layout.positive:
+            self._positive.update(feedback.as_events(layout.positive))
             self._events |= feedback.events_in(table)
-        return feedback.without_negatives(table, name, positive)
+        self._items.append(table.coded("item").ids)
+        if (sequence := layout.columns.get("sequence", "")) != ABSENT:
+            extra_columns.refuse_histories(table, self._items, sequence)
+        kept = feedback.without_negatives(table, name, layout.positive)
+        if "relevance" not in kept.titles:
+            self.warnings += extra_columns.ask_about_outcomes(kept, name, self._attributes)
+        return kept
 
     def _timed_table(self, source: Given, name: str) -> UserTable:
         """Times are optional, so no fault of their column stops a run."""

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from spade_eval.core.ids import Coded, as_saved, encode, positions
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.settings import ABSENT
-from spade_eval.inputs.columns import ROW_NUMBERS, Layout, by_name, matching, simplified
+from spade_eval.inputs.column_words import AMOUNT, EVENTS, speaks_of
+from spade_eval.inputs.columns import ROW_NUMBERS, Layout, by_name, is_ignored, matching, simplified
 from spade_eval.inputs.files import File
 from spade_eval.inputs.unsupported_formats import refuse_column_for_each_rank
 from spade_eval.runtime.errors import InputError, counted, examples
@@ -44,6 +45,8 @@ class UserTable:
     notes: list[Message] = field(default_factory=list)
     ignored: list[str] | None = None
     """The columns without a role, or None where the format leaves no choice."""
+    samples: Mapping[str, pa.ChunkedArray] = field(default_factory=dict)
+    """In a log or a split, the first values of each column that is `unexplained`."""
     _coded: dict[str, Coded] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -64,6 +67,16 @@ class UserTable:
             note += f" and {len(self.ignored) - 12:,} more" * (len(self.ignored) > 12)
         roles = Message("columns-read", note, columns=self.titles, ignored=self.ignored)
         return [roles.prefixed(source=name) if name else roles, *self.notes]
+
+    @property
+    def unexplained(self) -> list[str]:
+        """The columns without a role, but for those that the user said to ignore."""
+        return [title for title in self.ignored or () if not is_ignored(title, self.chosen)]
+
+    def to_ignore(self, title: str) -> tuple[str, str]:
+        """The setting and its value that ignore one more column."""
+        titles = [own for own in self.header if is_ignored(own, self.chosen)] + [title]
+        return "ignore_columns", ",".join(own.replace(",", " ").strip() for own in titles)
 
     def ignore(self, role: str) -> None:
         del self.columns[role]
@@ -186,11 +199,12 @@ class Reading:
     request: Request
     file: File
     layout: Layout
+    samples: dict[str, pa.ChunkedArray] = field(default_factory=dict)
+    """What `positions` saw of the columns without a role."""
 
     @property
     def chosen(self) -> dict[str, str]:
-        roles = (*self.request.required, *self.request.optional)
-        return {role: name for role, name in self.layout.columns.items() if role in roles}
+        return self.layout.chosen((*self.request.required, *self.request.optional))
 
     def roles(self, header: Sequence[str]) -> dict[str, int]:
         if self.request.is_lists and not matching(header, "item", self.chosen):
@@ -211,19 +225,22 @@ class Reading:
         """
         if self.request.header_only:
             return []
-        if self.request.with_others:
-            return list(range(len(header)))
         wanted = set(roles.values())
-        if (
-            "relevance" in self.request.optional
-            and self.chosen.get("relevance") != ABSENT
-            and not {"rating", "relevance"} & {*roles}
-        ):
-            known = {i for role in ("time", "rating", "title") for i in matching(header, role, {})}
-            for i in set(range(len(header))) - wanted - known:
-                with suppress(pa.ArrowException, InputError):
-                    if simplified(header[i]) not in ROW_NUMBERS and _has_few_values(head(i)):
-                        wanted.add(i)
+        spare = [i for i, own in enumerate(header) if not is_ignored(own, self.chosen)]
+        if self.request.with_others:
+            return sorted({*wanted, *spare})
+        if "relevance" not in self.request.optional:
+            return sorted(wanted)
+        is_settled = "relevance" in self.chosen and (
+            "relevance" in roles or self.file.columns.get("relevance") == ABSENT
+        )
+        known = {i for role in ("time", "rating", "title") for i in matching(header, role, {})}
+        for i in (i for i in spare if i not in wanted and simplified(header[i]) not in ROW_NUMBERS):
+            with suppress(pa.ArrowException, InputError):
+                sample = self.samples[header[i]] = head(i)
+                may_count = _has_few_values(sample) or speaks_of(f"{AMOUNT}|{EVENTS}", header[i])
+                if may_count and not is_settled and i not in known:
+                    wanted.add(i)
         return sorted(wanted)
 
     def assemble(
@@ -232,9 +249,13 @@ class Reading:
         others = [(header[i], column) for i, column in read.items() if i not in roles.values()]
         columns = {role: read[position] for role, position in roles.items() if position in read}
         titles = {role: header[position] for role, position in roles.items()}
+        for role, title in titles.items():
+            if is_ignored(title, self.chosen):
+                raise InputError(f"{self.name}: {title!r} is the {role}, so it cannot be ignored")
         table = UserTable(
             self.name, columns, others, header, lambda row: f"row {row + 1}", titles, self.chosen
         )
+        table.samples = self.samples
         table.ignored = [name for i, name in enumerate(header) if i not in roles.values()]
         return table
 
@@ -243,7 +264,7 @@ class Reading:
         header, arrays = list(columns), pa.table(columns).columns
         require_rows(self.name, len(arrays[0]))
         absent = {role: name for role, name in self.layout.columns.items() if name == ABSENT}
-        own = replace(self, layout=Layout(absent | dict(self.file.columns)))
+        own = replace(self, layout=replace(self.layout, columns=absent | dict(self.file.columns)))
         roles = own.roles(header)
         table = own.assemble(header, roles, {i: arrays[i] for i in roles.values()})
         return replace(table, ignored=None)
