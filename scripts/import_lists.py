@@ -21,10 +21,12 @@ def main(job: Job) -> None:
     files = checksums(files_behind(path))
     items = read_items(job.input.titles[0]) if job.input.titles else None
     layout = layout_from(job.params.layout)
-    lists = import_lists(job.params.source, name, split, k, layout, items, lift_k)
+    lists = import_lists(
+        job.params.source, name, split, k, layout, items, lift_k, job.params.for_gate
+    )
     refuse_earlier_split(folder / "lists" / f"{name}.origins.json", path, files, split)
     write_lists(job.output.lists, lists, split, inputs=files)
-    write_object(job.output.deep, [lists.deep, {}])
+    write_object(job.output.deep, [lists.deep, {}, lists.as_served])
 
 
 if __name__ == "__main__":

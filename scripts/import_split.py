@@ -1,7 +1,9 @@
 from collections.abc import Sequence
+from dataclasses import replace
 
 from spade_job import Job, run
 
+from spade_eval.core.ids import union
 from spade_eval.core.objects import write_object
 from spade_eval.core.split import build_split
 from spade_eval.core.times import dated
@@ -29,6 +31,9 @@ def main(job: Job) -> Sequence[str]:
         return inner | {name: dated(inner[name], parts["train"]) for name in ("train", "history")}
 
     about = {"inputs": checksums(source.files), "notes": source.notes, "sizes": sizes}
+    if masks.repeats is not None:  # only those of the users who were drawn
+        drawn = union(parts["train"].users.ids, parts["history"].users.ids)
+        masks = replace(masks, repeats=masks.repeats.select(masks.repeats.users.within(drawn) >= 0))
     write_object(job.output.masks, masks)
     export_split(
         job, parts, divide_train, about | {"warnings": source.warnings}, split.allows_repeats

@@ -34,7 +34,8 @@ def main(job: Job) -> None:
         save_scores(path, scorer.scores(lists[name], metrics), stored[name])
     # The re-ranked lists come last, and have no deep ones.
     for name, path in zip(params.algorithms, job.input.deep, strict=False):
-        lists[name] = replace(lists[name], deep=read_object(path)[0])
+        deep, _, *as_served = read_object(path)  # only lists from outside were repaired
+        lists[name] = replace(lists[name], deep=deep, as_served=dict(*as_served))
     diagnostics = scorer.diagnose(
         lists, metrics, params.checks, params.fitted, gate, params.methods
     )

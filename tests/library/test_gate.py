@@ -1,6 +1,7 @@
 """The gate: pass, fail or inconclusive, on made-up users whose true change is known."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -26,9 +27,12 @@ def measure(old, new):
     return joined([users], [{"old": {"ndcg": old}, "new": {"ndcg": new}}])
 
 
-def judged(old, new, groups=()):
+def judged(old, new, groups=(), tolerance=0.02):
     return run_gate(
-        TERMS, measure(old, new), [{"new": Overlap(False, old >= 0, old < 0)}], groups=groups
+        replace(TERMS, tolerances={"ndcg": tolerance}),
+        measure(old, new),
+        [{"new": Overlap(False, old >= 0, old < 0)}],
+        groups=groups,
     )
 
 
@@ -70,7 +74,7 @@ def test_a_tiny_loss_on_200_000_users_passes():
     assert gate.verdict == "pass" and gate.tests.ci_high[0] < 0
 
 
-def test_the_interval_is_the_bootstraps_and_the_users_needed_settle_it():
+def test_the_interval_is_the_bootstraps_and_the_smallest_tolerance_settles_it():
     old = values(rng := np.random.default_rng(0), 4_000)
     new = old * rng.gamma(4, 1 / 4, len(old))
     new *= old.sum() / new.sum()
@@ -79,11 +83,10 @@ def test_the_interval_is_the_bootstraps_and_the_users_needed_settle_it():
     gate = judged(old, new)
     assert list(gate.tests.loc[0, ["ci_low", "ci_high"]]) == pytest.approx(expected, abs=0.003)
     assert gate.verdict == "inconclusive"
-    times = gate.decisions["new"].users_needed / len(old)
-    verdicts = [
-        judged(np.tile(old, n), np.tile(new, n)).verdict for n in (int(times / 3), int(times))
-    ]
+    least = gate.tests.smallest_tolerance[0]
+    verdicts = [judged(old, new, tolerance=least * times).verdict for times in (0.999, 1)]
     assert verdicts == ["inconclusive", "pass"]
+    assert gate.tests.null_hypothesis[0] == "change = -0.02 (two-sided)"
 
 
 def test_many_groups_raise_no_false_alarm():
@@ -137,10 +140,10 @@ def test_a_small_group_without_lists_fails_and_scattered_gaps_do_not():
         assert stated["unserved_groups"] == ["Belgium"] * (verdict == "fail")
 
 
-def test_an_inconclusive_verdict_never_asks_for_fewer_users():
+def test_no_tolerance_is_offered_where_none_would_pass():
     old = np.r_[np.ones(25), np.full(365, np.nan)]
-    assert judged(old, 3 * old).decisions["new"].users_needed >= 390 * 30 / 25 - 10
-    assert judged(np.zeros(390), np.ones(390)).decisions["new"].users_needed is None
+    for gate in (judged(old, 3 * old), judged(np.zeros(390), np.ones(390))):
+        assert gate.verdict == "inconclusive" and gate.tests.smallest_tolerance.isna().all()
 
 
 def test_a_gate_on_spade_alone_says_whom_it_leaves_out():
@@ -157,7 +160,9 @@ def test_each_candidate_has_its_verdict_and_the_page_opens_with_them(tmp_path):
     recs["near"] = mixed(generated.halves().user[:3], "userknn")
     result = scored(recs=recs, gate="ease", baselines="popularity")
     assert result.verdicts == {"random": "fail", "same": "pass", "near": "inconclusive"}
-    assert said(result, "gate-inconclusive")[0]["users_needed"] > 0
+    [offer] = re.findall(r"with a tolerance of (.*?)\.\s", " ".join(str(result).split()) + " ")
+    offered = {name.lower(): share for share, name in re.findall(r"(\S+%) for (\w+)", offer)}
+    assert scored(recs=recs, gate="ease", tolerance=offered).verdicts["near"] == "pass"
     page = result.save(tmp_path).read_text().partition("</h1>")[2]
     gate, rest = page.split("</section>")
     assert all(f"<b>{word}.</b>" in gate for word in ("Fail", "Pass", "Inconclusive"))

@@ -146,6 +146,7 @@ rule import_lists:
                 layout=lambda w: PLAN.layout(w.dataset),
                 k=lambda w: PLAN.list_length(w.algorithm),
                 lift_k=lambda w: PLAN.lift_k(w.dataset),
+                for_gate=CONFIG.gate is not None,
             ),
         ),
     output:

@@ -9,8 +9,8 @@ import pandas as pd
 from spade_eval.analysis.breakdown import TOP_HITS
 from spade_eval.analysis.checks import Evidence, run_checks
 from spade_eval.analysis.curve import AXES, Curve
+from spade_eval.analysis.doubts import gate_with_doubts
 from spade_eval.analysis.exposure import mean_exposure
-from spade_eval.analysis.gate import run_gate
 from spade_eval.analysis.hyperparameters import hyperparameter_frame, settings_text
 from spade_eval.analysis.lift import curve_table, lift_table
 from spade_eval.analysis.matched import (
@@ -117,8 +117,7 @@ def summarise(about: About, results: Sequence[SeedResult]) -> Summary:
     if terms := first.gate:
         # The lift is worked out from the two axes of the curve.
         gated = replace(at_cutoff(runs, about.k, [*terms.metrics, *AXES]), new_items=new_items)
-        overlaps, suspects = [one.overlaps for one in diagnostics], summary.checks.suspects
-        summary = replace(summary, gate=run_gate(terms, gated, overlaps, curves, groups, suspects))
+        summary = replace(summary, gate=gate_with_doubts(summary, terms, gated, diagnostics))
     return summary
 
 

@@ -1,7 +1,7 @@
 """A release gate: do the data rule out that a candidate loses more than a team can bear?"""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -70,54 +70,63 @@ def run_gate(
     overlaps: Sequence[Mapping[str, Overlap]],
     curves: Sequence[Curve] = (),
     groups: Sequence[Groups] = (),
-    suspects: Collection[str] = (),
 ) -> Gate:
     """Each candidate on its own: a further one can neither help nor harm it.
 
     `overlaps`, `curves` and `groups` have an entry for each seed.
     """
-    found = changes(per_user, terms.candidates, terms.baseline, terms.metrics, curves)
+    found = changes(per_user, terms.candidates, terms.baseline, [*{*terms.metrics, "ndcg"}], curves)
     in_groups, n_users = _in_groups(terms, per_user, curves, groups), len(per_user.panel.users)
     decisions, rows, most_unserved = {}, [], terms.tolerance("ndcg")
     for name in terms.candidates:
-        own, needed, lists = [], [], [seed[name] for seed in overlaps]
-        for metric in terms.metrics:
-            if (change := found.get((name, metric))) is None:
-                raise InputError(
-                    f"the gate needs {metric} for each user, but it is turned off, has one value "
-                    "for a whole run, or is defined for none of these users"
-                )
-            tolerance = terms.tolerance(metric)
-            row = _row(terms, name, metric, change) | {"p_value": change.p_value(tolerance)}
-            row["verdict"] = verdict_on(change, tolerance)
-            if all(seed.equal for seed in lists):
-                row |= dict.fromkeys(NO_CHANGE, 0.0) | {"verdict": PASS}
-                in_groups.loc[in_groups.algorithm == name, NO_CHANGE] = 0.0
-            elif row["verdict"] == INCONCLUSIVE:
-                needed.append(_times_the_users(change, tolerance) * n_users)
-            own.append(row | {"worse": row["verdict"] == FAIL})
+        lists = [seed[name] for seed in overlaps]
+        is_equal = all(seed.equal for seed in lists)
+        own = [_test(terms, name, m, found.get((name, m)), is_equal) for m in terms.metrics]
+        if is_equal:
+            in_groups.loc[in_groups.algorithm == name, NO_CHANGE] = 0.0
         lost, served = np.sum([(seed.lost.sum(), seed.served.sum()) for seed in lists], axis=0)
-        unserved, failing = lost / max(served, 1), in_groups[in_groups.fails]
-        decision = Decision(
-            FAIL,
-            doubted=name in suspects,
-            unserved=float(unserved) if unserved > most_unserved else 0.0,
-            groups=list(failing.group[failing.algorithm == name].unique()),
-            unserved_groups=_unserved_groups(lists, groups, most_unserved),
+        unserved = float(lost / served) if lost > most_unserved * served else 0.0
+        unserved_groups = _unserved_groups(lists, groups, most_unserved)
+        failing = in_groups[in_groups.fails & (in_groups.algorithm == name)]
+        failed = {*failing.metric, *(row["metric"] for row in own if row["worse"])}
+        verdict = PASS if all(row["verdict"] == PASS for row in own) else INCONCLUSIVE
+        verdict = FAIL if failed or unserved or unserved_groups else verdict
+        accuracy = found.get((name, "ndcg"))
+        on_spade_alone = failed == {"spade"} and not (unserved or unserved_groups)
+        gain = accuracy.share if on_spade_alone and accuracy and accuracy.interval()[0] > 0 else 0.0
+        decisions[name] = Decision(
+            verdict,
+            measured=verdict,
+            accuracy_gain=gain,
+            unserved=unserved,
+            groups=list(failing.group.unique()),
+            unserved_groups=unserved_groups,
+            unjudged=n_users - max(int(row["n_users"]) for row in own),
         )
-        if decision == Decision(FAIL) and not any(row["worse"] for row in own):
-            decision = Decision(INCONCLUSIVE, _rounded(needed)) if needed else Decision(PASS)
-        n_covered = max(int(row["n_users"]) for row in own)
-        decisions[name] = replace(decision, unjudged=n_users - n_covered)
-        rows += [r | {"doubted": decision.doubted, "passed": decision.verdict == PASS} for r in own]
+        rows += own
     return Gate(terms.baseline, decisions, pd.DataFrame(rows), in_groups)
 
 
-def _times_the_users(change: Change, tolerance: float) -> float:
-    """NaN where the baseline has too few hits to tell."""
-    if np.isnan(change.interval()[0]):
-        return np.nan
-    return np.max([change.times_the_users(tolerance), ENOUGH_USERS / change.n_users, 1.2])
+def _test(
+    terms: Terms, name: str, metric: str, change: Change | None, is_equal: bool
+) -> dict[str, Any]:
+    """One row of gate.csv."""
+    if change is None:
+        raise InputError(
+            f"the gate needs {metric} for each user, but it is turned off, has one value "
+            "for a whole run, or is defined for none of these users"
+        )
+    tolerance = terms.tolerance(metric)
+    row = _row(terms, name, metric, change) | {"p_value": change.p_value(tolerance)}
+    row["verdict"] = verdict_on(change, tolerance)
+    if is_equal:
+        row |= dict.fromkeys(NO_CHANGE, 0.0) | {"verdict": PASS}
+    can_pass = is_equal or (change.n_users >= ENOUGH_USERS and row["ci_low"] > -1)
+    return row | {
+        "worse": row["verdict"] == FAIL,
+        "null_hypothesis": f"change = {-tolerance or 0:g} (two-sided)",
+        "smallest_tolerance": max(0.0, -row["ci_low"]) if can_pass else np.nan,
+    }
 
 
 def _unserved_groups(lists: Sequence[Overlap], groups: Sequence[Groups], most: float) -> list[str]:
@@ -141,11 +150,6 @@ def _row(terms: Terms, name: str, metric: str, change: Change) -> dict[str, Any]
     return labels | change.row() | {"tolerance": terms.tolerance(metric)}
 
 
-def _rounded(needed: list[float]) -> int | None:
-    most = np.max(needed)
-    return int(float(f"{most:.2g}")) if np.isfinite(most) else None
-
-
 def _in_groups(
     terms: Terms, per_user: PerUserValues, curves: Sequence[Curve], groups: Sequence[Groups]
 ) -> pd.DataFrame:
@@ -163,7 +167,8 @@ def _in_groups(
             for (group, change), one, other in zip(each.items(), worse, fails, strict=True)
         ]
     table = pd.DataFrame(
-        rows or {name: [] for name in ("group", "algorithm", *NO_CHANGE, "worse", "fails")}
+        rows
+        or {name: [] for name in ("group", "algorithm", "metric", *NO_CHANGE, "worse", "fails")}
     )
     table = table.astype({"worse": bool, "fails": bool})
     return table.sort_values(["worse", "change"], ascending=[False, True], ignore_index=True)

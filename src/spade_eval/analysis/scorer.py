@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from spade_eval.analysis.as_served import AsServed, score_as_served
 from spade_eval.analysis.breakdown import break_down, farthest_hits
 from spade_eval.analysis.curve import Curve, draw_curves, envelope, is_deep_enough, notes_on
 from spade_eval.analysis.example_records import Examples, UserPlane
@@ -76,6 +77,8 @@ class Diagnostics:
     gate: Terms | None = None
     overlaps: dict[str, Overlap] = field(default_factory=dict)
     """For each of the gate's candidates."""
+    as_served: dict[str, AsServed] = field(default_factory=dict)
+    """By repair, where one may have decided a verdict of the gate."""
     exposure: Exposure | None = None
     further_settings: list[str] = field(default_factory=list)
     """The lists that are only points of a method's curve. Of all this, they get just `doubts`."""
@@ -244,6 +247,7 @@ class SplitScorer:
             given=[name for name in given if name in lists],
             further_settings=sorted(further),
             exposure=exposure_of(self.context, lists, gate, k, self.items) if gate else None,
+            as_served=score_as_served(self.context, lists, gate, metrics, k) if gate else {},
             data_warning=split.warning if checks else None,
             gate=gate,
             overlaps=overlaps_of(gate, lists, len(split.items), k) if gate else {},

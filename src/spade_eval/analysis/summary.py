@@ -134,12 +134,21 @@ class Checks:
 
 @dataclass(frozen=True)
 class Decision:
-    """The gate's verdict on one candidate, and what but its overall changes makes it fail."""
+    """The gate's verdict on one candidate, and what decides it beside its overall changes."""
 
     verdict: str
-    users_needed: int | None = None
-    """About how many test users would settle an inconclusive verdict."""
+    measured: str
+    """The verdict before any doubt."""
     doubted: bool = False
+    """Whether one of the next three keeps it from passing."""
+    warnings: dict[str, list[str]] = field(default_factory=dict)
+    """The codes of the checks' warnings about the candidate and the baseline, by name."""
+    times_the_reference: float = 0.0
+    """Its NDCG over the reference's, if that suggests a leak."""
+    as_served: dict[str, str] = field(default_factory=dict)
+    """By repair, the other verdict that it gets with that repair undone."""
+    accuracy_gain: float = 0.0
+    """Its significant gain in NDCG, if it fails on raw SPADE alone."""
     unserved: float = 0.0
     """The share of the baseline's users without a list, if that is above the tolerance."""
     groups: list[str] = field(default_factory=list)
@@ -158,6 +167,8 @@ class Gate:
     """A row for each candidate and metric."""
     groups: pd.DataFrame
     """The same for each group, worst first."""
+    as_served: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Like `tests`, with a `repair` undone, for the candidates whose verdict depends on it."""
 
     @property
     def verdict(self) -> str:

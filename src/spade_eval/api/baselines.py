@@ -72,18 +72,23 @@ class Baselines:
         return self._lists_in(source, role, depth, lift_k, only_one=True)[role]
 
     def _lists_in(
-        self, source: Given, name: str, depth: int, lift_k: int, only_one: bool = False
+        self, source: Given, name: str, depth: int, lift_k: int, **how: bool
     ) -> dict[str, Lists]:
         inputs, split = self.loaded.inputs, self.loaded.split
         if isinstance(source, Model):
             return {name: source.lists_for(split, depth, lift_k)}
         ranked = as_ranked(source, name, split, max(depth, reference_depth(lift_k)))
-        return lists_in(inputs, ranked, name, split, depth, only_one, lift_k=lift_k)
+        return lists_in(inputs, ranked, name, split, depth, table=None, lift_k=lift_k, **how)
 
-    def read_all(self, recs: Mapping[str, Model | Given], depth: int) -> dict[str, Lists]:
+    def read_all(
+        self, recs: Mapping[str, Model | Given], depth: int, for_gate: bool = False
+    ) -> dict[str, Lists]:
         """Each algorithm's lists, of which one file may hold several."""
         require_existing(*recs.values())
-        by_file = {n: self._lists_in(one, n, depth, self.lift_k) for n, one in recs.items()}
+        by_file = {
+            n: self._lists_in(one, n, depth, self.lift_k, for_gate=for_gate)
+            for n, one in recs.items()
+        }
         self.loaded.inputs.check(("user", "item"))
         return named_apart(by_file)
 

@@ -212,7 +212,7 @@ class Evaluator:
         with limit_threads(self._settings.threads):
             k, table_k = self._settings.k, self._settings.cutoff
             depth = depth_to_rerank(k, table_k) if rerank_baselines else k
-            given = self._baselines.read_all(recs, depth)
+            given = self._baselines.read_all(recs, depth, asked.gate is not None)
             added = _rows_for(asked.baselines, given)
             methods = compared.among([*given, *added])
             terms = None

@@ -1,6 +1,6 @@
 """Ranked lists for the test users of a split, and whether their hits lie at the head or tail."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
@@ -64,6 +64,8 @@ class Lists:
     deep: "Lists | None" = None
     """The same ranking to `reference_depth`, for the users at `sampled_rows`. It draws a curve,
     and never holds history items."""
+    as_served: Mapping[str, "Lists"] = field(default_factory=dict)
+    """For a gate, by repair: the lists with that repair undone. See core/repairs.py."""
     is_complete: bool = False
     """Whether a short list means that the model had no more to rank, and not that it was cut."""
 

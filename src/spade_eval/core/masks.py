@@ -53,6 +53,8 @@ class Masks:
     """Excluded too, but kept apart so that their ids cannot hide a misspelt one in the others."""
     catalogue: pa.Array | None = None
     """The items that could be recommended, if the user gave them."""
+    repeats: Pairs | None = None
+    """Test pairs that were dropped, as the user already had them."""
 
     def plus(self, other: "Masks") -> "Masks":
         """Join masks of different kinds."""

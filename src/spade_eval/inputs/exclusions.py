@@ -35,7 +35,9 @@ def read_masks(
         masks = replace(masks, validation=_all_pairs(inputs, validation, "validation").pairs())
     if catalogue is not None:
         masks = masks.plus(_read_catalogue(inputs, catalogue))
-    return masks if split is None else replace(masks, not_liked=inputs.not_liked(split))
+    if split is None:
+        return masks
+    return replace(masks, not_liked=inputs.not_liked(split), repeats=inputs.repeats)
 
 
 def _read_catalogue(inputs: Inputs, source: Given) -> Masks:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from spade_eval.core.items import require_known_items
 from spade_eval.core.lists import Lists
 from spade_eval.core.masks import Masks
 from spade_eval.core.pairs import Pairs
+from spade_eval.core.repairs import without_repairs
 from spade_eval.core.split import Split, with_catalogue, with_masks
 from spade_eval.inputs.columns import Layout, as_layout, matching
 from spade_eval.inputs.exclusions import read_masks
@@ -49,6 +50,7 @@ def lists_in(
     only_one: bool = False,
     table: UserTable | None = None,
     lift_k: int = 0,
+    for_gate: bool = False,
 ) -> dict[str, Lists]:
     """The lists in one file. Of several algorithms, `name` picks its namesake, or else all."""
     if table is None:
@@ -68,7 +70,14 @@ def lists_in(
     if file.by_title:
         tables = {own: by_title(rows, inputs.described) for own, rows in tables.items()}
     padding = file.layout(inputs.layout).padding
-    return {own: align_lists(rows, split, k, padding, lift_k) for own, rows in tables.items()}
+    undone = without_repairs(split) if for_gate else {}
+    return {
+        own: replace(
+            align_lists(rows, split, k, padding, lift_k),
+            as_served={key: align_lists(rows, one, k, padding) for key, one in undone.items()},
+        )
+        for own, rows in tables.items()
+    }
 
 
 def import_lists(
@@ -79,10 +88,11 @@ def import_lists(
     layout: Layout,
     items: pa.Table | None = None,
     lift_k: int = 0,
+    for_gate: bool = False,
 ) -> Lists:
     """One algorithm's lists, for a split and items that were read earlier."""
     inputs = Inputs(layout, described=items)
-    return lists_in(inputs, source, name, split, k, only_one=True, lift_k=lift_k)[name]
+    return lists_in(inputs, source, name, split, k, True, lift_k=lift_k, for_gate=for_gate)[name]
 
 
 def log_roles(source: Given, layout: Layout | None = None) -> set[str]:

@@ -40,6 +40,8 @@ class Inputs:
     described: pa.Table | None = None
     """The items' titles and features, once they are read."""
     warnings: list[Message] = field(default_factory=list)
+    repeats: Pairs | None = None
+    """The test pairs that `drop_seen` dropped."""
     _headers: set[str] = field(default_factory=set)
     _has_ratings: bool = False
     _positive: set[str] = field(default_factory=set)
@@ -155,7 +157,8 @@ class Inputs:
                 "every test pair is one that the user already had; keep them with --repeats"
             )
         note = Message("seen-test-pairs-dropped", "test: dropped {} that the user already had")
-        self.notes.append(note.counting(len(test.select(seen).distinct()), "pair"))
+        self.repeats = test.select(seen).distinct()
+        self.notes.append(note.counting(len(self.repeats), "pair"))
         return test.select(~seen)
 
     def items(self, features: Given | None, titles: Given | None) -> pa.Table | None:

@@ -47,7 +47,7 @@ def read_scorer(job: Job) -> SplitScorer:
 def _reference(job: Job, split: Split, k: int) -> Reference:
     if isinstance(stored := read_object(job.input.reference[0]), Reference):
         return stored
-    (lists, settings), asked = stored, job.params.reference
+    (lists, settings, *_), asked = stored, job.params.reference
     found = reference_from(asked["algorithm"], lists, split, k, settings)
     if asked["is_default"]:
         return fit_reference(split, k, job.seed, None, lambda *_: read_validation(job), found)
