@@ -123,7 +123,8 @@ def test_the_split_by_time_keeps_repeats_and_changes_nothing_else(shop):
 
     assert pairs(kept["test"]) == pairs(shop["test"])
     assert pairs(plain["test"]) == pairs(shop["test"]) - pairs(shop["train"])
-    pd.testing.assert_frame_equal(kept["train"], plain["train"])
+    assert len(kept["train"]) == len(shop["train"])  # so that buy_again can count
+    pd.testing.assert_frame_equal(kept["train"].drop_duplicates(ignore_index=True), plain["train"])
     with pytest.raises(InputError, match="split: time"):
         split_log(log, repeats=True)
 

@@ -88,7 +88,7 @@ def _items(title: str, shown: list[str], total: int) -> Column:
 
 
 def _detail(entry: Entry) -> str:
-    return "had before" * entry.is_repeat if entry.distance is None else f"{entry.distance:.3f}"
+    return "(had before)" * entry.is_repeat if entry.distance is None else f"{entry.distance:.3f}"
 
 
 def _ranked(title: str, own: UserList) -> Column:
