@@ -70,7 +70,7 @@ def test_a_large_loss_on_100_users_never_passes():
 
 def test_a_tiny_loss_on_200_000_users_passes():
     old = values(rng := np.random.default_rng(0), 200_000)
-    gate = judged(old, LOSSES["a few users lose all"](rng, old, 0.0004))
+    gate = judged(old, LOSSES["a few users lose all"](rng, old, 0.002))
     assert gate.verdict == "pass" and gate.tests.ci_high[0] < 0
 
 
