@@ -156,3 +156,24 @@ def test_one_test_item_for_each_user_is_not_said_to_be_drawn_at_random():
     result = scored({"mine": leaked(last)}, last, lift=True)
     assert not list_warnings(result)
     assert list(said(result, "lift")[0]["far_ahead"]) == ["mine"]
+
+
+def test_a_weak_model_is_called_weak_and_passes_the_gate_against_itself():
+    newest = table(top(np.arange(ITEMS)))
+    lists = {"old": newest, "new": newest}
+    result = scored(lists, gate="old", k=10)
+    assert not list_warnings(result) and result.passed
+    assert list(said(result, "weak-lists")[0]["ndcg"]) == ["old", "new"]
+
+
+def test_one_ranking_for_everyone_is_a_finding():
+    result = scored({"fallback": table(top(COUNTS)), "personal": table(top(ease()))}, k=10)
+    assert not list_warnings(result)
+    assert said(result, "same-lists") == [{"shares": {"fallback": 1}}]
+
+
+def test_lists_that_are_shorter_than_k_get_a_warning_that_a_lower_k_clears():
+    lists = {"mine": table(top(ease(), 10))}
+    result = scored(lists, table_k=20)
+    assert said(result, "most-lists-short") == [{"algorithm": "mine", "share": 1, "k": 20}]
+    assert not list_warnings(scored(lists, table_k=10))

@@ -60,16 +60,23 @@ def run_checks(evidence: Evidence, seeds: Sequence[Diagnostics]) -> Checks:
     suspects = {name: why for one in seeds for name, why in one.list_warnings.items()}
     served = {n: 1 - fmean(dict(one.unserved)[n] for one in seeds) for n in seeds[0].given}
     cautions = _mostly_unserved(evidence.about, served)
+    served = {name: share for name, share in served.items() if name not in suspects}
+    short, same = (
+        {n: fmean(one.list_shapes.get(n, {}).get(shape, 0) for one in seeds) for n in served}
+        for shape in ("short", "same")
+    )
+    cautions += _mostly_short(evidence.about, short)
+    remarks = _same_for_all(evidence.about, same)
     if models.n_users("ndcg") < ENOUGH_USERS:
-        return Checks(table, suspects, cautions=cautions)
-    suspects = _near_random(evidence, served) | suspects
-    far_ahead = _far_ahead(models, seeds, [name for name in served if name not in suspects])
+        return Checks(table, suspects, cautions=cautions, remarks=remarks)
+    far_ahead = _far_ahead(models, seeds, list(served))
     if all(one.is_random_split for one in seeds):
         cautions += [_too_accurate(evidence.about, *own) for own in far_ahead.items()]
     trusted = [name for name in models.values if name not in suspects]
     tested = [metric for metric in ("spade", "ndcg") if models.n_users(metric) >= ENOUGH_USERS]
     shortfalls = _shortfalls(evidence, trusted, tested)
     checks = Checks(table, suspects, shortfalls=shortfalls, cautions=cautions, far_ahead=far_ahead)
+    checks = replace(checks, remarks=_weak(evidence, served) + remarks)
     if "spade" not in tested:
         return checks
     checks = replace(checks, outsold=_outsold(evidence, trusted))
@@ -126,6 +133,32 @@ def _mostly_unserved(about: About, served: Mapping[str, float]) -> list[Message]
     ]
 
 
+def _mostly_short(about: About, shares: Mapping[str, float]) -> list[Message]:
+    return [
+        Message(
+            "most-lists-short",
+            f"{share:.0%} of the lists of {about.name_of(name)} are shorter than K = {about.k}, "
+            "once any history items are removed. The empty places count as misses. Make longer "
+            "lists, or lower K with --table-k (`table_k` in a config or in Python).",
+            algorithm=name,
+            share=share,
+            k=about.k,
+        )
+        for name, share in shares.items()
+        if share > 0.5
+    ]
+
+
+def _same_for_all(about: About, shares: Mapping[str, float]) -> list[Message]:
+    shares = {n: s for n, s in shares.items() if s >= 0.9 and not n.lower().startswith("pop")}
+    named = ", ".join(f"{about.name_of(n)} ({share:.0%} of them)" for n, share in shares.items())
+    text = (
+        f"Users get the same items from {named}, but for those that they already have. If the "
+        "lists are meant to be personal, check that the model knows these users' ids."
+    )
+    return [Message("same-lists", text, shares=shares)] if shares else []
+
+
 def _far_ahead(
     models: PerUserValues, seeds: Sequence[Diagnostics], names: list[str]
 ) -> dict[str, float]:
@@ -155,30 +188,29 @@ def _too_accurate(about: About, name: str, ratio: float) -> Message:
     )
 
 
-def _near_random(evidence: Evidence, served: Mapping[str, float]) -> dict[str, Message]:
+def _weak(evidence: Evidence, served: Mapping[str, float]) -> list[Message]:
     """`served` holds the share of users with a list. Only they can show what the lists are."""
     popularity, random, *_ = evidence.baselines.samples("ndcg").values()
     ndcg = evidence.models.samples("ndcg")
     # Where nothing beats Random, being near it is no sign of a mistake.
     if not any(estimate(one - 2 * random).low > 0 for one in (popularity, *ndcg.values())):
-        return {}
+        return []
     limit = max(2 * random[0], random[0] + NEAR_RANDOM * (popularity[0] - random[0]))
-    suspects = {}
-    for name, share in served.items():
-        if share * evidence.models.n_users("ndcg") < ENOUGH_USERS or _is_named_random(name):
-            continue
-        if (own := ndcg[name][0] / share) < limit:
-            among = " among the users with a list" * (share < 1)
-            suspects[name] = Message(
-                "near-random",
-                f"Its NDCG{among}, {own:.4f}, is low: Random has {random[0]:.4f} and Popularity "
-                f"{popularity[0]:.4f}. The lists may hold internal indices in place of ids, "
-                "or be ranked the wrong way round. Check a few of them by title.",
-                ndcg=own,
-                random=random[0],
-                popularity=popularity[0],
-            )
-    return suspects
+    weak = {
+        name: ndcg[name][0] / share
+        for name, share in served.items()
+        if share * evidence.models.n_users("ndcg") >= ENOUGH_USERS
+        and not _is_named_random(name)
+        and ndcg[name][0] < limit * share
+    }
+    named = ", ".join(f"{evidence.about.name_of(n)} ({own:.4f})" for n, own in weak.items())
+    text = (
+        f"The lists of {named} are weak in NDCG: Random has {random[0]:.4f} and Popularity "
+        f"{popularity[0]:.4f}. That is usual for a model that goes by content, rating or age. "
+        "Wrong ids or a reversed order are other possible causes, so check a few lists by title."
+    )
+    facts = {"ndcg": weak, "random": random[0], "popularity": popularity[0]}
+    return [Message("weak-lists", text, **facts)] if weak else []
 
 
 def _with_separation(checks: Checks, evidence: Evidence, accurate: list[str]) -> Checks:

@@ -23,7 +23,7 @@ from spade_eval.analysis.gate import Overlap, Terms, overlaps_of
 from spade_eval.analysis.hits import Values, expected_at_random, find_hits, lift_values, values_of
 from spade_eval.analysis.leaks import find_leaks, is_split_at_random
 from spade_eval.analysis.lift import lift_of
-from spade_eval.analysis.list_checks import check_lists
+from spade_eval.analysis.list_checks import check_lists, list_shapes
 from spade_eval.analysis.matched import Methods, further_settings, with_serendipities
 from spade_eval.analysis.model_lift import model_lift_of
 from spade_eval.analysis.summary import LIFT, MODEL_LIFT
@@ -70,6 +70,7 @@ class Diagnostics:
     """Each algorithm's share of users without a list."""
     list_warnings: dict[str, Message] = field(default_factory=dict)
     """By algorithm, the evidence that its lists are broken."""
+    list_shapes: dict[str, dict[str, float]] = field(default_factory=dict)
     is_random_split: bool = False
     given: list[str] = field(default_factory=list)
     """The lists that came from outside, which the checks look at."""
@@ -146,7 +147,7 @@ class SplitScorer:
         split = self.context.split
         if split.times or self.is_known_random:
             return False
-        return split.test.nnz == len(split.users) or not is_split_at_random(split)
+        return not is_split_at_random(split)
 
     def _deep_enough(self, lists: Mapping[str, Lists], rows: np.ndarray) -> list[Reference]:
         split, k = self.context.split, self.k
@@ -243,6 +244,7 @@ class SplitScorer:
             groups=[(name, np.flatnonzero(own)) for name, own in self.groups.items() if own.any()],
             unserved=[(name, float((one.items[:, 0] < 0).mean())) for name, one in lists.items()],
             list_warnings=check_lists(self.context, given) | find_leaks(split, given),
+            list_shapes=list_shapes(split, given, k),
             is_random_split=bool(given and curve) and is_split_at_random(split),
             given=[name for name in given if name in lists],
             further_settings=sorted(further),

@@ -128,6 +128,8 @@ class Checks:
     shortfalls: list[Shortfall] = field(default_factory=list)
     cautions: list[Message] = field(default_factory=list)
     """Warnings about lists that may yet be what their author meant."""
+    remarks: list[Message] = field(default_factory=list)
+    """Findings on lists that are weak or alike, which is no sign of a fault."""
     far_ahead: dict[str, float] = field(default_factory=dict)
     """NDCG over the tuned reference's, where that is high enough to suggest a leak."""
 

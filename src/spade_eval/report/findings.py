@@ -48,7 +48,7 @@ def findings(summary: Summary) -> list[Message]:
         text = "Nothing can be concluded until the warnings are cleared up."
         found.append(Message("no-conclusion", text))
     asked_for = group_findings(summary) + method_findings(summary)
-    return asked_for + [one for one in found if one][:MAX_FINDINGS]
+    return asked_for + [one for one in found if one][:MAX_FINDINGS] + summary.checks.remarks
 
 
 def messages_of(summary: Summary) -> list[dict[str, Any]]:
