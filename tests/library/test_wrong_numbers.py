@@ -72,14 +72,14 @@ def test_a_label_that_means_something_else():
     with pytest.raises(InputError, match="'label' holds 'hit', 'skip', so it may say which rows"):
         run(test="user,item,label\nu1,b,hit\nu2,d,skip\n")
     zeros = "user,item,label\nu1,b,0\nu2,d,0\n"
-    with pytest.raises(InputError, match=r"none is a positive.*--relevance-column none"):
+    with pytest.raises(InputError, match=r"none is a positive.*ignore_columns"):
         run(test=zeros)
     assert run(test=zeros, layout=Layout({"relevance": "none"})).value("m", "ndcg") == NDCG
 
 
 def test_an_unnamed_column_of_0_and_1_needs_a_decision():
     test = "u1,b,1\nu2,c,0\nu2,d,1\n"
-    with pytest.raises(InputError, match=r"column 3 holds '1', '0'.*--relevance-column 3"):
+    with pytest.raises(InputError, match=r"column 3 holds '1', '0'.*relevance=3"):
         run(test=test, layout=Layout(header=False))
     assert run(test=test, layout=Layout({"relevance": 3}, header=False)).value("m", "ndcg") == NDCG
 

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
-from spade_eval.core.dates import compact_dates, seconds_of
+from spade_eval.core.dates import compact_dates, date_spellings, seconds_of, two_scales
+from spade_eval.inputs.columns import set_it
 from spade_eval.inputs.table import UserTable
 from spade_eval.runtime.errors import InputError
 
@@ -127,8 +128,16 @@ def times(table: UserTable, time_format: str | None) -> np.ndarray:
         return (column.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     if not time_format and not pa.types.is_temporal(column.type) and is_numeric(column):
         values = numbers(table, column, "time")
-        dates = compact_dates(values)
-        return values if dates is None else dates
+        if (dates := compact_dates(values)) is not None:
+            return dates
+        if spellings := date_spellings(values):
+            problem = f"{table.name}: times such as {values[0]:.0f} may be dates. Say how they are"
+            problem += f" written ({' or '.join(spellings)})"
+            raise set_it(problem, table.name, "time_format", "FORMAT")
+        if scales := two_scales(values):
+            problem = "the times {:.0f} and {:.0f} are not on one scale. Write all in one unit"
+            raise table.error(int((values == scales[0]).argmax()), problem.format(*scales))
+        return values
     codes, texts = pd.factorize(trimmed_text(column).to_pandas())
     readings = [seconds_of(texts, spelling) for spelling in _spellings(texts[0], time_format)]
     complete = [seconds for seconds in readings if not np.isnan(seconds).any()]
