@@ -15,7 +15,7 @@ def main(job: Job) -> None:
         planes = planes_for(job.params.variants, SpadeOptions(**job.params.options), job.seed)
         write_geometry(job.output.geometry, split, planes, *job.shard)
     if hasattr(job.output, "ablation"):
-        table = ablate(split).assign(dataset=job.wildcards.dataset, seed=job.seed)
+        table = ablate(split).assign(dataset=job.dataset, seed=job.seed)
         write_object(job.output.ablation, table)
 
 

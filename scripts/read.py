@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from importlib import import_module
 
 from spade_job import Job, run
@@ -8,12 +9,12 @@ from spade_eval.records.provenance import checksums
 from spade_eval.workflow.sources import files_in
 
 
-def main(job: Job) -> None:
+def main(job: Job) -> Sequence[str]:
     source = Source(files_in(job.input.downloads or job.input.files), job.params.settings)
     tables = not_empty(import_module(source.settings["reader"]).interactions(source), source)
-    write_tables(
-        job.output.interactions, tables, {"inputs": checksums(source.files), "notes": source.notes}
-    )
+    about = {"inputs": checksums(source.files), "notes": source.notes, "warnings": source.warnings}
+    write_tables(job.output.interactions, tables, about)
+    return source.notes + source.warnings
 
 
 if __name__ == "__main__":

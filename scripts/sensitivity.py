@@ -23,7 +23,7 @@ def main(job: Job) -> None:
         *measure.vary_primitive(scorer, lists, primitives),
     ]
     tables = pd.DataFrame(rows, columns=measure.COLUMNS), measure.agreement([*scores.values()], k)
-    labels = {"dataset": job.wildcards.dataset, "seed": job.seed}
+    labels = {"dataset": job.dataset, "seed": job.seed}
     write_object(job.output.measured, [table.assign(**labels) for table in tables])
 
 

@@ -1,9 +1,13 @@
+from itertools import cycle
+
 from spade_job import Job, grouped, run
 
 from spade_eval.analysis.assessment import SeedResult, summarise
+from spade_eval.analysis.backtest import summarise_backtest
 from spade_eval.analysis.summary import About
 from spade_eval.core.objects import read_object, write_object
 from spade_eval.core.store import read_details
+from spade_eval.datasets.windows import date_text
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.scores import read_scores
 from spade_eval.records.atomic import read_json
@@ -31,23 +35,28 @@ def main(job: Job) -> list[str]:
     for details in (*splits, *map(read_details, [job.input.item_table, *job.input.scores])):
         inputs |= details["inputs"]
     results, runs = [], grouped(job.input.scores, params.algorithms)
-    for i, (seed, split) in enumerate(zip(params.seeds, splits, strict=True)):
+    for i, (seed, split) in enumerate(zip(cycle(params.seeds), splits)):
         diagnostics, notes, files = read_object(job.input.inspections[i])
         scores = {name: read_scores(paths[i]) for name, paths in runs.items()}
         notes, warnings = split["notes"] + notes, split.get("warnings", ())
         results.append(SeedResult(seed, scores, diagnostics, notes, warnings, split["sizes"]))
         inputs |= files
+    spans = [split.get("window") for split in splits[:: len(params.seeds)]]
+    if params.about["protocol"].get("cutoff") is not None:  # as dates, however they were given
+        params.about["protocol"]["cutoff"] = ", ".join(date_text(start) for start, _ in spans)
     about = About(
         job.wildcards.dataset,
         options=SpadeOptions(**params.options),
         inputs=inputs,
         versions=versions_behind(runs),
-        is_one_split=all(split["checksums"] == splits[0]["checksums"] for split in splits),
+        is_one_split=len({str(split["checksums"]) for split in splits}) <= len(spans),
         tuning=grouped(list(map(read_json, job.input.choices)), params.tuned),
         **params.about,
     )
-    write_object(job.output.summary, summary := summarise(about, results))
-    return [note for note in summary.notes if note not in splits[0]["notes"]]
+    summary = summarise_backtest(about, results, spans) if spans[1:] else summarise(about, results)
+    write_object(job.output.summary, summary)
+    printed = tuple(note for split in splits for note in split["notes"])
+    return [note for note in summary.notes if not note.endswith(printed)]
 
 
 if __name__ == "__main__":

@@ -82,8 +82,9 @@ def one_of(names):
 
 
 def with_samples(datasets):
-    """The sensitivity study sends samples of a data set through the same rules."""
-    return f"(?:{one_of(sorted(datasets))})(?:{SAMPLE}[0-9.e-]+)?"
+    """A backtest's windows and the sensitivity study's samples go through the same rules."""
+    names = {*datasets, *PLAN.windows(*datasets)}
+    return f"(?:{one_of(sorted(names))})(?:{SAMPLE}[0-9.e-]+)?"
 
 
 wildcard_constraints:
@@ -112,8 +113,13 @@ def each(pattern, **values):
 
 
 def of_parent(name):
-    """A file that a data set's samples share with it."""
+    """A file that a data set's windows and samples share with it."""
     return lambda w: RESULTS / PLAN.parent(w.dataset) / name
+
+
+def of_every_split(pattern, dataset, **values):
+    """A data set's files: for each of the `values`, window by window, and seed by seed."""
+    return expand(pattern, **values, dataset=PLAN.windows(dataset), seed=CONFIG.seeds)
 
 
 def tuning_choice(algorithm):
@@ -136,10 +142,10 @@ def section_of(study):
 
 def masks_of(wildcards):
     """What a user's own split says that lists must skip, their exclusions and their catalogue."""
-    data, parent = PLAN.data(wildcards.dataset), PLAN.parent(wildcards.dataset)
+    data, whole = PLAN.data(wildcards.dataset), PLAN.unsampled(wildcards.dataset)
     own = expand(SPLIT_MASKS, **wildcards) if data.format == "split" else []
     given = [MASKS] * bool(data.exclude) + [CATALOGUE] * bool(data.catalogue)
-    return own + expand(given, dataset=parent, seed=wildcards.seed)
+    return own + expand(given, dataset=whole, seed=wildcards.seed)
 
 
 def reference_of(wildcards):
@@ -174,7 +180,7 @@ def measurements(wildcards):
     if wildcards.study != "tuning":
         return expand(measured_by(wildcards.study), **EVERY_SEED)
     return expand(
-        SCORES, dataset=PLAN.datasets, algorithm=BESIDE_TUNED, seed=CONFIG.seeds
+        SCORES, dataset=STUDIED, algorithm=BESIDE_TUNED, seed=CONFIG.seeds
     )
 
 
@@ -193,7 +199,7 @@ def report_inputs(datasets, studies):
     return {
         "summaries": expand(SUMMARY, dataset=datasets),
         "figures": expand(FIGURES, dataset=datasets),
-        "ablation": expand(ABLATION, dataset=datasets, seed=CONFIG.seeds),
+        "ablation": expand(ABLATION, dataset=PLAN.latest(datasets), seed=CONFIG.seeds),
         "cases": cases_of(datasets),
         "studies": [section_of(study) for study in studies],
     }
@@ -223,6 +229,8 @@ def with_lists(primitives):
 
 
 OPTIONS = PLAN.options()
+WINDOWS = PLAN.windows(*PLAN.datasets)
+STUDIED = PLAN.latest(PLAN.datasets)
 # A split, with what its lists must pass over.
 MASKED = {**SPLIT, "masks": masks_of}
 # What scoring needs beside the lists.

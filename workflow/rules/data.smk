@@ -14,7 +14,7 @@ rule splits:
     input:
         expand(
             [*SPLIT.values(), *VALIDATION],
-            dataset=PLAN.datasets,
+            dataset=WINDOWS,
             seed=CONFIG.seeds,
         ),
 
@@ -97,11 +97,11 @@ rule filter:
         **with_recipe(
             "filter",
             CORE,
-            interactions=INTERACTIONS,
+            interactions=of_parent("interactions.parquet"),
             params=dict(
                 settings=lambda w: PLAN.filtering(w.dataset),
                 raw_counts=lambda w: PLAN.data(w.dataset).model_dump()["raw_counts"],
-                verified=lambda w: PLAN.is_verified(w.dataset),
+                verified=lambda w: PLAN.is_verified(PLAN.parent(w.dataset)),
             ),
         ),
     output:
@@ -126,7 +126,7 @@ rule split:
         **with_recipe(
             "split",
             SPLIT["history"],
-            core=of_parent("core.parquet"),
+            core=lambda w: expand(CORE, dataset=PLAN.unsampled(w.dataset))[0],
             interactions=lambda w: (
                 [of_parent("interactions.parquet")(w)]
                 if PLAN.dating(w.dataset)

@@ -19,7 +19,7 @@ SCORED = PLAN.scored_together()
 # The paths that `score` makes, and score_one must not. A ruleorder would fail where a module's
 # user takes only one of the two rules.
 SCORED_TOGETHER = (
-    rf"(?:{one_of(PLAN.datasets)})/seed-\d+/scores/(?:{one_of(SCORED)})\.parquet$"
+    rf"(?:{one_of(WINDOWS)})/seed-\d+/scores/(?:{one_of(SCORED)})\.parquet$"
 )
 
 
@@ -85,7 +85,7 @@ rule score:
     benchmark:
         SEED_TIMINGS / "score.tsv"
     wildcard_constraints:
-        dataset=one_of(PLAN.datasets),
+        dataset=one_of(WINDOWS),
     conda:
         "../../envs/compute.yaml"
     threads: THREADS
@@ -97,24 +97,21 @@ rule score:
         "../../scripts/score.py"
 
 
-# Means, intervals and paired tests over all seeds.
+# Means, intervals and paired tests over all seeds and windows.
 rule summarise:
     input:
         **with_recipe(
             "summarise",
             SUMMARY,
-            scores=lambda w: expand(
-                SCORES, algorithm=PLAN.scored(w.dataset), seed=CONFIG.seeds, **w
+            scores=lambda w: of_every_split(
+                SCORES, w.dataset, algorithm=PLAN.scored(w.dataset)
             ),
-            choices=lambda w: expand(
-                CHOICE,
-                model=PLAN.tuned(w.dataset).values(),
-                seed=CONFIG.seeds,
-                **w,
+            choices=lambda w: of_every_split(
+                CHOICE, w.dataset, model=PLAN.tuned(w.dataset).values()
             ),
             item_table=ITEMS,
-            splits=each(SPLIT["about"], seed=CONFIG.seeds),
-            inspections=each(DIAGNOSTICS, seed=CONFIG.seeds),
+            splits=lambda w: of_every_split(SPLIT["about"], w.dataset),
+            inspections=lambda w: of_every_split(DIAGNOSTICS, w.dataset),
             params=dict(
                 algorithms=lambda w: PLAN.scored(w.dataset),
                 tuned=lambda w: PLAN.tuned(w.dataset),

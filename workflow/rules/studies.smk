@@ -2,7 +2,7 @@
 
 from spade_eval.runtime.limits import study_depth
 
-EVERY_SEED = {"dataset": PLAN.datasets, "seed": CONFIG.seeds}
+EVERY_SEED = {"dataset": STUDIED, "seed": CONFIG.seeds}
 AT_TABLE_K = {**CONTEXT_PARAMS, "k": CONFIG.table_k}
 
 PRIMITIVES = list(dict.fromkeys([CONFIG.primitive, *CONFIG.sensitivity.primitives]))
@@ -148,12 +148,15 @@ rule study_section:
             measured=measurements,
             choices=lambda w: expand(
                 CHOICE,
-                dataset=PLAN.datasets,
+                dataset=STUDIED,
                 model=list(TUNED) if w.study == "tuning" else [],
                 seed=CONFIG.seeds,
             ),
             params=dict(
-                labels={name: PLAN.label(name) for name in PLAN.datasets},
+                labels={
+                    name: PLAN.label(name) + ", last window" * (name not in STUDIED)
+                    for name in PLAN.datasets
+                },
                 seeds=CONFIG.seeds,
                 k=CONFIG.table_k,
                 settings=lambda w: SECTION_SETTINGS.get(w.study),

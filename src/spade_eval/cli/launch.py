@@ -99,11 +99,13 @@ def _config_for(log: Namespace) -> str:
     name = re.sub(r"[^A-Za-z0-9]+", "-", Path(log.data).name.split(".")[0]).strip("-")[:50]
     taken = (*OUTPUT_FOLDERS, *shipped("sources")["data"], "")
     settings = given_log(log)
-    text = yaml.safe_dump({"data": {f"my-{name}" if name in taken else name: settings}})
+    # A split by time is the same for every seed.
+    text = "seeds: [1]\n" * ("split" in settings)
+    text += yaml.safe_dump({"data": {f"my-{name}" if name in taken else name: settings}})
     roles = log_roles(settings["path"], layout_from(settings))
     if "rating" in roles and log.threshold is None:
         text += "    # threshold: 4  # the lowest rating that counts; now every row does\n"
-    if "time" in roles:
+    if "time" in roles and "split" not in settings:
         text += "    # split: time  # or leave-last-out; now a fifth of the users are held out\n"
     return text
 
@@ -126,8 +128,8 @@ def run(arguments: Namespace) -> int:
         return _start(words, path)
     if log != parser.parse_args([]):
         raise InputError(
-            "--threshold, --features and the options for a file's layout go with --data; a config "
-            "has keys for them"
+            "--threshold, --cutoff, --features and the other options for a log go with --data; a "
+            "config has keys for them"
         )
     if len(local) > 1:
         raise InputError(f"there are both {local[0]} and {local[1]}; keep one of them")

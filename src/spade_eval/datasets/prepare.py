@@ -1,14 +1,13 @@
 """From a stored log to its k-core, and from that to one seed's split, counting at each step."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from spade_eval.core.dates import time_text
 from spade_eval.core.pairs import Pairs, reaching
 from spade_eval.core.split import repeats_note
 from spade_eval.core.store import read_pairs, read_table
@@ -18,11 +17,18 @@ from spade_eval.datasets.protocols import (
     CANDIDATES,
     PARTS,
     Parts,
-    cutoff_time,
     latest_items,
     leave_last_out,
     split_by_time,
     split_users,
+)
+from spade_eval.datasets.windows import (
+    Moment,
+    cutoff_time,
+    date_text,
+    end_time,
+    log_end,
+    partly_covered,
 )
 from spade_eval.records.atomic import PathLike
 from spade_eval.runtime.errors import InputError
@@ -38,6 +44,9 @@ class Core:
     """PARTS where no seed changes them, CANDIDATES for leave-last-out, and otherwise WHOLE."""
     sizes: Sizes
     notes: list[Message]
+    warnings: list[Message] = field(default_factory=list)
+    window: tuple[float, float] | None = None
+    """Of a split by time: the cutoff, and the end of the window or else of the log."""
 
 
 def _column(log: PathLike, name: str, needed_for: str) -> Any:
@@ -67,11 +76,14 @@ def prepare(
     threshold: float | None = None,
     core: int = 5,
     by_time: bool = False,
-    cutoff: float | str | None = None,
+    cutoff: Moment | None = None,
     train_share: float = 0.8,
     last_out: bool = False,
     repeats: bool = False,
+    horizon: float | str | None = None,
+    until: Moment | None = None,
 ) -> Core:
+    """By time, test ends `horizon` after the cutoff, or at `until`, or else with the log."""
     pairs = read_pairs(log)
     sizes, notes = {"raw": pairs.distinct().size()}, []
     if doubled := len(pairs) - sizes["raw"]["interactions"]:
@@ -96,6 +108,17 @@ def prepare(
         return Core({WHOLE: kept}, sizes | {f"{core}-core": kept.size()}, notes)
     times = _column(log, "time", "a split by time").to_numpy()[liked]
     moment = cutoff_time(times, cutoff, train_share)
+    end, last = np.inf, log_end(times)
+    if horizon or until is not None:
+        end = end_time(moment, horizon) if horizon else cutoff_time(times, until, train_share)
+    warnings = partly_covered(moment, end, last) if end < np.inf else []
+    if times.min() < moment and (is_late := times >= end).any():
+        pairs, times = pairs.select(~is_late), times[~is_late]
+        if times.max() < moment:
+            raise InputError(
+                f"the window from {date_text(moment)} to {date_text(end)} is empty: the log has no "
+                "row in it. Change `cutoff`, or give a longer `horizon`"
+            )
     parts = split_by_time(pairs, times, moment, core, repeats)
     later = pairs.select(times >= moment).distinct()
     why = (
@@ -103,10 +126,11 @@ def prepare(
         if repeats
         else "that are not new or not a train user's"
     )
-    text = f"split at {time_text(moment)}; left out {{}} {why}"
+    text = f"split at {date_text(moment)}; left out {{}} {why}"
     note = Message("split-by-time", text, cutoff=moment)
     notes.append(note.counting(len(later) - len(parts["test"]), "later pair"))
-    return Core(parts, sizes | {f"{core}-core": parts["train"].size()}, notes)
+    sizes[f"{core}-core"] = parts["train"].size()
+    return Core(parts, sizes, notes, warnings, (moment, min(end, last)))
 
 
 def timed_positives(log: PathLike, threshold: float | None) -> tuple[Pairs, np.ndarray]:

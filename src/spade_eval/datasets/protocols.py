@@ -5,16 +5,15 @@ Train is divided as the data were, so that tuning faces the same task as the tes
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
 from fractions import Fraction
 
 import numpy as np
 
-from spade_eval.core.dates import compact_dates, ticks_per_second
 from spade_eval.core.ids import positions, union
 from spade_eval.core.pairs import Pairs, entry_of, pairs_of
 from spade_eval.core.times import dated, is_order, joined
 from spade_eval.datasets.filters import k_core
+from spade_eval.datasets.windows import cutoff_time, date_text
 from spade_eval.runtime.errors import InputError
 
 PARTS = ("train", "history", "test")
@@ -72,18 +71,6 @@ def split_users(
     }
 
 
-def cutoff_time(times: np.ndarray, cutoff: float | str | None, train_share: float) -> float:
-    """The cutoff on the scale of `times`; by default `train_share` of the rows lie before it."""
-    if cutoff is None:
-        return float(np.quantile(times, train_share, method="higher"))
-    if not isinstance(cutoff, str):
-        as_date = compact_dates(np.array([cutoff]))
-        is_inside = times.min() <= cutoff <= times.max()
-        return cutoff if is_inside or as_date is None else float(as_date[0])
-    moment = datetime.fromisoformat(cutoff)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * ticks_per_second(times.max())
-
-
 def split_by_time(
     pairs: Pairs, times: np.ndarray, cutoff: float, core: int, repeats: bool = False
 ) -> Parts:
@@ -94,8 +81,8 @@ def split_by_time(
     early = times < cutoff
     if early.all() or not early.any():
         raise InputError(
-            f"every row lies on one side of the cutoff {cutoff:.0f}: times run from "
-            f"{times.min():.0f} to {times.max():.0f} (dates as seconds since 1970). Change `cutoff`"
+            f"every row lies on one side of the cutoff {date_text(cutoff)}: the log runs from "
+            f"{date_text(times.min())} to {date_text(times.max())}. Change `cutoff`"
         )
     before = pairs.select(early).distinct()
     train = k_core(before, core)

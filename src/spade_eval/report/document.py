@@ -12,7 +12,7 @@ from spade_eval.records.atomic import PathLike, read_json, write_json
 from spade_eval.runtime.messages import Message
 
 MAX_NUMBER_COLUMNS = 7
-Topic = Literal["lift", "plane", "segments", "curves", "sources", "examples"]
+Topic = Literal["lift", "trend", "plane", "segments", "curves", "sources", "examples"]
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from spade_eval.report.plane_figure import draw_plane
 from spade_eval.report.segments_figure import draw_segments
 from spade_eval.report.style import drawable, panels, picture, styles_of
 from spade_eval.report.tables import CONTROLS, in_seed
+from spade_eval.report.trend_figure import draw_trend
 
 
 def draw_figures(folder: Path, summary: Summary) -> list[Picture]:
@@ -39,6 +40,8 @@ def draw_figures(folder: Path, summary: Summary) -> list[Picture]:
         ]
     if not summary.segments.empty:
         pictures.append(draw_segments(folder / "segments", summary))
+    if summary.windows:
+        pictures.append(draw_trend(folder / "trend", summary))
     if summary.plane is not None:
         first = summary.about.name_of(comparison.algorithms[0])
         about = f", whose hits in the top {summary.k} of {first} are among the farthest"

@@ -39,6 +39,12 @@ def _data(summary: Summary) -> Iterator[str]:
         yield f"At most {protocol['max_users']:,} users were drawn at random for each seed."
     if "split" in protocol:
         yield _split(protocol)
+    if summary.windows:
+        yield (
+            "Models were fitted anew for each cutoff"
+            f"{', and tested until the next' * (not protocol['horizon'])}. Windows weigh the same, "
+            "and a user who is in several counts as one in intervals and tests."
+        )
     if protocol.get("drop_seen"):
         yield "Test pairs that the user already had were dropped."
     if about.has_repeats:
@@ -57,7 +63,8 @@ def _split(protocol: Mapping[str, Any]) -> str:
     if protocol["split"] == "time":
         cutoff = protocol["cutoff"]
         where = f"after the first {share} of the rows" if cutoff is None else f"at {cutoff}"
-        return f"The log was split by time, {where}."
+        text, horizon = f"The log was split by time, {where}", protocol.get("horizon")
+        return text + f", and tested over a horizon of {horizon}" * bool(horizon) + "."
     return (
         f"A random {share} of the users were for training. Of each other user's items, a random "
         f"{100 * protocol['history_share']:g}% were their history, and the rest were held out."

@@ -116,6 +116,8 @@ def main_metrics(summary: Summary) -> list[str]:
 
 def in_seed(summary: Summary) -> str:
     """Words that name the seed of the example users. A split that came ready has none."""
+    if summary.windows:
+        return f" in the window from {next(iter(summary.windows))}"
     is_drawn = not summary.sizes.empty
     return f" in seed {summary.examples.seed}" if is_drawn and summary.examples else ""
 
@@ -251,14 +253,14 @@ def hyperparameter_table(summary: Summary) -> Table:
         cells(
             *(summary.about.name_of(r.algorithm), r.hyperparameter, r.tried or "not tuned"),
             Cell(r.value, mark="e" if r.at_edge else ""),
-            f"{r.n_seeds} of {summary.n_seeds}",
+            f"{r.n_seeds} of {summary.n_seeds * summary.about.n_windows}",
         )
         for r in summary.hyperparameters.itertuples()
     ]
     edge = f"An e marks a choice {EDGE}: a wider grid may do better."
     return Table(
         f"{summary.label}: hyperparameters.",
-        ["Model", "Hyperparameter", "Tried", "Value", "Seeds"],
+        ["Model", "Hyperparameter", "Tried", "Value", "Fits" if summary.windows else "Seeds"],
         rows,
         3,
         [edge] if summary.hyperparameters.at_edge.any() else [],
@@ -268,7 +270,8 @@ def hyperparameter_table(summary: Summary) -> Table:
 
 def sizes_table(summary: Summary) -> Table:
     rows = [cells(step, *(f"{n:,.0f}" for n in row)) for step, row in summary.mean_sizes.iterrows()]
-    caption = f"{summary.label}: size after each step (means over seeds)."
+    over = "windows" if summary.windows else "seeds"
+    caption = f"{summary.label}: size after each step (means over {over})."
     return Table(caption, ["Step", "Users", "Items", "Interactions"], rows)
 
 
@@ -281,7 +284,7 @@ def factor_table(summary: Summary, by: str = "all") -> Table:
         for row in part[[*named, "spade", "hit_rate", "hit_distance", "ndcg"]].to_numpy()
     ]
     factors = (
-        "is hit rate x hit distance in each seed. Perfect lists hold only test items, in random "
+        "is hit rate x hit distance in each split. Perfect lists hold only test items, in random "
         "order: a reference, not a ceiling"
     )
     caption = f"SPADE@{summary.k} {THIRDS.get(by, factors)}."
@@ -298,16 +301,23 @@ def factor_table(summary: Summary, by: str = "all") -> Table:
 
 
 def top_hits_table(summary: Summary) -> Table:
-    hits, has_seeds = summary.top_hits, bool(in_seed(summary))
+    hits, where = (
+        summary.top_hits,
+        ["cutoff" if summary.windows else "seed"] * bool(in_seed(summary)),
+    )
     rows = [
         cells(
-            *(summary.about.name_of(r.algorithm), r.title, r.user, *[r.seed] * has_seeds),
-            *(r.rank, r.train_users, r.distance),
+            *(
+                summary.about.name_of(r.algorithm),
+                r.title,
+                r.user,
+            ),
+            *(getattr(r, key) for key in (*where, "rank", "train_users", "distance")),
         )
         for algorithm in summary.comparison.algorithms
         for r in hits[hits.algorithm == algorithm].itertuples()
     ]
-    header = ["Model", "Item", "User", *["Seed"] * has_seeds, "Rank", "Train users", "Distance"]
+    header = ["Model", "Item", "User", *map(str.title, where), "Rank", "Train users", "Distance"]
     return Table(
         f"Each model's hits farthest from the front, in the top {summary.k}.", header, rows, 3
     )

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +83,7 @@ def load_config(given: Mapping[str, Any], files: Iterable[Path] = ()) -> Config:
         config.tuning.grids[name] = None if grid is None else GRIDS.get(name, {}) | grid
     _check_names(config)
     _check_conclusions(config)
+    _require_lists_by_cutoff(config)
     for name in config.models:
         with _at("models", name):
             plugin_files(config, name)
@@ -111,6 +113,21 @@ def _check_conclusions(config: Config) -> None:
             f"in the config, shared_scale: {config.primitive}'s scores are on a scale of their "
             "own; name your own lists as `primitive`"
         )
+
+
+def _require_lists_by_cutoff(config: Config) -> None:
+    used = {*config.algorithms, config.primitive, config.reference}
+    for name, dataset in product((n for n in config.lists if n in used), config.datasets):
+        n_cutoffs, path = len(config.data[dataset].cutoffs), config.lists[name].path
+        with _at("lists", name):
+            if n_cutoffs > 1 and "{cutoff}" not in path:
+                raise InputError(
+                    f"{dataset} has {n_cutoffs} windows, and one file would have seen the future "
+                    "of some, or be stale in others. Make lists from each window's train, and put "
+                    "{cutoff} in the path, as in lists/{cutoff}.csv"
+                )
+            if not n_cutoffs and "{cutoff}" in path:
+                raise InputError(f"the path holds {{cutoff}}, but {dataset} has no `cutoff`")
 
 
 def _keep_inputs_apart(config: Config) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import pairwise, product
 from os.path import lexists
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,8 @@ from spade_eval.workflow.sources import (
 
 SAMPLE = "/sample-"
 """`ml-1m/sample-0.5` is ml-1m with half of its users; it goes through the same rules."""
+WINDOW = "/cutoff-"
+"""So does `shop/cutoff-2024-01-31`, which is one window of a backtest on shop."""
 LAYOUT_KEYS = tuple(declared(Layout))
 LOG_ROLES, ITEM_ROLES = (
     ("user", "item", "rating", "relevance", "time", "sequence"),
@@ -62,7 +64,29 @@ class DataPlan:
         return [name for name in self.config.datasets if name not in self.left_out]
 
     def parent(self, dataset: str) -> str:
+        """The data set of the config that a window or a sample is of."""
+        return dataset.partition("/")[0]
+
+    def unsampled(self, dataset: str) -> str:
         return dataset.partition(SAMPLE)[0]
+
+    def windows(self, *datasets: str) -> list[str]:
+        """What is split, fitted and scored: a backtest's windows in order, or else the data set."""
+        each = {name: [name + WINDOW + at for at in self.data(name).cutoffs] for name in datasets}
+        return [one for name, own in each.items() for one in (own if own[1:] else [name])]
+
+    def latest(self, datasets: Sequence[str]) -> list[str]:
+        """Studies take splits for independent draws, so they get only a backtest's last window."""
+        return [self.windows(name)[-1] for name in datasets]
+
+    def cutoff_name(self, dataset: str) -> str:
+        """Empty without a `cutoff`."""
+        own = self.unsampled(dataset).partition(WINDOW)[2]
+        return own or next(iter(self.data(dataset).cutoffs), "")
+
+    def filled(self, path: str, dataset: str, seed: object) -> str:
+        path = path.replace("{seed}", str(seed))
+        return path.replace("{cutoff}", self.cutoff_name(dataset) or "{cutoff}")
 
     def data(self, dataset: str) -> Data:
         return self.config.data[self.parent(dataset)]
@@ -79,9 +103,9 @@ class DataPlan:
         return self.data(dataset).format in OWN_FORMATS
 
     def own_file(self, dataset: str, key: str, seed: object = "") -> dict[str, Any] | None:
-        """One of the user's files with its settings, for this seed if its path names one."""
+        """One of the user's files with its settings, with its path filled in."""
         file = getattr(self.data(dataset), key)
-        return file and file.model_dump() | {"path": file.path.replace("{seed}", str(seed))}
+        return file and file.model_dump() | {"path": self.filled(file.path, dataset, seed)}
 
     def own_paths(self, dataset: str, keys: Sequence[str], seed: object = "") -> list[Path]:
         """Files or folders. Another data set's exported split is spelt as its rule spells it."""
@@ -142,7 +166,7 @@ class DataPlan:
         ]
 
     def is_papers(self, dataset: str) -> bool:
-        return dataset in shipped("sources")["data"]
+        return self.parent(dataset) in shipped("sources")["data"]
 
     def is_verified(self, dataset: str) -> bool:
         """Whether the files are downloaded under the checksums that we ship."""
@@ -182,9 +206,13 @@ class DataPlan:
 
     def filtering(self, dataset: str) -> dict[str, Any]:
         data = self.data(dataset)
+        # A window knows of no other, unless it ends where that begins.
+        cutoff, cutoffs = data.cutoffs.get(self.cutoff_name(dataset)), data.cutoffs.values()
+        until = None if data.horizon else dict(pairwise(cutoffs)).get(cutoff or 0)
+        window = {"cutoff": cutoff, "horizon": data.horizon, "until": until}
         by_protocol: dict[str, dict[str, Any]] = {
-            "time": {"by_time": True}
-            | data.model_dump(include={"cutoff", "train_share", "repeats"}),
+            "time": {"by_time": True, **window}
+            | data.model_dump(include={"train_share", "repeats"}),
             "leave-last-out": {"last_out": True},
         }
         return {"threshold": data.threshold, "core": data.core, **by_protocol.get(data.split, {})}

@@ -41,6 +41,11 @@ class Job:
     wildcards: SimpleNamespace
 
     @property
+    def dataset(self) -> str:
+        """Its name in the config, also in the job of a window."""
+        return self.wildcards.dataset.partition("/")[0]
+
+    @property
     def seed(self) -> int:
         return int(self.wildcards.seed)
 

@@ -34,7 +34,9 @@ class Plan(DataPlan):
         """
         config = self.config
         cap = self.data(dataset).max_users or inf
-        is_compared = self.is_papers(dataset) and (dataset not in CAPPED or cap <= PAPER_CAP)
+        is_compared = self.is_papers(dataset) and (
+            self.parent(dataset) not in CAPPED or cap <= PAPER_CAP
+        )
         adds = is_compared and "ease" in config.algorithms and "ease" in algorithms.grids(config)
         return list(dict.fromkeys([*config.algorithms, *[f"ease{TUNED}"] * adds]))
 
@@ -73,7 +75,7 @@ class Plan(DataPlan):
 
     def outside_lists(self, dataset: str, seed: str, algorithm: str) -> dict[str, Any]:
         file = self.config.lists[algorithm]
-        path = file.path.replace("{dataset}", dataset).replace("{seed}", seed)
+        path = self.filled(file.path.replace("{dataset}", self.parent(dataset)), dataset, seed)
         return file.model_dump() | {"path": path}
 
     def layout(self, dataset: str) -> dict[str, Any]:

@@ -2,10 +2,14 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import MISSING, fields
-from datetime import date, datetime
+from datetime import date
+from itertools import pairwise
+from math import isfinite
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
+from pandas.api.types import is_list_like
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -23,6 +27,7 @@ from spade_eval.api.options import GateOptions, MethodOptions, RerankOptions, Sc
 from spade_eval.core.settings import NULL, Settings, declared
 from spade_eval.datasets.formats.generated import Generator
 from spade_eval.datasets.formats.registry import FORMATS
+from spade_eval.datasets.windows import HORIZON, Moment, name_of, seconds_at
 from spade_eval.inputs.columns import Layout
 from spade_eval.inputs.files import FileSettings
 from spade_eval.metrics.options import SpadeOptions
@@ -31,7 +36,7 @@ from spade_eval.runtime.errors import InputError, unknown_name
 T = TypeVar("T")
 Study = Literal["sensitivity", "audit", "tradeoff", "tuning"]
 STUDIES: tuple[str, ...] = get_args(Study)
-SPLITTING_KEYS = ("core", "split", "train_share", "history_share", "cutoff")
+SPLITTING_KEYS = ("core", "split", "train_share", "history_share", "cutoff", "horizon")
 
 
 def _as_list(value: object) -> object:
@@ -141,6 +146,17 @@ def _as_own_file(value: object) -> object:
 Input = Annotated[OwnFile, BeforeValidator(_as_own_file)]
 
 
+def _as_moment(value: object) -> Moment:
+    text = value.isoformat() if isinstance(value, date) else str(value)
+    with suppress(ValueError):
+        if isfinite(number := float(text)):
+            return number
+    with suppress(ValueError):
+        seconds_at(text)
+        return text
+    raise InputError(f"{value!r} is no date; write one such as 2024-01-31")
+
+
 class CaseStudy(Closed):
     user: str
     item: str
@@ -175,7 +191,8 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
     split: Literal["users", "time", "leave-last-out"] = "users"
     train_share: Share = 0.8
     history_share: Share = 0.8
-    cutoff: float | str | None = Field(None, union_mode="left_to_right")
+    cutoff: Moment | list[Moment] | None = None
+    horizon: float | str | None = Field(None, union_mode="left_to_right")
     case_studies: list[CaseStudy] = Field([])
 
     @model_validator(mode="before")
@@ -190,18 +207,32 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
 
     @field_validator("cutoff", mode="before")
     @classmethod
-    def _date_as_text(cls, value: object) -> object:
-        return value.isoformat() if isinstance(value, date) else value
+    def _in_order(cls, value: Any) -> object:
+        """One cutoff, or several from the earliest on."""
+        if value is None:
+            return None
+        given = _as_list(value) if isinstance(value, str) else value
+        cutoffs = list(map(_as_moment, given if is_list_like(given) else [given]))
+        if len(set(map(type, cutoffs))) != 1:
+            raise InputError("give one or more dates, or else only numbers")
+        cutoffs.sort(key=lambda one: seconds_at(one) if isinstance(one, str) else one)
+        for name, following in pairwise(map(name_of, cutoffs)):
+            if name == following:
+                raise InputError(f"{name} is given twice")
+        return cutoffs if cutoffs[1:] else cutoffs[0]
 
-    @field_validator("cutoff")
+    @field_validator("horizon")
     @classmethod
-    def _require_date(cls, value: float | str | None) -> float | str | None:
-        try:
-            if isinstance(value, str):
-                datetime.fromisoformat(value)
-        except ValueError:
-            raise InputError(f"{value!r} is no date; write one such as 2024-01-31") from None
+    def _require_length(cls, value: float | str | None) -> float | str | None:
+        if not (HORIZON.fullmatch(value) if isinstance(value, str) else value is None or value > 0):
+            raise InputError(f"{value!r} is no length of time; write one as 12h, 7d, 2w or 1mo")
         return value
+
+    @property
+    def cutoffs(self) -> dict[str, Moment]:
+        """By their names in paths."""
+        given = self.cutoff if isinstance(self.cutoff, list) else [self.cutoff]
+        return {name_of(one): one for one in given if one is not None}
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
@@ -220,8 +251,9 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
         if self.format == "split" and not self.test:
             raise InputError("`train` needs `test`")
         for key in ("path", "features", "titles"):
-            if (file := getattr(self, key)) and "{seed}" in file.path:
-                raise InputError(f"`{key}` serves all seeds, so it cannot hold {{seed}}")
+            for word in ("seed", "cutoff"):
+                if (file := getattr(self, key)) and f"{{{word}}}" in file.path:
+                    raise InputError(f"`{key}` serves all {word}s, so it cannot hold {{{word}}}")
         for key, reason in self._unused().items():
             if key in self.model_fields_set and getattr(self, key) is not None:
                 raise InputError(f"`{key}` would have no effect: {reason}")
@@ -244,7 +276,7 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
             if self.cutoff is not None:
                 unused["train_share"] = "`cutoff` decides"
         else:
-            unused |= dict.fromkeys(("cutoff", "repeats"), "it needs `split: time`")
+            unused |= dict.fromkeys(("cutoff", "horizon", "repeats"), "it needs `split: time`")
         if self.format != "mind":
             unused["impressions"] = "only MIND has them"
         if self.format != "log":

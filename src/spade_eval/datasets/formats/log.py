@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
+from spade_eval.core.pairs import Pairs
 from spade_eval.core.store import ROW_GROUP, pair_tables
 from spade_eval.datasets.formats.source import Source
 from spade_eval.inputs import feedback
@@ -13,6 +15,10 @@ from spade_eval.inputs.files import as_file
 from spade_eval.inputs.numbers import numbers, times
 from spade_eval.inputs.reader import Inputs, layout_from, require_rows_in
 from spade_eval.inputs.table import Request
+from spade_eval.runtime.messages import Message
+
+ENOUGH_STEPS = 20
+"""Fewer steps from one item to the next may all go up by chance."""
 
 
 def interactions(source: Source) -> Iterator[pa.Table]:
@@ -36,11 +42,29 @@ def interactions(source: Source) -> Iterator[pa.Table]:
     elif by_order:
         extra["time"] = np.arange(len(table), dtype=float)
         table.titles["time"] = "the order of the rows"
+        source.warnings.extend(_sorted_by_id(table.pairs()))
     source.notes.extend(table.account(name))
     for number, part in enumerate(pair_tables(table.pairs())):
         for column, values in extra.items():
             part = part.append_column(column, [values[number * ROW_GROUP :][: len(part)]])
         yield part
+
+
+def _sorted_by_id(pairs: Pairs) -> list[Message]:
+    """A warning if nearly all users' items go up, or down, as text or as numbers."""
+    order, ids = np.argsort(pairs.users.codes, kind="stable"), pairs.items.ids.to_pylist()
+    is_same_user = np.diff(pairs.users.codes[order]) == 0
+    for keys in (np.argsort(np.argsort(ids)), pd.to_numeric(ids, errors="coerce")):
+        steps = np.diff(keys.astype(float)[pairs.items.codes[order]])[is_same_user]
+        steps = steps[steps != 0]
+        if len(steps) >= ENOUGH_STEPS and max((steps > 0).mean(), (steps < 0).mean()) >= 0.99:
+            text = (
+                "The log is said to be `ordered`, but each user's rows are sorted by item id. The "
+                "test item is then the last by id, and probably not the latest. Give the log a "
+                "time column and leave out `ordered`, or use `split: users`."
+            )
+            return [Message("log-sorted-by-id", text)]
+    return []
 
 
 def items(source: Source) -> pa.Table | None:
