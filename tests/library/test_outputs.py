@@ -58,7 +58,15 @@ def test_a_rerun_removes_our_old_files_and_keeps_added_ones(words, tmp_path, wit
     if not with_records:
         shutil.rmtree(tmp_path / "out" / RECORDS)
         # The release that kept no records wrote none of these.
-        for stem in ("lift", "reference_curve", "checks", "plane", "methods", "messages"):
+        for stem in [
+            "lift",
+            "reference_curve",
+            "checks",
+            "plane",
+            "methods",
+            "messages",
+            "summary",
+        ]:
             for path in list((tmp_path / "out").rglob(f"{stem}.*")):
                 path.unlink()
     assert main(["score", *words, "--metrics", "recall", "--out", "out"]) == 0
@@ -69,7 +77,8 @@ def test_a_rerun_removes_our_old_files_and_keeps_added_ones(words, tmp_path, wit
 def test_a_table_that_no_record_vouches_for_is_copied_before_it_is_replaced(words, tmp_path):
     assert main(["score", *words, "--out", "out", "--metrics", "recall", "--no-checks"]) == 0
     shutil.rmtree(tmp_path / "out" / RECORDS)
-    for name in ("methods.md", "methods.tex", "messages.csv"):  # newer than the records
+    # These are newer than the records.
+    for name in ("methods.md", "methods.tex", "messages.csv", "summary.md", "summary.json"):
         (tmp_path / "out" / name).unlink()
     table = tmp_path / "out" / "table.tex"
     table.write_text(edited := table.read_text() + "% my caption")

@@ -1,8 +1,7 @@
 """What `evaluate` returns."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +14,13 @@ from spade_eval.core.store import write_tables
 from spade_eval.metrics.scores import Scores
 from spade_eval.records.atomic import PathLike, write_text
 from spade_eval.records.folder import refuse_foreign, writing
+from spade_eval.report.ci import results_json, summary_markdown
 from spade_eval.report.document import Table
+from spade_eval.report.exposure import exposure_table, item_tables
 from spade_eval.report.figures import draw_figures
 from spade_eval.report.files import write_tables_of
-from spade_eval.report.findings import findings, messages_of
-from spade_eval.report.gate import changes_table, group_changes_table, verdicts
+from spade_eval.report.findings import messages_of
+from spade_eval.report.gate import changes_table, group_changes_table
 from spade_eval.report.html import notebook_html
 from spade_eval.report.lift_figure import lift_on
 from spade_eval.report.markup import latex, paragraph, plain_text
@@ -95,6 +96,19 @@ class Result:
         return self.summary.gate.tests if self.summary.gate else pd.DataFrame()
 
     @property
+    def exposure(self) -> pd.DataFrame:
+        """algorithm, baseline, metric, value, baseline_value, change; empty without `gate`.
+
+        The metrics are top_k_differs, the coverages, long_tail_share and average_popularity.
+        """
+        return self.summary.exposure
+
+    @property
+    def item_exposure(self) -> pd.DataFrame:
+        """The same for each item, with its title: the share of the test users who are shown it."""
+        return self.summary.item_exposure
+
+    @property
     def verdicts(self) -> dict[str, str]:
         """The gate's verdict on each candidate: pass, fail or inconclusive."""
         if self.summary.gate is None:
@@ -114,7 +128,7 @@ class Result:
     @property
     def findings(self) -> list[str]:
         """What to conclude, in plain statements. Those of the gate come first."""
-        return list(map(str, verdicts(self.summary) + findings(self.summary)))
+        return [one["text"] for one in self.messages if one["kind"] == "finding"]
 
     @property
     def messages(self) -> list[dict[str, Any]]:
@@ -122,35 +136,12 @@ class Result:
         return messages_of(self.summary)
 
     def to_json(self) -> str:
-        """The results at the table's K, with the warnings and the gate's verdict."""
+        """summary.json: the results at the table's K, the verdict, the codes and the checksums."""
+        return results_json(self.summary)
 
-        def records(frame: pd.DataFrame) -> Any:
-            return json.loads(frame.to_json(orient="records", double_precision=15))
-
-        summary, messages = self.summary, self.messages
-        gate = summary.gate and {
-            "passed": self.passed,
-            "verdict": summary.gate.verdict,
-            "candidates": {name: asdict(own) for name, own in summary.gate.decisions.items()},
-            "tests": records(self.gate),
-            "groups": records(summary.gate.groups),
-        }
-        content = {
-            "k": summary.k,
-            "warnings": self.warnings,
-            "findings": self.findings,
-            "gate": gate,
-            "model_lift": records(self.model_lift),
-            "matched": records(self.matched),
-            "lift": records(self.lift),
-            "metrics": records(self.metrics[self.metrics.k == summary.k]),
-            "checks": records(summary.checks.baselines),
-            "segments": records(self.segments),
-            "notes": [one["text"] for one in messages if one["kind"] == "note"],
-            "messages": messages,
-            "settings": summary.settings,
-        }
-        return json.dumps(content, indent=2)
+    def to_markdown(self) -> str:
+        """summary.md: the verdict and a short table, for a pull request."""
+        return summary_markdown([self.summary])
 
     def to_latex(
         self, metrics: str | Sequence[str] | None = None, k: int | Sequence[int] | None = None
@@ -222,6 +213,7 @@ class Result:
         tables += [] if self.segments.empty else [segments_table(self.summary)]
         if gate := self.summary.gate:
             tables += [] if gate.groups.empty else [group_changes_table(self.summary, gate, 20)]
+            tables += [*item_tables(self.summary, 3), exposure_table(self.summary)]
             tables.append(changes_table(self.summary, gate))
         warnings = (paragraph(f"Warning: {text}") for text in self.warnings)
         # A long table scrolls the first lines away.

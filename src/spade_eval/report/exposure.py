@@ -67,7 +67,7 @@ def exposure_findings(summary: Summary, labelled: bool = False) -> list[Message]
             found.append(Message("narrower-lists", text, **facts, changes=changes))
         text = f"{who} replaces {_share(rows[DIFFERS].value)} of the top {summary.k}"
         moved = [_from_to(row) for row in spread if row not in fallen and row.change != 0]
-        text += f", and takes {listing(moved)}." if moved else "."
+        text += f", and moves {listing(moved)}." if moved else "."
         for verb, items in zip(("gains", "loses"), _movers(summary, name, 1), strict=True):
             text += "".join(f' "{_title(one)}" {verb} most exposure.' for one in items.title)
         values = {metric: row.value for metric, row in rows.items()}

@@ -9,6 +9,7 @@ import pandas as pd
 
 from spade_eval.analysis.summary import Summary
 from spade_eval.records.atomic import write_json, write_text
+from spade_eval.report.ci import results_json, run_json, summary_markdown
 from spade_eval.report.document import Table
 from spade_eval.report.findings import messages_of
 from spade_eval.report.markup import (
@@ -53,6 +54,8 @@ def _frames(summary: Summary) -> dict[str, pd.DataFrame]:
         "matched": summary.matched,
         "checks": summary.checks.baselines,
         "segments": summary.segments,
+        "exposure": summary.exposure,
+        "item_exposure": summary.item_exposure,
     }
     if gate := summary.gate:
         frames |= {"gate": gate.tests} | ({} if gate.groups.empty else {"gate_groups": gate.groups})
@@ -88,6 +91,9 @@ def write_tables_of(
         if f"{name}.csv" in allowed:
             write_csv(folder / f"{name}.csv", pd.concat(parts))
     write_json(folder / "settings.json", summaries[0].settings)
+    text = run_json(summaries, run_notes, run_findings) if named else results_json(summaries[0])
+    write_text(folder / "summary.json", text + "\n")
+    write_text(folder / "summary.md", summary_markdown(summaries, run_notes))
     paragraphs = list(map(methods_paragraph, summaries))
     write_text(folder / "methods.md", markdown_paragraphs(paragraphs))
     write_text(folder / "methods.tex", latex_paragraphs(paragraphs))

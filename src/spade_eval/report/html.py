@@ -10,7 +10,6 @@ from markupsafe import Markup
 
 from spade_eval.report.document import Section, Table
 from spade_eval.report.svg import inline
-from spade_eval.runtime.messages import Message
 
 TEMPLATES = Path(__file__).parent / "templates"
 _LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
@@ -43,11 +42,11 @@ def page(
     folded: Sequence[Section] = (),
     warnings: Sequence[str] = (),
     findings: Sequence[str] = (),
-    gates: Sequence[tuple[Sequence[Message], Table]] = (),
+    gates: Sequence[tuple[Section, Section]] = (),
 ) -> str:
     """A gate, warnings, findings, the open sections, and the folded ones with their findings.
 
-    gates: each candidate's verdict, and the table of changes.
+    gates: what is open, with each candidate's verdict among its findings, and what is folded.
     """
     return _JINJA.get_template("page.html").render(
         title=title,

@@ -28,8 +28,16 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
-def _markdown(text: str) -> str:
+def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", printable(text))
+
+
+def without_references(text: str) -> str:
+    """Markdown in which a code host finds no address, mention, issue number or emoji.
+
+    Hosts look for those after they have removed backslashes, so an invisible joiner parts them.
+    """
+    return re.sub(r"(?i)[@#:!%~$&](?=[\w/\\+])|www(?=\.)|\bGH(?=-\d)", r"\g<0>&#8288;", text)
 
 
 def _latex(text: str) -> str:
@@ -43,7 +51,7 @@ def _latex(text: str) -> str:
 
 
 def markdown_paragraphs(texts: Sequence[str]) -> str:
-    return "\n\n".join(map(_markdown, texts)) + "\n"
+    return "\n\n".join(map(markdown_text, texts)) + "\n"
 
 
 def latex_paragraphs(texts: Sequence[str]) -> str:
@@ -52,15 +60,15 @@ def latex_paragraphs(texts: Sequence[str]) -> str:
 
 def markdown(tables: Sequence[Table]) -> str:
     def cell(one: Cell) -> str:
-        text = f"**{_markdown(one.text)}**" if one.bold else _markdown(one.text)
+        text = f"**{markdown_text(one.text)}**" if one.bold else markdown_text(one.text)
         return text + (f"<sup>{one.mark}</sup>" if one.mark else "")
 
     parts = []
     for table in tables:
         rule = [":--" if i < table.text_columns else "--:" for i in range(len(table.header))]
-        rows = [map(_markdown, table.header), rule, *(map(cell, row) for row in table.rows)]
-        parts += [_markdown(table.caption), "\n".join(f"| {' | '.join(row)} |" for row in rows)]
-        parts += map(_markdown, table.notes)
+        rows = [map(markdown_text, table.header), rule, *(map(cell, row) for row in table.rows)]
+        parts += [markdown_text(table.caption), "\n".join(f"| {' | '.join(row)} |" for row in rows)]
+        parts += map(markdown_text, table.notes)
     return "\n\n".join(parts) + "\n"
 
 

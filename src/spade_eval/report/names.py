@@ -13,7 +13,7 @@ ALWAYS_WRITTEN = (
     *(f"{name}.csv" for name in ("metrics", "tests", "breakdown", "top_hits", "notes")),
     "messages.csv",
     *(f"{name}.{kind}" for name in ("table", "all_metrics", "methods") for kind in ("md", "tex")),
-    "settings.json",
+    *("settings.json", "summary.md", "summary.json"),
 )
 """The tables that there are whenever SPADE is scored."""
 TABLE_FILES = (
@@ -21,6 +21,7 @@ TABLE_FILES = (
     *(f"{name}.csv" for name in ("lift", "reference_curve", "checks", "segments")),
     *("model_lift.csv", "model_curves.csv"),
     *("gate.csv", "gate_groups.csv", "matched.csv"),
+    *("exposure.csv", "item_exposure.csv"),
 )
 WORKFLOW_TABLE_FILES = (
     *TABLE_FILES,

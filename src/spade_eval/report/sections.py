@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from spade_eval.analysis.summary import Summary
+from spade_eval.analysis.summary import Gate, Summary
 from spade_eval.report import tables
 from spade_eval.report.document import Block, Picture, Section, Table, Topic, cells
 from spade_eval.report.examples import example_blocks
+from spade_eval.report.exposure import exposure_findings, exposure_table, item_tables
 from spade_eval.report.findings import findings, top_findings, warnings_of
 from spade_eval.report.gate import changes_table, group_changes_table, verdicts
 from spade_eval.report.html import page
@@ -62,12 +63,16 @@ def report_page(
         [*details, *folded],
         warnings_of(summaries, warnings),
         top_findings(summaries, lead),
-        [
-            (verdicts(own, len(summaries) > 1), changes_table(own, own.gate))
-            for own in summaries
-            if own.gate
-        ],
+        [_gate(own, own.gate, len(summaries) > 1) for own in summaries if own.gate],
     )
+
+
+def _gate(summary: Summary, gate: Gate, labelled: bool) -> tuple[Section, Section]:
+    found = verdicts(summary, labelled) + exposure_findings(summary, labelled)
+    if len(gate.decisions) > 1:  # the table says the same, and keeps the warnings in sight
+        found = [one for one in found if one.code != "what-changed"]
+    shown = Section("", [changes_table(summary, gate), exposure_table(summary)], found)
+    return shown, Section("The items that gain and lose most exposure", item_tables(summary))
 
 
 def _details(summary: Summary, drawn: Mapping[Topic, list[Block]]) -> list[Section]:
