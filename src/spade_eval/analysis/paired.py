@@ -80,10 +80,8 @@ def paired_test(own: Mean, other: Mean, n_windows: int = 1) -> Difference:
         if len(gaps) > 1:
             n_seeds = (~np.isnan(gaps)).sum(axis=0)
             spread = np.sqrt(mean_of_known((gaps - mean_of_known(gaps)) ** 2) / (n_seeds - 1))
-            # One more degree of freedom than usual, as the users' error bounds the spread too.
-            p_value = np.where(
-                n_seeds > 1, np.maximum(p_value, two_sided(value, spread, n_seeds)), p_value
-            )
+            over_seeds = two_sided(value, spread, n_seeds - 1)
+            p_value = np.where(n_seeds > 1, np.maximum(p_value, over_seeds), p_value)
     return Difference(value, error, n_users, p_value)
 
 
