@@ -16,7 +16,7 @@ from support.messages import said
 from spade_eval import InputError, SpadeOptions, evaluate
 from spade_eval.analysis.assessment import summarise
 from spade_eval.analysis.curve import Curve
-from spade_eval.analysis.lift import curve_at, lift_table
+from spade_eval.analysis.lift import curve_at, lift_samples, lift_table
 from spade_eval.analysis.per_user import joined
 from spade_eval.analysis.summary import About
 from spade_eval.core.objects import read_object, write_object
@@ -83,7 +83,7 @@ def test_verdicts(accuracy, own, free, n_users, lift, verdict):
     assert (row.spade_lift, row.verdict) == (pytest.approx(lift, nan_ok=True), verdict)
     assert row.matched == (accuracy == 1)
     # The curve moves with the users drawn, so a fixed ratio has no spread.
-    ends = [lift if n_users >= 30 else np.nan] * 2
+    ends = [lift if n_users >= 30 and own else np.nan] * 2
     assert [row.ci_low, row.ci_high] == pytest.approx(ends, nan_ok=True)
 
 
@@ -105,7 +105,8 @@ def test_a_resample_without_any_hit_is_no_tie():
     users, hit = pa.array(map(str, range(100))), 1.0 * (np.arange(100) < 2)
     curve = Curve("r", {}, np.arange(100), {"p": {"ndcg": hit, "spade": hit}})
     measured = joined([users], [{"m": {"ndcg": hit / 2, "spade": hit / 4}}])
-    assert list(lift_table(measured, [curve]).ci_high) == [0.25]
+    lifts = lift_samples(measured, [curve])["m"]
+    assert set(lifts[~np.isnan(lifts)]) == {0.25} and np.isnan(lifts).any()
 
 
 def test_bestsellers_for_new_users_leave_the_lift_as_it_is():

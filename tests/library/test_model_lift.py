@@ -84,7 +84,7 @@ def test_verdicts(accuracy, own, free, n_users, lift, verdict):
     )
     [row] = model_lift_table(Panel([users]), [reference], {"m": [model]}).itertuples()
     assert (row.model_lift, row.verdict) == (pytest.approx(lift, nan_ok=True), verdict)
-    ends = [lift if verdict else np.nan] * 2
+    ends = [lift if verdict and own else np.nan] * 2
     assert [row.ci_low, row.ci_high] == pytest.approx(ends, nan_ok=True)
 
 

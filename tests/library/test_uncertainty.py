@@ -1,11 +1,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from scipy import stats
 from support.results import scores
 
-from spade_eval.analysis.paired import holm
+from spade_eval.analysis.paired import holm, mean_of, paired_test
+from spade_eval.analysis.resampling import Panel
 from spade_eval.analysis.uncertainty import compare
 
 RNG = np.random.default_rng(0)
@@ -62,16 +64,21 @@ def test_the_tested_difference_is_that_of_the_printed_values():
     assert (result.values("x", 1), list(result.tests.difference)) == ({"a": 2, "b": 1}, [1])
 
 
-@pytest.mark.parametrize(("gap", "least", "most"), [(0, 0, 0.08), (0.02, 0.95, 1)])
-def test_the_spread_between_fits_names_no_winner(gap, least, most):
-    """Each of 400 runs is one cutoff: 6,040 users, of whom each of five seeds tests a fifth."""
-    rng, runs = np.random.default_rng(0), {"a": [], "b": []}
-    for _ in range(5):
-        users = np.sort(rng.permutation(6_040)[:1_208])
-        for name, mean in (("a", gap), ("b", 0)):
-            fits = rng.normal(mean, 0.005, 400)
-            runs[name].append(scores(users, x=rng.normal(fits, 0.07, (1_208, 400))))
-    assert least <= (compare(runs, range(5)).tests.p_holm < 0.05).mean() <= most
+@pytest.mark.parametrize(
+    ("n_seeds", "gap", "least", "most"),
+    [(2, 0, 0.03, 0.06), (3, 0, 0.03, 0.06), (5, 0, 0.03, 0.06), (5, 0.02, 0.95, 1)],
+)
+def test_the_spread_between_fits_names_no_winner(n_seeds, gap, least, most):
+    """Each of 4,000 runs is one cutoff. The fits vary far more than the mean of 120 users does."""
+    rng = np.random.default_rng(0)
+    panel = Panel([pa.array(map(str, rng.permutation(600)[:120])) for _ in range(n_seeds)])
+
+    def mean(centre):
+        fits = rng.normal(centre, 0.005, (n_seeds, 4_000))
+        return mean_of(panel, [rng.normal(fit, 0.005, (120, 4_000)) for fit in fits])
+
+    test = paired_test(mean(gap), mean(0))
+    assert least <= (test.p_value < 0.05).mean() <= most
 
 
 def test_a_seed_without_a_value_leaves_the_others():
@@ -100,9 +107,9 @@ def test_intervals_match_the_standard_error_and_other_users_narrow_them(n_users)
         assert high - low == pytest.approx(expected, rel=0.1)
 
 
-def test_rare_hits_among_many_users_get_the_binomial_interval():
+def test_rare_hits_among_many_users_get_the_exact_binomial_interval():
     hits = np.arange(30_000) % 2_500 == 0
     result = compare({"a": [scores(range(30_000), x=hits, no=[np.nan] * 30_000)]}, [1])
-    expected = np.array(stats.binom.interval(0.95, 30_000, hits.mean())) / 30_000
-    assert result.estimate("a", "x", 1)[1:] == pytest.approx(expected, abs=1.1 / 30_000)
+    expected = tuple(stats.binomtest(12, 30_000).proportion_ci())
+    assert result.estimate("a", "x", 1)[1:] == pytest.approx(expected, abs=1.2 / 30_000)
     assert result.estimate("a", "no", 1) is None

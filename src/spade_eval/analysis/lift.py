@@ -7,7 +7,7 @@ import pandas as pd
 
 from spade_eval.analysis.curve import AXES, Curve
 from spade_eval.analysis.per_user import PerUserValues, joined
-from spade_eval.analysis.resampling import ENOUGH_USERS, estimate
+from spade_eval.analysis.resampling import ENOUGH_USERS, FEWEST_HITS, estimate
 from spade_eval.analysis.summary import ABOVE, AHEAD, BELOW, LIFT, NEEDS_TIMES, ON
 
 COLUMNS = ["algorithm", "ndcg", "spade", "reference_spade", LIFT, "ci_low", "ci_high", "verdict"]
@@ -72,6 +72,12 @@ def n_users(curves: Sequence[Curve]) -> int:
     return max((len(curve.rows) for curve in curves), default=0)
 
 
+def has_enough_hits(curves: Sequence[Curve]) -> bool:
+    """Whether some point of some seed has enough of them for an interval."""
+    points = (own for curve in curves for own in curve.points.values())
+    return any((own["spade"] > 0).sum() >= FEWEST_HITS for own in points)
+
+
 def lift_samples(per_user: PerUserValues, curves: Sequence[Curve]) -> dict[str, np.ndarray]:
     """Each model's lift in the data, and then in each resample."""
     if not n_users(curves):
@@ -106,8 +112,18 @@ def unless_times_needed(verdict: str, curves: Sequence[Curve]) -> str:
     return NEEDS_TIMES if is_withheld else verdict
 
 
+def _widened_spade(per_user: PerUserValues) -> dict[str, np.ndarray]:
+    """Only of lists with few hits: with more, a lift's interval is wide enough as it is."""
+    panel, values = per_user.panel, {n: own.get("spade") for n, own in per_user.values.items()}
+    return {
+        name: panel.widened(own)
+        for name, own in values.items()
+        if own and panel.totals([seed > 0 for seed in own]).sum() < ENOUGH_USERS
+    }
+
+
 def lift_table(per_user: PerUserValues, curves: Sequence[Curve]) -> pd.DataFrame:
-    """Each model's lift. With few users, or where the curve is 0, there is no verdict.
+    """Each model's lift. With few users, or few hits on the curve, there is no verdict.
 
     Accuracy is not `matched` for lists that are significantly more accurate than every point, or
     that reach a lift of 1 only in resamples where they are past the curve's end. There the curve
@@ -116,13 +132,17 @@ def lift_table(per_user: PerUserValues, curves: Sequence[Curve]) -> pd.DataFrame
     if not (users := n_users(curves)):
         return pd.DataFrame()
     rows, (models, points) = [], _on_equal_terms(per_user, curves)
+    widened = _widened_spade(per_user.for_lift.of([curve.rows for curve in curves]))
     for name, (ndcg, spade) in models.items():
         free = curve_at(*points, ndcg)
-        value, low, high = estimate(lift := ratio(spade, free))
+        value, low, high = estimate(lift := ratio(widened.get(name, spade), free))
+        # Lists with too few hits for an interval can still be far below a curve that has enough.
+        lift = ratio(spade, free) if np.isnan(low) else lift
         verdict, matched = "", True
-        if free[0] > 0 and users >= ENOUGH_USERS:
+        if free[0] > 0 and users >= ENOUGH_USERS and has_enough_hits(curves):
             # The reference's own lists are a point of the curve, so their lift stops at 1.
-            verdict = ABOVE if low > ALLOWANCE else BELOW if value < 1 and high <= 1 else ON
+            is_below = value < 1 and estimate(lift).high <= 1
+            verdict = ABOVE if low > ALLOWANCE else BELOW if is_below else ON if low >= 0 else ""
             lead = ndcg - points[0].max(axis=0)
             within = estimate(np.where(lead < 0, lift, np.nan))
             if estimate(lead).low > 0 or (verdict == ON and value < 1 and within.high < 1):

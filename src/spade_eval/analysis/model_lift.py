@@ -11,6 +11,7 @@ from spade_eval.analysis.lift import (
     Point,
     curve_at,
     curve_table,
+    has_enough_hits,
     mean_points,
     n_users,
     points_of,
@@ -76,7 +77,7 @@ def model_lift_of(curve: Curve, reference: Curve) -> float:
 def model_lift_table(
     panel: Panel, reference: Sequence[Curve], models: Mapping[str, Sequence[Curve]]
 ) -> pd.DataFrame:
-    """With few users, or where the reference curve is 0, there is no verdict.
+    """With few users, or few hits on the reference curve, there is no verdict.
 
     `spade` and `reference_spade` are the two curves at `ndcg`. `reranking_gain` is the model's
     curve at the NDCG of its own order, over the SPADE of that order.
@@ -90,8 +91,10 @@ def model_lift_table(
         value, low, high = estimate(found.ratio)
         verdict = ABOVE if low > ABOVE_FROM else BELOW if high < BELOW_FROM else ON
         verdict = unless_times_needed(verdict, reference)
-        if np.isnan(value) or users < ENOUGH_USERS:
+        if np.isnan(value) or users < ENOUGH_USERS or not has_enough_hits(reference):
             verdict, low, high = "", np.nan, np.nan
+        elif not has_enough_hits(curves):
+            verdict, low, high = verdict if verdict == BELOW else "", np.nan, np.nan
         ndcg, spade = points[OWN_ORDER]
         gain = ratio(curve_at(*own, ndcg), spade)[0]
         rows.append((name, value, low, high, verdict, *(one[0] for one in found), gain, users))

@@ -49,17 +49,18 @@ class PerUserValues:
     def mean(self, name: str, metric: str) -> Mean:
         return mean_of(self.panel, self.values[name][metric])
 
-    def samples(self, metric: str) -> dict[str, np.ndarray]:
+    def samples(self, metric: str, widened: bool = False) -> dict[str, np.ndarray]:
         """By name: the mean in the data, followed by the mean in each resample."""
         having = {name: own[metric] for name, own in self.values.items() if metric in own}
         columns = [np.column_stack(seed) for seed in zip(*having.values(), strict=True)]
-        return dict(zip(having, self.panel.resample(columns), strict=True)) if having else {}
+        resample = self.panel.widened if widened else self.panel.resample
+        return dict(zip(having, resample(columns), strict=True)) if having else {}
 
     def estimates(self, metrics: Iterable[str]) -> pd.DataFrame:
         rows = [
             (name, metric, *estimate(sample), int(self.panel.count(self.values[name][metric])))
             for metric in metrics
-            for name, sample in self.samples(metric).items()
+            for name, sample in self.samples(metric, widened=True).items()
         ]
         return pd.DataFrame(rows, columns=ESTIMATE_COLUMNS).dropna(subset="value")
 

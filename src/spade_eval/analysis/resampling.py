@@ -19,6 +19,8 @@ from spade_eval.core.ids import hashes_of, positions, union
 RESAMPLES, MAX_BUCKETS = 1_000, 4_096
 ENOUGH_USERS = 30
 """With fewer, resampling says too little for a verdict or a warning."""
+FEWEST_HITS, MANY_HITS = 5, 100
+"""A mean gets no interval with fewer hits than the first, and a wider one below the second."""
 
 BySeed = Sequence[np.ndarray]
 """For each seed, a value for each of its users, or a row of them. NaN leaves a user out."""
@@ -64,12 +66,16 @@ class Panel:
         """Only the users at the given rows of each seed."""
         return Panel([own.take(rows) for own, rows in zip(self.by_seed, selected, strict=True)])
 
+    def totals(self, values: BySeed) -> np.ndarray:
+        """Each user's sum over the seeds. For flags, whether any is set."""
+        totals = np.zeros((len(self.users), *values[0].shape[1:]), values[0].dtype)
+        for own, rows in zip(values, self.rows, strict=True):
+            totals[rows] += own
+        return totals
+
     def count(self, values: BySeed) -> np.ndarray:
         """How many users have a value in some seed."""
-        having = np.zeros((len(self.users), *values[0].shape[1:]), bool)
-        for own, rows in zip(values, self.rows, strict=True):
-            having[rows] |= ~np.isnan(own)
-        return having.sum(axis=0)
+        return self.totals([~np.isnan(own) for own in values]).sum(axis=0)
 
     def resample(self, values: BySeed) -> np.ndarray:
         """The mean over users and then seeds. The last axis holds the data, then each resample."""
@@ -78,6 +84,22 @@ class Panel:
         ]
         # Rounded, so that equal lists get equal means whatever the order of the sums.
         return mean_of_known(np.array(means)).round(12).reshape(*values[0].shape[1:], -1)
+
+    def widened(self, values: BySeed) -> np.ndarray:
+        """`resample`, made fit for an interval. A hit is a user with more than the lowest value.
+
+        Resamples of a few hits vary too little. So, as in Gaffke's bound, each gets one more user
+        of random weight, who has the most extreme value seen on its side of the mean.
+        """
+        least = np.fmin.reduce([np.fmin.reduce(own, initial=np.nan) for own in values])
+        hits, sample = self.totals([own > least for own in values]).sum(0), self.resample(values)
+        if (few := (hits < MANY_HITS)[..., None]).any():
+            most = np.fmax.reduce([np.fmax.reduce(own, initial=np.nan) for own in values])
+            drawn, weight = sample[..., 1:], np.random.default_rng(0).exponential(size=RESAMPLES)
+            extreme = np.where(drawn < sample[..., :1], least[..., None], most[..., None])
+            drawn += few * weight / (weight + self.count(values)[..., None]) * (extreme - drawn)
+            drawn[hits < FEWEST_HITS] = np.nan
+        return sample
 
 
 def mean_of_known(values: np.ndarray) -> np.ndarray:

@@ -35,8 +35,6 @@ def segment_table(
     parts = []
     for group, own, own_curves in by_group(per_user, curves, groups):
         table = own.estimates(MAIN_METRICS)
-        # Resampling one user finds no spread, which is not to say that there is none.
-        table.loc[table.n_users < 2, ["ci_low", "ci_high"]] = np.nan
         rows = [seed.get(group, np.empty(0, int)) for seed in groups]
         within = {name: list(map(Curve.within, seeds, rows)) for name, seeds in models.items()}
         lifts = lift_table(own, own_curves), model_lift_table(own.panel, own_curves, within)

@@ -65,7 +65,7 @@ def compare(
 
 
 def _over_users(panel: Panel, values: list[np.ndarray], mean: Mean) -> tuple[Row, list[Row]]:
-    low, high = interval(panel.resample(values))
+    low, high = interval(panel.widened(values))
     per_seed = []
     for users, own, value in zip(panel.by_seed, values, mean.by_seed, strict=True):
         alone = mean if len(values) == 1 else mean_of(Panel([users]), [own])

@@ -23,8 +23,9 @@ from spade_eval.paper.reproduction import (
     tuning_departures,
 )
 from spade_eval.records.atomic import write_text
-from spade_eval.report.document import Block, Cell, Section, Table, cells, number
+from spade_eval.report.document import Block, Cell, Section, Table, cells
 from spade_eval.report.markup import latex, markdown, write_csv
+from spade_eval.report.tables import estimate_cell
 
 TABLE, FIGURE = "paper_table", "published-vs-ours"
 ABLATION_COLUMNS = ["dataset", "seed", "similarity", "correlation", "front_size"]
@@ -104,7 +105,7 @@ def cells_section(table: pd.DataFrame, published: Mapping[str, Any]) -> Section:
         cells(
             *(titles(published, [r.dataset]), display_name(r.algorithm), r.metric),
             *(Cell(r.verdict, bold=r.verdict == AGREES), r.published),
-            Cell(number(r.value), detail=f"{number(r.ci_low)} to {number(r.ci_high)}"),
+            estimate_cell(r.metric, r.value, r.ci_low, r.ci_high),
         )
         for r in table[table.verdict != NOT_RUN].itertuples()
     ]
