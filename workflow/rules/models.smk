@@ -176,7 +176,7 @@ if CONFIG.rerank_baselines:
                 "rerank_baselines",
                 each(LISTS, algorithm=RERANKED)[0],
                 **MASKED,
-                item_table=ITEMS,
+                item_table=CONTEXT["item_table"],
                 lists=each(LISTS, algorithm=CONFIG.rerank_baselines)[0],
                 params=dict(k=CONFIG.max_k, table_k=CONFIG.table_k),
             ),

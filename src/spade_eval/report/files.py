@@ -9,6 +9,7 @@ import pandas as pd
 
 from spade_eval.analysis.summary import Summary
 from spade_eval.records.atomic import write_json, write_text
+from spade_eval.report.backtest import window_frames
 from spade_eval.report.ci import results_json, run_json, summary_markdown
 from spade_eval.report.document import Table
 from spade_eval.report.findings import messages_of
@@ -61,6 +62,7 @@ def _frames(summary: Summary) -> dict[str, pd.DataFrame]:
         frames |= {"gate": gate.tests} | ({} if gate.groups.empty else {"gate_groups": gate.groups})
     if not summary.hyperparameters.empty:
         frames["hyperparameters"] = summary.hyperparameters
+    frames |= window_frames(summary)
     return {name: frame for name, frame in frames.items() if len(frame.columns)}
 
 

@@ -21,6 +21,7 @@ from spade_eval.analysis.summary import (
     ON,
     Summary,
 )
+from spade_eval.report.backtest import window_findings
 from spade_eval.report.document import Section, listing, number
 from spade_eval.report.exposure import exposure_findings
 from spade_eval.report.gate import group_findings, verdicts
@@ -47,7 +48,7 @@ def findings(summary: Summary) -> list[Message]:
     if not _trusted(summary, summary.comparison.algorithms):
         text = "Nothing can be concluded until the warnings are cleared up."
         found.append(Message("no-conclusion", text))
-    asked_for = group_findings(summary) + method_findings(summary)
+    asked_for = window_findings(summary) + group_findings(summary) + method_findings(summary)
     return asked_for + [one for one in found if one][:MAX_FINDINGS] + summary.checks.remarks
 
 

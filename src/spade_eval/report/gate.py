@@ -79,6 +79,8 @@ def verdicts(summary: Summary, labelled: bool = False) -> list[Message]:
 
 
 def _groups(names: list[str]) -> str:
+    if all(name.startswith("window ") for name in names):  # those of a backtest
+        return listing(names)
     return f"the group{'s' * (len(names) > 1)} {listing(names)}"
 
 

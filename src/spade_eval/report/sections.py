@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from spade_eval.analysis.summary import Gate, Summary
 from spade_eval.report import tables
+from spade_eval.report.backtest import window_tables
 from spade_eval.report.document import Block, Picture, Section, Table, Topic, cells
 from spade_eval.report.examples import example_blocks
 from spade_eval.report.exposure import exposure_findings, exposure_table, item_tables
@@ -49,6 +50,8 @@ def report_page(
             drawn.setdefault(topic, []).append(block)
         overview = [*drawn.get("lift", []), tables.short_table(summary)]
         shown.append(Section(summary.label, overview, side_by_side="lift" in drawn))
+        if "trend" in drawn:
+            shown.append(Section(f"{summary.label} over time", drawn["trend"]))
         if "spade" in summary.comparison.info and not explanation:
             explanation = [WHAT_SPADE_IS, *drawn.pop("plane", [])]
         own = _details(summary, drawn)
@@ -79,6 +82,8 @@ def _details(summary: Summary, drawn: Mapping[Topic, list[Block]]) -> list[Secti
     parts: dict[str, list[Block]] = {
         "All metrics and tests": [tables.paper_table(summary), tables.full_table(summary)]
     }
+    if summary.windows:
+        parts["Window by window"] = [*window_tables(summary)]
     parts["Pairs at the same accuracy"] = matched_blocks(summary)
     if summary.examples:
         parts["Users side by side"] = example_blocks(summary, summary.examples)
