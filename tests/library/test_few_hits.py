@@ -1,6 +1,7 @@
 """Intervals where hits are few or heavy-tailed, on made-up users whose true values are known."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from scipy import stats
@@ -13,7 +14,9 @@ from spade_eval.analysis.model_lift import model_lift_table
 from spade_eval.analysis.per_user import PerUserValues
 from spade_eval.analysis.resampling import Panel
 from spade_eval.analysis.segments import segment_table
+from spade_eval.analysis.summary import About, Summary
 from spade_eval.analysis.uncertainty import compare
+from spade_eval.report.tables import legend
 
 N_USERS = 400
 PANEL = Panel([pa.array(f"{user:03}" for user in range(N_USERS))])
@@ -150,3 +153,11 @@ def test_a_lead_that_rests_on_four_hits_has_no_verdict(own, theirs):
     lift = lift_table(measured(0.1 * (free > 0), a=spade), curves)
     for table in (lift, model_lift_table(PANEL, curves, {"a": [curve_of(spade)]})):
         assert list(table.verdict) == [""] and table.ci_low.isna().all()
+
+
+def test_a_table_says_why_an_interval_is_missing():
+    def notes(hits):
+        comparison = compare({"a": [scores(range(50), spade=np.arange(50) < hits)]}, [1])
+        return legend(Summary(About("d", "D", 1), comparison, [], pd.DataFrame()), ["spade"])
+
+    assert len(notes(4)) == len(notes(5)) + 1

@@ -170,7 +170,7 @@ def _on_lifts(summary: Summary) -> list[Message | None]:
     models, lists = (_judged(summary, metric) for metric in LIFTS)
     rows = [*models, *lists]
     if rows and not any(row.verdict or not getattr(row, "matched", True) for row in rows):
-        few, zero = "there are too few test users", "it has no SPADE at these accuracies"
+        few, zero = "too few test users have a hit", "it has no SPADE at these accuracies"
         cause = few if summary.lift.reference_spade.any() else zero
         text = f"The lift over {reference}, has no verdict, as {cause}."
         return [Message("lift-without-verdict", text)]
@@ -307,6 +307,7 @@ def _leader(summary: Summary, metric: str) -> Message | None:
             f"No model is shown to lead in {title}: the tests cannot tell {name_of(best)} "
             f"({number(values[best])}) from {_names(summary, level)}."
             + _why_others_differ(summary, metric, [best, *level])
+            + " Two seeds can show only a very large gap, so run more." * (summary.n_seeds == 2)
         )
         return Message("no-leader", text, **facts, level_with=level)
     text = (

@@ -133,7 +133,10 @@ def _curves(summary: Summary) -> Iterator[str]:
 
 
 def _tests(summary: Summary) -> Iterator[str]:
-    yield f"Intervals are 95% percentile intervals from {RESAMPLES:,} resamples of the test users."
+    yield (
+        f"Intervals are 95% percentile intervals from {RESAMPLES:,} resamples of the test users, "
+        "widened where few have a hit."
+    )
     if not summary.comparison.tests.empty:
         yield (
             f"Models were compared by paired t-tests over users"

@@ -9,6 +9,7 @@ import pandas as pd
 from spade_eval.analysis.example_records import RANK_PREFIX, UserPlane
 from spade_eval.analysis.hyperparameters import EDGE
 from spade_eval.analysis.paired import SIGNIFICANCE
+from spade_eval.analysis.resampling import FEWEST_HITS
 from spade_eval.analysis.summary import LIFT, LIFTS, MODEL_LIFT, Summary, display_name
 from spade_eval.metrics.registry import DEFAULT_METRICS, METRICS
 from spade_eval.report.document import Cell, Table, cells, listing, number
@@ -135,6 +136,17 @@ def _why_no_curve(summary: Summary) -> str:
     return f"A model lift needs each user's top {LEAST_DEPTH * summary.k}."
 
 
+def _why_no_interval(rows: pd.DataFrame) -> list[str]:
+    text = f"A mean has no interval if fewer than {FEWEST_HITS} users have a hit, or all are alike."
+    return [text] if rows.ci_low.isna().any() else []
+
+
+def _means_over_users(summary: Summary, metrics: Sequence[str]) -> pd.DataFrame:
+    rows, seeds = summary.comparison.metrics, summary.comparison.seeds
+    shown = set(metrics) & set(seeds.metric[seeds.standard_error.notna()])
+    return rows[(rows.k == summary.k) & rows.metric.isin(shown)]
+
+
 def legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> list[str]:
     notes = [" ".join(f"{name}: {value}." for name, value in summary.settings.items())]
     if len(summary.comparison.algorithms) > 1:
@@ -144,6 +156,7 @@ def legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> list
             f"name those that it is significantly better than (paired t-tests over users"
             f"{' and over seeds' * (summary.n_seeds > 1)}, Holm's correction, p < {SIGNIFICANCE}).",
         )
+    notes += _why_no_interval(_means_over_users(summary, metrics))
     notes += _set_aside(summary) + [CONTROLS[metric] for metric in metrics if metric in CONTROLS]
     notes += [_why_no_curve(summary)] if MODEL_LIFT in metrics and summary.without_curve else []
     if summary.comparison.metrics.algorithm.nunique() > len(summary.comparison.algorithms):
@@ -173,7 +186,7 @@ def short_table(summary: Summary) -> Table:
         for name in algorithms
     ]
     notes = ["Bold is significantly better than every other model."] if algorithms[1:] else []
-    notes += _set_aside(summary)
+    notes += _set_aside(summary) + _why_no_interval(_means_over_users(summary, metrics))
     if not summary.lift.empty:
         notes.append(f"Reference of the lift: {summary.about.full_reference}.")
     if MODEL_LIFT in metrics and summary.without_curve:
@@ -244,7 +257,8 @@ def segments_table(summary: Summary) -> Table:
         values = (found.get(metric, "n/a") for metric in metrics)
         rows.append(cells(group, summary.about.name_of(name), f"{part.n_users.max():,}", *values))
     header = ["Group", "Model", "Users", *(title_of(summary, metric) for metric in metrics)]
-    return Table(f"By group, {_scope(summary)}.", header, rows, 2)
+    notes = _why_no_interval(summary.segments[~summary.segments.metric.isin(LIFTS)])
+    return Table(f"By group, {_scope(summary)}.", header, rows, 2, notes=notes)
 
 
 def hyperparameter_table(summary: Summary) -> Table:
