@@ -11,7 +11,8 @@ from spade_eval.workflow.job_files import read_validation
 def main(job: Job) -> None:
     maker, params = job.params.objective["maker"], job.params
     objective = partial(resolve_name(maker), job) if maker else by_ndcg
-    choice = tune(read_validation(job), params.grid, params.k, job.seed, objective)
+    validation = read_validation(job, item_table=job.input.item_table)
+    choice = tune(validation, params.grid, params.k, job.seed, objective)
     write_json(job.output.choice, choice)
 
 

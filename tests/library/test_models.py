@@ -6,6 +6,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from support.build import random_matrix
 
 from spade_eval import InputError, SpadeOptions
+from spade_eval.core.split import Split
 from spade_eval.core.times import Times
 from spade_eval.metrics.geometry import full_planes
 from spade_eval.models import base, ease
@@ -26,7 +27,9 @@ TRAIN, HISTORY = random_matrix(150, 60, 0.15), random_matrix(25, 60, 0.1, seed=1
 
 def built(seed, name):
     model = build_model(seed, MODELS[name])
-    model.take_times(Times(TRAIN.multiply(np.arange(2.0, 152)[:, None]).tocsr(), HISTORY))
+    if name == "recent_popularity":
+        times = Times(TRAIN.multiply(np.arange(2.0, 152)[:, None]).tocsr(), HISTORY)
+        model.use_split(Split(None, None, TRAIN, HISTORY, None, None, times=times))
     return model
 
 

@@ -1,9 +1,17 @@
 # A split -> one top-K list per test user, from a model or from a user's file.
 
+
+def features_for(wildcards, model):
+    """Only a model that asks for the features is fitted again when they change."""
+    is_asked = algorithms.reads_features(CONFIG, model)
+    return CONTEXT["item_table"](wildcards) if is_asked else []
+
+
 OBJECTIVE = PLAN.objective()
 RERANKED = CONFIG.method_options.reranked
 TO_FIT = {
     **MASKED,
+    "item_table": lambda w: features_for(w, w.algorithm),
     "tuned": lambda w: expand(tuning_choice(w.algorithm), **w),
     "plugin": lambda w: users_files(PLAN.model_files(w.algorithm)),
 }
@@ -104,7 +112,11 @@ rule tune:
             CHOICE,
             validation=VALIDATION,
             about=SPLIT["about"],
-            item_table=CONTEXT["item_table"] if OBJECTIVE["primitive"] else [],
+            item_table=(
+                CONTEXT["item_table"]
+                if OBJECTIVE["primitive"]
+                else lambda w: features_for(w, w.model)
+            ),
             plugin=lambda w: users_files(PLAN.tuning_files(w.model)),
             params=dict(
                 grid=lambda w: algorithms.grid_of(CONFIG, w.model),

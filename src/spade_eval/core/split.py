@@ -46,6 +46,8 @@ class Split:
     """None unless every pair of train and history has one."""
     counts: PairValues | None = None
     """How often each pair of train and history occurred. None stands for once each."""
+    described: pa.Table | None = None
+    """The items' titles and features, for a model that asks."""
     repeats: csr_matrix | None = None
     """The test pairs that the user already had. None where an item can be taken only once."""
 

@@ -114,11 +114,13 @@ def read_pairs(path: PathLike) -> Pairs:
 
 
 def read_split(paths: Mapping[str, Any]) -> Split:
-    """Read the files under the keys train, history, test and any `times` and `masks`."""
+    """From the files under train, history, test and any `times`, `masks` and `item_table`."""
     train, history, test = (read_pairs(paths[part]) for part in ("train", "history", "test"))
     if "times" in paths:
         train, history = _with_times(paths["times"], train, history)
     split = build_split(train, history, test, read_details(paths["test"]).get("repeats", False))
+    if paths.get("item_table"):
+        split = replace(split, described=read_items(paths["item_table"]))
     masks = [read_object(path) for path in paths.get("masks", ())]
     return with_masks(split, reduce(Masks.plus, masks)) if masks else split
 

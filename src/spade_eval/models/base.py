@@ -13,7 +13,7 @@ from spade_eval.core.lists import Lists, sampled_rows
 from spade_eval.core.masks import Mask
 from spade_eval.core.pairs import binary
 from spade_eval.core.split import Split
-from spade_eval.core.times import Times
+from spade_eval.models.arguments import arguments_for
 from spade_eval.models.ranking import Ranking, top_k
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.limits import reference_depth, require_k
@@ -25,6 +25,7 @@ class Model(ABC):
     """A dataclass of hyperparameters with `learn` and `score`.
 
     Masking, ranking, ties, blocks and threads are handled here, alike for all models.
+    `learn` may also name `items`, `features`, `times` and `counts`, and `score` the last two.
 
     >>> class Rarest(Model):
     ...     def learn(self, train):
@@ -41,6 +42,7 @@ class Model(ABC):
     positive_only: ClassVar[bool] = False
     """Whether a score of 0 means no evidence, so that the list ends before such items."""
     n_items: int
+    _split_in_use: Split | None = None
 
     @abstractmethod
     def learn(self, train: csr_matrix) -> None:
@@ -52,7 +54,7 @@ class Model(ABC):
 
     def score_rows(self, history: csr_matrix, rows: slice) -> np.ndarray:
         """Override this where a score depends on the user's row number."""
-        scores = self.score(block := history[rows])
+        scores = self.score(block := history[rows], **self._arguments_to_score(rows))
         scores = scores.toarray() if issparse(scores) else np.asarray(scores)  # type: ignore[attr-defined]
         if scores.shape != block.shape or scores.dtype.kind not in "biuf":
             raise InputError(
@@ -60,6 +62,9 @@ class Model(ABC):
                 f"users x items, and gave {scores.dtype} of shape {scores.shape}"
             )
         return scores
+
+    def _arguments_to_score(self, rows: slice) -> dict[str, Any]:
+        return arguments_for(self.score, self._split_in_use, rows)
 
     def cells_per_user(self) -> int:
         """How many numbers `score` holds for one user; it sets the size of a block."""
@@ -71,12 +76,13 @@ class Model(ABC):
         values = {name: getattr(self, name, None) for name in names}
         return {name: one for name, one in values.items() if isinstance(one, int | float | str)}
 
-    def take_times(self, times: Times | None) -> None:  # noqa: B027
-        """Called before `learn` with the times of the split, which most models do not need."""
+    def use_split(self, split: Split | None) -> None:
+        """Say whose train and history come next. A model that wraps another passes this on."""
+        self._split_in_use = split
 
     def fit(self, train: csr_matrix) -> Self:
         self.n_items = train.shape[1]
-        self.learn(binary(train))
+        self.learn(binary(train), **arguments_for(self.learn, self._split_in_use))
         return self
 
     def recommend(self, history: csr_matrix, k: int, skipped: Mask | None = None) -> Ranking:
@@ -112,8 +118,14 @@ class Model(ABC):
 
     def lists_for(self, split: Split, k: int, lift_k: int = 0) -> Lists:
         """Fit, and rank k items. With `lift_k`, add the deep lists for a curve at that K."""
-        self.take_times(split.times)
-        self.fit(split.train)
+        self.use_split(split)
+        try:
+            self.fit(split.train)
+            return self._with_deep(split, k, lift_k)
+        finally:
+            self.use_split(None)
+
+    def _with_deep(self, split: Split, k: int, lift_k: int) -> Lists:
         if not lift_k:
             return self._ranked(split, k)
         rows, depth = sampled_rows(split, lift_k), reference_depth(lift_k)
@@ -124,6 +136,7 @@ class Model(ABC):
         return replace(lists.top(k), deep=lists.of(rows).top(depth))
 
     def _ranked(self, split: Split, k: int) -> Lists:
+        self.use_split(split)
         skipped = replace(split.skipped, allows_history=split.allows_repeats)
         return Lists(*self.recommend(split.history, k, skipped), is_complete=True)
 
@@ -141,9 +154,12 @@ class Ranker(Model):
         History items and repeats are removed, so give more than k where you leave those in.
         """
 
-    def score(self, history: csr_matrix) -> np.ndarray:
+    def _arguments_to_score(self, rows: slice) -> dict[str, Any]:
+        return arguments_for(self.rank, self._split_in_use, rows, given=2)
+
+    def score(self, history: csr_matrix, **asked: Any) -> np.ndarray:
         scores = np.zeros(history.shape)
-        lists = [np.asarray(one).ravel() for one in self.rank(history, self._depth)]
+        lists = [np.asarray(one).ravel() for one in self.rank(history, self._depth, **asked)]
         if len(lists) != len(scores) or not all(map(self._is_valid, lists)):
             raise InputError(
                 f"{place_of(type(self))}: `rank` must give a list for each of {len(scores)} users, "

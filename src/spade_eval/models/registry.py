@@ -12,6 +12,7 @@ MODELS = {
     "itemknn": "spade_eval.models.itemknn:ItemKNN",
     "popularity": "spade_eval.models.popularity:Popularity",
     "recent_popularity": "spade_eval.models.recent_popularity:RecentPopularity",
+    "buy_again": "spade_eval.models.buy_again:BuyAgain",
     "random": "spade_eval.models.random:Random",
     "als": "spade_eval.models.als:ALS",
     "userknn": "spade_eval.models.userknn:UserKNN",

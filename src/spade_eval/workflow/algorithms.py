@@ -12,7 +12,13 @@ from pydantic import TypeAdapter
 from spade_eval.models.registry import BUILT_IN, GRIDS, MODELS, TUNED, grid_specs
 from spade_eval.runtime.errors import InputError, unknown_name
 from spade_eval.runtime.plugins import OWN_HINT, is_plugin
-from spade_eval.workflow.plugin_files import files_named_in, folder_of, found_files, source_files
+from spade_eval.workflow.plugin_files import (
+    asks_for_features,
+    files_named_in,
+    folder_of,
+    found_files,
+    source_files,
+)
 from spade_eval.workflow.schema import Config, NotNegative, is_null, refuse_unknown
 
 RERANKER = "spade_eval.models.rerank:wrap"
@@ -101,6 +107,12 @@ def plugin_files(config: Config, name: str) -> list[str]:
     settings = [spec["hyperparameters"], grids(config).get(tuned_from(config, name) or name)]
     named = files_named_in(settings, config.results_dir) if "folder" in spec else []
     return [*map(str, [*_sources(config, spec), *named]), *filter(None, [environment])]
+
+
+def reads_features(config: Config, name: str) -> bool:
+    """Whether this is a plug-in model that asks for the features."""
+    spec = model_spec(config, name)
+    return "folder" in spec and asks_for_features(spec["path"], tuple(config.folders))
 
 
 def _sources(config: Config, spec: Mapping[str, Any]) -> list[Path]:

@@ -1,5 +1,6 @@
 """Finding a plug-in's source without importing it, as it may need an environment of its own."""
 
+import ast
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -54,6 +55,25 @@ def source_files(plugin: str, folders: tuple[str, ...]) -> list[Path]:
                 except SyntaxError as error:
                     raise InputError(f"{path}, line {error.lineno}: {error.msg}") from None
     return sorted(found)
+
+
+@cache
+def asks_for_features(plugin: str, folders: tuple[str, ...]) -> bool:
+    """Whether the class's `learn` names them. For a name of no class, whether any `learn` does."""
+    trees = (ast.parse(path.read_bytes()) for path in source_files(plugin, folders))
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    aliases = {node.asname: node.name for node in nodes if isinstance(node, ast.alias)}
+    classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
+    names, learns = [plugin.partition(":")[2]], list[ast.FunctionDef]()
+    if all(one.name != names[0] for one in classes):
+        names = [one.name for one in classes]
+    for name in names:  # it grows by the bases of a class that inherits its `learn`
+        for one in (one for one in classes if one.name in (name, aliases.get(name))):
+            own = [n for n in one.body if isinstance(n, ast.FunctionDef) and n.name == "learn"]
+            bases = {ast.unparse(base).rpartition(".")[2] for base in one.bases}
+            learns += own
+            names += [] if own else bases - set(names)
+    return any(a.arg == "features" for n in learns for a in (*n.args.args, *n.args.kwonlyargs))
 
 
 def files_named_in(value: object, results: str) -> list[Path]:
