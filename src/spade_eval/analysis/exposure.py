@@ -28,6 +28,11 @@ class Exposure:
     items: pd.DataFrame
     """For each candidate, the share of its lists and of the baseline's that hold an item."""
 
+    def pairs(self, candidate: str) -> dict[str, list[float]]:
+        """By metric, the candidate's value and the baseline's."""
+        own = self.metrics[self.metrics.algorithm == candidate]
+        return dict(zip(own.metric, own[_VALUES].to_numpy().tolist(), strict=True))
+
 
 def exposure_of(
     context: Context, lists: Mapping[str, Lists], terms: Terms, k: int, items: pa.Table | None
@@ -37,10 +42,10 @@ def exposure_of(
     rows, by_item, titles = [], [], titles_of(items)
     for name in terms.candidates:
         differs, shown = _compared(context.split, top[name], top[terms.baseline])
-        rows.append((name, terms.baseline, DIFFERS, differs, np.nan))
+        ours, theirs = values[name] | {DIFFERS: differs}, values[terms.baseline]
         rows += [
-            (name, terms.baseline, m, *(values[n].get(m, np.nan) for n in (name, terms.baseline)))
-            for m in EXPOSURE_METRICS
+            (name, terms.baseline, metric, ours.get(metric, np.nan), theirs.get(metric, np.nan))
+            for metric in (DIFFERS, *EXPOSURE_METRICS)
         ]
         named = [titles.get(item, item) for item in shown["item"]]
         by_item.append(shown.assign(algorithm=name, baseline=terms.baseline, title=named))

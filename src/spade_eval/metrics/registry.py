@@ -21,8 +21,8 @@ MODULES = (
 ALL = "all"
 RESERVED_NAMES = ("algorithm", "user", "k", "spade_lift", "model_lift")
 # Users' own metrics had these names before ours did, so theirs take the place of ours.
-REPLACEABLE = ("average_popularity", "content_diversity")
-REPLACEABLE += ("long_tail_share", "long_tail_coverage", "recall_long_tail")
+REPLACEABLE = {"average_popularity", "content_diversity"}
+REPLACEABLE |= {"long_tail_share", "long_tail_coverage", "recall_long_tail"}
 
 
 def _collect(modules: Iterable[str]) -> dict[str, Metric]:
