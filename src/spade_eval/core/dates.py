@@ -32,7 +32,7 @@ def date_spellings(values: np.ndarray) -> list[str]:
 
 def two_scales(values: np.ndarray) -> tuple[float, float] | None:
     """Neighbours of which the greater is a date, and ten times the other, as milliseconds are."""
-    if values.min() * 10 >= values.max():
+    if values.max() <= max(10 * values.min(), 3e8):
         return None
     steps = np.unique(values[values > 0])
     gaps = np.flatnonzero((steps[1:] > 10 * steps[:-1]) & (steps[1:] > 3e8))
