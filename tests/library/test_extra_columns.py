@@ -15,6 +15,7 @@ from support.shop import NDCG, RECS, TEST, TRAIN, WAYS, in_python, place
 from spade_eval import File, InputError, Layout
 from spade_eval.cli.inputs import given_inputs
 from spade_eval.cli.main import build_parser
+from spade_eval.inputs.exclusions import read_masks
 from spade_eval.inputs.lists import LIST_COLUMNS
 from spade_eval.inputs.reader import Inputs
 
@@ -92,6 +93,7 @@ HARMLESS = {
     "ab_group": ["control", "treatment"],
     "season": ["winter", "summer"],
     "weather": ["rain", "sun"],
+    "segment": ["new", "returning"],
     "colour": ["red", "blue"],
     "size": ["10 x 20", "30 x 40"],
     "genre": ["Action", "Play"],
@@ -146,6 +148,8 @@ OUTCOMES = {
     "watch_time": ([12.5, 0.0], None),
     "dwell": ([0.5, 0.0], None),
     "Quantity": ([6, -6], None),
+    "clicks_per_day": ([2, 0], None),
+    "revenue": ([9.99, 0.0], None),
     "anzahl": ([2, 0], None),
 }
 
@@ -295,3 +299,8 @@ def test_lists_of_known_items_are_a_history_whatever_their_name(cells):
         Inputs(Layout()).parts(parts, None)
     parts["test"] = {"path": "test.parquet"} | advice(error, 0)[1]
     assert len(Inputs(Layout()).parts(parts, None)["test"]) == 3
+
+
+def test_a_column_called_history_is_asked_about_among_exclusions_too():
+    with pytest.raises(InputError, match="'history' holds each user's earlier items"):
+        read_masks(Inputs(Layout()), exclude=beside(TEST, history=["10 20"]))

@@ -12,16 +12,20 @@ OUTCOME = (
 )
 EVENTS = (
     r"\b(event|action|activity|behaviou?r|interaction|feedback|outcome|result|response|reaction"
-    r"|status|label|relevance)s? ?(type|kind|name|code)?( id)?$|^(type|kind)$"
+    r"|status|label|relevance|vote|swipe)s? ?(type|kind|name|code|cd)?( id)?$|^(type|kind)$"
 )
-AMOUNT = rf"{OUTCOME}|\b(n|num|count|cnt|quantity|qty|amount|weight|value|dwell|duration)\b"
-# By a name's last word: `purchase_channel` is a channel, and `channel_clicks` are clicks.
+AMOUNT = (
+    rf"{OUTCOME}|\b(n|num|count|cnt|quantity|qty|amount|revenue|weight|value|gain|ctr|dwell"
+    r"|duration|progress)\b"
+)
+# By a name's last word: `purchase_channel` is a channel, and `clicks_per_day` are clicks.
 CIRCUMSTANCE = (
-    r"\b((session|order|store)?id|code|key|number|index|idx|row|position|pos|rank|slot|step|page"
-    r"|session|fold|bucket|hour|minute|(week)?day|dow|(dayof)?week|month|quarter|year|date|ts|at"
-    r"|offset|age|price|cost|discount|device|platform|os|browser|version|channel|source|medium"
-    r"|referrer|campaign|variant|store|shop|country|region|city|zip|language|currency|method"
-    r"|genre|category|tag|brand|title)( type| name)?$"
+    r"(?<!\bper )(?<!\bin )\b((session|order|store)?id|code|key|number|index|idx|row|seq|position"
+    r"|pos|rank|slot|step|page|screen|tab|widget|placement|mode|query|session|fold|bucket|shard"
+    r"|hour|minute|(week)?day|dow|(dayof)?week|month|quarter|year|date|ts|at|offset|age|price|cost"
+    r"|fee|discount|coupon|device|platform|os|browser|version|channel|source|medium|referrer"
+    r"|campaign|variant|segment|customer|store|shop|department|country|region|city|zip|language"
+    r"|currency|temperature|method|genre|category|tag|brand|title)( type| name)?$"
 )
 
 

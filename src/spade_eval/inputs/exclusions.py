@@ -53,7 +53,9 @@ def _is_ids(given: object) -> bool:
 
 
 def _all_pairs(inputs: Inputs, source: Given, name: str) -> UserTable:
-    return without_missing_ids(inputs.table(source, name, Request(("user", "item"))), name)
+    table = without_missing_ids(inputs.table(source, name, Request(("user", "item"))), name)
+    inputs.refuse_histories(table, source)
+    return table
 
 
 def _read_exclusions(inputs: Inputs, source: Given) -> Masks:

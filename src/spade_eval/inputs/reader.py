@@ -57,15 +57,18 @@ class Inputs:
         self._headers.update(table.header)
         return table
 
+    def refuse_histories(self, table: UserTable, source: Given) -> None:
+        self._items.append(table.coded("item").ids)
+        if (chosen := as_file(source).layout(self.layout).columns.get("sequence", "")) != ABSENT:
+            extra_columns.refuse_histories(table, self._items, chosen)
+
     def without_negatives(self, table: UserTable, source: Given, name: str) -> UserTable:
         """The rows that count. Any column without a role that could change them is asked about."""
         layout = as_file(source).layout(self.layout)
         if layout.positive:
             self._positive.update(feedback.as_events(layout.positive))
             self._events |= feedback.events_in(table)
-        self._items.append(table.coded("item").ids)
-        if (sequence := layout.columns.get("sequence", "")) != ABSENT:
-            extra_columns.refuse_histories(table, self._items, sequence)
+        self.refuse_histories(table, source)
         kept = feedback.without_negatives(table, name, layout.positive)
         if "relevance" not in kept.titles:
             self.warnings += extra_columns.ask_about_outcomes(kept, name, self._attributes)
