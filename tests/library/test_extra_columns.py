@@ -139,6 +139,7 @@ OUTCOMES = {
     "order_status": (["delivered", "lost"], "delivered"),
     "what": (["addtocart", "pageview"], "addtocart"),
     "page": (["checkout", "view"], "checkout"),
+    "vote": (["up", "down"], "up"),
     "shelf": (["read", "later"], "read"),
     "signal": (["click", ""], "click"),
     "label": (["hit", "miss"], "hit"),

@@ -8,11 +8,11 @@ OUTCOME = (
     r"|wishlist|thumb|upvote|downvote|share|play|listen|watch|read|seen|shown|impression|pv|skip"
     r"|dismiss|complete|finish|download|install|apply|applied|booked|accept|reject|return|refund"
     r"|cancel+|success|fail|engage(ment)?|reward|positive|negative|relevant)"
-    r"(e?s|d|p?ed|ing|time)?\b"
+    r"(e?s|d|p?ed|ing|time)?\b|^(up|down)$"
 )
 EVENTS = (
     r"\b(event|action|activity|behaviou?r|interaction|feedback|outcome|result|response|reaction"
-    r"|status|label|relevance|vote|swipe)s? ?(type|kind|name|code|cd)?( id)?$|^(type|kind)$"
+    r"|status|label|relevance|swipe)s? ?(type|kind|name|code|cd)?( id)?$|^(type|kind)$"
 )
 AMOUNT = (
     rf"{OUTCOME}|\b(n|num|count|cnt|quantity|qty|amount|revenue|weight|value|gain|ctr|dwell"
