@@ -210,6 +210,10 @@ def test_train_shows_that_a_flag_describes_the_user():
     assert len(Inputs(Layout()).parts({"train": train, "test": test}, None)["test"]) == 6
     with pytest.raises(InputError, match="is_member"):
         pairs(test)
+    for name, rows in {"train.csv": train, "test.csv": test}.items():
+        rows.to_csv(name, index=False, header=False)
+    with pytest.raises(InputError, match=r"test\.csv: column 3"):
+        Inputs(Layout(header=False)).parts({"train": "train.csv", "test": "test.csv"}, None)
 
 
 LABELLED = csv(SHOWN, label=[1, 1, 1, 0, 0, 0])

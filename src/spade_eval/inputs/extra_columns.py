@@ -38,9 +38,8 @@ def ask_about_outcomes(table: UserTable, name: str, attributes: set[str]) -> lis
         held, is_count = doubt
         if is_count or not speaks_of(OUTCOME, title):
             codes = encode(trimmed_text(column)).codes
-            if title in attributes or any(
-                _describes(table.coded(r), codes) for r in ("user", "item")
-            ):
+            is_known = table.has_header and title in attributes
+            if is_known or any(_describes(table.coded(role), codes) for role in ("user", "item")):
                 attributes.add(title)
                 continue
         if table.chosen.get("relevance") != ABSENT:
@@ -60,6 +59,7 @@ def _may_mark_positives(
     """If a column may hold flags, events or counts: its values, and whether they are counts."""
     if len(distinct := feedback.distinct_text(column)) < 2:
         return None
+    # Flags, words, numbers that are no counts, and counts are each judged in their own way.
     is_aside, is_outcome = speaks_of(CIRCUMSTANCE, title), speaks_of(OUTCOME, title)
     is_few, is_rated = len(distinct) <= MOST_EVENTS, "rating" in table.columns
     repeats = len(distinct) <= min(len(table) / 2, 10 * MOST_EVENTS)
