@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -54,6 +55,16 @@ def test_of_jobs_that_start_together_one_compiles_and_nothing_lands_in_the_packa
     outputs = [process.communicate()[0] for process in [start(tmp_path) for _ in range(3)]]
     assert sorted(outputs) == ["[[2, 1]] compiled\n", "[[2, 1]] loaded\n", "[[2, 1]] loaded\n"]
     assert not list((ROOT / "src").rglob("*.nb[ic]"))
+
+
+def test_a_copy_of_the_library_loads_the_same_kernels_until_it_is_edited(tmp_path):
+    shutil.copytree(ROOT / "src", tmp_path / "src")
+    from_copy = f"import sys; sys.path.insert(0, {str(tmp_path / 'src')!r})"
+    start(tmp_path).communicate()
+    assert start(tmp_path, from_copy).communicate()[0] == "[[2, 1]] loaded\n"
+    with (tmp_path / "src/spade_eval/models/popularity.py").open("a") as file:
+        file.write("# edited")
+    assert start(tmp_path, from_copy).communicate()[0] == "[[2, 1]] compiled\n"
 
 
 def test_kernels_work_without_a_writable_cache(tmp_path):

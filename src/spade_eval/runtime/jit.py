@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache, wraps
 from pathlib import Path
+from types import FunctionType
 from typing import Any, ParamSpec, TypeVar
 
 import numba
@@ -39,16 +40,14 @@ def helper(function: Callable[P, R], cache: bool = False) -> Callable[P, R]:
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` without the GIL, cached outside the installation.
 
-    Numba notices edits to a kernel's own file only, so helpers stay in that file.
+    The cache goes by the content of the kernel's own file, so helpers stay in that file.
     """
 
     @cache
     def compiled(types: tuple[Any, ...]) -> Callable[P, R]:
         folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("spade-eval") / "numba")
-        # Each version of the source gets its own folder, as Numba cannot read an index that
-        # names a type which has since been renamed.
-        source = Path(function.__code__.co_filename).read_bytes()
-        folder /= Path(hashlib.sha256(source).hexdigest()[:16], function.__name__)
+        source = hashlib.sha256(Path(function.__code__.co_filename).read_bytes()).hexdigest()[:16]
+        folder /= Path(f"{source}-{numba.__version__}-{np.__version__}", function.__name__)
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
         if os.access(folder, os.W_OK):
@@ -72,10 +71,13 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 def _compile_with_cache(
     function: Callable[P, R], types: tuple[Any, ...], folder: Path
 ) -> Callable[P, R]:
+    # Numba goes by a file's path and date. With an empty one here, installations share the work.
+    (stand_in := folder / "kernel.py").open("a").close()
+    code = function.__code__.replace(co_filename=str(stand_in))
     settings: Any = numba.config
     previous, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
     try:
-        dispatcher: Any = helper(function, cache=True)
+        dispatcher: Any = helper(FunctionType(code, function.__globals__), cache=True)
     finally:
         settings.CACHE_DIR = previous
     # Of jobs that start together, one compiles and the others load its work.
