@@ -12,7 +12,7 @@ def main(job: Job) -> None:
     tradeoff = tradeoff_split(
         read_scorer(job),
         read_object(job.input.deep)[0],
-        read_validation(job),
+        read_validation(job, item_table=job.input.item_table),
         build_model(job.seed, **chosen_spec(job)),
         params.strengths,
         params.max_ndcg_loss,

@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix
 from spade_eval import Evaluator, InputError, Model, Ranker
 from spade_eval.inputs.loading import load
 from spade_eval.models import base
+from spade_eval.models.rerank import Reranker
 from spade_eval.workflow.plugin_files import asks_for_features
 
 PAGE = (Path(__file__).parents[2] / "docs" / "plug-ins.md").read_text()
@@ -42,6 +43,18 @@ def test_the_sequential_model_of_the_docs_follows_the_latest_item():
     # After w's latest item, a, came b. Nothing new followed those of u and v.
     lists = DOCS["NextItem"]().lists_for(load(train=TRAIN, test=TEST).split, 1)
     assert (lists.items[2, 0], lists.scores[:, 0].tolist()) == (1, [0, 0, 1])
+
+
+def test_a_reranked_model_gets_what_it_asks_for():
+    lists = Reranker(DOCS["NextItem"](), 0).lists_for(load(train=TRAIN, test=TEST).split, 1)
+    assert lists.scores[:, 0].tolist() == [0, 0, 1]
+
+
+def test_the_content_model_of_the_docs_finds_an_item_unseen_in_train():
+    labels = pd.DataFrame({"item": list("abcde"), "labels": list("xyzwx")})
+    test = pd.DataFrame({"user": ["u"], "item": ["e"]})
+    evaluator = Evaluator(train=TRAIN, test=test, features=labels, k=1, metrics=["mrr"])
+    assert evaluator.score(DOCS["SameLabels"]())["mrr"] == 1
 
 
 @pytest.mark.parametrize(("model", "lacking"), [("NextItem", "times"), ("SameLabels", "features")])

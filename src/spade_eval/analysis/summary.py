@@ -24,7 +24,11 @@ PASS, INCONCLUSIVE, FAIL = "pass", "inconclusive", "fail"
 _NAMES = {
     name.lower(): name
     for name in ("EASE", "SLIM", "ItemKNN", "UserKNN", "ALS", "Popularity", "Random")
-} | {"slim_capped": "SLIM (capped)", "recent_popularity": "Recent bestsellers"}
+} | {
+    "slim_capped": "SLIM (capped)",
+    "recent_popularity": "Recent bestsellers",
+    "buy_again": "Buy again",
+}
 
 
 def display_name(algorithm: str) -> str:

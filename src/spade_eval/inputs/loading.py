@@ -142,6 +142,7 @@ def load(
     inputs.notes += split.notes[len(plain.notes) :]
     if (items := inputs.items(features, titles)) is not None:
         require_known_items(items, split.items)
+        split = replace(split, described=items)
     flags = {} if groups is None else import_groups(groups, split, inputs.layout, inputs.notes)
     return Loaded(inputs, split, items, flags, files_behind(*sources, features, titles, groups))
 

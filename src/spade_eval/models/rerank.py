@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.masks import Mask
 from spade_eval.core.pairs import column_counts
-from spade_eval.core.times import Times
+from spade_eval.core.split import Split
 from spade_eval.metrics.geometry import PLANE_CELLS, full_planes
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.models.base import Model
@@ -44,8 +44,8 @@ class Reranker(Model):
         if not 0 <= self.strength < np.inf:
             raise InputError(f"the re-ranking strength must be 0 or more, not {self.strength}")
 
-    def take_times(self, times: Times | None) -> None:
-        self.base.take_times(times)
+    def use_split(self, split: Split | None) -> None:
+        self.base.use_split(split)
 
     def learn(self, train: csr_matrix) -> None:
         self.base.fit(train)
