@@ -1,7 +1,7 @@
 """A release gate: do the data rule out that a candidate loses more than a team can bear?"""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from spade_eval.core.lists import Lists
 from spade_eval.runtime.errors import InputError
 
 NDCG_TOLERANCE, OTHER_TOLERANCE = 0.02, 0.05
+COVERAGES = ("coverage", "long_tail_coverage")
 NO_CHANGE = ["change", "ci_low", "ci_high"]
 
 
@@ -44,6 +45,18 @@ class Overlap:
     """Flags for the users who have a list from the baseline."""
     lost: np.ndarray
     """Flags for those of them who have none from the candidate."""
+    exposure: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """By metric, the candidate's value and the baseline's."""
+
+
+class _Counted(Change):
+    """Of a coverage, which is no mean over users. It is taken as it is, with no test."""
+
+    def interval(self) -> tuple[float, float]:
+        return round(self.share, 12), round(self.share, 12)
+
+    def p_value(self, loss: float) -> float:
+        return np.nan
 
 
 def overlaps_of(
@@ -81,6 +94,11 @@ def run_gate(
     for name in terms.candidates:
         lists = [seed[name] for seed in overlaps]
         is_equal = all(seed.equal for seed in lists)
+        for metric in set(COVERAGES) & set(terms.metrics):
+            ours, theirs = np.mean([seed.exposure[metric] for seed in lists], axis=0).tolist()
+            found.setdefault(
+                (name, metric), _Counted(ours, theirs, np.zeros((2, 2)), n_users, (0, 0))
+            )
         own = [_test(terms, name, m, found.get((name, m)), is_equal) for m in terms.metrics]
         if is_equal:
             in_groups.loc[in_groups.algorithm == name, NO_CHANGE] = 0.0

@@ -222,6 +222,11 @@ class SplitScorer:
         curve, k = self.curve if spade else None, self.k
         unscored = lists if "ndcg" not in metrics and (checks or self.groups) else {}
         found = self._where_spade_comes_from(lists) if spade else Diagnostics()
+        exposure, overlaps = None, {}
+        if gate:
+            exposure = exposure_of(self.context, lists, gate, k, self.items)
+            for name, own in overlaps_of(gate, lists, len(split.items), k).items():
+                overlaps[name] = replace(own, exposure=exposure.pairs(name))
         is_too_deep = spade and self.reference and not curve
         return replace(
             found,
@@ -248,11 +253,11 @@ class SplitScorer:
             is_random_split=bool(given and curve) and is_split_at_random(split),
             given=[name for name in given if name in lists],
             further_settings=sorted(further),
-            exposure=exposure_of(self.context, lists, gate, k, self.items) if gate else None,
+            exposure=exposure,
             as_served=score_as_served(self.context, lists, gate, metrics, k) if gate else {},
             data_warning=split.warning if checks else None,
             gate=gate,
-            overlaps=overlaps_of(gate, lists, len(split.items), k) if gate else {},
+            overlaps=overlaps,
         )
 
     def _seen_only(self, lists: Mapping[str, Lists]) -> SeenOnly:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from spade_eval.analysis.gate import COVERAGES
 from spade_eval.analysis.resampling import ENOUGH_USERS
 from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS, Gate, Summary
 from spade_eval.core.repairs import EXCLUDED, REPEATS
@@ -50,6 +51,8 @@ def _change(summary: Summary, row: Any) -> str:
     title = title_of(summary, row.metric)
     if pd.isna(row.ci_low):
         return f"{title}, for which the baseline has too few hits"
+    if row.metric in COVERAGES:
+        return f"{title} {percent(row.change)}"
     return f"{title} {percent(row.change)} ({percent(row.ci_low)} to {percent(row.ci_high)})"
 
 
@@ -197,7 +200,8 @@ def group_findings(summary: Summary) -> list[Message]:
 
 
 def _numbers(row: Any, verdict: str) -> list[Cell]:
-    interval = "" if pd.isna(row.ci_low) else f"{percent(row.ci_low)} to {percent(row.ci_high)}"
+    has_interval = pd.notna(row.ci_low) and row.metric not in COVERAGES
+    interval = f"{percent(row.ci_low)} to {percent(row.ci_high)}" * has_interval
     values = (estimate_cell(row.metric, v, pd.NA, pd.NA) for v in (row.value, row.baseline_value))
     return [Cell(f"{percent(row.change)} {verdict}".strip(), detail=interval), *values]
 
