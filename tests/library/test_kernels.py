@@ -12,7 +12,7 @@ from support.project import ROOT
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from spade_eval import evaluate
-from spade_eval.runtime.parallel import limit_threads, thread_count
+from spade_eval.runtime.parallel import limit_libraries, limit_threads, thread_count
 
 PROGRAM = """
 import numpy as np
@@ -121,7 +121,7 @@ def test_limits_that_overlap_hold_until_their_end_and_are_undone(three_threads):
     with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
         for thread, *step in (
             (one, first.enter_context, limit_threads(1)),
-            (other, second.enter_context, limit_threads(2)),
+            (other, second.enter_context, limit_libraries(2)),
             (one, first.close),
             (other, second.close),
         ):
