@@ -35,44 +35,66 @@ def top_k(
 
 
 def top_k_of_product(history: csr_matrix, weights: csr_matrix, mask: Mask, k: int) -> Ranking:
-    """The k best positive scores of history x weights, at a cost that the zeros do not raise."""
-    items = np.full((history.shape[0], k), -1, np.int32)
-    best = np.full(items.shape, -np.inf, np.float32)
-
+    """The k best positive scores of history x weights, neither of which may be negative."""
     allowed = np.ones(weights.shape[1], bool)
     allowed[mask.items] = False
+    values = weights.data.astype(np.result_type(history.dtype, weights.dtype), copy=False)
+    right = rows_of(weights), values
 
     def rank(rows: slice) -> None:
-        scores, masked = history[rows] @ weights, rows_of(mask.pairs[rows])
-        values = scores.data.astype(np.float32)
-        _select_stored(rows_of(scores), values, masked, allowed.copy(), items[rows], best[rows])
+        own, masked = history[rows], rows_of(mask.pairs[rows])
+        keys = _best_keys(rows_of(own), own.data.astype(values.dtype), *right, masked, allowed, k)
+        keys = np.sort(keys, axis=1)[:, ::-1][:, :k]
+        scores = (keys >> 32).astype(np.int32).view(np.float32)
+        items[rows], best[rows] = np.where(keys, ~keys, -1), np.where(keys, scores, -np.inf)
 
+    items = np.empty((history.shape[0], k), np.int32)
+    best = np.empty(items.shape, np.float32)
     map_blocks(rank, len(items), 512, "ranking")
     return items, best
 
 
 @kernel
-def _select_stored(
-    stored: Rows,
-    scores: np.ndarray,
+def _best_keys(
+    history: Rows,
+    strengths: np.ndarray,
+    targets: Rows,
+    weights: np.ndarray,
     masked: Rows,
     allowed: np.ndarray,
-    items: np.ndarray,
-    best: np.ndarray,
-) -> None:
-    k = items.shape[1]
-    for user in range(len(items)):
-        own = slice(stored[0][user], stored[0][user + 1])
-        columns, skipped = stored[1][own], masked[1][masked[0][user] : masked[0][user + 1]]
-        before = allowed[skipped]
-        allowed[skipped] = False
-        values = scores[own] * allowed[columns]
-        allowed[skipped] = before
-        least = np.partition(values, len(values) - k)[-k] if len(values) > k else 0
-        kept = np.flatnonzero((values >= least) & (values > 0))
-        kept = kept[np.argsort(columns[kept])]
-        kept = kept[np.argsort(-values[kept], kind="mergesort")][:k]
-        items[user, : len(kept)], best[user, : len(kept)] = columns[kept], values[kept]
+    k: int,
+) -> np.ndarray:
+    """Each user's best k or a few more, unsorted and padded with 0.
+
+    A key is the bits of a score and then of its item, inverted, so that keys sort as a list does.
+    """
+    total, reached = np.zeros(len(allowed), weights.dtype), np.empty(len(allowed) + 1, np.uint32)
+    best, scores = (
+        np.zeros((len(history[0]) - 1, 2 * k), np.int64),
+        np.empty(len(reached), np.float32),
+    )
+    for user in range(len(best)):
+        size = 0
+        for entry in range(history[0][user], history[0][user + 1]):
+            source, strength = history[1][entry], strengths[entry]
+            for at in range(targets[0][source], targets[0][source + np.uint32(1)]):
+                reached[size] = item = targets[1][at]
+                added = strength * weights[at]
+                size += (total[item] == 0) & (added > 0)
+                total[item] += added
+        total[masked[1][masked[0][user] : masked[0][user + 1]]] = 0
+        for at in range(size):
+            scores[at], total[reached[at]] = total[reached[at]] * allowed[reached[at]], 0
+        # Counting the scores by their leading bits finds a floor far sooner than a partition.
+        bits, counts = scores[:size].view(np.int32), np.zeros(1 << 11, np.int32)
+        for one in bits:
+            counts[one >> 20] += 1
+        floor = max((len(counts) - 1 - np.searchsorted(np.cumsum(counts[::-1]), k)) << 20, 1)
+        kept = np.flatnonzero(bits >= floor)
+        keys = bits[kept].astype(np.int64) << 32 | (0xFFFFFFFF - reached[kept])
+        keys = np.sort(keys)[-k:] if len(keys) > 2 * k else keys
+        best[user, : len(keys)] = keys
+    return best
 
 
 @kernel
