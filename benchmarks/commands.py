@@ -94,7 +94,7 @@ def on_split(setup: Setup, size: str, words: str, tool: str = OURS) -> Measureme
     if size != "small":
         on_split(setup, "small" if size == "medium" else "medium", words, tool)
     folder = split_folder(setup, size)
-    files = [word for part in PARTS for word in (f"--{part}", f"{part}.csv")]
+    files = [w for part in PARTS if f"--{part} " not in words for w in (f"--{part}", f"{part}.csv")]
     if words.startswith("explain"):
         files += ["--user", str(pd.read_csv(folder / "recs.csv", nrows=1).user[0])]
 

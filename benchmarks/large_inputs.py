@@ -15,6 +15,7 @@ from spade_eval.core.lists import lists_table
 from spade_eval.core.pairs import Pairs
 from spade_eval.core.split import build_split
 from spade_eval.core.store import pair_tables
+from spade_eval.core.times import times_in
 from spade_eval.datasets.formats.generated import Generator
 from spade_eval.datasets.protocols import split_users
 from spade_eval.models.capped_slim import CappedSLIM
@@ -60,12 +61,13 @@ def netflix_shaped(folder: Path, users: int) -> Path:
 
 def generated_split(folder: Path, users: int, items: int, mean_length: int) -> Path:
     """CSV files of a split with a test user per 14 in train, and of all that `score` can take."""
-    if (folder / "recs.csv").exists():
+    if (folder / "timed-history.csv").exists():
         return folder
     folder.mkdir(parents=True, exist_ok=True)
     generator, rng = Generator(users, items, mean_length), np.random.default_rng(0)
     log = pa.concat_tables(generator.interactions())
-    parts = split_users(Pairs(encode(log["user"]), encode(log["item"])), 1, train_share=14 / 15)
+    rows = Pairs(encode(log["user"]), encode(log["item"]), log["time"].to_numpy())
+    parts = split_users(rows, 1, train_share=14 / 15)
     split = build_split(**parts, repeats=False)
     tables = {name: pa.concat_tables(pair_tables(pairs)) for name, pairs in parts.items()}
     vectors = {f"d{n}": rng.normal(size=len(split.items)).round(4) for n in range(32)}
@@ -76,6 +78,9 @@ def generated_split(folder: Path, users: int, items: int, mean_length: int) -> P
         "deep": lists_table(CappedSLIM().lists_for(split, 100), split),
         "recs": lists_table(ItemKNN().lists_for(split, 30), split),
     }
+    for name in ("train", "history"):
+        times = times_in(rows, parts[name]).astype(np.int64)
+        tables[f"timed-{name}"] = tables[name].append_column("time", [times])
     for name, table in tables.items():
         pa.csv.write_csv(table, folder / f"{name}.csv")
     return folder

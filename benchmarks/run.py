@@ -22,6 +22,7 @@ PEERS = {
     ("slim", "citeulike"): ("lenskit", "recpack"),
 }
 SCORE = "score --recs recs.csv "
+WITH_TIMES = "--train timed-train.csv --history timed-history.csv"
 FEATURES = (
     SCORE,
     SCORE + "--no-lift",
@@ -89,7 +90,7 @@ def heavy(setup: Setup) -> Iterator[Row]:
 
 def score(setup: Setup) -> Iterator[Row]:
     for size in ("small", "large"):
-        for flags in ("--no-lift", "--reference deep.csv", ""):
+        for flags in ("--no-lift", "--reference deep.csv", "", WITH_TIMES):
             for tool in setup.checkouts:
                 yield f"{size}, score {flags}", tool, on_split(setup, size, SCORE + flags, tool)
 
