@@ -19,7 +19,7 @@ from spade_eval.models.reference import Reference
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.limits import LEAST_DEPTH, MOST_PAIRS
 from spade_eval.runtime.messages import Message
-from spade_eval.runtime.parallel import blocks, limit_libraries
+from spade_eval.runtime.parallel import blocks
 
 AXES = ("ndcg", "spade")
 OWN_ORDER = "own order"
@@ -104,8 +104,7 @@ def _planned(context: Context, model: Reference, placed: Geometry, k: int) -> Cu
     chosen = {OWN_ORDER: own_order} | {f"price {price:g}": own_order for price in PRICES}
     if (hits := entries >= 0).any():
         candidates = describe(deep, placed, np.diff(split.history.indptr)[rows])
-        with limit_libraries(1):  # the products are small, and idle threads would spin
-            chances = fit_hit_model(candidates, hits).chances(candidates)
+        chances = fit_hit_model(candidates, hits).chances(candidates)
         unit = placed.distance[hits].mean() / ideal_dcg(split.n_new[rows], k)
         summed = context.options.aggregate == "sum"
         for price in PRICES:

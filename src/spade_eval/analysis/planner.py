@@ -10,7 +10,7 @@ from spade_eval.core.lists import Lists
 from spade_eval.core.ndcg import discounts_to
 from spade_eval.metrics.geometry import Geometry
 from spade_eval.runtime.jit import helper, kernel
-from spade_eval.runtime.parallel import blocks, map_blocks
+from spade_eval.runtime.parallel import blocks, limit_libraries, map_blocks
 
 PRICES = (0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16, 64)
 """How much SPADE one unit of NDCG is worth, in multiples of the mean distance of a hit."""
@@ -68,6 +68,7 @@ class HitModel:
     scale: np.ndarray
     weights: np.ndarray
 
+    @limit_libraries(1)
     def chances(self, candidates: Candidates) -> np.ndarray:
         """Each listed item's chance of being a hit, and -1 past the end of a list."""
         features = candidates.features.reshape(-1, len(self.centre))
@@ -86,6 +87,7 @@ def _terms(features: np.ndarray) -> np.ndarray:
     return np.array([a * b for a, b in combinations_with_replacement(factors, 2)])
 
 
+@limit_libraries(1)  # the products are small, and idle threads would spin between them
 def fit_hit_model(candidates: Candidates, hits: np.ndarray) -> HitModel:
     """By Newton's method. Past MAX_MISSES, it fits on a weighted, seeded sample of the misses."""
     misses = candidates.listed & ~hits
