@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from spade_eval.analysis.curve import Curve
 from spade_eval.analysis.lift import lift_samples
@@ -56,11 +56,6 @@ class Change:
         reach = np.sqrt(max(b * b - a * c, 0))
         low, high = (self.value + t * np.array([-1, 1]) * self.least_errors) / self.baseline_value
         return max(min((b - reach) / a, low), 0) - 1, max((b + reach) / a, high) - 1
-
-    def times_the_users(self, loss: float) -> float:
-        """How many times as many users would make this margin significant, with 80% power."""
-        margin, error = self.margin(loss)
-        return ((ndtri(0.975) + ndtri(0.8)) * error / margin) ** 2 if margin else np.nan
 
     def row(self) -> dict[str, float]:
         low, high = self.interval()
