@@ -50,7 +50,8 @@ def test_every_data_set_has_every_metric_at_every_k(paper):
     ]
     spade = metrics[metrics.metric == "spade"]
     assert len(spade) == 5 * 6 * 30
-    assert (spade.ci_low <= spade.value).all()
+    spade = spade.dropna(subset="ci_low")  # with very few hits, there is no interval
+    assert len(spade) > 0 and (spade.ci_low <= spade.value).all()
     assert (spade.value <= spade.ci_high).all()
     assert set(metrics[metrics.metric == "serendipity_content"].dataset) == set(DOWNLOADS) - {
         "netflix"
