@@ -181,9 +181,10 @@ def test_ties_favour_no_id_and_do_not_depend_on_row_order():
 @pytest.mark.parametrize("values", [(0.91, 0.42, 0.77, 0.13), (91, 42, 77, 13)])
 def test_scores_named_as_ranks(values):
     recs = "u1\tb\t{}\nu1\tc\t{}\nu2\td\t{}\nu2\tc\t{}\n".format(*values)
-    with pytest.raises(InputError, match="--score-column 3"):
+    with pytest.raises(InputError, match=r"--read recs.txt score=3"):
         run(recs=recs, layout=Layout({"rank": 3}, header=False))
-    assert run(recs=recs, layout=Layout({"score": 3}, header=False), k=1).value("m", "ndcg") == 1
+    own, shared = File("recs.txt", columns={"score": 3}), Layout({"rank": 3}, header=False)
+    assert run(recs=own, layout=shared, k=1).value("m", "ndcg") == 1
 
 
 def test_ranks_in_any_row_order_are_ranks():
@@ -193,8 +194,10 @@ def test_ranks_in_any_row_order_are_ranks():
 
 
 def test_ranks_named_as_scores():
-    with pytest.raises(InputError, match="--rank-column 3"):
+    with pytest.raises(InputError, match=r"--read recs.txt rank=3"):
         run(recs=FILES["recs.csv"].split("\n", 1)[1], layout=Layout({"score": 3}, header=False))
+    own, shared = File("recs.txt", columns={"rank": 3}), Layout({"score": 3}, header=False)
+    assert run(recs=own, layout=shared).value("m", "ndcg") == NDCG
 
 
 MANY = {f"v{n}": "bc" for n in range(10)}
@@ -206,7 +209,7 @@ MANY_SPLIT = {
 
 def test_ranks_that_put_the_lowest_score_first():
     recs = ranked(MANY).assign(score=[0.1, 0.9] * 10)
-    with pytest.raises(InputError, match=r"lowest score comes first.*--rank-column none"):
+    with pytest.raises(InputError, match=r"lowest score comes first.*'rank': 'none'"):
         run(**MANY_SPLIT, recs=recs)
     assert run(**MANY_SPLIT, recs=recs, layout=Layout({"rank": None}), k=1).value("m", "ndcg") == 1
 

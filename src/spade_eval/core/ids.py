@@ -9,10 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spade_eval.runtime.errors import InputError, examples
+from spade_eval.runtime.messages import Message
 
 _LOST_DIGITS = "ids this large lose digits as floats; store them as text or integers"
 # How floats are written that have lost digits, and how Excel shortens a number for CSV.
 _ROUNDED = r"^(\d{16,}\.0|\d(\.\d+)?[eE]\+(1[5-9]|[2-9]\d)|\d[.,]\d{1,5}E\+1\d)$"
+_NO_BREAK = "\N{NO-BREAK SPACE}"
+_PLACEHOLDER = r"(?i)^[(<\[]?(-1|0|null|none|nan|n/?a|unk(nown)?|undefined|not set|pad)[)>\]]?$"
 _GROUPED = r"^[1-9]\d{0,2}([,.\pZ]\d{3})+$"
 _EXPONENT = r"^\d(\.\d+)?[eE]\+?\d\d?$"
 
@@ -56,6 +59,8 @@ def as_text(values: pa.Array) -> pa.Array:
 
 def as_saved(ids: pa.Array) -> pa.Array:
     """Sorted ids that were floats when they were written as text, read as such floats are."""
+    if pc.any(pc.match_substring(ids, _NO_BREAK)).as_py():
+        refuse_twins("it has one id", ids, pc.replace_substring(ids, _NO_BREAK, " "))
     if not pc.any(pc.or_(pc.match_substring(ids, "."), pc.match_substring(ids, "+"))).as_py():
         return ids
     if len(rounded := ids.filter(pc.match_substring_regex(ids, _ROUNDED))):
@@ -126,6 +131,16 @@ def refuse_respelt(kind: str, name: str, ids: pa.Array, known_name: str, known: 
     new = ids.filter(pa.array(positions(ids, known) < 0))
     if not len(new):
         return
+    own, theirs = _long_numbers(ids), _long_numbers(known)
+    if len(own) and len(theirs) and _look_rounded(own) != _look_rounded(theirs):
+        odd = _long_numbers(new)
+        twins = positions(*(pc.utf8_slice_codeunits(one, 0, 13) for one in (odd, theirs)))
+        if (twins >= 0).any():
+            raise InputError(
+                f"{kind} ids have been rounded: {name} has {odd[twins.argmax()].as_py()!r} where "
+                f"{known_name} has {theirs[twins.max()].as_py()!r}. Save the file again from its "
+                f"source; {_LOST_DIGITS}"
+            )
     # Where known ids differ by letter case alone, case is part of an id.
     ignore_case = len(pc.utf8_lower(known).unique()) == len(known)
     bare = _bare(known, ignore_case)
@@ -142,9 +157,46 @@ def refuse_respelt(kind: str, name: str, ids: pa.Array, known_name: str, known: 
         )
 
 
+def refuse_twins(subject: str, ids: pa.Array, plain: pa.Array) -> None:
+    """Refuse distinct ids whose plain forms are the same."""
+    first = pc.index_in(plain, value_set=plain).to_numpy()
+    if len(twins := np.flatnonzero(first != np.arange(len(ids)))):
+        both = " and ".join(ascii(ids[at].as_py()) for at in (first[twins[0]], twins[0]))
+        raise InputError(f"{subject} in two spellings, {both}. Spell them alike, or rename one")
+
+
+def _long_numbers(ids: pa.Array) -> pa.Array:
+    return ids.filter(pc.and_(pc.greater(pc.binary_length(ids), 15), pc.ascii_is_decimal(ids)))
+
+
+def _look_rounded(ids: pa.Array) -> bool:
+    """Whether all end in 0, as Excel leaves them, or are floats that were written out in full."""
+    return all(
+        n % 10 == 0 or (2**53 < n < 1e30 and n in (float(n), Decimal(repr(float(n)))))
+        for n in map(int, ids[:100].to_pylist())
+    )
+
+
+def placeholder_item(items: pa.Array, n_users: np.ndarray) -> Message | None:
+    """A warning, if an id such as NULL has far more users than any real item."""
+    is_odd = np.array(pc.match_substring_regex(items, _PLACEHOLDER))
+    if pc.index(items, "1").as_py() >= 0:  # The items are numbered, and 0 is one of them.
+        is_odd &= np.asarray(pc.not_equal(items, "0"))
+    top, next_most = (n_users * is_odd).argmax(), (n_users * ~is_odd).max()
+    if not is_odd[top] or n_users[top] < max(1.25 * next_most, 10):
+        return None
+    item, most = items[top].as_py(), n_users[top]
+    text = (
+        f"The item {item!r} has {most:,} users, and no other has more than {next_most:,}. If it "
+        "stands for no item, it distorts popularity and SPADE. Blank the id, and its rows are "
+        "dropped."
+    )
+    return Message("placeholder-item", text, item=item, users=most)
+
+
 def _bare(ids: pa.Array, ignore_case: bool) -> pa.Array:
     """Ids without what saving and loading tends to add or lose."""
-    text = pc.utf8_normalize(pc.utf8_trim_whitespace(ids), "NFKD")
+    text = pc.utf8_normalize(pc.utf8_trim_whitespace(pc.utf8_trim(ids, "\u200b\ufeff")), "NFKD")
     if pc.any(has_exponent := pc.match_substring_regex(text, _EXPONENT)).as_py():
         plain = [f"{Decimal(own):f}" for own in text.filter(has_exponent).to_pylist()]
         text = pc.replace_with_mask(text, has_exponent, pa.array(plain, text.type))

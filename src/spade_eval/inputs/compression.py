@@ -8,6 +8,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -19,11 +20,12 @@ from spade_eval.runtime.errors import InputError, examples
 from spade_eval.runtime.limits import require_bytes
 
 ZIP = b"PK\x03\x04"
-UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
-    rb"\xfd7zXZ": lzma.open,
+UNPACKERS: dict[bytes, Callable[[Any], Iterator[bytes]]] = {
+    rb"\x1f\x8b": lambda packed: iter(partial(gzip.open(packed).read, CHUNK), b""),  # noqa: SIM115
+    rb"BZh\d(1AY&SY|\x17rE8P)": lambda packed: _all_streams(packed, bz2.BZ2Decompressor),
+    rb"\xfd7zXZ": lambda packed: _all_streams(packed, lzma.LZMADecompressor),
 }
+CHUNK = 1 << 16
 SAMPLE_BYTES = 32 << 20
 UNUSUAL_RATIO = 30
 """Where the first bytes unpack to this many times their size, the rest is taken to do so too."""
@@ -35,18 +37,32 @@ class _Packed(io.FileIO):
         return super().read(min(size or 0, 16 + self.tell() // 64))
 
 
+def _all_streams(packed: _Packed, decompressor: Callable[[], Any]) -> Iterator[bytes]:
+    """bz2.open and lzma.open stop without a word at padding or damage between two streams."""
+    data = b""
+    while data := data or packed.read(CHUNK):
+        if data := data.lstrip(b"\0"):
+            stream = decompressor()
+            while not stream.eof:
+                if stream.needs_input and not (data := data or packed.read(CHUNK)):
+                    raise EOFError("it ends in the middle of a compressed stream")
+                yield stream.decompress(data, CHUNK)
+                data = stream.unused_data
+
+
 class _Unpacked(io.RawIOBase):
     """No stream states its full size, so the limit is held while it is read."""
 
-    def __init__(self, path: Path, packed: _Packed, stream: IO[bytes]) -> None:
-        self.path, self.packed, self.stream = path, packed, stream
+    def __init__(self, path: Path, packed: _Packed, chunks: Iterator[bytes]) -> None:
+        self.path, self.packed, self.chunks, self.rest = path, packed, filter(None, chunks), b""
         self.packed_size, self.size = path.stat().st_size, 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self.stream.read(min(len(buffer), SAMPLE_BYTES))
+        data = self.rest or next(self.chunks, b"")
+        data, self.rest = data[: len(buffer)], data[len(buffer) :]
         buffer[: len(data)] = data
         self.size += len(data)
         if self.size > SAMPLE_BYTES:
@@ -61,7 +77,7 @@ def _start(path: Path) -> bytes:
         return file.read(10)
 
 
-def _unpacker(path: Path) -> Callable[[Any], Any] | None:
+def _unpacker(path: Path) -> Callable[[Any], Iterator[bytes]] | None:
     start = _start(path)
     return next((own for mark, own in UNPACKERS.items() if re.match(mark, start)), None)
 
@@ -69,8 +85,8 @@ def _unpacker(path: Path) -> Callable[[Any], Any] | None:
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     if unpack := _unpacker(path):
-        with _Packed(path) as packed, unpack(packed) as stream:
-            yield io.BufferedReader(_Unpacked(path, packed, stream), 1 << 16)
+        with _Packed(path) as packed:
+            yield io.BufferedReader(_Unpacked(path, packed, unpack(packed)), CHUNK)
     elif _start(path).startswith(ZIP):
         with zipfile.ZipFile(path) as archive, archive.open(_only_member(path, archive)) as stream:
             yield stream

@@ -121,10 +121,12 @@ def inspect(
             if separator == " " != given and any(other in line for other in SEPARATORS[:-1]):
                 continue
             cells = _cells(line, separator)
-            if (
-                sum(bool(cell.strip()) for cell in cells) > 1
-                and (share := roles_named(cells)) > most
-            ):
+            if _filled(cells) > 1 and (share := roles_named(cells)) > most:
+                # One value, such as `Movie`, may happen to be a usual name. The header is above.
+                above = _cells(lines[number - 2], separator) if number > 1 else []
+                is_row = _filled(above) == len(cells) and (len(cells) > 2 or cells[0].isdecimal())
+                if is_row and sum(roles_named([cell]) > 0 for cell in cells) == 1:
+                    continue
                 best, most = TextFile(text, separator, len(cells), cells, number), share
             if most == 1:
                 break
@@ -138,6 +140,10 @@ def inspect(
         if not may_lack_header or best.width < 2:
             raise other_form(path, filled) or _no_table(best, filled, may_lack_header)
     return replace(best, quoting=settings.quoting)
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
 def _with_row_names(file: TextFile, lines: list[str]) -> TextFile:
@@ -224,7 +230,7 @@ def _uneven(file: TextFile, line: int, cells: list[str]) -> InputError:
             lines = [own for own in islice(text, HEADER_SEARCH_LINES) if own.strip()]
         if form := other_form(path, lines):
             return form
-    if any(cell.lstrip().startswith("[") and "]" not in cell for cell in cells):
+    if any(re.fullmatch(r"\s*[\[{][^\]}]*", cell) for cell in cells):
         return InputError(
             f"{problem}A list in brackets holds {separator!r}, which also separates the fields. "
             "Write the list as a|b, or save the table with tabs between its fields"

@@ -19,6 +19,8 @@ from spade_eval.runtime.messages import Message
 
 Columns = list[tuple[str, pa.ChunkedArray]]
 WHOLE = r"^(-?\d+([.,]0*)?|NA|NULL|NaN|nan|\\N)?$"
+SPACED = r"^(-?\d+(\.\d*)?([eE][+-]?\d+)?( +|$)){2,}$"
+"""An embedding in one cell, as RecBole writes it."""
 
 
 def describe_items(
@@ -41,6 +43,12 @@ def describe_items(
         read.append(load_table(titles, "titles", Request(("item", "title")), layout))
         read[-1].notes = read[-1].account("titles")
     if read and "title" in (table := read[-1]).columns:
+        if pa.types.is_nested(table.columns["title"].type):
+            raise table.error(
+                0,
+                "the title is a record or a list. Give each item one text, as in "
+                '{"ID": "TITLE"}, or a row with the columns item and title',
+            )
         parts.append(
             pa.table({"item": _item_ids(table), "title": table.columns["title"].cast(pa.string())})
         )
@@ -66,7 +74,7 @@ def _vectors_parsed(table: UserTable, column: pa.ChunkedArray) -> pa.ChunkedArra
     """Text such as [0.5, 1.0] is an embedding, where [3, 8] is two labels."""
     if column.type not in (pa.string(), pa.large_string()) or not is_bracketed(column):
         return column
-    only_numbers = pc.all(pc.match_substring_regex(column, r"^[\[\]\d\s.,eE+-]*$")).as_py()
+    only_numbers = pc.all(pc.match_substring_regex(column, r"^[\[\]{}\d\s.,eE+-]*$")).as_py()
     if not (only_numbers and pc.any(pc.match_substring(column, ".")).as_py()):
         return column
     try:
@@ -82,6 +90,8 @@ def _features(table: UserTable, layout: Layout) -> pa.Table:
     table.others = [(name, _vectors_parsed(table, own)) for name, own in table.others]
     if "embedding" in layout.columns:
         chosen = _chosen_columns(table, "embedding", layout)
+        if len(chosen) == 1 and _all_match(chosen, SPACED):
+            return _listed_vectors(table, pc.utf8_split_whitespace(trimmed_text(chosen[0][1])))
         if len(chosen) == 1 and pa.types.is_nested(chosen[0][1].type):
             return _listed_vectors(table, chosen[0][1])
         return _embeddings(table, _stacked(table, chosen))

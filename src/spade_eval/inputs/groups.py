@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from spade_eval.core.ids import positions, refuse_respelt
+from spade_eval.core.ids import positions, refuse_respelt, refuse_twins
 from spade_eval.core.split import Split
 from spade_eval.inputs.columns import Layout
 from spade_eval.inputs.files import Given
@@ -40,6 +40,8 @@ def import_groups(
             f"{table.name} has {len(groups.ids):,} groups, and the limit is {MAX_GROUPS}. "
             "Put the users in fewer, larger groups"
         )
+    plain = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(groups.ids, "NFKD")))
+    refuse_twins(f"{table.name} has one group", groups.ids, plain)
     flags = np.zeros((len(groups.ids), len(split.users)), bool)
     flags[groups.codes, rows] = True
     notes += table.account("groups")

@@ -28,17 +28,18 @@ LIST_COLUMNS = Request(("user", "item"), ("rank", "score", "algorithm"))
 PADDING_IDS = ("-1", "-1.0", "[PAD]", "<pad>", "<PAD>")
 MASKED = -3.4e38
 """A score this low, such as -inf or the lowest float32, marks an item that was not to be listed."""
+BY_RANK = "order and scores disagree in {}; the order decides, unless you say --read FILE rank=none"
+BY_SCORE = "rows and scores disagree in {}; scores decide, unless you say --read FILE ordered=true"
 # What is counted while the lists are put in order: its note, and what it is a count of.
 NOTES = {
     "gaps": (Message("rank-gaps-closed", "closed gaps in the ranks of {}"), "list"),
-    "rising": (
-        Message("ranks-against-scores", "ranks and scores disagree in {}; the ranks decide"),
-        "list",
-    ),
+    "rising": (Message("ranks-against-scores", BY_RANK), "list"),
+    "moved": (Message("rows-against-scores", BY_SCORE), "list"),
     "tied": (
         Message("tied-scores", "tied scores in {}, ordered by a fixed hash of user and item"),
         "list",
     ),
+    "tied in TREC": (Message("tied-scores", "tied scores in {}, ordered as by trec_eval"), "list"),
     "untested": (Message("list-without-test", "ignored {} with a list but no test item"), "user"),
     "padding": (
         Message("padding-dropped", "dropped {} of padding from the ends of the lists"),
@@ -77,6 +78,7 @@ def align_lists(
 
     With `lift_k`, the deep lists for a curve at that K are kept too.
     """
+    ranking.refuse_second_order(table)
     entries = _entries(_of_test_users(table, split), split, padding or ())
     users, items = entries.users, entries.items
     user_rows, columns = positions(users.ids, split.users), positions(items.ids, split.items).copy()
@@ -119,6 +121,10 @@ def align_lists(
         whole, rows = rows, _without_repeats(entries, rows, found)
         if padding is None and len(rows) < len(whole) and not table.by_title:
             endings.update(_repeated_endings(entries, whole))
+        if padding is None and (zero := pc.index(items.ids, "0").as_py()) >= 0:
+            is_zero, owners = items.codes[rows] == zero, users.codes[rows]
+            ends_list = (np.diff(owners, append=-1) != 0) & (np.diff(owners, prepend=-1) == 0)
+            found.update(zeros=int(is_zero.sum()), last_zeros=int((is_zero & ends_list).sum()))
         if not split.allows_repeats:
             whole, rows = rows, new_among(rows)
             found["seen"] += len(whole) - len(rows)
@@ -136,14 +142,18 @@ def align_lists(
             fill(deep, deep_rows, new_among(rows) if split.allows_repeats else rows, Counter())
 
     ranking.refuse_reversed_ranks(entries, found)
-    if found["rescored"] >= max(ENOUGH_TO_COMPARE, len(users.ids) / 2):
-        raise name_it(
-            f"{table.name}: {counted(found['rescored'], 'list')} give one item two scores, as if "
-            "several algorithms or runs were mixed",
+    may_be_mixed = table.unexplained or 4 * found["repeats"] > len(table)
+    is_rescored = found["rescored"] >= max(ENOUGH_TO_COMPARE, len(users.ids) / 2)
+    if is_rescored and may_be_mixed and "algorithm" not in table.chosen:
+        raise set_it(
+            f"{table.name}: {counted(found['rescored'], 'list')} give one item two scores. If "
+            "several runs were mixed, split them, or name the column that tells them apart with "
+            "--algorithm-column. To count each item once, at its highest score, say so",
+            table.name,
             "algorithm",
-            verb="Name the column that tells them apart",
+            "none",
         )
-    _refuse_undeclared_padding(entries, endings)
+    _refuse_undeclared_padding(entries, endings, found)
     notes = [note.counting(found[n], noun) for n, (note, noun) in NOTES.items() if found[n]]
     return replace(lists, notes=[*entries.table.account(), *notes], ends=ends, deep=deep)
 
@@ -207,16 +217,22 @@ def _repeated_endings(entries: Entries, rows: np.ndarray) -> list[int]:
     return items[ends[(users[ends - 1] == users[ends]) & (items[ends - 1] == items[ends])]].tolist()
 
 
-def _refuse_undeclared_padding(entries: Entries, endings: Counter[int]) -> None:
+def _refuse_undeclared_padding(
+    entries: Entries, endings: Counter[int], found: Counter[str]
+) -> None:
+    signs = []
     for code, lists in endings.most_common(1):
         item = entries.items.ids[code].as_py()
         if (lists > 1 or item == "0") and 2 * lists > endings.total():
-            raise InputError(
-                f"{entries.table.name}: the item {item!r} repeats at the end of "
-                f"{counted(lists, 'list')}, as padding does. If it is padding, say so with "
-                f"--padding {item}, or with `padding: {item}` in a config or a Layout. If it is "
-                "not, say `none` there"
-            )
+            signs.append((item, f"repeats at the end of {counted(lists, 'list')}"))
+    if (lists := found["last_zeros"]) >= max(ranking.SEVERAL_LISTS, 0.9 * found["zeros"]):
+        signs.append(("0", f"ends {counted(lists, 'list')} and is seldom elsewhere"))
+    for item, sign in signs:
+        raise InputError(
+            f"{entries.table.name}: the item {item!r} {sign}, like padding. If it is padding, say "
+            f"so with --padding {item}, or with `padding: {item}` in a config or a Layout. If it "
+            "is not, say `none` there"
+        )
 
 
 def _without_repeats(entries: Entries, rows: np.ndarray, found: Counter[str]) -> np.ndarray:
@@ -247,7 +263,7 @@ def _top(
     places = np.arange(len(rows)) - np.repeat(starts, np.diff(starts, append=len(rows)))
     if entries.ranks is None and entries.scores is not None:
         tied = (np.diff(entries.scores[rows]) == 0) & (places[1:] > 0) & (places[1:] <= k)
-        found["tied"] += entries.lists_among(rows[1:][tied])
+        found["tied in TREC" if entries.is_trec else "tied"] += entries.lists_among(rows[1:][tied])
     return rows[places < k], places[places < k]
 
 
@@ -261,10 +277,8 @@ def _refuse_other_ids(
 ) -> None:
     name, new = table.name, items.ids.filter(pa.array(unknown))
     strangers = positions(users.ids, split.known_users) < 0
-    refuse_respelt(
-        "user", name, users.ids.filter(pa.array(strangers)), "the split", split.known_users
-    )
-    refuse_respelt("item", name, new, "the split", split.items)
+    refuse_respelt("user", name, users.ids, "the split", split.known_users)
+    refuse_respelt("item", name, items.ids, "the split", split.items)
     if strangers.sum() * 2 > len(strangers) or untested.all():
         odd = users.ids.filter(pa.array(strangers if strangers.any() else untested))
         raise InputError(

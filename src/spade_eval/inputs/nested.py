@@ -14,7 +14,9 @@ from spade_eval.runtime.errors import InputError, examples
 
 PLURALS = ("items", "itemids", "recommendations", "recs")
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-BRACKETED = r"(?s)^\s*(\[.*\])?\s*$"
+BRACKETED = r"(?s)^\s*(\[.*\]|\{.*\})?\s*$"
+GUID = r"(?i)^\s*\{[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}\s*$"
+PLACE_IN_CELL = "the place in the list"
 
 
 def is_list(kind: pa.DataType) -> bool:
@@ -24,24 +26,26 @@ def is_list(kind: pa.DataType) -> bool:
 
 
 def is_bracketed(text: pa.ChunkedArray) -> bool:
-    """Whether text holds lists as pandas writes them to CSV, such as ['a', 'b'] or [3, 8]."""
+    """Whether text holds lists as pandas or Postgres write them, such as ['a', 'b'] or {3,8}."""
     parts = (text[:1], text)
     if not all(pc.all(pc.match_substring_regex(part, BRACKETED)).as_py() for part in parts):
         return False
-    return bool(pc.any(pc.match_substring(text, "[")).as_py())
+    return bool(pc.any(pc.match_substring_regex(text, r"[\[{]")).as_py())
 
 
 def unbracketed(table: UserTable, text: pa.ChunkedArray) -> list[list[str]]:
+    in_braces = pc.match_substring_regex(text.fill_null(""), r"^\s*\{")
     text = pc.replace_substring_regex(text.fill_null(""), r"np\.\w+\(([^()]*)\)", r"\1")
-    text = pc.replace_substring_regex(text, r"^\s*\[|\]\s*$", "")
+    text = pc.replace_substring_regex(text, r"^\s*[\[{]|[\]}]\s*$", "")
     bare = pc.replace_substring_regex(text, QUOTED, "")
     table.refuse(
         pc.match_substring_regex(bare, r"^\s*(Row)?\("),
         "this is a list of tuples such as (item, score), printed as text, which we do not read. "
         "Give each entry a row of its own, with a column for each of its values",
     )
+    is_record = pc.and_(in_braces, pc.match_substring_regex(bare, r"^\s*:|: |:-?\d+\.\d"))
     table.refuse(
-        pc.match_substring_regex(bare, r"[{}\[\]]"),
+        pc.or_(is_record, pc.match_substring_regex(bare, r"[{}\[\]]")),
         "this is no plain list such as ['a', 'b'] or [3, 8], as it holds records or lists. Give "
         "each entry a row of its own, with a column for each of its values",
     )
@@ -76,6 +80,12 @@ def spread_lists(table: UserTable, reading: Reading) -> UserTable:
     lengths = list_lengths(cells)
     parents = np.repeat(np.arange(len(cells)), lengths)
     entries = pc.list_flatten(cells)
+    if is_list(entries.type):
+        raise table.error(
+            parents[0],
+            "this list holds lists, such as baskets or sessions. Join each user's into one flat "
+            "list of items, or give each item a row of its own",
+        )
     inner = {"item": entries}
     for role in table.columns.keys() & {"rank", "score", "rating", "relevance", "time"}:
         own = table.columns[role]
@@ -103,7 +113,7 @@ def spread_lists(table: UserTable, reading: Reading) -> UserTable:
             spread.others += [(name, pc.struct_field(entries, name)) for name in plain]
     if reading.request.is_lists and "rank" not in inner and "unordered" not in fields:
         places = np.arange(len(parents)) - (np.cumsum(lengths) - lengths)[parents]
-        inner["rank"], titles["rank"] = pa.chunked_array([places + 1]), "the place in the list"
+        inner["rank"], titles["rank"] = pa.chunked_array([places + 1]), PLACE_IN_CELL
     spread.columns |= inner
     spread.titles, spread.header = titles, [*table.header, *fields]
     spread.ignored = None if table.ignored is None else table.ignored + ignored
@@ -144,7 +154,13 @@ def _lists_in_text(table: UserTable, reading: Reading) -> list[list[str]] | None
         return None
     if separator is None:
         if is_bracketed(_text(items[:1])) and is_bracketed(_text(items)):
-            return unbracketed(table, _text(items))
+            text = _text(items)
+            if pc.all(pc.match_substring_regex(text, GUID)).as_py():
+                return None  # as Windows writes one id
+            if reading.request.is_lists:
+                is_set = pc.match_substring_regex(text, r"""^\s*\{('[^']*'|[^,:"']*), """)
+                table.refuse(is_set, "a set has no order; give each user's items as a list")
+            return unbracketed(table, text)
         is_plural = simplified(table.titles["item"]) in PLURALS
         has_order = {"rank", "score"} & {*table.columns} or reading.file.ordered
         if has_order or not (is_plural or reading.request.is_lists):

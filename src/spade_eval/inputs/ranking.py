@@ -12,13 +12,18 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import Coded
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
-from spade_eval.inputs.columns import name_it
-from spade_eval.inputs.files import set_it
+from spade_eval.inputs.column_words import speaks_of
+from spade_eval.inputs.columns import set_it
+from spade_eval.inputs.nested import PLACE_IN_CELL
 from spade_eval.inputs.numbers import numbers
 from spade_eval.inputs.table import UserTable
 from spade_eval.runtime.errors import InputError, counted, examples
 
-BLOCK_ROWS = 1 << 16
+BLOCK_ROWS, SEVERAL_LISTS = 1 << 16, 5
+# Names of further columns that could give the order.
+RANKS = r"\b(re ?)?(rank(ing)?|position|pos)$"
+SCORES = r"\b(re)?(scores?|pred(iction)?|prob(a|ability)?|logit|similarity|rerank(er)?)$"
+LATER, EARLIER = r"\b(re ?rank\w*|final|new|adjusted|mmr)\b", r"\b(orig\w*|old|prev\w*|base|raw)\b"
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,10 @@ class Entries:
     def id_hashes(self) -> tuple[np.ndarray, np.ndarray]:
         return _checksums(self.users.ids) << np.uint64(32), _checksums(self.items.ids)
 
+    @property
+    def is_trec(self) -> bool:
+        return any(note.values.get("format") == "trec" for note in self.table.notes)
+
     def lists_among(self, rows: np.ndarray) -> int:
         """How many users the given rows belong to."""
         return len(np.unique(self.users.codes[rows]))
@@ -42,6 +51,24 @@ class Entries:
 
 def _checksums(ids: pa.Array) -> np.ndarray:
     return np.array([crc32(own) for own in ids.cast(pa.binary()).to_pylist()], np.uint64)
+
+
+def refuse_second_order(table: UserTable) -> None:
+    """Beside ranks, another score is a rival only if its name says that it came later."""
+    role = "rank" if "rank" in table.titles else "score"
+    if {role, "rank"} & {*table.chosen} or table.titles.get(role) not in table.header:
+        return
+    for title in (own for own in table.unexplained if not speaks_of(EARLIER, own)):
+        is_rank, own = speaks_of(RANKS, title), table.titles[role]
+        if is_rank or (speaks_of(SCORES, title) and (role == "score" or speaks_of(LATER, title))):
+            raise set_it(
+                f"{table.name}: {own!r} and {title!r} could each give the order. For {own!r}, the "
+                f"setting is `{role}={own}`. Choose {title!r}",
+                table.name,
+                "rank" if is_rank else "score",
+                title,
+                **({"rank": "none"} if role == "rank" and not is_rank else {}),
+            )
 
 
 def ranks_of(table: UserTable) -> np.ndarray | None:
@@ -76,12 +103,8 @@ def ranks_of(table: UserTable) -> np.ndarray | None:
 
 
 def _scores_as_ranks(table: UserTable, evidence: str) -> InputError:
-    return name_it(
-        f"{table.name}, {evidence}",
-        "score",
-        table.titles["rank"],
-        "If these are scores, name them as such instead,",
-    )
+    problem = f"{table.name}, {evidence}. If these are scores, name them as such instead,"
+    return set_it(problem, table.name, "score", table.titles["rank"])
 
 
 def refuse_swapped_roles(entries: Entries) -> None:
@@ -100,12 +123,8 @@ def refuse_swapped_roles(entries: Entries) -> None:
             raise _scores_as_ranks(table, "the ranks fall down each list, and do not end at 1")
     from_first_place = ranks is None and rises and not falls and values.min() in (0, 1)
     if from_first_place and (np.diff(values)[same_user] == 1).all():
-        raise name_it(
-            f"{table.name}: the scores count up by 1 down each list",
-            "rank",
-            table.titles["score"],
-            "If these are ranks, name them as such instead,",
-        )
+        problem = "the scores count up by 1 down each list. If these are ranks, name them instead"
+        raise set_it(f"{table.name}: {problem}", table.name, "rank", table.titles["score"])
 
 
 def user_blocks(users: Coded) -> Iterator[np.ndarray]:
@@ -168,31 +187,50 @@ def _with_ties_drawn(entries: Entries, rows: np.ndarray, tied: np.ndarray) -> np
     # The mixing step of SplitMix64 (Steele, Lea and Flood 2014).
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         hashes = (hashes ^ (hashes >> np.uint64(shift))) * np.uint64(factor)
+    if entries.is_trec:  # trec_eval puts the greatest id first.
+        hashes = -items
     rows[places] = own[np.lexsort((items, hashes, np.cumsum(~follows[places])))]
     return rows
 
 
 def oddities(entries: Entries, rows: np.ndarray) -> dict[str, int]:
     """Among rows in order, how many lists have gaps in their ranks, or scores that rise or fall."""
-    if entries.ranks is None:
-        return {}
-    users, ranks = entries.users.codes[rows], entries.ranks[rows]
+    users, table = entries.users.codes[rows], entries.table
     same_user = users[1:] == users[:-1]
+    if entries.ranks is None:
+        # The order of rows can mean something only in a table that has each user's together.
+        is_plain = table.titles["item"] in (table.header if table.ignored is not None else ())
+        if not is_plain or np.ptp(rows) >= len(rows) or {"rank", "score"} & {*table.chosen}:
+            return {}
+        assert entries.scores is not None
+        own = np.arange(rows.min(), rows.max() + 1)
+        together = np.diff(entries.users.codes[own]) == 0
+        rises = (np.diff(entries.scores[own]) > 0) & together & (together.sum() == same_user.sum())
+        return {"moved": entries.lists_among(own[1:][rises])}
+    ranks = entries.ranks[rows]
     gaps = np.append(ranks[:1] > 1, ranks[1:] > np.where(same_user, ranks[:-1], 0) + 1)
     found = {"gaps": entries.lists_among(rows[gaps])}
     if entries.scores is not None:
         steps = np.diff(entries.scores[rows])
         found["rising"] = entries.lists_among(rows[1:][same_user & (steps > 0)])
         found["falling"] = int((same_user & (steps < 0)).any())
+        if table.titles["rank"] == PLACE_IN_CELL:
+            starts, scores = np.flatnonzero(np.append(True, ~same_user)), entries.scores[rows]
+            found["unsorted"] = int((np.maximum.reduceat(scores, starts) > scores[starts]).sum())
     return found
 
 
 def refuse_reversed_ranks(entries: Entries, found: dict[str, int]) -> None:
     if found["rising"] >= ENOUGH_TO_COMPARE and not found["falling"]:
-        raise name_it(
-            f"{entries.table.name}: in {counted(found['rising'], 'list')} the lowest score comes "
-            "first, and in none the highest",
-            "rank",
-            "none",
-            "If lower scores are better, say --score-column none. Otherwise drop the order",
-        )
+        problem = f"{counted(found['rising'], 'list')} the lowest score comes first, and in none"
+    elif found["unsorted"] >= max(SEVERAL_LISTS, len(entries.users.ids) / 2):
+        problem = f"{counted(found['unsorted'], 'list')} the first score is not"
+    else:
+        return
+    raise set_it(
+        f"{entries.table.name}: in {problem} the highest. If the lists are best first, the setting "
+        "is `score=none`. To go by the highest score, drop their order",
+        entries.table.name,
+        "rank",
+        "none",
+    )

@@ -133,7 +133,7 @@ def _words(text: Text, reading: Reading, comment: str = "```") -> tuple[pa.Array
     lines, numbers = _filled_lines(text, comment)
     if separator := reading.file.separator:
         lines = [line.replace(separator, " ").strip() for line in lines]
-    return pc.utf8_split_whitespace(pa.array(lines, pa.large_string())), numbers
+    return pc.ascii_split_whitespace(pa.array(lines, pa.large_string())), numbers
 
 
 def _read_as(format: str, text: Text, how: str) -> Message:
@@ -172,6 +172,9 @@ def from_trec(text: Text, reading: Reading) -> UserTable:
 
 def from_adjacency(text: Text, reading: Reading) -> UserTable:
     words, numbers = _words(text, reading)
+    error = unsupported_formats.colon_after_user(text.path, words[:SAMPLE_ROWS].to_pylist())
+    if error and not reading.file.separator:
+        raise error
     columns = {"user": pc.list_element(words, 0), "item": pc.list_slice(words, 1)}
     if unsupported_formats.starts_with_counts(
         columns["user"].to_pylist(), pc.list_value_length(words).tolist()

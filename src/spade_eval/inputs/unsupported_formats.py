@@ -104,6 +104,17 @@ def other_form(path: Path, lines: Sequence[str]) -> InputError | None:
         return counted_lines(path)
     if all(re.match(rf"{NUMBERS_WITH_SPACES}\t\S", line[:999]) for line in lines):
         return mixed_separators(path, lines[0])
+    return colon_after_user(path, words)
+
+
+def colon_after_user(path: Path, words: Sequence[Sequence[str]]) -> InputError | None:
+    """Lines such as `7:12 30 41`, given as their words."""
+    if max(map(len, words)) > 1 and all(":" in w[0] and ":" not in "".join(w[1:]) for w in words):
+        problem = (
+            f"{path}: each line starts like {words[0][0][:40]!r}. If the colon is part of the "
+            "user's id, the separator is `space`. If it parts the user from their items, say so"
+        )
+        return set_it(problem, path, "format", "adjacency", separator=":")
     return None
 
 
