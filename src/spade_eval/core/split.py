@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_matrix
 
-from spade_eval.core.ids import positions, refuse_respelt, union
+from spade_eval.core.ids import placeholder_item, positions, refuse_respelt, union
 from spade_eval.core.masks import ENOUGH_TO_COMPARE, Mask, Masks
 from spade_eval.core.pairs import Pairs, PairValues, column_counts, row_numbers
 from spade_eval.core.times import Times, with_times
@@ -234,7 +234,7 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs, repeats: bool 
     held = np.diff(split.history.indptr) + split.n_new
     everyone = pa.concat_arrays([train.users.ids, users.take(apart)])
     lengths = np.concatenate([np.diff(matrix.indptr), held[apart]])
-    warning = shared_id(everyone, lengths, len(items))
+    warning = shared_id(everyone, lengths, len(items)) or placeholder_item(items, split.item_counts)
     split = replace(split, times=_times(split, train, history, notes))
     if train.has_repeats(matrix) or (history is not None and history.has_repeats(split.history)):
         counts = PairValues(train.counted(train.users.ids, items), visible.counted(users, items))
