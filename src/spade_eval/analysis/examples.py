@@ -142,5 +142,8 @@ def _example(
         )
         for name, one in lists.items()
     ]
+    # The hits come first, so that no cut hides one.
+    listed = np.concatenate([one.items[row, :k] for one in lists.values()])
+    held_out = held_out[np.argsort(~np.isin(held_out, listed), kind="stable")]
     seen, chosen = ([title(i) for i in part[:MAX_TITLES].tolist()] for part in (history, held_out))
     return Example(split.users[row].as_py(), seen, len(history), chosen, len(held_out), shown)

@@ -65,12 +65,18 @@ def user_columns(
     """`limit` is for the history and the held-out items. The lists in `first` lead the others."""
     order = {name: place for place, name in enumerate(first)}
     lists = sorted(example.lists, key=lambda own: order.get(own.algorithm, len(order)))
+    hits = {entry.title for own in lists for entry in own.entries if entry.is_hit}
+    n_hits = sum(title in hits for title in example.held_out)
     return Columns(
         caption,
         [
             _items("History", example.history[:limit], example.n_history),
             *(_ranked(name_of(own.algorithm), own) for own in lists),
-            _items("Went on to choose", example.held_out[:limit], example.n_held_out),
+            _items(
+                "Went on to choose",
+                example.held_out[: limit and max(limit, n_hits)],
+                example.n_held_out,
+            ),
         ],
     )
 
