@@ -1,5 +1,6 @@
 """The main metrics for each of the groups that the user defined."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -20,9 +21,18 @@ def by_group(
     per_user: PerUserValues, curves: Sequence[Curve], groups: Sequence[Groups]
 ) -> Iterator[tuple[str, PerUserValues, list[Curve]]]:
     """Each group with its users' values, and the curve that is drawn on them."""
-    for group in dict.fromkeys(name for own in groups for name in own):
+    for group in sorted({name for own in groups for name in own}, key=_as_people_sort):
         rows = [own.get(group, np.empty(0, int)) for own in groups]
         yield group, per_user.of(rows), [c.within(r) for c, r in zip(curves, rows, strict=False)]
+
+
+def _as_people_sort(name: str) -> tuple[list[str | int], str]:
+    """
+    >>> sorted(["week 10", "Week 3", "week 2"], key=_as_people_sort)
+    ['week 2', 'Week 3', 'week 10']
+    """
+    parts = re.split(r"([0-9]{1,30})", name.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
 
 
 def segment_table(
