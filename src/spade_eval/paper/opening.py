@@ -33,6 +33,11 @@ NAMES = {
     SWAPPED: "a control that measures hits on another user's plane (spade_swapped)",
 }
 SHORT_NAMES = {DEFINED: NAMES[DEFINED], SWAPPED: "the control"}
+LIMITS = (
+    " We know the paper only from two summaries, without its equations, so our reading of it may "
+    "be what differs. The control in the table below, which measures SPADE wrongly on purpose, was "
+    "picked after several hundred other readings."
+)
 CLOSE = 1.5
 NEAREST_RULE = (
     "How far a metric lies from the published SPADE is the geometric mean, over the values that "
@@ -63,6 +68,7 @@ def lead_findings(
     few = " With one seed, a value near the published one can get either verdict by chance."
     good = f"Reproduced from the paper: {named[AGREES] or 'none of its values'}."
     bad = f"Not reproduced: {named[DIFFERS] or 'nothing'}.{open_}" + few * (1 in ran.values())
+    bad += LIMITS * bool(named[DIFFERS])
     columns = ["dataset", "algorithm", "metric", "value", "published"]
     cells = {one: best.loc[best.outcome == one, columns].to_dict("records") for one in OUTCOMES}
     return [
