@@ -46,7 +46,7 @@ def explain_user(
     if not plane.has_plane[0]:
         raise NoPlane(
             f"user {user!r} has no plane, and so no SPADE: their history is empty, or makes no "
-            "candidate more similar than another"
+            "item more similar than another"
         )
     x, y, front = plane.popularity, plane.similarity[0], plane.fronts
     dx, dy = x[:, None] - front.x, y[:, None] - front.y

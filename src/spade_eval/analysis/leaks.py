@@ -75,7 +75,7 @@ def _sampled_candidates(split: Split, lists: Mapping[str, Lists]) -> dict[str, M
                 "sampled-candidates",
                 f"Of the items that similar users suggest, it lists {hits.mean():.0%} of those "
                 f"that are test items and {others.mean():.0%} of the popular others. It looks as "
-                "if each user's test items were ranked among a sample of candidates, or leaked "
+                "if each user's test items were ranked among a sample of the items, or leaked "
                 "into the model, which inflates every metric that counts hits. Rank all items for "
                 "each user.",
                 test_share=hits.mean(),

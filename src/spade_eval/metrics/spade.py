@@ -33,7 +33,7 @@ def _with_plane(scoring: Scoring, plane: PlaneSettings) -> np.ndarray:
     if not (has_plane.any() or scoring.context.has_plane(plane).any()):
         if isinstance(plane, Swapped):
             raise NotComputed("it needs two users with a plane")
-        raise NotComputed("no user has a history that tells the candidates apart")
+        raise NotComputed("no user has a history that tells the items apart")
     return has_plane
 
 

@@ -28,7 +28,7 @@ MAX_LABELS = 5
 ROOM = 0.034
 """What a number needs on each side, in the units of the axes."""
 SQUARE = Frame(4.2, 4.1, left=0.6, top=0.1, right=0.15)
-CANDIDATES: Style = {"color": "#BBBBBB", "marker": ".", "markersize": 3, "linestyle": "none"}
+ITEMS: Style = {"color": "#BBBBBB", "marker": ".", "markersize": 3, "linestyle": "none"}
 FRONT: Style = {"color": BLUE, "marker": "o", "markersize": 5, "linestyle": ":", "linewidth": 0.8}
 HELD_OUT: Style = {"color": ORANGE, "marker": "D", "markersize": 3.5, "linestyle": "none"}
 MARKED: Style = {"color": VERMILLION, "marker": "*", "markersize": 11, "linestyle": "none"}
@@ -37,11 +37,11 @@ MARKED: Style = {"color": VERMILLION, "marker": "*", "markersize": 11, "linestyl
 def draw_plane(path: Path, plane: UserPlane, subject: str, about: str = "") -> Picture:
     points, at = plane.points, ["popularity", "similarity"]
     marked = points[points.marked].sort_values("distance", ascending=False, kind="stable")
-    legend = {"candidates": CANDIDATES, "Pareto front": FRONT, "other held-out items": HELD_OUT}
+    legend = {"all items": ITEMS, "front of obvious items": FRONT, "other test items": HELD_OUT}
     legend[plane.marked_as if in_font(plane.marked_as) else "hits"] = MARKED
     title = f"{drawable(subject, '', 44)}: user {drawable(plane.user, '(see caption)', 24)}"
     with panels(path, title, 2, legend, frame=SQUARE) as (axes, side):
-        axes.plot(*points[at].to_numpy().T, rasterized=True, **CANDIDATES)
+        axes.plot(*points[at].to_numpy().T, rasterized=True, **ITEMS)
         axes.plot(*points[points.on_front].sort_values("popularity")[at].to_numpy().T, **FRONT)
         axes.plot(*points[points.held_out & ~points.marked][at].to_numpy().T, **HELD_OUT)
         for hit in marked.itertuples():
