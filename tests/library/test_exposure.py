@@ -10,7 +10,7 @@ from support.messages import codes, said
 from spade_eval import evaluate
 from spade_eval.analysis.exposure import Exposure, mean_exposure
 from spade_eval.core.objects import read_object, write_object
-from spade_eval.report.findings import closing_lines
+from spade_eval.report.terminal import closing_lines
 
 USERS = [f"v{n}" for n in range(400)]
 TITLES = pd.DataFrame({"item": list("abcdef"), "title": [f"Film {i}" for i in "ABCDEF"]})

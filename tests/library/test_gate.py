@@ -16,8 +16,8 @@ from spade_eval.analysis.change import changes
 from spade_eval.analysis.gate import Overlap, Terms, run_gate, verdict_on
 from spade_eval.analysis.per_user import joined
 from spade_eval.cli.main import main
-from spade_eval.report.findings import closing_lines
 from spade_eval.report.sections import report_page
+from spade_eval.report.terminal import closing_lines
 
 TERMS = Terms("old", ["new"], ["ndcg"], {})
 
@@ -165,8 +165,8 @@ def test_each_candidate_has_its_verdict_and_the_page_opens_with_them(tmp_path):
     assert scored(recs=recs, gate="ease", tolerance=offered).verdicts["near"] == "pass"
     page = result.save(tmp_path).read_text().partition("</h1>")[2]
     gate, rest = page.split("</section>")
-    assert all(f"<b>{word}.</b>" in gate for word in ("Fail", "Pass", "Inconclusive"))
-    assert "against EASE" not in rest
+    assert all(f"<b>{word}. " in gate for word in ("Fail", "Pass", "Inconclusive"))
+    assert "Do not ship" not in rest
     with pytest.raises(InputError, match="no gate"):
         assert scored(recs=recs).passed
 
@@ -228,4 +228,4 @@ def test_the_verdicts_of_several_data_sets_say_which_they_are_of():
     one = evaluate(**generated.frames(), recs=recs, gate="ease", **asked).summary
     both = [replace(one, about=replace(one.about, label=label)) for label in ("Shop", "Films")]
     for text in (closing_lines(both), report_page("Both", both, [[], []])):
-        assert "Shop: Random fails" in text and "Films: Random fails" in text
+        assert "Shop: Do not ship random" in text and "Films: Do not ship random" in text

@@ -14,11 +14,12 @@ from spade_eval.analysis.model_lift import COLUMNS
 from spade_eval.analysis.summary import Checks
 from spade_eval.report.document import Cell, Section, Table, read_section, write_section
 from spade_eval.report.files import write_tables_of
-from spade_eval.report.findings import closing_lines, findings
+from spade_eval.report.findings import findings
 from spade_eval.report.markup import latex
 from spade_eval.report.names import WORKFLOW_TABLE_FILES
 from spade_eval.report.sections import report_page
 from spade_eval.report.tables import full_table, paper_table, short_table
+from spade_eval.report.terminal import closing_lines
 from spade_eval.runtime.messages import Message
 
 NDCG = {"ease": 0.3, "mine": 0.2}

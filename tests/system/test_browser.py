@@ -101,3 +101,15 @@ def test_the_printed_page_has_every_folded_section_and_every_number(opened, tmp_
     assert wanted.total() > 5_000
     assert wanted - found == Counter()
     assert "Packages that computed the results" in printed
+
+
+def test_a_forced_dark_mode_leaves_the_figures_as_they_are(opened):
+    page = opened(1280, unfolded=False)
+    figure = page.locator("figure").first
+    before = figure.screenshot()
+    page.emulate_media(color_scheme="dark")
+    session = page.context.new_cdp_session(page)
+    session.send("Emulation.setAutoDarkModeOverride", {"enabled": True})
+    assert figure.screenshot() == before
+    page.evaluate("document.querySelector('meta[name=color-scheme]').remove()")
+    assert figure.screenshot() != before

@@ -113,7 +113,7 @@ def _outsold(evidence: Evidence, names: list[str]) -> Message | None:
     text = (
         f"The recent bestsellers, one ranking for everyone, have at least as much SPADE "
         f"({spade:.4f}) as {named}. Popularity is counted over all of train, so what has only "
-        "lately sold well looks obscure. Go by the lift, and not by raw SPADE."
+        "lately sold well looks obscure. Go by the lift, and not by SPADE alone."
     )
     return Message("recent-bestsellers", text, spade=spade, models=own)
 
@@ -137,9 +137,10 @@ def _mostly_short(about: About, shares: Mapping[str, float]) -> list[Message]:
     return [
         Message(
             "most-lists-short",
-            f"{share:.0%} of the lists of {about.name_of(name)} are shorter than K = {about.k}, "
-            "once any history items are removed. The empty places count as misses. Make longer "
-            "lists, or lower K with --table-k (`table_k` in a config or in Python).",
+            f"{share:.0%} of the lists of {about.name_of(name)} are shorter than the {about.k} "
+            "places that are scored, once any history items are removed. The empty places count as "
+            "misses. Make longer lists, or score fewer places with --table-k (`table_k` in a "
+            "config or in Python).",
             algorithm=name,
             share=share,
             k=about.k,
@@ -236,7 +237,7 @@ def _with_separation(checks: Checks, evidence: Evidence, accurate: list[str]) ->
     standing = "significantly below " if over else "not significantly above both "
     finding = Message(
         "spade-not-above-baselines",
-        "Raw SPADE does not put the accurate models above the baselines: the best, "
+        "SPADE alone does not put the accurate models above the baselines: the best, "
         f"{evidence.about.name_of(best)} ({spade[best]:.4f}), is {standing}"
         f"{' and '.join(over or named)}.",
         algorithm=best,
@@ -247,7 +248,7 @@ def _with_separation(checks: Checks, evidence: Evidence, accurate: list[str]) ->
     if spade[best] < (1 + TIE) * popularity or any(own[0] < 0 for own in sides.values()):
         cause = (
             "The likely cause is that accurate models hit near the front, while a baseline's "
-            "fewer hits lie farther out. Do not rank the models by raw SPADE."
+            "fewer hits lie farther out. Do not rank the models by SPADE alone."
         )
         checks = replace(checks, spade_warning=finding.reworded(f"{finding} {cause}"))
     return replace(checks, unseparated=finding)

@@ -180,6 +180,7 @@ def _in_groups(
     rows = []
     for (name, metric), each in by_pair.items():
         worse, fails = (_shown(each.values(), loss) for loss in (0, terms.tolerance(metric)))
+        worse |= fails
         rows += [
             {"group": group} | _row(terms, name, metric, change) | {"worse": one, "fails": other}
             for (group, change), one, other in zip(each.items(), worse, fails, strict=True)

@@ -44,6 +44,12 @@ def display_name(algorithm: str) -> str:
     return algorithm
 
 
+def own_name(name: str) -> str:
+    """How to show a user's lists, where a model of ours by that name can stand beside them."""
+    ours = ("popularity", "random", "recent_popularity", "ease_tuned", "slim_capped_tuned")
+    return f"{name} (yours)" if name.lower() in ours else display_name(name)
+
+
 @dataclass(frozen=True)
 class About:
     """What was scored, and how."""
@@ -93,15 +99,23 @@ class About:
         return bool(self.protocol.get("repeats"))
 
     @property
+    def reference_name(self) -> str:
+        """A user's lists may have the name of the built-in model that is the reference."""
+        name = self.name_of(self.reference)
+        return display_name(self.reference) if name == own_name(self.reference) else name
+
+    @property
     def full_reference(self) -> str:
         settings = self.reference_settings
-        name = self.name_of(self.reference) + f" with {settings}" * bool(settings)
-        return self.with_envelope(name)
-
-    def with_envelope(self, name: str) -> str:
-        """The reference's name, with the further lists if there are any, and its task."""
+        name = self.reference_name + f" with {settings}" * bool(settings)
         if self.time_aware:
             name = f"the envelope of {name} and its uses of time ({', '.join(self.time_aware)})"
+        return name + ", on new items alone" * self.has_repeats
+
+    @property
+    def short_reference(self) -> str:
+        """For a sentence."""
+        name = self.reference_name + " with simple uses of time" * bool(self.time_aware)
         return name + ", on new items alone" * self.has_repeats
 
 
@@ -247,6 +261,13 @@ class Summary:
         return [*self.comparison.info, *(name for name, own in lifts.items() if not own.empty)]
 
     @property
+    def further_baselines(self) -> list[str]:
+        """Those that the checks measured, unless one is a row of the tables too."""
+        shown = set(map(self.about.name_of, self.comparison.algorithms))
+        measured = dict.fromkeys(self.checks.baselines.get("algorithm", []))
+        return [name for name in measured if display_name(name) not in shown]
+
+    @property
     def without_curve(self) -> list[str]:
         """The algorithms whose lists are too short for a model lift."""
         deep = list(self.model_lift.get("algorithm", []))
@@ -255,7 +276,10 @@ class Summary:
     @property
     def meanings(self) -> dict[str, str]:
         """A sentence on each metric."""
-        return {name: info.summary for name, info in self.comparison.info.items() if info.summary}
+        own = {name: info.summary for name, info in self.comparison.info.items() if info.summary}
+        if "spade" in own and self.about.options.aggregate == "sum":
+            own["spade"] = own["spade"].replace("Mean distance", "Summed distance")
+        return own
 
     @property
     def mean_sizes(self) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from spade_eval.analysis.curve import is_deep_enough, require_depth
 from spade_eval.analysis.hyperparameters import settings_text
-from spade_eval.analysis.summary import display_name
+from spade_eval.analysis.summary import own_name
 from spade_eval.api.score_arrays import as_ranked
 from spade_eval.core.lists import Lists
 from spade_eval.inputs.files import Given, is_path, paths_among
@@ -128,7 +128,7 @@ class Baselines:
             lists = reference.lists_for(split.without_repeats(), reference_depth(k))
             return reference_from(type(reference).__name__, lists, split, k, reference.settings())
         if isinstance(reference, str) and reference in given:
-            found = reference_from(display_name(reference), given[reference], split, k)
+            found = reference_from(own_name(reference), given[reference], split, k)
             if reference.lower() not in BUILT_IN or is_deep_enough(split, found, k):
                 return require_depth(split, found, k)
         elif reference is not None and not is_name(reference):

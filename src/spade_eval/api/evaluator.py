@@ -8,7 +8,7 @@ from typing import Any
 from spade_eval.analysis.assessment import SeedResult, summarise
 from spade_eval.analysis.gate import Terms
 from spade_eval.analysis.scorer import SplitScorer
-from spade_eval.analysis.summary import About, display_name
+from spade_eval.analysis.summary import About, display_name, own_name
 from spade_eval.api.baselines import Baselines, is_name, name_of
 from spade_eval.api.options import (
     GateOptions,
@@ -238,6 +238,8 @@ class Evaluator:
             )
             notes = [*self._loaded.inputs.notes, *self._baselines.notes]
             about = self._about(list(lists), primitive, checksums(list(dict.fromkeys(paths))))
+            yours = {name: own_name(name) for name in given if own_name(name) != display_name(name)}
+            about = replace(about, names=about.names | yours)
             about = replace(about, methods=methods, reranked=rerank_baselines or "")
             seed, warnings = self._settings.seed, self._loaded.inputs.warnings
             summary = summarise(about, [SeedResult(seed, scores, diagnostics, notes, warnings)])

@@ -35,7 +35,7 @@ from spade_eval.report.markup import paragraph, plain_text
 from spade_eval.report.reranking import reranking_findings, reranking_table
 from spade_eval.runtime.errors import InputError, counted
 from spade_eval.runtime.limits import LEAST_DEPTH, reference_depth
-from spade_eval.runtime.messages import Message, as_records
+from spade_eval.runtime.messages import ROUTINE_NOTES, Message, as_records
 from spade_eval.runtime.parallel import limit_threads
 
 MOST_USERS_TO_FIT = 10_000
@@ -60,7 +60,12 @@ class Reranked:
         table = (
             [] if self.changes.empty else [plain_text(reranking_table(self.changes, self.plan.k))]
         )
-        lines = [*(f"Note: {note}." for note in self.notes), *(f"- {t}" for t in self.findings)]
+        notes = [
+            m["text"]
+            for m in self.messages
+            if m["kind"] == "note" and m["code"] not in ROUTINE_NOTES
+        ]
+        lines = [*(f"Note: {note}." for note in notes), *(f"- {t}" for t in self.findings)]
         return "\n\n".join([*table, "\n".join(map(paragraph, lines))])
 
 

@@ -15,25 +15,22 @@ from spade_eval.metrics.scores import Scores
 from spade_eval.records.atomic import PathLike, write_text
 from spade_eval.records.folder import refuse_foreign, writing
 from spade_eval.report.ci import results_json, summary_markdown
-from spade_eval.report.document import Table
-from spade_eval.report.exposure import exposure_table, item_tables
 from spade_eval.report.figures import draw_figures
 from spade_eval.report.files import write_tables_of
 from spade_eval.report.findings import messages_of
-from spade_eval.report.gate import changes_table, group_changes_table
 from spade_eval.report.html import notebook_html
 from spade_eval.report.lift_figure import lift_on
-from spade_eval.report.markup import latex, paragraph, plain_text
-from spade_eval.report.matched import method_tables
+from spade_eval.report.markup import latex
 from spade_eval.report.names import FIGURE_FILES, TABLE_FILES
 from spade_eval.report.publication import chosen_table
 from spade_eval.report.sections import provenance_section, report_page
 from spade_eval.report.tables import (
     full_table,
     notes_of,
-    segments_table,
 )
+from spade_eval.report.terminal import results_text, verdicts_text
 from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.messages import notable
 from spade_eval.runtime.progress import step
 
 SCORE_FILES = (*TABLE_FILES, "per_user.parquet", "report.html")
@@ -139,6 +136,11 @@ class Result:
         """summary.json: the results at the table's K, the verdict, the codes and the checksums."""
         return results_json(self.summary)
 
+    def to_text(self, verbose: bool = False) -> str:
+        """What `score` prints. `verbose` adds every metric, table and note."""
+        parts = results_text(self.summary, verbose), verdicts_text([self.summary])
+        return "\n\n".join(parts).rstrip()
+
     def to_markdown(self) -> str:
         """summary.md: the verdict and a short table, for a pull request."""
         return summary_markdown([self.summary])
@@ -203,23 +205,10 @@ class Result:
                 keys = {"user": table["user"], "k": table["k"]}
                 yield pa.table({"algorithm": pa.repeat(name, len(table)), **keys, **columns})
 
-    def _table(self, best: str) -> Table:
-        table = full_table(self.summary, best)
-        table.notes.extend(f"Note: {note}." for note in self.summary.notes)
-        return table
-
     def __repr__(self) -> str:
-        tables = [self._table("A star"), *method_tables(self.summary)]
-        tables += [] if self.segments.empty else [segments_table(self.summary)]
-        if gate := self.summary.gate:
-            tables += [] if gate.groups.empty else [group_changes_table(self.summary, gate, 20)]
-            tables += [*item_tables(self.summary, 3), exposure_table(self.summary)]
-            tables.append(changes_table(self.summary, gate))
-        warnings = (paragraph(f"Warning: {text}") for text in self.warnings)
-        # A long table scrolls the first lines away.
-        reminder = ["- Read the warnings above before you use these numbers."] * bool(self.warnings)
-        found = [*(paragraph(f"- {text}") for text in self.findings), *reminder]
-        return "\n\n".join([*warnings, *map(plain_text, tables), "\n".join(found)])
+        return self.to_text()
 
     def _repr_html_(self) -> str:
-        return notebook_html(self.warnings, self._table("Bold"), self.findings)
+        table = full_table(self.summary)
+        table.notes.extend(f"Note: {note}." for note in notable(self.summary.notes))
+        return notebook_html(self.warnings, table, self.findings)

@@ -21,6 +21,7 @@ from spade_eval.report.html import page
 from spade_eval.report.markup import paragraph, plain_text, write_csv
 from spade_eval.report.plane_figure import draw_plane
 from spade_eval.report.tables import plane_rows, plane_table
+from spade_eval.runtime.messages import notable
 from spade_eval.runtime.parallel import limit_threads
 
 EXPLAIN_FILES = ("explain.html", "explain.csv", "plane.png", "plane.pdf")
@@ -37,7 +38,7 @@ def explain(arguments: Namespace) -> None:
         )
         split, models = loaded.split, Baselines(loaded, k, k)
         row, lists = row_of(split, user), models.read_all(recs, k)
-        notes = [f"{name}: {note}" for name, own in lists.items() for note in own.notes]
+        notes = [note.prefixed(algorithm=name) for name, own in lists.items() for note in own.notes]
         lists |= {
             f"{name} (built in)" if name in lists else name: models.built_in(name)
             for name in map(str, baselines)
@@ -54,8 +55,7 @@ def explain(arguments: Namespace) -> None:
         example = example_of(
             Context(split, options=options), lists, k, loaded.items, row, distances
         )
-    notes = [f"Note: {note}." for note in (*no_plane, *loaded.inputs.notes, *notes)]
-    notes.insert(0, f"SPADE options: {options}.")
+    every = [*no_plane, *loaded.inputs.notes, *notes]
     columns = user_columns(f"The top {k} of each model.", example, display_name)
     sections = [Section("History and lists", [HOW_TO_READ, columns])]
     printed = [
@@ -69,7 +69,8 @@ def explain(arguments: Namespace) -> None:
             ]
             write_csv(stage / "explain.csv", plane_rows(plane).rename(columns={"marked": "hit"}))
             printed.insert(0, plain_text(table))
-        sections.append(Section("Notes", [*notes]))
+        sections.append(Section("Notes", [f"SPADE options: {options}.", *(f"{n}." for n in every)]))
         write_text(stage / "explain.html", page(f"User {user}", sections))
     more = ", explain.csv and plane.png" if plane else ""
-    print(*printed, *map(paragraph, notes), f"\nWrote {out / 'explain.html'}{more}.", sep="\n")
+    printed += [paragraph(f"Note: {note}.") for note in notable(every)]
+    print(*printed, f"\nWrote {out / 'explain.html'}{more}.", sep="\n")

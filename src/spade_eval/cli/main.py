@@ -104,6 +104,7 @@ def _add_scoring(parser: argparse.ArgumentParser) -> None:
         metavar="METRIC=SHARE",
         help="the same for any metric of --gate-on, as in lift=10%% (default: 5%%)",
     )
+    group.add_argument("--verbose", action="store_true", help="print all metrics, tables and notes")
     group.add_argument("--json", action="store_true", help="print the results as JSON")
 
 

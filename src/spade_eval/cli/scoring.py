@@ -19,6 +19,7 @@ from spade_eval.metrics.registry import METRICS
 from spade_eval.records.folder import refuse_foreign
 from spade_eval.report.document import Table, cells
 from spade_eval.report.markup import paragraph, plain_text
+from spade_eval.report.terminal import results_text, verdicts_text
 from spade_eval.runtime.errors import InputError
 
 
@@ -53,14 +54,16 @@ def score(arguments: Namespace) -> int:
         **given, primitive=arguments.primitive, reference=arguments.reference, tolerance=tolerance
     )
     if not arguments.json:
-        print(result, end="\n\n", flush=True)  # before the figures, which take a while
-    wrote = f"Wrote {result.save(out)}, metrics.csv, per_user.parquet and more."
+        # Before the figures, which take a while.
+        print(results_text(result.summary, arguments.verbose), end="\n\n", flush=True)
+    wrote = f"Wrote {result.save(out)}, metrics.csv and more."
     if arguments.json:
         print(result.to_json())
         warnings = (paragraph(f"Warning: {text}") for text in result.warnings)
         print(*warnings, wrote, sep="\n", file=sys.stderr)
     else:
-        print(wrote)
+        wrote += " --verbose prints all metrics and notes." * (not arguments.verbose)
+        print(f"{wrote}\n\n{verdicts_text([result.summary])}".rstrip())
     return exit_status([result.summary])
 
 

@@ -7,8 +7,9 @@ import pandas as pd
 from spade_eval.analysis.summary import LIFT, MODEL_LIFT, Summary
 from spade_eval.datasets.windows import date_text
 from spade_eval.report.document import Table, cells, listing
-from spade_eval.report.gate import VERBS, changes_table, verdicts
+from spade_eval.report.gate import changes_table
 from spade_eval.report.tables import paper_table
+from spade_eval.report.verdicts import VERBS, verdicts
 from spade_eval.runtime.messages import Message
 
 

@@ -11,9 +11,10 @@ from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS, Summary
 from spade_eval.report.document import Cell, Table
 from spade_eval.report.exposure import exposure_findings, exposure_table, item_tables
 from spade_eval.report.findings import findings, messages_of
-from spade_eval.report.gate import changes_table, group_findings, verdicts
+from spade_eval.report.gate import changes_table
 from spade_eval.report.markup import markdown, markdown_text, without_references
 from spade_eval.report.tables import short_table
+from spade_eval.report.verdicts import group_findings, verdict_count, verdicts
 from spade_eval.runtime.messages import Message, as_records
 from spade_eval.runtime.version import VERSION
 
@@ -109,6 +110,7 @@ def summary_markdown(summaries: Sequence[Summary], warnings: Sequence[str] = ())
     for summary in summaries:
         parts += [f"### {markdown_text(summary.label)}"] * (len(summaries) > 1)
         lines = []
+        parts += verdict_count(verdicts(summary))
         for one in verdicts(summary):
             lines += _bullets(one.values["verdict"].capitalize(), [one])
         lines += _bullets("Warning", summary.warnings)

@@ -1,7 +1,7 @@
 """The parts of a report, free of any markup. Renderers escape all text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -86,6 +86,21 @@ class Section:
     """What it shows, in sentences."""
     side_by_side: bool = False
     """Whether a picture and a table share a row on a wide screen."""
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What a page says before its sections, in this order."""
+
+    headlines: Sequence[str] = ()
+    verdicts: Sequence[Message] = ()
+    terms: Mapping[str, str] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+    gates: Sequence[tuple[Section, Section]] = ()
+    """For each data set, what is open and what is folded."""
+    further_terms: Mapping[str, str] = field(default_factory=dict)
+    findings: Sequence[str] = ()
+    next_steps: Sequence[str] = ()
 
 
 def number(value: float) -> str:

@@ -85,8 +85,8 @@ def exposure_table(summary: Summary) -> Table:
         rows.append(cells(name_of(name), _share(own[DIFFERS].value), *after))
     header = ["Lists", "Replaced", *(METRICS[metric].title for metric in EXPOSURE_METRICS)]
     note = (
-        "A new order of the same items does not count as replaced. The long tail is the items "
-        "outside the most popular 20%, and an item's popularity is its number of train users."
+        "A new order of the same items does not count as replaced. The long-tail share is the long "
+        "tail's share of the lists, and an item's popularity is its number of train users."
     )
     caption = f"What changed in the top {summary.k}, {summary.over_seeds}."
     return Table(caption, header, rows, notes=[note])

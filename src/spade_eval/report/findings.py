@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from spade_eval.analysis.checks import STRONG_REFERENCES
 from spade_eval.analysis.curve import OWN_ORDER
 from spade_eval.analysis.lift import ALLOWANCE
 from spade_eval.analysis.summary import (
@@ -24,17 +25,16 @@ from spade_eval.analysis.summary import (
 from spade_eval.report.backtest import window_findings
 from spade_eval.report.document import Section, listing, number
 from spade_eval.report.exposure import exposure_findings
-from spade_eval.report.gate import group_findings, verdicts
-from spade_eval.report.markup import paragraph
 from spade_eval.report.matched import method_findings
 from spade_eval.report.tables import CONTROLS, notes_of, title_of
+from spade_eval.report.verdicts import group_findings, verdicts
 from spade_eval.runtime.limits import LEAST_DEPTH
 from spade_eval.runtime.messages import Message, as_records
 
 MAX_FINDINGS = 5
 MAX_NAMED = 5
 NOTABLE_UNSEEN_SHARE, NOTABLE_UNSERVED_SHARE = 0.1, 0.02
-BASELINE_NAMES = {"popularity": "Popularity", "random": "the mean of all random lists"}
+BASELINE_NAMES = {"popularity": "Popularity", "random": "random lists"}
 
 
 def findings(summary: Summary) -> list[Message]:
@@ -83,16 +83,19 @@ def warnings_of(summaries: Sequence[Summary], of_run: Sequence[str] = ()) -> lis
     ]
 
 
-def closing_lines(
-    summaries: Sequence[Summary], lead: Section | None = None, warnings: Sequence[str] = ()
-) -> str:
-    """The top of the report, as plain text for the terminal."""
-    lines = [f"Warning: {text}" for text in warnings_of(summaries, warnings)]
-    for summary in summaries:
-        lines += [f"- {text}" for text in verdicts(summary, len(summaries) > 1)]
-        lines += [f"- {text}" for text in exposure_findings(summary, len(summaries) > 1)]
-    lines += [f"- {text}" for text in top_findings(summaries, lead)]
-    return "\n".join(map(paragraph, lines))
+def headline(summary: Summary) -> str:
+    """The answer to a researcher's question, in words that need no explaining."""
+    verdicts = {"more": _lying(summary, AHEAD, ABOVE)}
+    verdicts |= {
+        how: [row.algorithm for row in _judged(summary, MODEL_LIFT) if row.verdict == verdict]
+        for how, verdict in (("not clearly more or less", ON), ("less", BELOW))
+    }
+    parts = [f"{_names(summary, own)} {_are(own)} {how}" for how, own in verdicts.items() if own]
+    if not parts:
+        return ""
+    which = "a strong" if summary.about.reference in STRONG_REFERENCES else "the"
+    first = f"At the same accuracy, {parts[0]} serendipitous than {which} reference model."
+    return " ".join([first, *(f"{part} so." for part in parts[1:])])
 
 
 def _trusted(summary: Summary, names: Sequence[str]) -> list[str]:
@@ -123,7 +126,7 @@ def _judged(summary: Summary, metric: str) -> list[Any]:
         table = table[table.algorithm.isin(summary.without_curve) & ~is_same]
     about, rows = summary.about, table.assign(lift=table[metric])
     if not about.time_aware:
-        rows = rows[rows.algorithm.map(about.name_of) != about.name_of(about.reference)]
+        rows = rows[rows.algorithm.map(about.name_of) != about.reference_name]
     rows = rows[~rows.algorithm.isin(summary.checks.suspects)]
     return list(rows.sort_values("lift", ascending=False).itertuples())
 
@@ -166,7 +169,7 @@ def _on_lifts(summary: Summary) -> list[Message | None]:
     about = summary.about
     if about.no_lift:
         return [Message("no-lift", f"There is no lift, as {about.no_lift}.")]
-    reference = f"the reference, {about.with_envelope(about.name_of(about.reference))}"
+    reference = f"the reference, {about.short_reference}"
     models, lists = (_judged(summary, metric) for metric in LIFTS)
     rows = [*models, *lists]
     if rows and not any(row.verdict or not getattr(row, "matched", True) for row in rows):
@@ -287,7 +290,7 @@ def _across(summaries: Sequence[Summary]) -> str:
 
 def _leader(summary: Summary, metric: str) -> Message | None:
     comparison, k, name_of = summary.comparison, summary.k, summary.about.name_of
-    values, title = comparison.values(metric, k), f"{title_of(summary, metric)}@{k}"
+    values, title = comparison.values(metric, k), title_of(summary, metric)
     if not (names := _trusted(summary, list(values))):
         return None
     if metric == "spade" and summary.checks.unseparated:
@@ -311,7 +314,7 @@ def _leader(summary: Summary, metric: str) -> Message | None:
         )
         return Message("no-leader", text, **facts, level_with=level)
     text = (
-        f"{name_of(best)} has the best {'raw ' * (metric == 'spade')}{title}, "
+        f"{name_of(best)} has the best {title}, "
         f"{number(values[best])}, significantly ahead of {name_of(others[0])} "
         f"({number(values[others[0]])})."
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from spade_eval.report.document import Section, Table
+from spade_eval.report.document import Opening, Section, Table
 from spade_eval.report.svg import inline
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -40,21 +40,11 @@ def page(
     title: str,
     sections: Sequence[Section],
     folded: Sequence[Section] = (),
-    warnings: Sequence[str] = (),
-    findings: Sequence[str] = (),
-    gates: Sequence[tuple[Section, Section]] = (),
+    opening: Opening | None = None,
 ) -> str:
-    """A gate, warnings, findings, the open sections, and the folded ones with their findings.
-
-    gates: what is open, with each candidate's verdict among its findings, and what is folded.
-    """
+    """The opening, the open sections, and the folded ones with their findings."""
     return _JINJA.get_template("page.html").render(
-        title=title,
-        warnings=warnings,
-        findings=findings,
-        sections=sections,
-        folded=folded,
-        gates=gates,
+        title=title, opening=opening or Opening(), sections=sections, folded=folded
     )
 
 

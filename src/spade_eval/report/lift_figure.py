@@ -22,13 +22,14 @@ POINT = {"linestyle": "none", "markersize": 7, "clip_on": False, "zorder": 3}
 
 def draw_lift(path: Path, summary: Summary) -> Picture:
     """Accuracy against SPADE. What lies under a curve is to be had by giving up accuracy."""
-    reference = summary.about.full_reference
+    reference = summary.about.short_reference
     frame = replace(LARGE, top=0.15)
     with panels(path, "", 1, lift_legend(summary), frame=frame, dpi=220) as (axes,):
         plot_lift(axes, summary)
     return picture(
         path,
-        f"The black curve is the SPADE that re-ranking gets out of {reference} at each accuracy. "
+        f"The black curve is the SPADE that re-ranking gets out of the reference, {reference}, at "
+        "each accuracy. "
         + ("" if summary.model_lift.empty else CURVES)
         + "A dashed line is a method's curve, and its small marks are its settings. "
         * bool(summary.about.methods)
@@ -69,7 +70,9 @@ def plot_lift(axes: Any, summary: Summary) -> None:
         )
         axes.plot(own.ndcg.to_numpy(), own.spade.to_numpy(), **style | METHOD | {"linestyle": ""})
     _curve(axes, summary)
-    axes.set(xlabel=f"Accuracy (NDCG@{summary.k})", ylabel=f"SPADE@{summary.k}")
+    axes.set(
+        xlabel=f"Accuracy (NDCG, top {summary.k})", ylabel=f"Serendipity (SPADE, top {summary.k})"
+    )
     axes.set_ylim(bottom=0)
     axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
 
@@ -106,5 +109,5 @@ def _checks(summary: Summary) -> dict[str, Style]:
     return {
         name: style | {"fillstyle": "none"}
         for name, style in styles.items()
-        if name not in summary.comparison.algorithms
+        if name in summary.further_baselines
     }

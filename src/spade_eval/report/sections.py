@@ -3,23 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from spade_eval.analysis.summary import Gate, Summary
+from spade_eval.analysis.summary import Summary
 from spade_eval.report import tables
 from spade_eval.report.backtest import window_tables
 from spade_eval.report.document import Block, Picture, Section, Table, Topic, cells
 from spade_eval.report.examples import example_blocks
-from spade_eval.report.exposure import exposure_findings, exposure_table, item_tables
-from spade_eval.report.findings import findings, top_findings, warnings_of
-from spade_eval.report.gate import changes_table, group_changes_table, verdicts
+from spade_eval.report.findings import findings
+from spade_eval.report.gate import group_changes_table
 from spade_eval.report.html import page
 from spade_eval.report.matched import matched_blocks
+from spade_eval.report.opening import opening_of
 from spade_eval.runtime.errors import counted
 
 WHAT_SPADE_IS = (
     "SPADE places every item that a user could be shown by how popular it is and how similar it is "
     "to their history; the items that no other beats on both form the front of obvious "
-    "recommendations. A user's SPADE is the mean distance from that front of their hits, the "
-    "recommended items that they went on to choose, and 0 without a hit. Any model can raise its "
+    "recommendations. A user's SPADE is the {} distance of their hits from that front, "
+    "and 0 without a hit. Any model can raise its "
     "SPADE by withholding obvious items, so the model lift re-ranks a model and a reference in "
     "that same way, and divides their SPADE at the same accuracy."
 )
@@ -53,29 +53,15 @@ def report_page(
         if "trend" in drawn:
             shown.append(Section(f"{summary.label} over time", drawn["trend"]))
         if "spade" in summary.comparison.info and not explanation:
-            explanation = [WHAT_SPADE_IS, *drawn.pop("plane", [])]
+            how = "summed" if summary.about.options.aggregate == "sum" else "mean"
+            explanation = [WHAT_SPADE_IS.format(how), *drawn.pop("plane", [])]
         own = _details(summary, drawn)
         if len(summaries) > 1 or lead:
             own[0] = replace(own[0], findings=findings(summary))
             own = [replace(one, title=f"{summary.label}: {one.title.lower()}") for one in own]
         details += own
     shown += [Section("What SPADE measures", explanation)] if explanation else []
-    return page(
-        title,
-        shown,
-        [*details, *folded],
-        warnings_of(summaries, warnings),
-        top_findings(summaries, lead),
-        [_gate(own, own.gate, len(summaries) > 1) for own in summaries if own.gate],
-    )
-
-
-def _gate(summary: Summary, gate: Gate, labelled: bool) -> tuple[Section, Section]:
-    found = verdicts(summary, labelled) + exposure_findings(summary, labelled)
-    if len(gate.decisions) > 1:  # the table says the same, and keeps the warnings in sight
-        found = [one for one in found if one.code != "what-changed"]
-    shown = Section("", [changes_table(summary, gate), exposure_table(summary)], found)
-    return shown, Section("The items that gain and lose most exposure", item_tables(summary))
+    return page(title, shown, [*details, *folded], opening_of(summaries, lead, warnings))
 
 
 def _details(summary: Summary, drawn: Mapping[Topic, list[Block]]) -> list[Section]:

@@ -25,9 +25,9 @@ MAIN_TITLES = {"ndcg": "NDCG", "hit_rate": "Hit rate"}
 SHORT_METRICS = ("spade", *LIFTS, "ndcg", "hit_rate", "serendipity")
 SHORT_MEANINGS = {
     "spade": "how far the hits are from the obvious",
-    MODEL_LIFT: "its curve over the reference's",
+    MODEL_LIFT: "SPADE over a reference model's, at the same accuracy",
     GAIN: "SPADE that re-ranking could add",
-    LIFT: "these lists over the reference curve",
+    LIFT: "SPADE over a re-ranked reference model's",
     "ndcg": "accuracy of the ranking",
     "hit_rate": "share of users with a hit",
     "serendipity": "hits that are not expected",
@@ -157,7 +157,12 @@ def legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> list
             f"{' and over seeds' * (summary.n_seeds > 1)}, Holm's correction, p < {SIGNIFICANCE}).",
         )
     notes += _why_no_interval(_means_over_users(summary, metrics))
-    notes += _set_aside(summary) + [CONTROLS[metric] for metric in metrics if metric in CONTROLS]
+    return notes + caveats(summary, metrics)
+
+
+def caveats(summary: Summary, metrics: Sequence[str]) -> list[str]:
+    """What a table of these metrics must not leave unsaid."""
+    notes = _set_aside(summary) + [CONTROLS[metric] for metric in metrics if metric in CONTROLS]
     notes += [_why_no_curve(summary)] if MODEL_LIFT in metrics and summary.without_curve else []
     if summary.comparison.metrics.algorithm.nunique() > len(summary.comparison.algorithms):
         notes.append("Only the first setting of each method is shown; metrics.csv has them all.")
@@ -173,10 +178,10 @@ def legend(summary: Summary, metrics: Sequence[str], best: str = "Bold") -> list
     ]
 
 
-def short_table(summary: Summary) -> Table:
-    """The few numbers beside the curve."""
-    metrics, algorithms = _present(summary, SHORT_METRICS), summary.comparison.algorithms
-    if MODEL_LIFT in metrics:
+def short_table(summary: Summary, chosen: Sequence[str] = ()) -> Table:
+    """By default, the few numbers beside the curve."""
+    metrics, algorithms = chosen or _present(summary, SHORT_METRICS), summary.comparison.algorithms
+    if MODEL_LIFT in metrics and not chosen:
         metrics = ["ndcg", MODEL_LIFT, "spade", GAIN, *[LIFT] * bool(summary.without_curve)]
     rows = [
         cells(
@@ -187,19 +192,18 @@ def short_table(summary: Summary) -> Table:
     ]
     notes = ["Bold is significantly better than every other model."] if algorithms[1:] else []
     notes += _set_aside(summary) + _why_no_interval(_means_over_users(summary, metrics))
-    if not summary.lift.empty:
-        notes.append(f"Reference of the lift: {summary.about.full_reference}.")
     if MODEL_LIFT in metrics and summary.without_curve:
         notes.append(_why_no_curve(summary))
     if not (baselines := summary.checks.baselines).empty:
-        own = baselines[~baselines.algorithm.isin(algorithms) & (baselines.metric != "hit_rate")]
+        own = baselines[baselines.algorithm.isin(summary.further_baselines)]
+        own = own[own.metric != "hit_rate"]
         for name, part in own.groupby("algorithm"):
             values = [f"{title_of(summary, r.metric)} {number(r.value)}" for r in part.itertuples()]
             notes.append(f"{display_name(name)} has {listing(values)}.")
     if summary.notes:
         notes.append(f"The details hold {counted(len(summary.notes), 'note')} on the data.")
     return Table(
-        f"{_scope(summary)}.",
+        f"The top {summary.k} of each list, {summary.over_seeds}.",
         ["Model", *(title_of(summary, metric) for metric in metrics)],
         rows,
         notes=[" ".join(notes)] if notes else [],
@@ -246,19 +250,23 @@ def full_table(summary: Summary, best: str = "Bold") -> Table:
 
 
 def segments_table(summary: Summary) -> Table:
-    """The main metrics for each of the user's groups."""
-    metrics = [metric for metric in SHORT_METRICS if (summary.segments.metric == metric).any()]
-    rows = []
-    for (group, name), part in summary.segments.groupby(["group", "algorithm"], sort=False):
-        found = {
-            r.metric: estimate_cell(r.metric, r.value, r.ci_low, r.ci_high)
-            for r in part.itertuples()
-        }
-        values = (found.get(metric, "n/a") for metric in metrics)
-        rows.append(cells(group, summary.about.name_of(name), f"{part.n_users.max():,}", *values))
-    header = ["Group", "Model", "Users", *(title_of(summary, metric) for metric in metrics)]
-    notes = _why_no_interval(summary.segments[~summary.segments.metric.isin(LIFTS)])
-    return Table(f"By group, {_scope(summary)}.", header, rows, 2, notes=notes)
+    """The main metrics for each of the user's groups, each after the users who count in it."""
+    table, name_of = summary.segments.set_index(["group", "algorithm"]), summary.about.name_of
+    keys = table.index.unique()
+    rows = [cells(group, name_of(name)) for group, name in keys]
+    header, counts = ["Group", "Model"], pd.Series(-1, keys)
+    for metric in ("ndcg", "hit_rate", "serendipity", "spade", *LIFTS):
+        if (own := table[table.metric == metric].reindex(keys)).value.isna().all():
+            continue
+        if (own.n_users.fillna(counts) != counts).any():
+            header, counts = [*header, "Users"], own.n_users
+            rows = [cells(*row, f"{n:,.0f}") for row, n in zip(rows, counts.fillna(0), strict=True)]
+        header.append(title_of(summary, metric))
+        for row, r in zip(rows, own.itertuples(), strict=True):
+            row.append(estimate_cell(metric, r.value, r.ci_low, r.ci_high))
+    note = "Each count of users is that of the values after it. SPADE needs a usable history."
+    notes = [note] * (header.count("Users") > 1)
+    return Table(f"By group, {_scope(summary)}.", header, rows, 2, notes)
 
 
 def hyperparameter_table(summary: Summary) -> Table:

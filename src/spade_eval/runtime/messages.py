@@ -6,6 +6,16 @@ from typing import Any, Self
 
 from spade_eval.runtime.errors import counted
 
+# These only describe the input, or a step that is the same in every run.
+ROUTINE_NOTES = (
+    *("columns-read", "format-read", "parts-joined", "preamble-skipped", "blank-rows-skipped"),
+    *("labels-read", "embedding-read", "repeated-pairs", "single-item-users", "tied-latest-items"),
+    *("history-without-test", "list-without-test", "array-rows-ignored", "empty-history"),
+    *("test-items-not-in-train", "exclude-pairs", "exclude-items", "catalogue-items-added"),
+    *("short-lists", "no-features", "no-positive-score", "tuned-settings", "reference-retuned"),
+    *("reference-lists-filled", "curve-lists-filled", "lift-on-sample", "users-in-no-group"),
+)
+
 
 class Message(str):
     """A sentence, made where its facts are found. docs/messages.md lists the codes.
@@ -40,6 +50,11 @@ class Message(str):
     def prefixed(self, **subject: str) -> "Message":
         """With what it is about before the sentence, and among the values."""
         return self.reworded(": ".join([*subject.values(), self]), **subject)
+
+
+def notable(notes: Iterable[str]) -> list[str]:
+    """Those that a terminal shows unasked: rows were dropped, or something was decided."""
+    return [note for note in notes if getattr(note, "code", "") not in ROUTINE_NOTES]
 
 
 def as_records(**by_kind: Iterable[Message]) -> list[dict[str, Any]]:

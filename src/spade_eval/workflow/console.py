@@ -70,13 +70,13 @@ class Outcome:
     def _on_report(self) -> Iterator[str]:
         results = Path(self.results)
         if self.wants_report and (results / REPORT_STATUS).exists():
-            yield (results / "tables" / "findings.txt").read_text("utf-8")
             if left := Ledger(results).leftovers():
                 yield (
                     f"Note: this run did not use {counted(len(left), 'file')} that earlier "
                     f"settings or data gave, such as {left[0]}."
                 )
-            yield f"The report is {results / 'report.html'}"
+            yield f"The report is {results / 'report.html'}\n"
+            yield (results / "tables" / "findings.txt").read_text("utf-8").rstrip()
         elif not (results / REPORT_STATUS).exists() and (results / SET_ASIDE).is_dir():
             yield f"Tables, figures and pages that are out of date are now in {results / SET_ASIDE}"
 

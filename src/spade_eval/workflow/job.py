@@ -16,6 +16,7 @@ from spade_eval.records.folder import writing
 from spade_eval.records.ledger import Ledger, stamp_of
 from spade_eval.records.provenance import digest_of
 from spade_eval.runtime.errors import InputError
+from spade_eval.runtime.messages import notable
 from spade_eval.runtime.parallel import limit_threads
 from spade_eval.runtime.plugins import blame
 from spade_eval.workflow.recipe import Recipe, plain
@@ -62,17 +63,21 @@ def grouped(values: Sequence[T], names: Collection[str]) -> dict[str, list[T]]:
 
 
 def logged(work: Callable[[], Iterable[str] | None], about: str, log: Path) -> bool:
-    """Whether `work` succeeds. The notes it returns, or its error, go to the terminal and log."""
+    """Whether `work` succeeds. Its error or notes go to the log, and the notable ones to stderr."""
     with suppress(OSError):
         log.write_text(f"{STARTED} ({about})\n", "utf-8")
+    shown = None
     try:
-        text = "".join(f"Note ({about}): {note}\n" for note in work() or ())
+        notes = list(work() or ())
+        text, shown = (
+            "".join(f"Note ({about}): {n}\n" for n in own) for own in (notes, notable(notes))
+        )
     except (InputError, OSError, MemoryError) as error:
         text = f"{FAILED} ({about}): {blame(error) or str(error) or 'out of memory'}\n"
     except Exception as error:
         cause = blame(error) or f"an unexpected {error!r}"
         text = f"{FAILED} ({about}): {cause}\n{traceback.format_exc()}"
-    sys.stderr.write(text)
+    sys.stderr.write(text if shown is None else shown)
     with suppress(OSError):
         log.write_text(text, "utf-8")
     return not text.startswith(FAILED)

@@ -13,10 +13,10 @@ from spade_eval.paper.verdicts import compare_with_paper
 from spade_eval.records.atomic import write_json, write_text
 from spade_eval.report.document import read_section
 from spade_eval.report.files import write_tables_of
-from spade_eval.report.findings import closing_lines
 from spade_eval.report.markup import latex, markdown
 from spade_eval.report.publication import datasets_table
 from spade_eval.report.sections import provenance_section, report_page
+from spade_eval.report.terminal import closing_lines
 from spade_eval.runtime.messages import Message
 from spade_eval.workflow.console import REPORT_STATUS
 
