@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS, Summary
+from spade_eval.report.backtest import window_findings
 from spade_eval.report.document import Cell, Table
 from spade_eval.report.exposure import exposure_findings, exposure_table, item_tables
 from spade_eval.report.findings import findings, messages_of
@@ -115,7 +116,8 @@ def summary_markdown(summaries: Sequence[Summary], warnings: Sequence[str] = ())
             lines += _bullets(one.values["verdict"].capitalize(), [one])
         lines += _bullets("Warning", summary.warnings)
         if gate := summary.gate:
-            lines += _bullets("Finding", exposure_findings(summary) + group_findings(summary))
+            for found in (exposure_findings, window_findings, group_findings):
+                lines += _bullets("Finding", found(summary))
             blocks = [_short(changes_table(summary, gate)), _short(exposure_table(summary))]
             if items := list(map(_short, item_tables(summary))):
                 opening = "<details><summary>The items that gain and lose most</summary>"
