@@ -29,7 +29,7 @@ def test_a_pass_that_halves_coverage_says_so_in_every_output(real_data, tmp_path
         table.to_csv(f"{name}.csv", index=False)
 
     words = "score --train train.csv --test test.csv --titles titles.csv --recs old.csv new.csv"
-    words += " --gate old --gate-on ndcg --metrics ndcg --k 10 --out out"
+    words += " --gate old --gate-on ndcg --ndcg-tolerance 5% --metrics ndcg --k 10 --out out"
     assert main(words.split()) == 0
 
     found = json.loads((tmp_path / "out" / "summary.json").read_text())
