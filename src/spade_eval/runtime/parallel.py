@@ -19,7 +19,7 @@ BLOCK_CELLS = 4_000_000
 _budget: ContextVar[int | None] = ContextVar("threads", default=None)
 _SET_PER_THREAD = ["openmp", "mkl"]
 _changing_limits = threading.Lock()
-_limits: list[int] = []
+_limits: list[tuple[int, bool]] = []
 _originals: dict[str, tuple[Callable[[int], object], int]] = {}
 
 
@@ -33,33 +33,38 @@ def thread_count() -> int:
 
 @contextmanager
 def limit_threads(threads: int | None) -> Iterator[None]:
-    """Hold our kernels, BLAS, OpenMP and Arrow to `threads`; None keeps the current budget."""
+    """Hold our kernels, OpenMP and Arrow to `threads`; None keeps the current budget.
+
+    BLAS gets one thread. Its threads spin while they wait for each other, which on a busy machine
+    costs many times the work itself, so `map_blocks` spreads our own products instead.
+    """
     token = _budget.set(threads or thread_count())
     try:
-        with limit_libraries(thread_count()):
+        with limit_libraries(thread_count(), threaded_blas=False):
             yield
     finally:
         _budget.reset(token)
 
 
 @contextmanager
-def limit_libraries(threads: int) -> Iterator[None]:
+def limit_libraries(threads: int, threaded_blas: bool = True) -> Iterator[None]:
     """Hold BLAS, OpenMP and Arrow to `threads`. Use this, and never threadpoolctl itself.
 
     Most have one setting for the whole process. Where blocks overlap, the lowest limit holds,
     and the last block to end puts back what the first one found.
     """
     pools = ThreadpoolController()
-    with pools.select(internal_api=_SET_PER_THREAD).limit(limits=threads):
+    own = {"openmp": threads, "blas": threads if threaded_blas else 1}
+    with pools.select(internal_api=_SET_PER_THREAD).limit(limits=own):
         try:
             with _changing_limits:
-                _limits.append(threads)
+                _limits.append((threads, threaded_blas))
                 _remember_original_limits(pools)
                 _apply_limits()
             yield
         finally:
             with _changing_limits:
-                _limits.remove(threads)
+                _limits.remove((threads, threaded_blas))
                 _apply_limits()
 
 
@@ -73,8 +78,10 @@ def _remember_original_limits(pools: ThreadpoolController) -> None:
 
 
 def _apply_limits() -> None:
-    for set_threads, original in _originals.values():
-        set_threads(min(_limits, default=original))
+    lowest, threaded_blas = min(_limits, default=(0,))[0], any(wanted for _, wanted in _limits)
+    for name, (set_threads, original) in _originals.items():
+        limit = lowest if threaded_blas or name == "pyarrow" else 1
+        set_threads(limit if _limits else original)
     if not _limits:
         _originals.clear()
 
