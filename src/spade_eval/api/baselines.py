@@ -40,6 +40,22 @@ def name_of(model: Model) -> str:
     return type(model).__name__ + f"({settings})" * bool(settings)
 
 
+@dataclass(frozen=True)
+class ReadEarly:
+    """A table that was read with the split, so that a later change to it alters nothing."""
+
+    lists: Lists | InputError
+    """An error waits until the lists are needed, as `name` may turn out to be one in `recs`."""
+    name: str | None
+    label: str
+
+
+def name_among(source: Any, given: Mapping[str, Lists]) -> str | None:
+    """The lists that a primitive or a reference names. They come before a file of that name."""
+    name = source.name if isinstance(source, ReadEarly) else source
+    return name if isinstance(name, str) and name in given else None
+
+
 @dataclass
 class Baselines:
     """A built-in model is fitted once, if its deepest lists are asked for first."""
@@ -92,8 +108,23 @@ class Baselines:
         self.loaded.inputs.check(("user", "item"))
         return named_apart(by_file)
 
-    def _noted(self, source: Given, role: str, depth: int, lift_k: int = 0) -> Lists:
-        lists = self.read(source, role, depth, lift_k)
+    def read_now(self, source: Any, role: str) -> Any:
+        """A primitive or reference table as `ReadEarly`. A name or a model stays as it is."""
+        if source is None or isinstance(source, Model) or is_name(source):
+            return source
+        sizes = (self.k, 0) if role == PRIMITIVE else (reference_depth(self.table_k), self.table_k)
+        name = source if isinstance(source, str) else None
+        label = str(source) if is_path(source) else "the given lists"
+        try:
+            return ReadEarly(self.read(source, role, *sizes), name, label)
+        except InputError as error:
+            if name is None:
+                raise
+            return ReadEarly(error, name, label)
+
+    def _noted(self, source: ReadEarly, role: str) -> Lists:
+        if isinstance(lists := source.lists, InputError):
+            raise lists
         self.notes += [note.prefixed(source=role) for note in lists.notes]
         return lists
 
@@ -105,12 +136,12 @@ class Baselines:
         shared_scale: bool,
     ) -> tuple[Lists | Literal["category"] | None, str]:
         """The lists and their description. A model is fitted only if a metric reads it."""
-        if isinstance(primitive, str) and primitive in given:
-            return given[primitive].top(self.k), f"the given lists of {primitive}"
-        if primitive is not None and not is_name(primitive):
-            label = str(primitive) if is_path(primitive) else "the given lists"
-            lists = self._noted(primitive, PRIMITIVE, self.k)
-            return lists, name_of(primitive) if isinstance(primitive, Model) else label
+        if name := name_among(primitive, given):
+            return given[name].top(self.k), f"the given lists of {name}"
+        if isinstance(primitive, Model):
+            return self.read(primitive, PRIMITIVE, self.k), name_of(primitive)
+        if isinstance(primitive, ReadEarly):
+            return self._noted(primitive, PRIMITIVE), primitive.label
         if (name := (primitive or "popularity").lower()) == SAME_CATEGORY:
             return SAME_CATEGORY, name
         if name not in BUILT_IN:
@@ -127,12 +158,13 @@ class Baselines:
         if isinstance(reference, Model):
             lists = reference.lists_for(split.without_repeats(), reference_depth(k))
             return reference_from(type(reference).__name__, lists, split, k, reference.settings())
+        reference = name_among(reference, given) or reference
         if isinstance(reference, str) and reference in given:
             found = reference_from(own_name(reference), given[reference], split, k)
             if reference.lower() not in BUILT_IN or is_deep_enough(split, found, k):
                 return require_depth(split, found, k)
-        elif reference is not None and not is_name(reference):
-            lists = self._noted(reference, REFERENCE, reference_depth(k), k)
+        elif isinstance(reference, ReadEarly):
+            lists = self._noted(reference, REFERENCE)
             return require_depth(split, reference_from("the given lists", lists, split, k), k)
         if reference is not None and reference.lower() not in BUILT_IN:
             raise unknown_name("reference model or file", reference, {*given, *BUILT_IN})

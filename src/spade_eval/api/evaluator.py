@@ -9,7 +9,7 @@ from spade_eval.analysis.assessment import SeedResult, summarise
 from spade_eval.analysis.gate import Terms
 from spade_eval.analysis.scorer import SplitScorer
 from spade_eval.analysis.summary import About, display_name, own_name
-from spade_eval.api.baselines import Baselines, is_name, name_of
+from spade_eval.api.baselines import PRIMITIVE, REFERENCE, Baselines, is_name, name_among, name_of
 from spade_eval.api.options import (
     GateOptions,
     MethodOptions,
@@ -29,7 +29,7 @@ from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import select_metrics
 from spade_eval.models.base import Model
 from spade_eval.models.rerank_baselines import baseline_lists, require_choice
-from spade_eval.records.provenance import checksums, loaded_versions
+from spade_eval.records.provenance import condensed, digests_of, loaded_versions
 from spade_eval.runtime.errors import counted
 from spade_eval.runtime.limits import depth_to_rerank
 from spade_eval.runtime.parallel import limit_threads
@@ -39,8 +39,8 @@ from spade_eval.runtime.progress import progress
 class Evaluator:
     """One split, prepared once for any number of lists. Each table is a data frame or a path.
 
-    The planes, the primitive lists and the reference curve are worked out when they are first
-    needed, and then kept.
+    All tables are read at once. The planes, any model's lists and the reference curve are worked
+    out when they are first needed, and then kept. It can be pickled, for other processes.
 
     train, history, test: user and item columns. Without `history`, a test user's history is
         their rows in train.
@@ -116,7 +116,7 @@ class Evaluator:
         require_tables(train=train, test=test)
         self._metrics = select_metrics(settings.metrics)
         require_lift(settings.has_lift and "spade" in self._metrics, reference)
-        self._primitive, self._reference = primitive, reference
+        lift_k = settings.cutoff if settings.has_lift else 0
         with limit_threads(settings.threads):
             self._loaded = loaded = load(
                 train=train,
@@ -132,13 +132,16 @@ class Evaluator:
                 repeats=settings.repeats,
                 drop_seen=settings.drop_seen,
             )
-        lift_k = settings.cutoff if settings.has_lift else 0
-        self._baselines = Baselines(loaded, settings.k, settings.cutoff, settings.seed, lift_k)
+            self._baselines = Baselines(loaded, settings.k, settings.cutoff, settings.seed, lift_k)
+            self._primitive = self._baselines.read_now(primitive, PRIMITIVE)
+            self._reference = self._baselines.read_now(reference, REFERENCE)
+        paths = loaded.paths + files_behind(*filter(_is_file, (primitive, reference)))
+        self._paths, self._digests = [path.resolve() for path in paths], digests_of(paths)
         vectors = features_of(loaded.items, loaded.split.items)
         context = Context(
             loaded.split, None, vectors, settings.spade, settings.shared_scale, seed=settings.seed
         )
-        fit = partial(self._baselines.reference, reference, {}) if settings.lift else None
+        fit = partial(self._baselines.reference, self._reference, {}) if settings.lift else None
         self._scorer = SplitScorer(context, settings.cutoff, fit, loaded.items, loaded.groups)
         self._primitive_name = ""
 
@@ -213,6 +216,8 @@ class Evaluator:
             k, table_k = self._settings.k, self._settings.cutoff
             depth = depth_to_rerank(k, table_k) if rerank_baselines else k
             given = self._baselines.read_all(recs, depth, asked.gate is not None)
+            paths = files_behind(*recs.values())
+            digests = self._digests | digests_of(paths)
             added = _rows_for(asked.baselines, given)
             methods = compared.among([*given, *added])
             terms = None
@@ -233,17 +238,14 @@ class Evaluator:
             scores = {
                 name: scorer.scores(lists[name], chosen) for name in progress(lists, "scoring")
             }
-            paths = self._loaded.paths + files_behind(
-                *recs.values(), *filter(_is_file, (self._primitive, self._reference))
-            )
             notes = [*self._loaded.inputs.notes, *self._baselines.notes]
-            about = self._about(list(lists), primitive, checksums(list(dict.fromkeys(paths))))
+            about = self._about(list(lists), primitive, condensed(digests))
             yours = {name: own_name(name) for name in given if own_name(name) != display_name(name)}
             about = replace(about, names=about.names | yours)
             about = replace(about, methods=methods, reranked=rerank_baselines or "")
             seed, warnings = self._settings.seed, self._loaded.inputs.warnings
             summary = summarise(about, [SeedResult(seed, scores, diagnostics, notes, warnings)])
-        return Result(summary, scores, [path.resolve() for path in paths])
+        return Result(summary, scores, self._paths + [path.resolve() for path in paths])
 
     def _baseline(self, model: str | Model, depth: int) -> Lists:
         if isinstance(model, Model):
@@ -255,10 +257,10 @@ class Evaluator:
     ) -> tuple[SplitScorer, str]:
         """The scorer, and the primitive model's name. What comes from `given` is not kept."""
         scorer, context = self._scorer, self._scorer.context
-        if isinstance(self._reference, str) and self._reference in given:
+        if name_among(self._reference, given):
             fit = partial(self._baselines.reference, self._reference, given)
             scorer = replace(scorer, reference=fit)
-        is_given = isinstance(self._primitive, str) and self._primitive in given
+        is_given = name_among(self._primitive, given)
         if is_given or context.primitive is None:
             lists, name = self._baselines.primitive(
                 self._primitive, given, metrics, context.shared_scale

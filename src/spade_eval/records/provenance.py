@@ -29,13 +29,21 @@ def digest_of(path: Path, algorithm: str = "sha256") -> str:
         return hashlib.file_digest(file, algorithm).hexdigest()
 
 
+def digests_of(files: Sequence[Path]) -> dict[str, str]:
+    """sha256 by path."""
+    return {str(path): digest_of(path) for path in dict.fromkeys(files) if path.is_file()}
+
+
 def checksums(files: Sequence[Path]) -> dict[str, str]:
-    """sha256 by path. Many files, such as Netflix's, share one: that of their checksums."""
-    digests = {str(path): digest_of(path) for path in filter(Path.is_file, files)}
+    return condensed(digests_of(files))
+
+
+def condensed(digests: dict[str, str]) -> dict[str, str]:
+    """Many files, such as Netflix's, share one checksum: that of their checksums."""
     if len(digests) <= MAX_LISTED_FILES:
         return digests
-    joined = "".join(digests.values()).encode()
-    return {f"{files[0]} and {len(files) - 1:,} more": hashlib.sha256(joined).hexdigest()}
+    joined, (first, *others) = "".join(digests.values()).encode(), digests
+    return {f"{first} and {len(others):,} more": hashlib.sha256(joined).hexdigest()}
 
 
 def public_address(url: str) -> str:
