@@ -83,6 +83,16 @@ def test_short_lists_and_a_summed_spade():
     assert choose_top_k(p, d, np.zeros(2), 2, summed=True).tolist() == [[1, 2], [0, -1]]
 
 
+def test_a_place_without_a_chance_is_left_alone_and_the_others_keep_their_discounts():
+    p, d = np.array([[-1, 0.5, -1, 0.25]] * 2), np.array([[9, 0, 9, 0.8]] * 2)
+    # The last item adds 0.25 x 0.8 of SPADE, and costs 0.25 / log2(3) of DCG: even at 1.268.
+    assert choose_top_k(p, d, np.array([1.2, 1.3]), 3, summed=True).tolist() == [
+        [-1, 3, -1],
+        [-1, 1, -1],
+    ]
+    assert choose_top_k(p, d, np.zeros(2), 1).tolist() == [[-1], [-1]]
+
+
 def test_the_audits_search_finds_the_best_of_all_lists():
     def expected(p, d, items):
         spade = 0

@@ -23,6 +23,7 @@ class Candidates:
     """Deep lists as the planner sees them. The arrays start with users x ranks."""
 
     listed: np.ndarray
+    """Where there is an item that the planner may move."""
     distance: np.ndarray
     features: np.ndarray
     """Users x ranks x the features from which a hit is predicted."""
@@ -70,7 +71,7 @@ class HitModel:
 
     @limit_libraries(1)
     def chances(self, candidates: Candidates) -> np.ndarray:
-        """Each listed item's chance of being a hit, and -1 past the end of a list."""
+        """Each listed item's chance of being a hit, and -1 at the other places."""
         features = candidates.features.reshape(-1, len(self.centre))
         logits, square = np.empty(len(features)), np.zeros((len(self.centre) + 1,) * 2)
         square[np.triu_indices(len(square))] = self.weights
@@ -130,7 +131,8 @@ def choose_top_k(
 ) -> np.ndarray:
     """For each user, the k places with the highest expected SPADE + price x expected DCG.
 
-    `summed` is for a SPADE that adds up the hits. A short list ends in -1.
+    `summed` is for a SPADE that adds up the hits. A place whose chance is -1, as past the end of
+    a list, is neither chosen nor filled: it gets -1.
     """
     places = np.full((len(chances), k), -1, np.int32)
     discounts = discounts_to(k)
@@ -147,7 +149,7 @@ def _plan_users(
     chances: np.ndarray,
     distances: np.ndarray,
     prices: np.ndarray,
-    discounts: np.ndarray,
+    all_discounts: np.ndarray,
     summed: bool,
     places: np.ndarray,
 ) -> None:
@@ -159,11 +161,11 @@ def _plan_users(
     """
     for user in range(len(chances)):
         p, d, price = chances[user], distances[user], prices[user]
-        k, best = min(len(discounts), int((p >= 0).sum())), -np.inf
+        free, best = np.flatnonzero(p[: len(all_discounts)] >= 0), -np.inf
+        chosen, discounts = free, all_discounts[free]
         # With no weight on distance, the first round takes the k highest chances.
         g, offset, slope = 0.0, 1.0, 0.0
-        chosen = np.flatnonzero(p >= 0)[:k]
-        for _ in range(1 + ROUNDS):
+        for _ in range(1 + ROUNDS if len(free) else 0):
             chosen = _fill(p, p * (g * d + offset), slope * discounts, chosen)
             mu = m = dcg = 0.0
             for place, item in enumerate(chosen):
@@ -174,7 +176,7 @@ def _plan_users(
                 g = -np.expm1(-mu) / mu
                 offset = m * (np.exp(-mu) - g) / mu
             if g * m + price * dcg > best:
-                best, places[user, :k] = g * m + price * dcg, chosen
+                best, places[user][free] = g * m + price * dcg, chosen
 
 
 @helper

@@ -11,22 +11,33 @@ import pyarrow as pa
 
 from spade_eval.analysis.change import changes
 from spade_eval.analysis.per_user import at_cutoff
-from spade_eval.analysis.planner import Candidates, describe
-from spade_eval.analysis.reranking_plan import FOLDS, Outcomes, RerankingPlan, fit_plan, read_plan
+from spade_eval.analysis.planner import Candidates
+from spade_eval.analysis.reranking_plan import (
+    FOLDS,
+    HELD_OPTIONS,
+    Outcomes,
+    RerankingPlan,
+    candidates_for,
+    fit_plan,
+    read_plan,
+)
 from spade_eval.analysis.resampling import ENOUGH_USERS
 from spade_eval.api.options import RerankOptions, require_tables
 from spade_eval.core.ids import hashes_of, positions
 from spade_eval.core.items import features_of
 from spade_eval.core.lists import Lists, at_places, lists_table
-from spade_eval.core.pairs import entry_of
+from spade_eval.core.pairs import Pairs, entry_of
+from spade_eval.core.settings import ABSENT
 from spade_eval.core.split import Split, with_masks
 from spade_eval.inputs.columns import Layout, as_layout
 from spade_eval.inputs.exclusions import read_masks
-from spade_eval.inputs.files import Given
-from spade_eval.inputs.loading import read_served, require_existing
+from spade_eval.inputs.files import Given, as_file
+from spade_eval.inputs.loading import require_existing
 from spade_eval.inputs.reader import Inputs
+from spade_eval.inputs.served import read_served
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import score_lists
+from spade_eval.metrics.geometry import Geometry
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.registry import METRICS
 from spade_eval.models.popularity import Popularity
@@ -81,6 +92,7 @@ def rerank(
     plan: RerankingPlan | PathLike | None = None,
     k: int | None = None,
     threshold: float | None = None,
+    repeats: bool = False,
     drop_seen: bool = False,
     features: Given | None = None,
     titles: Given | None = None,
@@ -94,13 +106,16 @@ def rerank(
     test: what the plan is learnt from, and its gain and cost are measured on. A test user's own
         list is planned from the other users alone.
     max_ndcg_loss: the share of NDCG that may be given up; 0.02 by default.
-    plan: a saved plan, or its path, in place of learning one. Then `test` is optional.
+    plan: a saved plan, or its path, in place of learning one. Then `test` is optional, and the
+        plan brings the settings that it was learnt with, such as `threshold`.
+    repeats: a list's history items stay in their places, and the new items are chosen around them.
 
     The other arguments are those of `Evaluator`.
     """
     chosen = {"k": k, "max_ndcg_loss": max_ndcg_loss, "spade": spade}
     chosen = {key: value for key, value in chosen.items() if value is not None}
-    asked = RerankOptions.of(threshold=threshold, drop_seen=drop_seen, threads=threads, **chosen)
+    reading = {"threshold": threshold, "repeats": repeats, "drop_seen": drop_seen}
+    asked = RerankOptions.of(threads=threads, **reading, **chosen)
     require_tables(train=train, recs=recs)
     require_existing(train, history, test, recs, exclude, catalogue, features, titles)
     if plan is None and test is None:
@@ -110,59 +125,118 @@ def rerank(
     saved = read_plan(plan) if isinstance(plan, str | Path) else plan
     if not isinstance(saved, RerankingPlan | None):
         raise InputError("plan must be a path, or the `plan` of an earlier result")
-    asked = replace(asked, k=saved.k, spade=saved.options) if saved else asked
+    layout = as_layout(layout)
+    if saved:
+        asked, layout = _as_learnt(saved, asked, layout, train)
     if asked.spade.statistics != "train":
         raise InputError(
             "re-ranking counts on train, so that no list depends on who else is served"
         )
     with limit_threads(asked.threads):
-        inputs, tested = Inputs(as_layout(layout)), None
+        inputs, tested = Inputs(layout), None
         sources = {"train": train, "history": history, "test": test}
         masks = read_masks(inputs, exclude=exclude, catalogue=catalogue)
         if test is None:
-            parts = inputs.parts(sources, asked.threshold)
+            parts = _parts_for_plan(inputs, sources, asked.threshold)
         else:
-            parts, plain = inputs.split(sources, asked.threshold, asked.drop_seen)
+            parts, plain = inputs.split(sources, asked.threshold, asked.drop_seen, asked.repeats)
             tested = with_masks(plain, masks)
             inputs.notes += tested.notes[len(plain.notes) :]
         items = inputs.items(features, titles)
         depth = saved.depth if saved else reference_depth(asked.k)
-        served, deep = read_served(inputs, recs, "recs", parts, masks, depth)
+        served, deep = read_served(inputs, recs, parts, masks, depth, asked.repeats)
         inputs.check(("user", "item"))
         notes = [*inputs.notes, *(() if tested else served.notes), *deep.notes]
         deep = _usable(deep, saved, asked.k, notes)
-        placed = Context(served, options=asked.spade).place(np.arange(len(deep.items)), deep.items)
-        candidates, distance = (
-            describe(deep, placed, np.diff(served.history.indptr)),
-            placed.distance,
-        )
-        has_plane = np.isfinite(distance).any(axis=1)
+        placed, lengths = _placed(served, deep, asked.spade), np.diff(served.history.indptr)
+        is_repeat = entry_of(served.history, np.arange(len(lengths))[:, None], deep.items) >= 0
+        placed.distance[is_repeat] = np.nan
+        candidates = candidates_for(deep, placed, lengths, asked.k, saved)
         if saved:
             places = saved.places(candidates)
         else:
             assert tested is not None
-            saved, places = _learnt(asked, served, tested, deep, candidates, has_plane)
-        own_order = replace(saved, price=None).places(candidates)
-        places[~has_plane] = own_order[~has_plane]
-        if without := int((~has_plane & candidates.listed[:, 0]).sum()):
-            note = Message("order-kept", "kept the order for {} with no usable history")
-            notes.append(note.counting(without, "user"))
+            settings = {key: getattr(asked, key) for key in HELD_OPTIONS}
+            settings["positive"] = as_file(train).layout(layout).positive
+            saved, places = _learnt(asked, settings, served, tested, deep, candidates)
+        notes += _kept_notes(saved, candidates, (deep.items >= 0) & ~is_repeat)
         planned, changes = replace(deep, scores=None).at(places), pd.DataFrame()
         if tested:
             lists = {"before": deep.top(asked.k), "after": planned}
             vectors = features_of(items, tested.items)
             changes = _changes(Context(tested, None, vectors, asked.spade), served, lists)
     frame = lists_table(planned, served).to_pandas()
-    frame["distance"] = at_places(distance, places, np.nan)[places >= 0]
-    limit = None if plan else asked.max_ndcg_loss
+    frame["distance"] = at_places(placed.distance, places, np.nan)[planned.items >= 0]
+    limit = asked.max_ndcg_loss if saved.settings else None
     found = reranking_findings(changes, saved, limit)
     messages = as_records(finding=found, note=notes)
     return Reranked(frame, saved, changes, [*map(str, found)], [*map(str, notes)], messages)
 
 
+def _as_learnt(
+    plan: RerankingPlan, asked: RerankOptions, layout: Layout, train: Given
+) -> tuple[RerankOptions, Layout]:
+    """Other settings would give other histories and planes than those that the plan knows."""
+    asked = replace(asked, k=plan.k, spade=plan.options)
+    if asked.repeats and not (plan.settings and plan.settings["repeats"]):
+        raise InputError("the plan was learnt without `repeats`; learn a new plan")
+    if plan.settings is None:
+        return asked, layout
+    held, own = dict(plan.settings), as_file(train).layout(layout)
+    learnt = replace(layout, positive=held.pop("positive"))
+    for key, given, kept in (
+        ("threshold", asked.threshold, held["threshold"]),
+        ("positive", own.positive and {*own.positive}, learnt.positive and {*learnt.positive}),
+    ):
+        if given not in (None, kept):
+            said = f"with {key} {kept}" if kept is not None else f"without `{key}`"
+            raise InputError(f"the plan was learnt {said}; leave that out, or learn a new plan")
+    # To say that there is no such column is to say that the rows have been filtered already.
+    if own.columns.get("rating") == ABSENT:
+        held["threshold"] = asked.threshold
+    held["drop_seen"] = asked.drop_seen or held["drop_seen"]
+    return replace(asked, **held), layout if own.columns.get("relevance") == ABSENT else learnt
+
+
+def _parts_for_plan(
+    inputs: Inputs, sources: Mapping[str, Given], threshold: float | None
+) -> dict[str, Pairs]:
+    try:
+        return inputs.parts(sources, threshold)
+    except InputError as error:
+        flag = "--relevance-column" if threshold is None else "--rating-column"
+        if " is set, but " not in str(error):
+            raise
+        advice = f"A plan brings this setting. If your files hold only positives, say {flag} none"
+        raise InputError(f"{error}. {advice}") from None
+
+
+def _placed(served: Split, deep: Lists, options: SpadeOptions) -> Geometry:
+    """On planes without the items that only a history holds, as those depend on who is served."""
+    kept = served.item_counts > 0
+    if served.masks.catalogue is not None:
+        kept |= positions(served.items, served.masks.catalogue) >= 0
+    parts = {name: getattr(served, name)[:, kept] for name in ("train", "history", "test")}
+    split = replace(served, items=served.items.filter(pa.array(kept)), **parts)
+    columns = np.pad(np.cumsum(kept) * kept, (0, len(deep.unknown_ids) + 1)) - 1
+    return Context(split, options=options).place(np.arange(len(deep.items)), columns[deep.items])
+
+
+def _kept_notes(plan: RerankingPlan, candidates: Candidates, is_new: np.ndarray) -> list[Message]:
+    has_plane = candidates.listed.any(axis=1)
+    fixed = (is_new & ~plan.within_bounds(candidates).listed)[has_plane]
+    users = Message("order-kept", "kept the order for {} with no usable history")
+    text = "did not move {}: unseen in train, or unlike the hits that the plan was learnt from"
+    counts = (
+        (users, (is_new.any(axis=1) & ~has_plane).sum(), "user"),
+        (Message("items-not-moved", text), fixed.sum(), "listed item"),
+    )
+    return [note.counting(int(count), noun) for note, count, noun in counts if count]
+
+
 def _usable(deep: Lists, saved: RerankingPlan | None, k: int, notes: list[Message]) -> Lists:
     lengths = (deep.items >= 0).sum(axis=1)
-    if lengths.max() <= k:
+    if not saved and lengths.max() <= k:
         raise InputError(
             f"no list has more than {k} items, so there is nothing to choose from. Give each "
             f"user's top {LEAST_DEPTH * k} or more"
@@ -172,7 +246,7 @@ def _usable(deep: Lists, saved: RerankingPlan | None, k: int, notes: list[Messag
         notes.append(Message("shallow-lists", text).counting(short, "list"))
     if saved and saved.uses_scores and deep.scores is None:
         raise InputError("the plan was learnt from lists with scores, and these have none")
-    deep = deep.top(int(lengths.max()))
+    deep = deep.top(max(int(lengths.max()), k))
     return replace(deep, scores=None) if saved and not saved.uses_scores else deep
 
 
@@ -186,20 +260,20 @@ def _in_test(served: Split, tested: Split, lists: Lists) -> Lists:
 
 def _learnt(
     asked: RerankOptions,
+    settings: dict[str, Any],
     served: Split,
     tested: Split,
     deep: Lists,
     candidates: Candidates,
-    has_plane: np.ndarray,
 ) -> tuple[RerankingPlan, np.ndarray]:
     """The plan from all test users, and places for which no user's own test items were used."""
     rows, hashes = positions(tested.users, served.users), hashes_of(tested.users)
-    usable = np.flatnonzero((rows >= 0) & has_plane[rows])
+    usable = np.flatnonzero((rows >= 0) & candidates.listed[rows].any(axis=1))
     usable = usable[np.argsort(hashes[usable] // FOLDS)[:MOST_USERS_TO_FIT]]
     listed = _in_test(served, tested, deep).items[usable]
     hits = entry_of(tested.test, usable[:, None], listed) >= 0
     outcomes, rows = Outcomes(hits, np.diff(tested.test.indptr)[usable]), rows[usable]
-    folds = hashes[usable] % FOLDS
+    folds, hits = hashes[usable] % FOLDS, hits & candidates.listed[rows]
     if any(hits[folds != fold].any(axis=1).sum() < ENOUGH_USERS for fold in range(FOLDS)):
         raise InputError(
             f"only {counted(int(hits.any(axis=1).sum()), 'test user')} with a plane can be found a "
@@ -208,7 +282,7 @@ def _learnt(
 
     def fitted(users: np.ndarray) -> RerankingPlan:
         own = candidates.of(rows[users]), outcomes.of(users)
-        return fit_plan(*own, asked.k, asked.max_ndcg_loss, asked.spade)
+        return fit_plan(*own, asked.k, deep.items.shape[1], asked.spade, settings)
 
     whole = fitted(folds >= 0)
     places = whole.places(candidates)

@@ -25,6 +25,13 @@ def reranking_findings(
     changes: pd.DataFrame, plan: RerankingPlan, max_ndcg_loss: float | None
 ) -> list[Message]:
     found = []
+    if plan.settings is None:
+        text = (
+            "This plan is from an earlier version, which did not save its settings. If it was "
+            "learnt with a threshold, give the same one, or NDCG can fall far more than you "
+            "allowed. It is best to learn the plan again."
+        )
+        found.append(Message("plan-without-settings", text))
     if plan.price is None:
         text = "No re-ranking was found within that loss, so the plan keeps each list's order."
         found.append(Message("no-reranking-found", text))
@@ -40,8 +47,9 @@ def reranking_findings(
     found.append(Message("reranking-change", text, **rows.change[["spade", "ndcg"]]))
     if max_ndcg_loss is not None and rows.change["ndcg"] < -max_ndcg_loss:
         text = (
-            f"That loss is above the {100 * max_ndcg_loss:g}% that you allowed. Each user's plan "
-            "kept to the limit on the other users, which chance can upset; ask for less to be sure."
+            f"That loss is above the {100 * max_ndcg_loss:g}% that you allowed. The plan kept "
+            "to the limit on other users, which chance or newer data can upset; ask for less to be "
+            "sure."
         )
         found.append(Message("loss-above-limit", text, limit=max_ndcg_loss))
     others = rows[rows.index.str.startswith("serendipity")]
