@@ -70,6 +70,12 @@ def test_one_new_user_keeps_their_order(length):
     assert said(result, "order-kept") == [{"users": 1}]
 
 
+def test_one_user_may_have_new_items_alone():
+    items = [f"new {n}" for n in range(9)]
+    recs = pd.DataFrame({"user": DEEP.user[0], "item": items, "score": -np.arange(9)})
+    assert list(served(recs).lists.item) == items[:K]
+
+
 def test_users_in_another_spelling_are_not_taken_for_new_ones():
     with pytest.raises(InputError, match="two spellings"):
         served(DEEP.assign(user="00" + DEEP.user))

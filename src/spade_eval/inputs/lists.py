@@ -286,7 +286,9 @@ def _refuse_other_ids(
             f"{examples(odd[:4].to_pylist())}; test has {examples(split.users[:4].to_pylist())}. "
             "Were the lists made for another split or seed, or do they hold internal indices?"
         )
-    if table.by_title or not unknown.any():
+    # A few users who are served without a test may well have new items alone.
+    is_small_batch = not split.test.nnz and len(users.ids) < ENOUGH_TO_COMPARE
+    if table.by_title or not unknown.any() or is_small_batch:
         return
     if (outside := int(unknown[items.codes].sum())) * 2 > len(items.codes):
         stems = pc.replace_substring_regex(new, r"^\[|:[-+.\deE]+([,\]].*)?$", "")

@@ -8,15 +8,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import csr_matrix
 
-from spade_eval.core.ids import positions, union
 from spade_eval.core.items import require_known_items
 from spade_eval.core.lists import Lists
-from spade_eval.core.masks import Masks
-from spade_eval.core.pairs import Pairs
 from spade_eval.core.repairs import without_repairs
-from spade_eval.core.split import Split, with_catalogue, with_masks
+from spade_eval.core.split import Split, with_masks
 from spade_eval.inputs.columns import Layout, as_layout, matching
 from spade_eval.inputs.exclusions import read_masks
 from spade_eval.inputs.files import Given, as_file, files_behind, paths_among
@@ -145,24 +141,3 @@ def load(
         split = replace(split, described=items)
     flags = {} if groups is None else import_groups(groups, split, inputs.layout, inputs.notes)
     return Loaded(inputs, split, items, flags, files_behind(*sources, features, titles, groups))
-
-
-def read_served(
-    inputs: Inputs, source: Given, name: str, parts: Mapping[str, Pairs], masks: Masks, depth: int
-) -> tuple[Split, Lists]:
-    """The lists of every user who has one, tested or not, and a split with no trace of test."""
-    table = inputs.table(source, f"the lists of {name}", LIST_COLUMNS)
-    users, train = table.keep(~table.blank("user")).ids("user").ids, parts["train"]
-    visible = parts.get("history", train)
-    items = union(train.items.ids, visible.items.ids)
-    history = visible.matrix(users, items)
-    if visible is not train:
-        # A user whom the history does not mention is served on their rows in train.
-        others = train.select(positions(train.users.ids, visible.users.ids)[train.users.codes] < 0)
-        history = history + others.matrix(users, items)
-    known: pa.Array = union(*(pairs.users.ids for pairs in parts.values()))
-    nothing = csr_matrix(history.shape, dtype=np.float32)
-    whole = train.matrix(train.users.ids, items)
-    split = with_catalogue(Split(users, items, whole, history, nothing, known, masks=masks))
-    masks.require_known(known, split.items)
-    return split, lists_in(inputs, source, name, split, depth, only_one=True, table=table)[name]

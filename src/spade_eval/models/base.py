@@ -17,7 +17,7 @@ from spade_eval.models.arguments import arguments_for
 from spade_eval.models.ranking import Ranking, top_k
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.limits import reference_depth, require_k
-from spade_eval.runtime.parallel import BLOCK_CELLS, limit_libraries, map_blocks
+from spade_eval.runtime.parallel import BLOCK_CELLS, limit_libraries, map_blocks, thread_count
 from spade_eval.runtime.plugins import place_of
 
 
@@ -82,7 +82,8 @@ class Model(ABC):
 
     def fit(self, train: csr_matrix) -> Self:
         self.n_items = train.shape[1]
-        self.learn(binary(train), **arguments_for(self.learn, self._split_in_use))
+        with limit_libraries(thread_count()):  # a user's model may need BLAS's threads
+            self.learn(binary(train), **arguments_for(self.learn, self._split_in_use))
         return self
 
     def recommend(self, history: csr_matrix, k: int, skipped: Mask | None = None) -> Ranking:
