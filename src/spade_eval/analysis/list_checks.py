@@ -26,7 +26,7 @@ SORTED = 0.7
 ENOUGH_LISTS, TASTES, TASTE_USERS = 100, 32, 5_000
 MOST_SHARED, LEAST_COHERENCE, NO_FIT = 0.4, 0.35, 0.2
 PERSONAL, IMPERSONAL = 0.55, 0.15
-PROBED_ITEMS, ENOUGH_STAND_INS, PRIOR_PAIRS = 50, 4, 2
+PROBED_ITEMS, COMMON_ITEMS, ENOUGH_STAND_INS, PRIOR_PAIRS = 50, 2_000, 4, 2
 
 
 def check_lists(context: Context, lists: Mapping[str, Lists]) -> dict[str, Message]:
@@ -53,9 +53,10 @@ def _stand_ins(split: Split, lists: Lists) -> Message | None:
     listed = _matrix(lists.items[:, :PROBED_DEPTH], len(ids))
     probed = np.argsort(-listed.getnnz(axis=0), kind="stable")[:PROBED_ITEMS]
     users, hits = listed[:, probed].T, split.test.multiply(listed[:, :n_items])
-    had, took = ((users @ part).toarray() for part in (split.history, split.test - hits))
+    common = np.argsort(-split.history.getnnz(axis=0), kind="stable")[:COMMON_ITEMS]
+    had, took = ((users @ part[:, common]).toarray() for part in (split.history, split.test - hits))
     usual_had, usual_took = (
-        np.outer(users @ part.getnnz(axis=1), part.getnnz(axis=0) / max(part.nnz, 1))
+        np.outer(users @ part.getnnz(axis=1), part.getnnz(axis=0)[common] / max(part.nnz, 1))
         for part in (split.history, split.test)
     )
     # Minus the log of the chance that none of them has it, given how often they take it.
@@ -68,7 +69,7 @@ def _stand_ins(split: Split, lists: Lists) -> Message | None:
     if len(np.unique(meant[strength > by_chance + 1])) < ENOUGH_STAND_INS:
         return None
     best = strength.argmax()
-    item, other = ids[probed[best]].as_py(), ids[meant[best]].as_py()
+    item, other = ids[probed[best]].as_py(), ids[common[meant[best]]].as_py()
     return _wrong_item_ids(
         f"Its items seem to stand for others: the users whose lists hold {item!r} have {other!r} "
         f"in test {taken[best]:.0f} times and never in their history, as if that item was meant.",
