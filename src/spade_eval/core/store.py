@@ -97,9 +97,8 @@ def _with_times(path: PathLike, train: Pairs, history: Pairs) -> tuple[Pairs, Pa
 
 
 def _read_values(path: PathLike, column: str) -> np.ndarray | None:
-    return (
-        read_table(path, [column])[0].to_numpy() if column in pq.read_schema(path).names else None
-    )
+    is_there = column in pq.read_schema(path).names
+    return read_table(path, [column])[0].to_numpy() if is_there else None
 
 
 def _read_ids(path: PathLike, column: str) -> Coded:
@@ -108,9 +107,8 @@ def _read_ids(path: PathLike, column: str) -> Coded:
 
 
 def read_pairs(path: PathLike) -> Pairs:
-    return Pairs(
-        _read_ids(path, "user"), _read_ids(path, "item"), None, _read_values(path, "count")
-    )
+    counts = _read_values(path, "count")
+    return Pairs(_read_ids(path, "user"), _read_ids(path, "item"), counts=counts)
 
 
 def read_split(paths: Mapping[str, Any]) -> Split:

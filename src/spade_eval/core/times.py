@@ -59,9 +59,8 @@ def first_times(log: Pairs, pairs: Pairs) -> np.ndarray:
 def dated(pairs: Pairs, log: Pairs) -> Pairs:
     """With the time and the count that each pair has in the log."""
     counted = log.counted(pairs.users.ids, pairs.items.ids)
-    counts = np.append(counted.data, np.int32(1))[
-        entry_of(counted, pairs.users.codes, pairs.items.codes)
-    ]
+    entries = entry_of(counted, pairs.users.codes, pairs.items.codes)
+    counts = np.append(counted.data, np.int32(1))[entries]
     times = None if log.times is None else times_in(log, pairs)
     return replace(pairs, times=times, counts=counts if (counts > 1).any() else None)
 

@@ -36,7 +36,8 @@ def top_k(
 
 def top_k_of_product(history: csr_matrix, weights: csr_matrix, mask: Mask, k: int) -> Ranking:
     """The k best positive scores of history x weights, neither of which may be negative."""
-    allowed = np.ones(weights.shape[1], bool)
+    items = np.empty((history.shape[0], k), np.int32)
+    best, allowed = np.empty(items.shape, np.float32), np.ones(weights.shape[1], bool)
     allowed[mask.items] = False
     values = weights.data.astype(np.result_type(history.dtype, weights.dtype), copy=False)
     right = rows_of(weights), values
@@ -46,10 +47,9 @@ def top_k_of_product(history: csr_matrix, weights: csr_matrix, mask: Mask, k: in
         keys = _best_keys(rows_of(own), own.data.astype(values.dtype), *right, masked, allowed, k)
         keys = np.sort(keys, axis=1)[:, ::-1][:, :k]
         scores = (keys >> 32).astype(np.int32).view(np.float32)
-        items[rows], best[rows] = np.where(keys, ~keys, -1), np.where(keys, scores, -np.inf)
+        items[rows] = np.where(keys, (~keys).astype(np.int32), -1)
+        best[rows] = np.where(keys, scores, -np.inf)
 
-    items = np.empty((history.shape[0], k), np.int32)
-    best = np.empty(items.shape, np.float32)
     map_blocks(rank, len(items), 512, "ranking")
     return items, best
 
@@ -69,10 +69,8 @@ def _best_keys(
     A key is the bits of a score and then of its item, inverted, so that keys sort as a list does.
     """
     total, reached = np.zeros(len(allowed), weights.dtype), np.empty(len(allowed) + 1, np.uint32)
-    best, scores = (
-        np.zeros((len(history[0]) - 1, 2 * k), np.int64),
-        np.empty(len(reached), np.float32),
-    )
+    scores = np.empty(len(allowed), np.float32)
+    best = np.zeros((len(history[0]) - 1, 2 * k), np.int64)
     for user in range(len(best)):
         size = 0
         for entry in range(history[0][user], history[0][user + 1]):
@@ -89,8 +87,8 @@ def _best_keys(
         bits, counts = scores[:size].view(np.int32), np.zeros(1 << 11, np.int32)
         for one in bits:
             counts[one >> 20] += 1
-        floor = max((len(counts) - 1 - np.searchsorted(np.cumsum(counts[::-1]), k)) << 20, 1)
-        kept = np.flatnonzero(bits >= floor)
+        floor = int(len(counts) - 1 - np.searchsorted(np.cumsum(counts[::-1]), k)) << 20
+        kept = np.flatnonzero(bits >= max(floor, 1))
         keys = bits[kept].astype(np.int64) << 32 | (0xFFFFFFFF - reached[kept])
         keys = np.sort(keys)[-k:] if len(keys) > 2 * k else keys
         best[user, : len(keys)] = keys
