@@ -7,7 +7,7 @@ from spade_eval.inputs.reader import Inputs, layout_from
 
 def main(job: Job) -> None:
     inputs = Inputs(layout_from(job.params.layout))
-    write_object(job.output.masks, read_masks(inputs, exclude=job.params.source))
+    write_object(job.output.masks, read_masks(inputs, **job.params.sources))
 
 
 if __name__ == "__main__":

@@ -3,10 +3,12 @@ from dataclasses import replace
 import numpy as np
 from spade_job import Job, run
 
+from spade_eval.core.masks import Masks
+from spade_eval.core.objects import write_object
 from spade_eval.core.store import read_details
 from spade_eval.core.times import first_times
 from spade_eval.datasets.prepare import read_parts, split_for_seed, timed_positives, with_log_times
-from spade_eval.datasets.protocols import Parts, split_users, validation_by_time
+from spade_eval.datasets.protocols import Parts, split_users, taken_again, validation_by_time
 from spade_eval.workflow.job_files import export_split
 
 
@@ -26,8 +28,11 @@ def main(job: Job) -> None:
         end = np.nextafter(first_times(replace(log, times=times), inner["train"]).max(), np.inf)
         return with_log_times(inner, log, times, protocol | {"cutoff": end}, dating["by_order"])
 
-    about = read_details(job.input.core)
+    about, masks = read_details(job.input.core), Masks()
     repeats = bool(dating and protocol.get("repeats"))
+    if dating and protocol.get("by_time") and not repeats:
+        masks = Masks(repeats=taken_again(parts["train"], log, times, about["window"]))
+    write_object(job.output.masks, masks)
     export_split(job, parts, divide_train, about | {"sizes": about["sizes"] | sizes}, repeats)
 
 

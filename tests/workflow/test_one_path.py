@@ -97,7 +97,7 @@ def test_score_and_the_workflow_write_the_same_tables(project):
     ]
     assert settings[0] == settings[1]
     for name in ("report.html", "tables/findings.txt"):
-        assert "new fails against old" in (project.results / name).read_text()
+        assert "Do not ship new: " in (project.results / name).read_text()
 
 
 def test_each_seed_gives_the_values_of_evaluate_with_no_outside_lists_lift_or_checks(project):

@@ -56,7 +56,6 @@ INTERACTIONS = DATASET / "interactions.parquet"
 ITEMS = DATASET / "items.parquet"
 CORE = DATASET / "core.parquet"
 MASKS = SEED / "masks.zip"
-CATALOGUE = SEED / "catalogue.zip"
 SPLIT_MASKS = SEED / "split-masks.zip"
 GROUPS = SEED / "groups.zip"
 DEEPER = SEED / "deep" / "{depth}" / "{algorithm}.zip"
@@ -141,10 +140,10 @@ def section_of(study):
 
 
 def masks_of(wildcards):
-    """What a user's own split says that lists must skip, their exclusions and their catalogue."""
+    """What the split says that lists must skip, and the user's exclusions and catalogue."""
     data, whole = PLAN.data(wildcards.dataset), PLAN.unsampled(wildcards.dataset)
-    own = expand(SPLIT_MASKS, **wildcards) if data.format == "split" else []
-    given = [MASKS] * bool(data.exclude) + [CATALOGUE] * bool(data.catalogue)
+    given = [MASKS] * bool(data.exclude or data.catalogue)
+    own = expand(SPLIT_MASKS, **wildcards)
     return own + expand(given, dataset=whole, seed=wildcards.seed)
 
 
@@ -160,12 +159,12 @@ def reference_of(wildcards):
     return expand(deep_lists(name, reference_depth(CONFIG.table_k)), **wildcards)
 
 
-def own_table(key):
-    """The input and the params with which to read the file under this key of a data set."""
+def own_tables(*keys):
+    """The input and the params with which to read the files under these keys of a data set."""
     return dict(
-        files=lambda w: users_files(PLAN.own_paths(w.dataset, [key], w.seed)),
+        files=lambda w: users_files(PLAN.own_paths(w.dataset, keys, w.seed)),
         params=dict(
-            source=lambda w: PLAN.own_file(w.dataset, key, w.seed),
+            sources=lambda w: {k: PLAN.own_file(w.dataset, k, w.seed) for k in keys},
             layout=lambda w: PLAN.layout(w.dataset),
         ),
     )
@@ -179,9 +178,7 @@ def measurements(wildcards):
     """The tuning study has no job of its own. It reads the scores of the tuned models."""
     if wildcards.study != "tuning":
         return expand(measured_by(wildcards.study), **EVERY_SEED)
-    return expand(
-        SCORES, dataset=STUDIED, algorithm=BESIDE_TUNED, seed=CONFIG.seeds
-    )
+    return expand(SCORES, dataset=STUDIED, algorithm=BESIDE_TUNED, seed=CONFIG.seeds)
 
 
 def cases_of(datasets):

@@ -140,6 +140,7 @@ rule split:
     output:
         **SPLIT,
         validation=VALIDATION,
+        masks=SPLIT_MASKS,
     log:
         SEED_LOGS / "split.log",
     benchmark:
@@ -189,10 +190,10 @@ rule import_split:
         "../../scripts/import_split.py"
 
 
-# The user's file of what must not be recommended.
+# The user's files of what can and what must not be recommended.
 rule import_masks:
     input:
-        **with_recipe("import_masks", MASKS, **own_table("exclude")),
+        **with_recipe("import_masks", MASKS, **own_tables("exclude", "catalogue")),
     output:
         masks=MASKS,
     log:
@@ -209,28 +210,9 @@ rule import_masks:
         "../../scripts/import_masks.py"
 
 
-rule import_catalogue:
-    input:
-        **with_recipe("import_catalogue", CATALOGUE, **own_table("catalogue")),
-    output:
-        catalogue=CATALOGUE,
-    log:
-        SEED_LOGS / "catalogue.log",
-    benchmark:
-        SEED_TIMINGS / "catalogue.tsv"
-    conda:
-        "../../envs/data.yaml"
-    resources:
-        **sized.needs(PLAN.reading_demand),
-    message:
-        "Reading the catalogue of {wildcards.dataset}, seed {wildcards.seed}"
-    script:
-        "../../scripts/import_catalogue.py"
-
-
 rule import_groups:
     input:
-        **with_recipe("import_groups", GROUPS, **MASKED, **own_table("groups")),
+        **with_recipe("import_groups", GROUPS, **MASKED, **own_tables("groups")),
     output:
         groups=GROUPS,
     log:

@@ -3,7 +3,7 @@
 Train is divided as the data were, so that tuning faces the same task as the test.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
@@ -13,7 +13,7 @@ from spade_eval.core.ids import positions, union
 from spade_eval.core.pairs import Pairs, entry_of, pairs_of
 from spade_eval.core.times import dated, is_order, joined
 from spade_eval.datasets.filters import k_core
-from spade_eval.datasets.windows import cutoff_time, date_text
+from spade_eval.datasets.windows import cutoff_time, date_text, log_end
 from spade_eval.runtime.errors import InputError
 
 PARTS = ("train", "history", "test")
@@ -94,6 +94,13 @@ def split_by_time(
     if not new.nnz:
         raise InputError("no train user has a new item after the cutoff. Change `cutoff`")
     return with_history(train, pairs_of(new, *axes).select(np.ones(new.nnz, bool)))
+
+
+def taken_again(train: Pairs, log: Pairs, times: np.ndarray, window: Sequence[float]) -> Pairs:
+    """The pairs of train that recur in the window, which a split without repeats leaves out."""
+    (start, end), axes = window, (train.users.ids, train.items.ids)
+    inside = (times >= start) & ((times < end) | (end == log_end(times)))
+    return pairs_of(log.select(inside).matrix(*axes).multiply(train.matrix(*axes)).tocsr(), *axes)
 
 
 def latest_items(core: Pairs, log: Pairs, times: np.ndarray) -> Parts:

@@ -31,25 +31,15 @@ _OF_A_DATASET = (
 )
 _OF_A_SEED = (
     *("{part}.parquet", "validation/{part}.parquet", "split.json"),
-    *("masks.zip", "split-masks.zip", "groups.zip", "catalogue.zip"),
+    *("masks.zip", "split-masks.zip", "groups.zip"),
     *("lists/{algorithm}.parquet", "deep/{algorithm}.zip", "deep/*/{algorithm}.zip"),
     *("reference.zip", "tuning/{model}.json", "studies/{study}.zip", "ablation.zip"),
     *("geometry.parquet", "scores/{algorithm}.parquet", "inspection.zip"),
     *("shards/*/geometry.parquet", "shards/*/scores/{algorithm}.parquet"),
 )
 _STEPS_OF_A_SEED = (
-    *(
-        "split",
-        "masks",
-        "catalogue",
-        "groups",
-        "reference",
-        "rerank",
-        "geometry",
-        "score",
-        "{study}",
-        "tune-{model}",
-    ),
+    *("split", "masks", "groups", "reference", "rerank", "geometry", "score"),
+    *("{study}", "tune-{model}"),
     *("fit-{algorithm}", "fit-{algorithm}/*", "import-{algorithm}", "score-{algorithm}"),
     *("shard-*/geometry", "shard-*/score-{algorithm}"),
 )
