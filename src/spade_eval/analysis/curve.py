@@ -23,7 +23,8 @@ from spade_eval.runtime.parallel import blocks
 
 AXES = ("ndcg", "spade")
 OWN_ORDER = "own order"
-PAIRS_PER_PASS = 2 * MOST_PAIRS
+PAIRS_PER_PASS = 4 * MOST_PAIRS
+"""The four lists of an envelope fit into one."""
 
 
 @dataclass(frozen=True)
@@ -87,13 +88,11 @@ def draw_curves(context: Context, models: Sequence[Reference], k: int) -> Iterat
         if split.masks.not_liked is not None:
             lists = [deep.without(split.skipped.of(rows)) for deep in lists]
         lists = [_filled_up(split, rows, deep) for deep in lists]
-        placed = context.place(rows, np.hstack([deep.items for deep in lists]))
-        kept = context.has_plane(context.options)[rows]
-        ends = np.cumsum([deep.items.shape[1] for deep in lists])[:-1]
-        axes = (np.hsplit(axis, ends) for axis in vars(placed).values())
-        for model, deep, *own in zip(models[some], lists, *axes, strict=True):
+        places = context.place_all(rows, [deep.items for deep in lists])
+        for model, deep, placed in zip(models[some], lists, places, strict=True):
+            kept = context.has_plane(context.options)[rows]
             on_planes = replace(model, rows=rows[kept], lists=deep.of(kept))
-            yield _planned(context, on_planes, Geometry(*own).of(kept), k)
+            yield _planned(context, on_planes, placed.of(kept), k)
 
 
 def _planned(context: Context, model: Reference, placed: Geometry, k: int) -> Curve:

@@ -1,6 +1,6 @@
 """What a metric can look at, and the two ways to average over a list."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Literal
@@ -56,23 +56,27 @@ class Context:
         return np.isfinite(self.distance(plane)[self.split.test.indptr[:-1][rows]])
 
     def place(self, rows: np.ndarray, items: np.ndarray) -> Geometry:
-        """Where some users' listed items lie; NaN for those outside the catalogue.
+        """Where some users' listed items lie; NaN for those outside the catalogue."""
+        return next(self.place_all(rows, [items]))
 
-        If the test items have not been placed yet, the same pass does that too.
-        """
+    def place_all(self, rows: np.ndarray, lists: Sequence[np.ndarray]) -> Iterator[Geometry]:
+        """In one pass over train, which places the test items too if none has yet."""
         split, is_first = self.split, self.options not in self.distances
-        known = (items >= 0) & (items < len(split.items))
-        cells = np.broadcast_to(rows[:, None], items.shape)[known], items[known]
-        pairs = csr_matrix((np.ones(len(cells[0]), np.float32), cells), split.test.shape)
-        pairs = pairs + split.test if is_first else pairs
+        pairs = split.test if is_first else csr_matrix(split.test.shape, dtype=np.float32)
+        for items in lists:
+            known = (items >= 0) & (items < len(split.items))
+            cells = np.broadcast_to(rows[:, None], items.shape)[known], items[known]
+            pairs = pairs + csr_matrix((np.ones(len(cells[0]), np.float32), cells), pairs.shape)
         found = locate(split, self.options, pairs, None if is_first else rows)
         if is_first:
             tested = entry_of(pairs, row_numbers(split.test), split.test.indices)
             self.distances[self.options] = found.distance[tested]
-        entries, placed = entry_of(pairs, *cells), np.full((3, *items.shape), np.nan)
-        for own, values in zip(placed, vars(found).values(), strict=True):
-            own[known] = values[entries]
-        return Geometry(*placed)
+        for items in lists:
+            entries = entry_of(pairs, rows[:, None], items)
+            placed = np.full((3, *items.shape), np.nan)
+            for own, values in zip(placed, vars(found).values(), strict=True):
+                own[entries >= 0] = values[entries[entries >= 0]]
+            yield Geometry(*placed)
 
     def _measure(self, plane: PlaneSettings) -> np.ndarray:
         if isinstance(plane, Swapped):
