@@ -37,6 +37,7 @@ WORDS = [
 ]
 TABLES = ("metrics", "tests", "lift", "reference_curve", "segments", "checks", "breakdown")
 TABLES += ("top_hits", "gate", "gate_groups", "model_lift", "model_curves", "matched")
+TABLES += ("exposure", "item_exposure")
 
 
 @pytest.fixture(scope="module")
