@@ -51,7 +51,8 @@ def gate_with_doubts(
 
 def _warned_of(summary: Summary, names: list[str]) -> dict[str, list[str]]:
     """By algorithm, the codes of the checks' warnings about its lists."""
-    warnings = replace(summary, checks=replace(summary.checks, spade_warning=None)).warnings
+    # That one names the best model, but is about the data.
+    warnings = [one for one in summary.warnings if one.code != "spade-not-above-baselines"]
     codes = {n: [w.code for w in warnings if w.values.get("algorithm") == n] for n in names}
     return {name: own for name, own in codes.items() if own}
 
