@@ -1,22 +1,23 @@
 # Every target sets up .venv first. Python 3.11 or newer and make are enough.
 PYTHON ?= python3
+VENV := .venv
 CORES ?= all
 PEERS ?= cornac lenskit recbole recpack rectools spark
-BIN := .venv/bin
+BIN := $(VENV)/bin
 SNAKEMAKE := $(BIN)/python -m snakemake
-PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
+PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo paper test test-fast test-oldest test-numpy1 test-peers test-system test-slurm lint format schema
 
-demo paper: .venv/installed
+demo paper: $(VENV)/installed
 	$(BIN)/python -m spade_eval $@ --cores $(CORES) $(ARGS)
 
-test: .venv/installed-dev
+test: $(VENV)/installed-dev
 	$(PYTEST) $(ARGS)
 
 SLOW := checks command edge_cases evaluator examples exclude figures kernels legibility limits
 SLOW += outputs read_as_meant recipes release studies user_files
-test-fast: .venv/installed-dev
+test-fast: $(VENV)/installed-dev
 	$(PYTEST) src tests/library $(SLOW:%=--ignore=tests/library/test_%.py) $(ARGS)
 
 # On the lower bounds of pyproject.toml: the tests that lean most on each dependency, and the
@@ -39,32 +40,32 @@ test-peers: $(PEERS:%=test-peer-%)
 test-peer-%: .venv-peers/%/installed
 	.venv-peers/$*/bin/python -m pytest tests/peers/test_$*.py $(ARGS)
 
-test-system: .venv/installed-dev
+test-system: $(VENV)/installed-dev
 	$(PYTEST) -m system $(ARGS)
 
-test-slurm: .venv/installed-dev
+test-slurm: $(VENV)/installed-dev
 	tests/system/with-slurm.sh $(BIN)/python -m pytest -m slurm $(ARGS)
 
-lint: .venv/installed-dev
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(SNAKEMAKE) --lint
 
-format: .venv/installed-dev
+format: $(VENV)/installed-dev
 	$(BIN)/ruff format .
 	$(BIN)/snakefmt Snakefile workflow
 
-schema: .venv/installed
+schema: $(VENV)/installed
 	$(BIN)/python -m spade_eval.workflow.schema > workflow/schemas/config.schema.json
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
-.venv/installed-dev: .venv/installed
+$(VENV)/installed-dev: $(VENV)/installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev,slurm]'
 	touch $@
 

@@ -18,6 +18,13 @@ ROOT = Path(__file__).resolve().parents[2]
 WORKFLOW_PARTS = ("Snakefile", "config", "envs", "profiles", "scripts", "src", "workflow")
 # Without bytecode, every job would compile the library anew.
 ENVIRONMENT = os.environ | {"NO_PROXY": "127.0.0.1", "PYTHONDONTWRITEBYTECODE": ""}
+# `python -m snakemake`, without the search for garbage that is a fifth of a short run.
+SNAKEMAKE = [
+    sys.executable,
+    "-c",
+    "import atexit, gc, runpy; gc.disable(); atexit.register(gc.freeze); "
+    "runpy.run_module('snakemake', run_name='__main__', alter_sys=True)",
+]
 TINY = {
     "datasets": ["tiny"],
     "algorithms": ["ease", "popularity"],
@@ -62,9 +69,11 @@ class Project:
             "--configfile",
             "test.yaml",
         ]
-        limited = ["bash", "-c", f'ulimit {limit}; exec "$@"', "-"] if limit else []
+        # Under a limit, Python could leave bytecode that is cut short.
+        script = f'ulimit {limit}; PYTHONDONTWRITEBYTECODE=1 exec "$@"'
+        limited = ["bash", "-c", script, "-"] if limit else []
         return subprocess.Popen(
-            [*limited, sys.executable, "-m", "snakemake", *words, *flags],
+            [*limited, *SNAKEMAKE, *words, *flags],
             cwd=self.folder,
             env=ENVIRONMENT | self.environment,
             stdout=subprocess.PIPE,

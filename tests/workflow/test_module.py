@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.project import ENVIRONMENT, ROOT, TINY
+from support.project import ENVIRONMENT, ROOT, SNAKEMAKE, TINY
 
 MODULE = f"""
 onerror:
@@ -37,7 +37,7 @@ def run(tmp_path):
     environment = ENVIRONMENT | {"PATH": path, "TMPDIR": str(long)}
 
     def run(*words, fails=False):
-        command = [sys.executable, "-m", "snakemake", "-c2", "--scheduler=greedy", *words]
+        command = [*SNAKEMAKE, "-c2", "--scheduler=greedy", *words]
         done = subprocess.run(
             command, cwd=tmp_path, env=environment, capture_output=True, text=True
         )
