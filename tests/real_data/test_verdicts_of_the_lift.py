@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import inv
 from scipy.sparse import csr_matrix, vstack
 
 from spade_eval import Evaluator, Model, rerank, split_log
@@ -94,8 +95,9 @@ class WithTags(Model):
 
     def learn(self, train):
         self.rows = vstack([train, 0.6 * self.tags[self.tags.getnnz(axis=1) >= 8]]).tocsr()
-        square = (self.rows @ self.rows.T).toarray() + 50 * np.eye(self.rows.shape[0])
-        self.solved = self.rows.T @ np.linalg.inv(square).astype(np.float32)
+        square = (self.rows @ self.rows.T).astype(np.float32).toarray()
+        square[np.diag_indices_from(square)] += 50
+        self.solved = self.rows.T @ inv(square, assume_a="pos")
         self.own = np.asarray(self.rows.T.multiply(self.solved).sum(axis=1)).ravel()
 
     def score(self, history):

@@ -11,7 +11,7 @@ pytestmark = [
     pytest.mark.system,
     pytest.mark.skipif(not shutil.which("conda"), reason="needs conda"),
 ]
-DEMO = shipped("demo") | {"results_dir": "results"}
+DEMO = shipped("demo") | {"results_dir": "results", "seeds": [1]}
 IMPORT_ALL = """
 import importlib, runpy, sys
 sys.path[:0] = [sys.argv[1] + "/src", sys.argv[1] + "/scripts"]

@@ -1,5 +1,6 @@
 """Kills, a full disk, other core counts and shuffled rows all lead to the same tables."""
 
+import json
 import os
 import re
 import signal
@@ -25,6 +26,12 @@ def expected(tmp_path_factory):
     official.place(project.folder / "data" / "ml-1m", ARCHIVE)
     project.run()
     return printed_tables(project.results)
+
+
+def without_checksums(tables):
+    """Those of the input files, which differ where the rows are shuffled."""
+    summary = json.loads(tables["summary.json"], object_hook=lambda own: own | {"inputs": None})
+    return tables | {"summary.json": summary}
 
 
 def kill_when(project, condition):
@@ -60,18 +67,19 @@ def test_kill_9_in_a_download_a_fit_and_a_write(tmp_path, expected):
 
 
 def test_a_write_that_fails_leaves_nothing_that_looks_finished(tmp_path, expected):
+    """On one core and from shuffled rows, neither of which may change a table either."""
     project = Project(tmp_path, CONFIG)
-    official.place(tmp_path / "data" / "ml-1m", ARCHIVE)
-    project.run("results/ml-1m/seed-1/lists/random.parquet")
+    shuffled = official.LOG.sample(frac=1, random_state=0)
+    official.place(tmp_path / "data", official.ml_1m_members(shuffled))
+    project.run("results/ml-1m/seed-1/lists/random.parquet", cores=1)
     # As on a full disk, no file can grow past this size.
-    output = project.run(
-        "results/ml-1m/seed-1/scores/popularity.parquet", fails=True, limit="-f 40"
-    )
+    scores = "results/ml-1m/seed-1/scores/popularity.parquet"
+    output = project.run(scores, fails=True, cores=1, limit="-f 40")
     assert "File too large" in last_lines(output)
     assert "Traceback" not in output
     assert not list(project.results.glob("ml-1m/seed-1/scores/*"))
-    project.run()
-    assert printed_tables(project.results) == expected
+    project.run(cores=1)
+    assert without_checksums(printed_tables(project.results)) == without_checksums(expected)
 
 
 def test_ctrl_c_during_a_fit_ends_quietly(tmp_path):
@@ -93,12 +101,3 @@ def test_ctrl_c_during_a_fit_ends_quietly(tmp_path):
     output = process.communicate()[0]
     assert process.returncode == 130
     assert not re.search("Traceback|KeyboardInterrupt|Exception|Error", output), output
-
-
-def test_one_core_and_shuffled_rows(tmp_path, expected):
-    project = Project(tmp_path, CONFIG)
-    official.place(
-        tmp_path / "data", official.ml_1m_members(official.LOG.sample(frac=1, random_state=0))
-    )
-    project.run(cores=1)
-    assert printed_tables(project.results) == expected

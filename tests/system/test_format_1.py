@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 import yaml
 from support import official
-from support.project import ROOT
+from support.project import ENVIRONMENT, ROOT, SNAKEMAKE
 
 pytestmark = pytest.mark.system
 FIRST, SECOND, THIRD = "b19f715", "235f77e", "616aae5"
@@ -44,8 +44,10 @@ def shell(script, folder, code):
         "PYTHONPATH": str(code / "src"),
         "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),  # noqa: PTH120
     }
+    if code != ROOT:  # a release's kernels run on a few rows, and are not worth optimising
+        paths |= {"NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(code / "kernels")}
     done = subprocess.run(
-        ["bash", "-ec", script], cwd=folder, env=os.environ | paths, capture_output=True, text=True
+        ["bash", "-ec", script], cwd=folder, env=ENVIRONMENT | paths, capture_output=True, text=True
     )
     assert done.returncode == 0, (done.stdout + done.stderr)[-5000:]
     return done.stdout + done.stderr
@@ -130,16 +132,20 @@ def test_a_folder_of_a_later_release_is_carried_on_with_the_same_splits(tmp_path
     assert "Nothing to be done" in shell("spade-eval run", work, ROOT)
 
 
-@pytest.mark.parametrize("version", ["release", "today"])
-def test_every_snakemake_command_of_the_docs_plans_its_work(release, tmp_path, version):
-    docs = release if version == "release" else ROOT
+def snakemake_commands(code):
+    pages = [path.relative_to(code) for path in code.glob("docs/*.md")]
+    blocks = "".join(block for page in pages for block in examples(code, page, "sh"))
+    commands = {
+        tuple(shlex.split(line)) for line in re.findall(r"^snakemake ([^#\n]*)", blocks, re.M)
+    }
+    assert len(commands) > 8
+    return commands
+
+
+def test_every_snakemake_command_of_the_docs_then_and_now_plans_its_work(release, tmp_path):
     for part in ("Snakefile", "workflow", "profiles", "envs", "scripts", "config"):
         (tmp_path / part).symlink_to(ROOT / part)
     (tmp_path / "mine.yaml").write_text(examples(release, "docs/data.md", "yaml")[0])
-    pages = [path.relative_to(docs) for path in docs.glob("docs/*.md")]
-    blocks = "".join(block for page in pages for block in examples(docs, page, "sh"))
-    commands = set(re.findall(r"^snakemake [^#\n]*", blocks, re.M))
-    assert len(commands) > 8
-    # The one example of the release that never worked.
-    for command in commands - {"snakemake --profile slurm      "}:
-        shell(shlex.join([*shlex.split(command), "--dry-run"]), tmp_path, ROOT)
+    never_worked = {("--profile", "slurm")}
+    for words in (snakemake_commands(release) - never_worked) | snakemake_commands(ROOT):
+        shell(shlex.join([*SNAKEMAKE, *words, "--dry-run"]), tmp_path, ROOT)

@@ -1,6 +1,5 @@
 """The installed package, in a fresh environment and an empty folder, both with spaces."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -8,7 +7,7 @@ import sys
 import pandas as pd
 import pytest
 import yaml
-from support.project import ROOT, TINY
+from support.project import ENVIRONMENT, ROOT, TINY
 
 pytestmark = pytest.mark.system
 
@@ -16,7 +15,7 @@ pytestmark = pytest.mark.system
 def call(*words, cwd=None):
     environment = {
         key: value
-        for key, value in os.environ.items()
+        for key, value in ENVIRONMENT.items()
         if key not in ("PYTHONPATH", "NUMBA_CACHE_DIR")
     }
     done = subprocess.run(words, cwd=cwd, env=environment, capture_output=True, text=True)
@@ -25,7 +24,9 @@ def call(*words, cwd=None):
 
 
 def snapshot(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
+    """Without the bytecode of other packages, which Python writes as it first needs it."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {p: p.stat().st_mtime_ns for p in files if p.suffix != ".pyc" or "spade_eval" in p.parts}
 
 
 @pytest.fixture(scope="module")
@@ -36,24 +37,24 @@ def environment(tmp_path_factory):
     shutil.rmtree(folder)
 
 
-def install(environment, source):
+def install(environment, *words):
     pip = [environment / "bin" / "python", "-m", "pip"]
     call(*pip, "uninstall", "--yes", "spade-eval")
-    call(*pip, "install", source)
+    call(*pip, "install", *words)
     return environment / "bin" / "spade-eval"
 
 
 def test_what_is_committed_installs_with_its_workflow(environment, tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip("not a git checkout")
-    command = install(environment, f"git+{ROOT.as_uri()}")
+    command = install(environment, "--no-compile", f"git+{ROOT.as_uri()}")
     # Planning reads every rule, script and module that the demo needs.
     assert "Writing the tables and the report" in call(command, "demo", "--dry-run", cwd=tmp_path)
 
 
 def test_every_command_works_and_the_installation_is_untouched(environment, tmp_path):
     call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", ROOT)
-    command = install(environment, next(tmp_path.glob("dist/*.whl")))
+    command = install(environment, "--compile", next(tmp_path.glob("dist/*.whl")))
     before = snapshot(environment)
     (work := tmp_path / "my work").mkdir()
 

@@ -5,6 +5,7 @@ import random
 import shutil
 import time
 
+import pandas as pd
 import pytest
 from support import official
 from support.project import Project, printed_tables
@@ -83,6 +84,7 @@ def test_a_change_to_a_copy_reruns_what_it_affects(copy):
 
 
 def test_other_data_of_the_same_size_and_date_give_a_new_runs_numbers(copy, original, tmp_path):
+    """The lists of an algorithm that has left the config stay, and are named as out of date."""
     path = copy.folder / "ratings.csv"
     status = path.stat()
     path.write_text(path.read_text().replace(",5,", ",1,"))
@@ -91,10 +93,12 @@ def test_other_data_of_the_same_size_and_date_give_a_new_runs_numbers(copy, orig
     shutil.copy(path, fresh.folder)
     rng = random.Random(0)
     redate(copy.results, lambda: rng.uniform(-9e4, 9e4))
-    for project in (copy, fresh):
-        project.run()
+    output = copy.run(algorithms=["ease"])
+    assert "earlier settings or data gave, such as results/shop/seed-1/" in output
+    fresh.run(algorithms=["ease"])
     assert printed_tables(copy.results) == printed_tables(fresh.results)
-    assert printed_tables(copy.results) != printed_tables(original.results)
+    new, old = (own.table("metrics").query("algorithm == 'ease'") for own in (copy, original))
+    assert list(new.value.dropna()) != list(old.value.dropna())
 
 
 def test_a_users_files_stay_and_one_in_the_way_stops_the_run(copy):
@@ -126,12 +130,11 @@ def test_a_deleted_figure_is_drawn_again(copy):
 
 def test_a_data_set_follows_the_exported_split_that_it_reads(copy):
     parts = {part: f"./results/shop/seed-1/{part}.parquet" for part in ("train", "history", "test")}
+    scores = [f"results/{name}/seed-1/scores/ease.parquet" for name in ("shop", "again")]
     for threshold in (3, 4):
-        copy.run(data={"shop": SHOP | {"threshold": threshold}, "again": parts})
-        values = copy.table("metrics").query("algorithm == 'ease'").groupby("dataset").value
-        assert list(values.get_group("again")) == pytest.approx(
-            list(values.get_group("shop")), nan_ok=True
-        )
+        data = {"shop": SHOP | {"threshold": threshold}, "again": parts}
+        copy.run(*scores, data=data, algorithms=["ease"], lift=False)
+        pd.testing.assert_frame_equal(*(pd.read_parquet(copy.folder / path) for path in scores))
 
 
 def test_touch_cannot_pass_old_results_off_as_new_and_deleted_ones_come_back(copy):
@@ -150,11 +153,6 @@ def test_a_storage_plugin_is_refused(copy, tmp_path):
     output = copy.run(*flags, fails=True)
     assert "cannot use a storage plugin" in output
     assert "Traceback" not in output
-
-
-def test_the_last_lines_name_results_that_are_out_of_date(copy):
-    output = copy.run(data={"shop": SHOP | {"threshold": 4}}, algorithms=["ease"])
-    assert "earlier settings or data gave, such as results/shop/seed-1/" in output
 
 
 def test_after_a_failure_no_old_table_figure_or_page_is_left_in_place(copy):

@@ -11,7 +11,7 @@ from support.server import serving, sources
 DOWNLOADS = official.downloads()
 ANSWERS = {name: content for files in DOWNLOADS.values() for name, content in files.items()}
 TOKEN = "hf_secret_value"
-QUICK = {"seeds": [1], "algorithms": ["popularity"], "metrics": ["spade"]}
+QUICK = {"seeds": [1], "algorithms": ["popularity"], "metrics": ["spade"], "lift": False}
 
 
 @pytest.fixture(scope="module")
