@@ -126,8 +126,9 @@ def test_missing_lists_are_named_as_such(served):
     assert said(result, "most-users-without-list")[0]["share"] == pytest.approx(share)
 
 
-def test_wrong_ids_still_show_among_few_lists():
-    lists = table(top(ease())).query("user < 200")
+@pytest.mark.parametrize("served", [80, 200])
+def test_wrong_ids_still_show_among_few_lists(served):
+    lists = table(top(ease())).query(f"user < {served}")
     result = scored({"mine": lists.assign(item=ITEMS - 1 - lists.item)})
     assert list_warnings(result) == [
         ("wrong-item-ids", "mine"),

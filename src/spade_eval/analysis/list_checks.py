@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.linalg import svds
 
 from spade_eval.analysis.hits import candidates_of, find_hits
+from spade_eval.analysis.resampling import ENOUGH_USERS
 from spade_eval.core.lists import LONGEST_END, Lists, head_tail_hits
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
 from spade_eval.core.split import Split
@@ -125,7 +126,7 @@ def _rise(values: np.ndarray) -> float:
 def _unrelated_to_history(split: Split, lists: Lists, rows: np.ndarray) -> Message | None:
     """Lists with a taste that is not their user's: either the item ids or the users are wrong."""
     rows = rows[np.diff(split.history.indptr)[rows] > 0]
-    if len(rows) < ENOUGH_LISTS or min(split.train.shape) <= TASTES:
+    if len(rows) < ENOUGH_USERS or min(split.train.shape) <= TASTES:
         return None
     items, n_items = lists.items[rows, :PROBED_DEPTH], len(split.items)
     listed, test, history = _matrix(items, n_items), split.test[rows], split.history[rows]
@@ -154,7 +155,7 @@ def _unrelated_to_history(split: Split, lists: Lists, rows: np.ndarray) -> Messa
     # Random lists also score the same when shuffled between users. But the items of a random list
     # are not alike, so require that the two halves of each list agree.
     coherence, error = (odd * even).sum(axis=1).mean(), fit.std() / np.sqrt(len(fit))
-    if personal > IMPERSONAL or coherence < LEAST_COHERENCE:
+    if len(rows) < ENOUGH_LISTS or personal > IMPERSONAL or coherence < LEAST_COHERENCE:
         return None
     if not -NO_FIT < fit.mean() < NO_FIT / 2 - error:
         return None
