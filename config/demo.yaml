@@ -1,10 +1,10 @@
 # An offline run on generated data, through the same rules as the paper.
 datasets: [generated]
-seeds: [1, 2]
+seeds: [1, 2, 3]
 results_dir: results/demo
 
 data:
   generated:
     title: Demo
-    generator: { users: 2000, items: 800, mean_length: 50, clusters: 8, seed: 0 }
+    generator: { users: 3000, items: 2000, mean_length: 25, clusters: 40, seed: 0 }
     threshold: 3
