@@ -11,14 +11,13 @@ from spade_eval.models.base import Model, require_positive
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.jit import Rows, kernel, rows_of
 from spade_eval.runtime.limits import require_memory
-from spade_eval.runtime.parallel import blocks, limit_libraries, map_blocks, thread_count
+from spade_eval.runtime.parallel import blocks, limit_libraries, map_blocks
 from spade_eval.runtime.progress import progress
 
 STRIP_COLUMNS = 1_024
-# OpenBLAS 0.3.30's threaded Cholesky crashes on AVX-512 processors at 17,770 rows.
-LARGEST_FOR_LAPACK = 8_192
-# Up to here the work takes under a second, and idle BLAS threads would spin for a fair part of it.
-LARGEST_FOR_ONE_THREAD = 4_096
+# Up to here one thread takes a few seconds. Beyond, our own threads share the work: those of BLAS
+# spin on a busy machine, and OpenBLAS 0.3.30's threaded Cholesky can crash on AVX-512 processors.
+LARGEST_FOR_LAPACK = 6_144
 PIVOT_ROWS, STRIP_ROWS = 768, 384
 
 
@@ -127,7 +126,7 @@ def invert(square: np.ndarray) -> None:
     Only its upper triangle is read. Raises LinAlgError if it has no inverse.
     """
     if len(square) <= LARGEST_FOR_LAPACK:
-        with limit_libraries(thread_count() if len(square) > LARGEST_FOR_ONE_THREAD else 1):
+        with limit_libraries(1):
             # The transpose is in Fortran order, so LAPACK works in place.
             dpotri(_cholesky(square.T), lower=True, overwrite_c=True)
     else:
