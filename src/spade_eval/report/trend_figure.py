@@ -18,8 +18,8 @@ def draw_trend(path: Path, summary: Summary) -> Picture:
     table, styles = window_frames(summary)["trend"], styles_of(summary.comparison.algorithms)
     dates, times = list(summary.windows), [w.about.span[0] for w in summary.windows.values()]
     places = np.interp(times, [times[0], times[-1]], [0, 1])
-    named = np.unique([abs(places - x).argmin() for x in np.linspace(0, 1, MAX_DATES)])
-    named = [i for i in named if places[i] in (0, 1) or 0.3 < places[i] < 0.7]
+    nearest = np.unique([abs(places - x).argmin() for x in np.linspace(0, 1, MAX_DATES)])
+    named = [i for i in nearest if places[i] in (0, 1) or 0.3 < places[i] < 0.7]
     # The models stand a little apart, so that their bars do not hide each other.
     shifts = (np.arange(len(styles)) - (len(styles) - 1) / 2) / len(styles) / len(dates) / 4
     metrics = [m for m in SHORT_METRICS if (table.metric == m).any()]

@@ -211,7 +211,7 @@ class Data(_model_of(Layout)):  # type: ignore[misc]
         """One cutoff, or several from the earliest on."""
         if value is None:
             return None
-        given = _as_list(value) if isinstance(value, str) else value
+        given: Any = _as_list(value) if isinstance(value, str) else value
         cutoffs = list(map(_as_moment, given if is_list_like(given) else [given]))
         if len(set(map(type, cutoffs))) != 1:
             raise InputError("give one or more dates, or else only numbers")
