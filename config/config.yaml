@@ -77,6 +77,8 @@ data:
   #   threshold: 4
   #   features: categories.csv
   #   split: time # or leave-last-out; the default, users, is the paper's split
+  #   cutoff: [2024-05-06, 2024-05-13] # several make a backtest
+  #   horizon: 7d # how long after a cutoff the test lasts
   # Your own split or, with {seed}, your own folds:
   # folds:
   #   train: folds/{seed}/train.csv

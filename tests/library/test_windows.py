@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+import yaml
 from scipy.stats import ttest_rel
 
 from spade_eval import File, InputError, split_log
 from spade_eval.analysis.paired import mean_of, paired_test
 from spade_eval.analysis.resampling import Panel
+from spade_eval.cli.main import main
 from spade_eval.workflow.algorithms import gate_terms
 from spade_eval.workflow.config import load_config
 from spade_eval.workflow.plan import Plan
@@ -138,3 +140,14 @@ def test_a_log_in_order_needs_no_times():
 def test_a_log_that_is_sorted_by_item_is_not_in_order(items):
     with pytest.warns(UserWarning, match="sorted by item id"):
         assert in_order(items) == {str(items[-1])}
+
+
+def test_run_takes_cutoffs_and_a_horizon(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("spade_eval.cli.launch.supervise", lambda *_, **__: 0)
+    LOG.to_csv("log.csv", index=False)
+    cutoffs = ["--cutoff", ",".join(DATES[:2]), "--cutoff", DATES[2]]
+    assert main(["run", "--data", "log.csv", *cutoffs, "--horizon", "7d"]) == 0
+    config = load_config(yaml.safe_load(capsys.readouterr().out.partition("\n\n")[2]))
+    data = config.data["log"]
+    assert (config.seeds, data.split, data.cutoff, data.horizon) == ([1], "time", DATES, "7d")

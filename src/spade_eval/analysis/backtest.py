@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from spade_eval.analysis.assessment import SeedResult, summarise
 from spade_eval.analysis.summary import About, Summary
@@ -23,17 +24,29 @@ def summarise_backtest(
         windows[date] = summarise(replace(about, span=spans[i], tuning=tuning), results[its])
     grouped = [_as_group(result, dates[i // size]) for i, result in enumerate(results)]
     # What casts doubt on one window keeps the gate from passing on all of them.
-    warnings = [*_dated({date: [*own.warnings, *_leaks(own)] for date, own in windows.items()})]
+    warnings = [*_dated({date: [*_warnings(own)] for date, own in windows.items()})]
+    warnings += [] if about.protocol["horizon"] else _short_last_window(spans)
     grouped[0] = replace(grouped[0], warnings=warnings)
     whole = summarise(replace(about, n_windows=len(dates)), grouped)
     known = {_subject(warning) for warning in replace(whole, data_warnings=[]).warnings}
+    segments = whole.segments[~whole.segments.group.isin([f"window {date}" for date in dates])]
     return replace(
         whole,
         notes=[*_dated({date: own.notes for date, own in windows.items()})],
         data_warnings=[warning for warning in warnings if _subject(warning) not in known],
-        segments=whole.segments[~whole.segments.group.isin([f"window {d}" for d in dates])],
+        segments=segments if len(segments) else pd.DataFrame(),
         windows=windows,
     )
+
+
+def _short_last_window(spans: Sequence[Sequence[float]]) -> list[Message]:
+    *others, last = (end - start for start, end in spans)
+    start, end, share = *map(date_text, spans[-1]), last / min(others)
+    text = (
+        f"The log ends at {end}, so the window from {start} is only {share:.0%} as long as the "
+        "shortest other one. Its values are not comparable with theirs, yet it weighs the same."
+    )
+    return [Message("partial-window", text, cutoff=start, share=share)] if share < 0.9 else []
 
 
 def _as_group(result: SeedResult, date: str) -> SeedResult:
@@ -43,7 +56,9 @@ def _as_group(result: SeedResult, date: str) -> SeedResult:
     return replace(result, diagnostics=replace(own, groups=groups, top_hits=hits))
 
 
-def _leaks(window: Summary) -> Iterator[Message]:
+def _warnings(window: Summary) -> Iterator[Message]:
+    """Not that on raw SPADE, which is about the metric, and is judged on all windows together."""
+    yield from (one for one in window.warnings if one != window.checks.spade_warning)
     for name, decision in window.gate.decisions.items() if window.gate else ():
         if ratio := decision.times_the_reference:
             text = f"{window.about.name_of(name)} has {ratio:.1f} times the reference's NDCG. "

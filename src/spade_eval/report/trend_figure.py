@@ -10,16 +10,13 @@ from spade_eval.report.document import Picture
 from spade_eval.report.style import drawable, panels, picture, styles_of
 from spade_eval.report.tables import SHORT_METRICS, title_of
 
-MAX_DATES = 3
-"""As many as fit under a panel."""
-
 
 def draw_trend(path: Path, summary: Summary) -> Picture:
     table, styles = window_frames(summary)["trend"], styles_of(summary.comparison.algorithms)
     dates, times = list(summary.windows), [w.about.span[0] for w in summary.windows.values()]
     places = np.interp(times, [times[0], times[-1]], [0, 1])
-    nearest = np.unique([abs(places - x).argmin() for x in np.linspace(0, 1, MAX_DATES)])
-    named = [i for i in nearest if places[i] in (0, 1) or 0.3 < places[i] < 0.7]
+    middle = int(abs(places - 0.5).argmin())  # a panel has room for three dates
+    named = [0, *[middle] * int(abs(places[middle] - 0.5) < 0.08), -1]
     # The models stand a little apart, so that their bars do not hide each other.
     shifts = (np.arange(len(styles)) - (len(styles) - 1) / 2) / len(styles) / len(dates) / 4
     metrics = [m for m in SHORT_METRICS if (table.metric == m).any()]
@@ -31,11 +28,15 @@ def draw_trend(path: Path, summary: Summary) -> Picture:
             for (name, style), shift in zip(styles.items(), shifts, strict=True):
                 own = rows.reindex([(metric, name, date) for date in dates])
                 axes.vlines(places + shift, own.ci_low, own.ci_high, style["color"], linewidth=1)
-                axes.plot(places + shift, own.value.to_numpy(), linewidth=1.3, **style)
+                axes.plot(
+                    places + shift, own.value.to_numpy(), linewidth=1.3, clip_on=False, **style
+                )
             if metric in LIFTS:
                 axes.axhline(1, color="k", linewidth=0.6)
             axes.set_xticks(places, minor=True)
-            axes.set_xticks(places[named], [dates[i][:16].replace(" ", "\n") for i in named])
+            axes.set_xticks(
+                places[named], [dates[i][:16].replace(" ", "\n") for i in named], size=8
+            )
             axes.set(title=title_of(summary, metric), xlim=(-0.15, 1.15), ylim=(0, None))
     caption = (
         f"{summary.label}: the main metrics in each window, at its cutoff. Bars are 95% intervals "
