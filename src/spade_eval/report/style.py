@@ -94,34 +94,6 @@ def drawable(text: str, otherwise: str, width: int = 44) -> str:
 
 
 @contextmanager
-def drawing(
-    path: Path,
-    width: float,
-    height: float,
-    dpi: int = 130,
-    boxes: Mapping[Axes, Box] | None = None,
-    legend: Mapping[str, Style] | None = None,
-) -> Iterator[Figure]:
-    """Yield a figure, and save it at `path`. The page scrolls a wide one, so prefer `panels`."""
-    # Ids come from the salt: the same in every run, and others for each figure of a page.
-    salt = {"svg.hashsalt": "/".join(path.parts[-2:])}
-    with _DRAWING, matplotlib_style.context(["default", SETTINGS, salt]):
-        figure = Figure(figsize=(width, height))
-        yield figure
-        save(figure, path, dpi, boxes or {}, legend or {})
-
-
-def save(
-    figure: Figure, path: Path, dpi: int, boxes: Mapping[Axes, Box], legend: Mapping[str, Style]
-) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(f"{path}.png", dpi=dpi, pil_kwargs={"compress_level": 3})
-    figure.set_layout_engine("none")  # it is laid out now
-    write_pdf(Path(f"{path}.pdf"), figure)
-    write_svg(Path(f"{path}.svg"), figure, boxes, legend)
-
-
-@contextmanager
 def panels(
     path: Path,
     title: str,
@@ -131,7 +103,10 @@ def panels(
     frame: Frame = SMALL,
     dpi: int = 130,
 ) -> Iterator[list[Any]]:
-    """Yield a grid of axes under a title and a legend. Fixed margins are quicker than a layout."""
+    """Yield axes under a title and a legend, and save them at `path`.
+
+    The margins are fixed, which is quicker than a layout.
+    """
     columns, rows = min(count, per_row), -(-count // per_row)
     width = columns * frame.width
     heading = label(title, "", int(width / (1.2 * LETTER)))
@@ -141,7 +116,10 @@ def panels(
     top = below_title + legend_height
     height = top + rows * frame.height
     boxes: dict[Axes, Box] = {}
-    with drawing(path, width, height, dpi, boxes, legend) as figure:
+    # Ids come from the salt: the same in every run, and others for each figure of a page.
+    salt = {"svg.hashsalt": "/".join(path.parts[-2:])}
+    with _DRAWING, matplotlib_style.context(["default", SETTINGS, salt]):
+        figure = Figure(figsize=(width, height))
         if title:
             heading.put_on(figure.suptitle("", y=1 - 0.08 / height, fontsize=11))
         for number in range(count):
@@ -159,6 +137,16 @@ def panels(
             )
             for name, text in zip(names, box.get_texts(), strict=True):
                 name.put_on(text)
+        save(figure, path, dpi, boxes, legend)
+
+
+def save(
+    figure: Figure, path: Path, dpi: int, boxes: Mapping[Axes, Box], legend: Mapping[str, Style]
+) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(f"{path}.png", dpi=dpi, pil_kwargs={"compress_level": 3})
+    write_pdf(Path(f"{path}.pdf"), figure)
+    write_svg(Path(f"{path}.svg"), figure, boxes, legend)
 
 
 def _legend_shape(names: Sequence[Label], width: float) -> tuple[int, float]:

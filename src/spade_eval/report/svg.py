@@ -45,7 +45,7 @@ def write_svg(
         text.set_gid(name)
     for number, axes in enumerate(boxes):
         axes.set_gid(f"panel-{number}")
-    for outside_panels in [*figure.legends, *figure.texts] if boxes else []:
+    for outside_panels in [*figure.legends, *figure.texts]:
         outside_panels.set_visible(False)
     figure.savefig(drawn := BytesIO(), format="svg", dpi=200, metadata=_NO_METADATA)
     root = _parsed(drawn.getvalue())
@@ -60,7 +60,8 @@ def write_svg(
         # A hundredth of a point is finer than any screen or printer.
         element.set("d", " ".join(re.sub(r"(\.\d\d)\d+", r"\1", element.get("d", "")).split()))
     for number, box in enumerate(boxes.values()):
-        SubElement(root, "view", id=f"view-{number}", viewBox=_in_points(box))
+        in_points = " ".join(f"{POINTS * inches:.1f}" for inches in box)
+        SubElement(root, "view", id=f"view-{number}", viewBox=in_points)
     root.extend([_symbol(name, Line2D([], [], **style)) for name, style in legend.items()])
     root.set("xmlns", "http://www.w3.org/2000/svg")
     path.write_bytes(tostring(root, encoding="utf-8"))
@@ -69,7 +70,7 @@ def write_svg(
 def inline(svg: str) -> Inline:
     root = _parsed(svg)
     boxes = [view.attrib["viewBox"] for view in root.findall("view")]
-    groups = root.findall("g/g[@id]") if boxes else root.findall("g")
+    groups = root.findall("g/g[@id]")
     contents = [[group] for group in groups]
     # The style sheet would reach the whole page, which has its own.
     contents[0] += [defs for defs in root.findall("defs") if defs.find("style") is None]
@@ -79,7 +80,7 @@ def inline(svg: str) -> Inline:
         (symbol.findtext("title", ""), _svg(symbol.attrib["viewBox"], symbol.findall("path")))
         for symbol in root.findall("symbol")
     ]
-    return Inline(legend, list(map(_svg, boxes or [root.attrib["viewBox"]], contents)))
+    return Inline(legend, list(map(_svg, boxes, contents)))
 
 
 def _parsed(content: bytes | str) -> Element:
@@ -90,10 +91,6 @@ def _parsed(content: bytes | str) -> Element:
         element.text = element.text if element.tag in ("text", "title", "style") else None
         element.attrib = {key.rpartition("}")[2]: value for key, value in element.attrib.items()}
     return root
-
-
-def _in_points(box: Box) -> str:
-    return " ".join(f"{POINTS * inches:.1f}" for inches in box)
 
 
 def _svg(box: str, content: Sequence[Element]) -> str:
