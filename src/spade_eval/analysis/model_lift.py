@@ -1,7 +1,7 @@
 """`model_lift`: each model's curve against the reference's, at an accuracy that both reach."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ from spade_eval.analysis.per_user import joined
 from spade_eval.analysis.resampling import ENOUGH_USERS, Panel, estimate
 from spade_eval.analysis.summary import ABOVE, BELOW, MODEL_LIFT, ON
 
+T = TypeVar("T")
 SHARE_OF_NDCG = 0.9
 """Curves fall steeply at their most accurate end, so they are compared a little short of it."""
 ABOVE_FROM, BELOW_FROM = 1.05, 0.9
@@ -55,8 +56,8 @@ def at_same_accuracy(own: Point, other: Point) -> SameAccuracy:
     return SameAccuracy(ndcg, curve_at(*own, ndcg), curve_at(*other, ndcg))
 
 
-def by_model(by_seed: Sequence[Mapping[str, Curve]]) -> dict[str, list[Curve]]:
-    """The curves of the models that have one in every seed."""
+def by_model(by_seed: Sequence[Mapping[str, T]]) -> dict[str, list[T]]:
+    """The curves, or the scores, of the models that have them in every seed."""
     names = (name for name in by_seed[0] if all(name in seed for seed in by_seed))
     return {name: [seed[name] for seed in by_seed] for name in names}
 

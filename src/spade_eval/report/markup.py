@@ -1,7 +1,7 @@
 """A table as Markdown, LaTeX, terminal text or CSV. Users' text stays text in each."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from textwrap import fill
 
 import pandas as pd
@@ -137,3 +137,8 @@ def write_csv(path: PathLike, frame: pd.DataFrame) -> None:
         safe[column] = safe[column].map(_inert)
     with replacing(path) as partial:
         safe.to_csv(partial, index=False, float_format="%.10g", lineterminator="\n")
+
+
+def write_by_dataset(path: PathLike, frames: Mapping[str, pd.DataFrame]) -> None:
+    """One below the other, after a first column that names each one's data set."""
+    write_csv(path, pd.concat(frames, names=["dataset"]).reset_index(level=0))

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from spade_eval.analysis.comparison import Comparison
+from spade_eval.analysis.model_lift import by_model
 from spade_eval.analysis.uncertainty import compare
 from spade_eval.core.lists import Lists
 from spade_eval.metrics.scores import Scores
@@ -32,14 +33,8 @@ def at_last_cutoff(scores: Scores) -> Scores:
     return replace(scores, k=1, per_user=per_user, per_run=per_run)
 
 
-def runs_of(by_seed: Sequence[Mapping[str, Scores]]) -> dict[str, list[Scores]]:
-    """The lists that every seed has."""
-    names = [name for name in by_seed[0] if all(name in scores for scores in by_seed)]
-    return {name: [scores[name] for scores in by_seed] for name in names}
-
-
 def compare_at(by_seed: Sequence[Mapping[str, Scores]], k: int) -> Comparison:
     """Compare what `at_last_cutoff` kept of the top k."""
-    found = compare(runs_of(by_seed), range(len(by_seed)))
+    found = compare(by_model(by_seed), range(len(by_seed)))
     frames = {name: getattr(found, name).assign(k=k) for name in ("metrics", "seeds", "tests")}
     return replace(found, **frames)

@@ -33,7 +33,7 @@ from spade_eval.models.registry import MODELS, TUNED
 from spade_eval.runtime.limits import MAX_K, MOST_PAIRS
 from spade_eval.studies.audit.cheats import cheating_lists
 from spade_eval.studies.audit.rerankers import reranked_reference
-from spade_eval.studies.deep import at_last_cutoff, runs_of
+from spade_eval.studies.deep import at_last_cutoff
 
 RIVAL, HONEST = "ease", ("ease", "popularity", "random")
 PLANTED_DATA = Generator(users=4_000, items=1_000, mean_length=40, discoveries=4)
@@ -84,11 +84,9 @@ def deepest(reference: Reference, context: Context) -> Lists:
 
 def lifts_of(audits: Sequence[Audit]) -> dict[str, pd.DataFrame]:
     """The table of each lift over the seeds; empty without a curve."""
-    per_user = at_cutoff(runs_of([audit.scores | audit.aimed for audit in audits]), 1, AXES)
-    curves, models = (
-        [a.curve for a in audits if a.curve],
-        by_model([a.model_curves for a in audits]),
-    )
+    per_user = at_cutoff(by_model([audit.scores | audit.aimed for audit in audits]), 1, AXES)
+    curves = [audit.curve for audit in audits if audit.curve]
+    models = by_model([audit.model_curves for audit in audits])
     return {
         LIFT: lift_table(per_user, curves),
         MODEL_LIFT: model_lift_table(per_user.panel, curves, models),

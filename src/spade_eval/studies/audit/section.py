@@ -9,7 +9,7 @@ from spade_eval.analysis.comparison import Comparison
 from spade_eval.analysis.summary import ABOVE, AHEAD, LIFT, MODEL_LIFT
 from spade_eval.metrics.scores import Scores
 from spade_eval.report.document import Cell, Picture, Section, Table, cells, listing, number
-from spade_eval.report.markup import write_csv
+from spade_eval.report.markup import write_by_dataset, write_csv
 from spade_eval.report.style import BLUE, GREY, VERMILLION, Frame, drawable, panels, picture
 from spade_eval.report.tables import estimate_cell
 from spade_eval.runtime.errors import counted
@@ -39,11 +39,9 @@ def _finding(dataset: str, label: str, comparison: Comparison, k: int) -> Messag
         if cheats := fooled_by[metric]:
             sentences.append(
                 f"{name} is fooled by {counted(len(cheats), 'cheat')}; the best, "
-                f"'{cheats[0]}', scores "
-                f"{number(values[cheats[0]])} "
-                f"against {RIVAL}'s {number(values[RIVAL])}, at NDCG "
-                f"{number(ndcg[cheats[0]])} "
-                f"against {number(ndcg[RIVAL])}."
+                f"'{cheats[0]}', scores {number(values[cheats[0]])} against {RIVAL}'s "
+                f"{number(values[RIVAL])}, at NDCG {number(ndcg[cheats[0]])} against "
+                f"{number(ndcg[RIVAL])}."
             )
         else:
             sentences.append(f"No cheat fools {name}.")
@@ -148,44 +146,33 @@ def audit_section(
 ) -> Section:
     """From each data set's `audit_split` and from `planted_check`, in every seed."""
     blocks: list[str | Table | Picture] = [PREAMBLE]
-    findings, frames, lifts = [], [], dict[str, list[pd.DataFrame]]()
+    findings, frames, lifts = [], {}, dict[str, dict[str, pd.DataFrame]]()
     for dataset, own in audits.items():
-        comparison = compare_at([audit.scores for audit in own], k)
-        frame = comparison.metrics[comparison.metrics.k == k]
+        label, comparison = labels[dataset], compare_at([audit.scores for audit in own], k)
         fooled = {
             (r.algorithm, r.metric): fools(comparison, r.algorithm, r.metric, k)
-            for r in frame.itertuples()
+            for r in comparison.metrics.itertuples()
         }
-        frames.append(
-            frame.assign(dataset=dataset, fooled=list(fooled.values()))[
-                ["dataset", *frame.columns, "fooled"]
-            ]
-        )
-        rows = [
-            cells(
-                metric,
-                *(
-                    Cell(number(values.get(a, float("nan"))), fooled.get((a, metric), False))
-                    for a in comparison.algorithms
-                ),
-            )
-            for metric in comparison.info
-            if (values := comparison.values(metric, k))
-        ]
-        caption = f"{labels[dataset]}, K = {k}. Bold marks a fooled metric."
-        blocks.append(_draw(folder / dataset, labels[dataset], comparison, k))
+        frames[dataset] = comparison.metrics.assign(fooled=list(fooled.values()))
+        rows = []
+        for metric in comparison.info:
+            if values := comparison.values(metric, k):
+                texts = {a: number(values.get(a, float("nan"))) for a in comparison.algorithms}
+                marked = (Cell(text, fooled.get((a, metric), False)) for a, text in texts.items())
+                rows.append(cells(metric, *marked))
+        caption = f"{label}, K = {k}. Bold marks a fooled metric."
+        blocks.append(_draw(folder / dataset, label, comparison, k))
         blocks.append(Table(caption, ["Metric", *comparison.algorithms], rows))
-        findings.append(_finding(dataset, labels[dataset], comparison, k))
+        findings.append(_finding(dataset, label, comparison, k))
         for kind, lift in lifts_of(own).items():
             if not lift.empty:
-                blocks.append(_lift_table(labels[dataset], kind, lift, k))
-                findings.append(_lift_finding(dataset, labels[dataset], kind, lift))
-                named = lift.assign(dataset=dataset)[["dataset", *lift.columns]]
-                lifts.setdefault(kind.removeprefix("spade_"), []).append(named)
+                blocks.append(_lift_table(label, kind, lift, k))
+                findings.append(_lift_finding(dataset, label, kind, lift))
+                lifts.setdefault(kind.removeprefix("spade_"), {})[dataset] = lift
     for name, parts in lifts.items():
-        write_csv(folder / f"{name}.csv", pd.concat(parts))
+        write_by_dataset(folder / f"{name}.csv", parts)
     planted = compare_at(planted_by_seed, k)
     table, finding = _planted(planted, k)
-    write_csv(folder / "audit.csv", pd.concat(frames))
-    write_csv(folder / "planted.csv", planted.metrics[planted.metrics.k == k])
+    write_by_dataset(folder / "audit.csv", frames)
+    write_csv(folder / "planted.csv", planted.metrics)
     return Section("Audit", [*blocks, table], [*findings, finding])

@@ -89,42 +89,18 @@ def order_table(values: pd.DataFrame) -> pd.DataFrame:
 
     A draw is one seed of the base run, compared with the mean over all seeds.
     """
-    rows = []
+    rows, algorithms = [], values.algorithm.unique()
     for (factor, setting), part in values.groupby(["factor", "setting"], sort=False):
         wide = part.pivot(index="seed", columns="algorithm", values="value")
         base = values[(values.factor == factor) & values.is_base]
         reference = base.pivot(index="seed", columns="algorithm", values="value").reindex_like(wide)
         taus = pd.Series([_tau(wide.loc[seed], reference.loc[seed]) for seed in wide.index])
-        rows.append(
-            (
-                factor,
-                setting,
-                taus.mean(),
-                taus.min(),
-                *wide.mean().reindex(values.algorithm.unique()),
-            )
-        )
+        rows.append((factor, setting, taus.mean(), taus.min(), *wide.mean().reindex(algorithms)))
     base = values[(values.factor == "alpha") & values.is_base]
-    draws = base.pivot(index="seed", columns="algorithm", values="value")[values.algorithm.unique()]
+    draws = base.pivot(index="seed", columns="algorithm", values="value")[algorithms]
     for seed, own in draws.iterrows():
         rows.append(("draw", str(seed), *[_tau(own, draws.mean())] * 2, *own))
     table = pd.DataFrame(
         rows, columns=["factor", "setting", "mean tau", "least tau", *draws.columns]
     )
     return table.sort_values("factor", key=lambda f: f.map(ORDER.index), kind="stable")
-
-
-def spade_settings(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `order_table` on SPADE. The configured setting stays only once."""
-    return table[table.factor != "primitive"].round(12).drop_duplicates(list(table.columns[4:]))
-
-
-def leaders(table: pd.DataFrame) -> pd.Series:
-    """In how many settings each model has the highest SPADE."""
-    return spade_settings(table).iloc[:, 4:].idxmax(axis=1).value_counts()
-
-
-def mean_agreement(by_seed: pd.DataFrame) -> pd.DataFrame:
-    """Each data set's agreement, averaged over its seeds."""
-    pairs = by_seed.groupby(["dataset", "measure", "other"], sort=False)
-    return pairs[["model_tau", "list_rho"]].mean().reset_index()

@@ -7,15 +7,10 @@ import numpy as np
 import pandas as pd
 
 from spade_eval.report.document import Picture, Section, Table, cells, listing
-from spade_eval.report.markup import write_csv
+from spade_eval.report.markup import write_by_dataset, write_csv
 from spade_eval.report.style import Frame, drawable, panels, picture, styles_of
 from spade_eval.runtime.messages import Message
-from spade_eval.studies.sensitivity.measure import (
-    leaders,
-    mean_agreement,
-    order_table,
-    spade_settings,
-)
+from spade_eval.studies.sensitivity.measure import order_table
 
 FACTORS = {
     "alpha": "Smoothing alpha",
@@ -30,12 +25,12 @@ FACTORS = {
 
 
 def _finding(dataset: str, label: str, table: pd.DataFrame, agreement: pd.DataFrame) -> Message:
-    spade = spade_settings(table)
+    # The configured setting is a row of every factor, and counts only once.
+    spade = table[table.factor != "primitive"].round(12).drop_duplicates(list(table.columns[4:]))
+    leaders = spade.iloc[:, 4:].idxmax(axis=1).value_counts()
     text = f"Sensitivity on {label}: the model with the highest SPADE is "
-    text += (
-        listing([f"{name} in {count}" for name, count in leaders(table).items()])
-        + f" of {len(spade)} settings."
-    )
+    text += listing([f"{name} in {count}" for name, count in leaders.items()])
+    text += f" of {len(spade)} settings."
     if spade["mean tau"].notna().any():
         worst = spade.loc[spade["mean tau"].idxmin()]
         text += (
@@ -52,7 +47,7 @@ def _finding(dataset: str, label: str, table: pd.DataFrame, agreement: pd.DataFr
             " Over lists with a hit, SPADE's rank correlation with the other serendipity measures "
             f"runs from {others.min():+.2f} to {others.max():+.2f}."
         )
-    facts = {"leaders": dict(leaders(table)), "lowest_tau": spade["mean tau"].min()}
+    facts = {"leaders": dict(leaders), "lowest_tau": spade["mean tau"].min()}
     return Message("sensitivity", text, dataset=dataset, **facts)
 
 
@@ -105,14 +100,12 @@ def sensitivity_section(
     folder: Path, labels: Mapping[str, str], values: pd.DataFrame, agreement: pd.DataFrame, k: int
 ) -> Section:
     blocks: list[str | Table | Picture] = []
-    findings, tables = [], []
-    agreement = mean_agreement(agreement)
+    findings, tables = [], {}
+    over_seeds = agreement.groupby(["dataset", "measure", "other"], sort=False)
+    agreement = over_seeds[["model_tau", "list_rho"]].mean().reset_index()
     for dataset, label in labels.items():
-        table, own = (
-            order_table(values[values.dataset == dataset]),
-            agreement[agreement.dataset == dataset],
-        )
-        tables.append(table.assign(dataset=dataset)[["dataset", *table.columns]])
+        table = tables[dataset] = order_table(values[values.dataset == dataset])
+        own = agreement[agreement.dataset == dataset]
         caption = (
             f"{label}: SPADE@{k} (serendipity, for the primitive model), and Kendall's "
             "tau with the configured order."
@@ -125,6 +118,6 @@ def sensitivity_section(
         blocks.append(Table(caption, list(table.columns), rows, 2))
         blocks.append(_draw_agreement(folder / f"{dataset}-agreement", label, own))
         findings.append(_finding(dataset, label, table, own))
-    write_csv(folder / "sensitivity.csv", pd.concat(tables))
+    write_by_dataset(folder / "sensitivity.csv", tables)
     write_csv(folder / "agreement.csv", agreement)
     return Section("Sensitivity", blocks, findings)

@@ -3,17 +3,16 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import pandas as pd
-
 from spade_eval.analysis.matched import MATCHED, Methods, matched_table
+from spade_eval.analysis.model_lift import by_model
 from spade_eval.analysis.per_user import PerUserValues, at_cutoff
 from spade_eval.models.registry import RERANKED
 from spade_eval.report.document import Picture, Section, Table, cells, listing
-from spade_eval.report.markup import write_csv
+from spade_eval.report.markup import write_by_dataset
 from spade_eval.report.matched import same_accuracy_table, who_is_ahead
 from spade_eval.report.style import drawable, panels, picture, styles_of
 from spade_eval.runtime.messages import Message
-from spade_eval.studies.deep import compare_at, runs_of
+from spade_eval.studies.deep import compare_at
 from spade_eval.studies.tradeoff.measure import CHOSEN, PLAIN, Tradeoff, relative_changes
 
 
@@ -40,7 +39,7 @@ def tradeoff_section(
 ) -> Section:
     """From each data set's `tradeoff_split` in every seed."""
     blocks: list[str | Table | Picture] = []
-    findings, frames, pairs = [], [], []
+    findings, frames, pairs = [], {}, {}
     for dataset, own in tradeoffs.items():
         comparison = compare_at([one.scores for one in own], k)
         values, changes = relative_changes(comparison, k)
@@ -62,23 +61,18 @@ def tradeoff_section(
         )
         facts = {"strengths": [one.chosen for one in own], "changes": changes.loc[CHOSEN].to_dict()}
         findings.append(Message("tradeoff", text, dataset=dataset, algorithm=model, **facts))
-        frame = comparison.metrics[comparison.metrics.k == k].rename(
-            columns={"algorithm": "strength"}
-        )
+        frame = comparison.metrics.rename(columns={"algorithm": "strength"})
         change = [changes.loc[r.strength, r.metric] for r in frame.itertuples()]
-        frames.append(
-            frame.assign(dataset=dataset, change=change)[["dataset", *frame.columns, "change"]]
-        )
-        runs = runs_of([one.scores | one.baselines for one in own])
+        frames[dataset] = frame.assign(change=change)
+        runs = by_model([one.scores | one.baselines for one in own])
         measured = at_cutoff(runs, 1, ["ndcg", *MATCHED])
         methods = {"ours": [name for name in own[0].scores if name != CHOSEN]}
         methods |= {name: [PLAIN, *settings] for name, settings in RERANKED.items()}
-        matched = matched_table(measured, methods)
+        matched = pairs[dataset] = matched_table(measured, methods)
         blocks.append(_draw(folder / dataset, title, measured, methods))
         blocks.append(same_accuracy_table(matched, str, f"{title}, at the same accuracy."))
         ahead = who_is_ahead(matched, str, f"Re-rankers of {model} on {labels[dataset]}")
         findings.append(ahead.reworded(ahead, dataset=dataset))
-        pairs.append(matched.assign(dataset=dataset)[["dataset", *matched.columns]])
-    write_csv(folder / "matched.csv", pd.concat(pairs))
-    write_csv(folder / "tradeoff.csv", pd.concat(frames))
+    write_by_dataset(folder / "matched.csv", pairs)
+    write_by_dataset(folder / "tradeoff.csv", frames)
     return Section("Trade-off", blocks, findings)

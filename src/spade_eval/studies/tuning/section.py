@@ -4,14 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from spade_eval.analysis.comparison import Comparison
 from spade_eval.analysis.hyperparameters import choices
 from spade_eval.analysis.summary import display_name
 from spade_eval.paper.claims import BASELINES, SERIOUS, baselines_at_bottom
 from spade_eval.report.document import Picture, Section, Table, cells
-from spade_eval.report.markup import write_csv
+from spade_eval.report.markup import write_by_dataset
 from spade_eval.report.style import LARGE, drawable, panels, picture, styles_of
 from spade_eval.runtime.messages import Message
 
@@ -47,16 +45,12 @@ def tuning_section(
 ) -> Section:
     """`tuned` names the tuned models; `records` has each seed's choice by data set and model."""
     blocks: list[str | Table | Picture] = []
-    findings, frames = [], []
+    findings, frames = [], {}
     for dataset, comparison in comparisons.items():
         chosen = {tuned[model]: choices(own) for model, own in records[dataset].items()}
-        shown = ("spade", "ndcg", "hit_rate")
+        shown = [comparison.values(metric, k) for metric in ("spade", "ndcg", "hit_rate")]
         rows = [
-            cells(
-                display_name(name),
-                chosen.get(name, ""),
-                *(comparison.values(metric, k)[name] for metric in shown),
-            )
+            cells(display_name(name), chosen.get(name, ""), *(values[name] for values in shown))
             for name in comparison.algorithms
         ]
         serious = [name for name in tuned if name not in BASELINES] or SERIOUS
@@ -73,10 +67,6 @@ def tuning_section(
         blocks.append(_draw(folder / dataset, labels[dataset], comparison, tuned, k))
         blocks.append(Table(f"{labels[dataset]}, K = {k}.", header, rows, 2))
         frame = comparison.metrics[comparison.metrics.k == k]
-        frames.append(
-            frame.assign(dataset=dataset, chosen=frame.algorithm.map(chosen))[
-                ["dataset", *frame.columns, "chosen"]
-            ]
-        )
-    write_csv(folder / "tuning.csv", pd.concat(frames))
+        frames[dataset] = frame.assign(chosen=frame.algorithm.map(chosen))
+    write_by_dataset(folder / "tuning.csv", frames)
     return Section("Tuning", blocks, findings)
