@@ -16,8 +16,7 @@ from spade_eval.inputs.loading import load
 from spade_eval.models.capped_slim import CappedSLIM
 from spade_eval.models.ease import EASE
 from spade_eval.models.recent_popularity import RecentPopularity
-from spade_eval.models.reference import fit_reference
-from spade_eval.models.time_aware import time_aware_lists
+from spade_eval.models.reference import fit_reference, time_aware_lists
 from spade_eval.models.tuning import validation_of
 from spade_eval.report.methods_paragraph import methods_paragraph
 

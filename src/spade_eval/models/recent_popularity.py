@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from spade_eval.models.arguments import NO_TIMES
-from spade_eval.models.base import require_positive
+from spade_eval.models.base import NO_TIMES, require_positive
 from spade_eval.models.popularity import Popularity
 from spade_eval.runtime.errors import InputError
 

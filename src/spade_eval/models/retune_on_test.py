@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from spade_eval.core.split import Split
 from spade_eval.models.ease import EASE
-from spade_eval.models.reference import Reference
+from spade_eval.models.reference import Reference, time_aware_lists
 from spade_eval.models.registry import GRIDS, TUNED
-from spade_eval.models.time_aware import time_aware_lists
 from spade_eval.models.tuning import by_ndcg, climb
 from spade_eval.runtime.limits import reference_depth
 
