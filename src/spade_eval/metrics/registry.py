@@ -16,7 +16,6 @@ MODULES = (
     "spade_eval.metrics.serendipity",
     "spade_eval.metrics.novelty",
     "spade_eval.metrics.spread",
-    "spade_eval.metrics.popularity_bias",
 )
 ALL = "all"
 RESERVED_NAMES = ("algorithm", "user", "k", "spade_lift", "model_lift")
