@@ -11,6 +11,9 @@ from spade_eval.analysis.example_records import UserPlane
 from spade_eval.report.document import Picture, Table, cells, listing
 from spade_eval.report.plane_figure import MAX_LABELS, draw_plane
 
+HEADER = ["User", "Item", "Share", "Seed", "Popularity", "Similarity", "Distance"]
+HEADER += ["Place by distance"]
+
 
 def case_study_blocks(
     folder: Path, label: str, cases: pd.DataFrame, planes: Sequence[UserPlane]
@@ -23,9 +26,8 @@ def case_study_blocks(
     for position, plane in enumerate(planes, 1):
         [item] = plane.points.item[plane.points.marked]
         case = placed[(placed.user == plane.user) & (placed.item == item)].iloc[0]
-        shares = dict(islice(plane.label_shares.items(), MAX_LABELS - 1)) | {
-            case.label: case.label_share
-        }
+        shares = dict(islice(plane.label_shares.items(), MAX_LABELS - 1))
+        shares[case.label] = case.label_share
         about = (
             f" in seed {case.seed}: {case.title} is held out, and {case.label_share:.1%} of the "
             f"user's items are {case.label}"
@@ -41,19 +43,9 @@ def case_study_blocks(
         )
         for r in placed.sort_values(["user", "item"], kind="stable").itertuples()
     ]
-    header = [
-        "User",
-        "Item",
-        "Share",
-        "Seed",
-        "Popularity",
-        "Similarity",
-        "Distance",
-        "Place by distance",
-    ]
     notes = [
         f"{title} is left out in seed {listing([str(seed) for seed in own.seed])}: {problem}."
         for (title, problem), own in cases[cases.problem != ""].groupby(["title", "problem"])
     ]
     caption = "The case studies in each seed, on all ratings."
-    return [*blocks, Table(caption, header, rows, 3, notes)]
+    return [*blocks, Table(caption, HEADER, rows, 3, notes)]

@@ -68,10 +68,8 @@ def _study(
     try:
         plane = explain_user(split, case["user"], {}, options, items)
     except InputError as error:
-        return {
-            "title": titles_of(items).get(case["item"], case["item"]),
-            "problem": str(error),
-        }, None
+        title = titles_of(items).get(case["item"], case["item"])
+        return {"title": title, "problem": str(error)}, None
     points = plane.points.assign(marked=plane.points.item == case["item"])
     [point], tested = points[points.marked].to_dict("records"), points[points.held_out]
     row = point | {

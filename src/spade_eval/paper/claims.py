@@ -138,16 +138,13 @@ def random_rewarded(comparison: Comparison, k: int, models: Models | None = None
 def normalisation_collapses_front(ablation: pd.DataFrame) -> Verdict:
     mean = ablation.groupby("similarity")[["correlation", "front_size"]].mean()
     raw, smoothed, npmi = (mean.loc[name] for name in ("unsmoothed PMI", "smoothed PMI", "NPMI"))
-    verdict, evidence = _of_parts(
-        [
-            (raw.correlation < 0, f"unsmoothed PMI has r = {raw.correlation:+.2f}"),
-            (npmi.correlation > 0, f"NPMI has r = {npmi.correlation:+.2f}"),
-            (
-                npmi.front_size <= raw.front_size / 2,
-                f"the front goes from {raw.front_size:.1f} to {npmi.front_size:.1f} points",
-            ),
-        ]
-    )
+    shrinks = f"the front goes from {raw.front_size:.1f} to {npmi.front_size:.1f} points"
+    parts = [
+        (raw.correlation < 0, f"unsmoothed PMI has r = {raw.correlation:+.2f}"),
+        (npmi.correlation > 0, f"NPMI has r = {npmi.correlation:+.2f}"),
+        (npmi.front_size <= raw.front_size / 2, shrinks),
+    ]
+    verdict, evidence = _of_parts(parts)
     beside = (
         f"smoothed PMI has r = {smoothed.correlation:+.2f} and {smoothed.front_size:.1f} points"
     )
@@ -165,18 +162,12 @@ def case_studies_far(cases: pd.DataFrame, published: Sequence[Mapping[str, Any]]
             )
         limit = 1 if case["farthest"] else (rows.n_held_out / 10).clip(lower=1)
         far, x, y = int((rows.place <= limit).sum()), rows.popularity.mean(), rows.similarity.mean()
-        title, where = (
-            rows.title.iloc[0],
-            "farthest" if case["farthest"] else "in the farthest tenth",
-        )
-        parts += [
-            (2 * far > len(rows), f"{title} is {where} in {far} of {len(rows)} seeds"),
-            (
-                abs(x - case["popularity"]) <= 0.01 and abs(y - case["similarity"]) <= 0.1,
-                f"it lies at {x:.3f}, {y:.2f} against the paper's "
-                f"{case['popularity']}, {case['similarity']}",
-            ),
-        ]
+        where = "farthest" if case["farthest"] else "in the farthest tenth"
+        ranked = f"{rows.title.iloc[0]} is {where} in {far} of {len(rows)} seeds"
+        their_x, their_y = case["popularity"], case["similarity"]
+        placed = f"it lies at {x:.3f}, {y:.2f} against the paper's {their_x}, {their_y}"
+        is_near = abs(x - their_x) <= 0.01 and abs(y - their_y) <= 0.1
+        parts += [(2 * far > len(rows), ranked), (is_near, placed)]
     return _of_parts(parts)
 
 
@@ -206,11 +197,9 @@ def claims_table(
                         comparison, k, None, settings, reading
                     )
             verdicts[2, DEFINED] = random_rewarded(comparison, k, settings)
-            verdicts[3, DEFINED] = (
-                normalisation_collapses_front(ablations[dataset])
-                if dataset in ablations
-                else Verdict(NOT_RUN, "the ablation was not run")
-            )
+            verdicts[3, DEFINED] = Verdict(NOT_RUN, "the ablation was not run")
+            if dataset in ablations:
+                verdicts[3, DEFINED] = normalisation_collapses_front(ablations[dataset])
             verdicts[4, DEFINED] = Verdict(NOT_RUN, "no `case_studies` were run")
         if not stated:
             verdicts[4, DEFINED] = Verdict(NOT_APPLICABLE, "the case studies are on ML-1M")

@@ -10,8 +10,15 @@ from spade_eval.analysis.summary import Summary, display_name
 from spade_eval.paper.ablation import MAX_USERS
 from spade_eval.paper.claims import CLAIMS, COVERAGE, NOT_APPLICABLE, RULES, claims_table
 from spade_eval.paper.claims import COLUMNS as CLAIM_COLUMNS
-from spade_eval.paper.headline import draw_agreement, headline_frame, headline_table, other_values
-from spade_eval.paper.opening import NEAREST_RULE, lead_findings, nearest_sentences
+from spade_eval.paper.headline import (
+    NEAREST_RULE,
+    draw_agreement,
+    headline_frame,
+    headline_table,
+    lead_findings,
+    nearest_sentences,
+    other_values,
+)
 from spade_eval.paper.reproduction import (
     AGREES,
     COLUMNS,
@@ -52,15 +59,10 @@ def compare_with_paper(
     retuned = {name: tuning_departures(used[name], published) for name in ran}
     reproduction = reproduction_table(published, summaries, departed, retuned)
     ablation = ablation.reindex(columns=ABLATION_COLUMNS)
-    claims = claims_table(
-        published,
-        {name: summary.comparison for name, summary in summaries.items()},
-        dict(list(ablation.groupby("dataset"))),
-        cases,
-        departed,
-        missing,
-        {name: used[name]["models"] for name in summaries},
-    )
+    comparisons = {name: summary.comparison for name, summary in summaries.items()}
+    ablations = dict(list(ablation.groupby("dataset")))
+    models = {name: used[name]["models"] for name in summaries}
+    claims = claims_table(published, comparisons, ablations, cases, departed, missing, models)
     table = headline_table(reproduction, published, {n: departed[n] + retuned[n] for n in ran})
     write_csv(tables / "reproduction.csv", reproduction[COLUMNS])
     write_csv(tables / "claims.csv", claims[CLAIM_COLUMNS])
@@ -81,10 +83,8 @@ def compare_with_paper(
     nearest = " ".join(nearest_sentences(reproduction, published))
     others = other_values(reproduction, published)
     lead = Section("The paper's table", [table, *others, *reasons, nearest, *figure], findings)
-    return lead, [
-        cells_section(reproduction, published),
-        claims_section(claims, ablation, list(summaries)),
-    ]
+    on_claims = claims_section(claims, ablation, list(summaries))
+    return lead, [cells_section(reproduction, published), on_claims]
 
 
 def cells_section(table: pd.DataFrame, published: Mapping[str, Any]) -> Section:
