@@ -18,7 +18,7 @@ from spade_eval.report.html import page
 from spade_eval.report.labels import EAST_ASIAN_FONTS, labels
 from spade_eval.report.segments_figure import draw_segments
 from spade_eval.report.style import FIXED, panels, picture, styles_of
-from spade_eval.report.svg import inline
+from spade_eval.report.vector_formats import inline
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from spade_eval.report.document import Opening, Section, Table
-from spade_eval.report.svg import inline
+from spade_eval.report.vector_formats import inline
 
 TEMPLATES = Path(__file__).parent / "templates"
 _LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"

@@ -20,8 +20,7 @@ from matplotlib.ticker import MaxNLocator
 from spade_eval.report.document import Picture, Topic
 from spade_eval.report.labels import FONT, Label, in_font, label, labels
 from spade_eval.report.markup import printable
-from spade_eval.report.pdf import write_pdf
-from spade_eval.report.svg import Box, write_svg
+from spade_eval.report.vector_formats import Box, write_pdf, write_svg
 
 Style = dict[str, Any]
 """Arguments of a Matplotlib line."""
