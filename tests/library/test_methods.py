@@ -23,7 +23,7 @@ from spade_eval.metrics.compute import score_lists
 from spade_eval.models.ease import EASE
 from spade_eval.models.itemknn import ItemKNN
 from spade_eval.models.reference import reference_from
-from spade_eval.report.markup import latex_paragraphs, markdown_paragraphs
+from spade_eval.report.markup import latex_text, markdown_text
 from spade_eval.report.matched import same_accuracy_table, who_is_ahead
 from spade_eval.report.methods_paragraph import methods_paragraph
 
@@ -209,8 +209,8 @@ def test_the_paragraph_follows_the_settings_of_the_run(result):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_paragraph_compiles_and_a_users_name_stays_text(result, tmp_path):
     text = [methods_paragraph(result.summary)]
-    assert r"\_a \$x^{ \\input{b} \& 50% \<b\>\*c\*" in markdown_paragraphs(text)
-    page = r"\documentclass{article}\begin{document}" + latex_paragraphs(text) + r"\end{document}"
+    assert r"\_a \$x^{ \\input{b} \& 50% \<b\>\*c\*" in markdown_text(*text)
+    page = r"\documentclass{article}\begin{document}" + latex_text(*text) + r"\end{document}"
     (tmp_path / "paper.tex").write_text(page)
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)

@@ -13,20 +13,10 @@ from spade_eval.report.backtest import window_frames
 from spade_eval.report.ci import results_json, run_json, summary_markdown
 from spade_eval.report.document import Table
 from spade_eval.report.findings import messages_of
-from spade_eval.report.markup import (
-    latex,
-    latex_paragraphs,
-    markdown,
-    markdown_paragraphs,
-    write_csv,
-)
+from spade_eval.report.markup import latex, latex_text, markdown, markdown_text, write_csv
 from spade_eval.report.methods_paragraph import methods_paragraph
 from spade_eval.report.names import TABLE_FILES, WORKFLOW_TABLE_FILES
-from spade_eval.report.tables import (
-    full_table,
-    hyperparameter_table,
-    paper_table,
-)
+from spade_eval.report.tables import full_table, hyperparameter_table, paper_table
 from spade_eval.runtime.messages import Message, as_records
 
 
@@ -97,8 +87,8 @@ def write_tables_of(
     write_text(folder / "summary.json", text + "\n")
     write_text(folder / "summary.md", summary_markdown(summaries, run_notes))
     paragraphs = list(map(methods_paragraph, summaries))
-    write_text(folder / "methods.md", markdown_paragraphs(paragraphs))
-    write_text(folder / "methods.tex", latex_paragraphs(paragraphs))
+    write_text(folder / "methods.md", "\n\n".join(map(markdown_text, paragraphs)) + "\n")
+    write_text(folder / "methods.tex", "\n\n".join(map(latex_text, paragraphs)) + "\n")
     for name, own in tables.items():
         write_text(folder / f"{name}.md", markdown(own))
         write_text(folder / f"{name}.tex", latex(own))

@@ -40,7 +40,7 @@ def without_references(text: str) -> str:
     return re.sub(r"(?i)[@#:!%~$&](?=[\w/\\+])|www(?=\.)|\bGH(?=-\d)", r"\g<0>&#8288;", text)
 
 
-def _latex(text: str) -> str:
+def latex_text(text: str) -> str:
     # pdfLaTeX stops at letters beyond Latin-1, so they are spelt as code points.
     return "".join(
         LATEX.get(char, char)
@@ -48,14 +48,6 @@ def _latex(text: str) -> str:
         else f"(U+{ord(char):04X})"
         for char in printable(text)
     )
-
-
-def markdown_paragraphs(texts: Sequence[str]) -> str:
-    return "\n\n".join(map(markdown_text, texts)) + "\n"
-
-
-def latex_paragraphs(texts: Sequence[str]) -> str:
-    return "\n\n".join(map(_latex, texts)) + "\n"
 
 
 def markdown(tables: Sequence[Table]) -> str:
@@ -74,16 +66,16 @@ def markdown(tables: Sequence[Table]) -> str:
 
 def latex(tables: Sequence[Table]) -> str:
     def cell(one: Cell) -> str:
-        text = rf"\textbf{{{_latex(one.text)}}}" if one.bold else _latex(one.text)
+        text = rf"\textbf{{{latex_text(one.text)}}}" if one.bold else latex_text(one.text)
         return text + (rf"\textsuperscript{{{one.mark}}}" if one.mark else "")
 
     def tabular(table: Table, columns: list[int]) -> Iterator[str]:
         yield from (rf"\begin{{tabular}}{{{'l' * len(columns)}}}", r"\toprule")
-        yield from (" & ".join(_latex(table.header[i]) for i in columns) + r" \\", r"\midrule")
+        yield from (" & ".join(latex_text(table.header[i]) for i in columns) + r" \\", r"\midrule")
         for row in ([whole[i] for i in columns] for whole in table.rows):
             yield "{}" + " & ".join(map(cell, row)) + r" \\"
             if any(one.detail for one in row):
-                ends = (_latex(one.detail).replace(" to ", ", ") for one in row)
+                ends = (latex_text(one.detail).replace(" to ", ", ") for one in row)
                 small = (rf"{{\tiny [{text}]}}" if text else "" for text in ends)
                 yield r"\noalign{\vskip -2pt}" + " & ".join(small) + r" \\"
         yield from (r"\bottomrule", r"\end{tabular}")
@@ -96,7 +88,7 @@ def latex(tables: Sequence[Table]) -> str:
         lines += [
             r"\begin{table*}",
             r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{_latex(' '.join(caption))}}}",
+            rf"\caption{{{latex_text(' '.join(caption))}}}",
             *([rf"\label{{{label}}}"] if label else []),
             "\n\\par\\medskip\n".join(
                 "\n".join(tabular(table, own)) for own in table.column_sets()
