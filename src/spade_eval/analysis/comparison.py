@@ -33,11 +33,9 @@ class Comparison:
     def _significantly_above(self) -> set[tuple[str, str, str, int]]:
         rows = self.tests[self.tests.p_holm < SIGNIFICANCE].itertuples(index=False)
         return {
-            (
-                *((r.algorithm, r.other) if r.difference > 0 else (r.other, r.algorithm)),
-                r.metric,
-                r.k,
-            )
+            (r.algorithm, r.other, r.metric, r.k)
+            if r.difference > 0
+            else (r.other, r.algorithm, r.metric, r.k)
             for r in rows
         }
 

@@ -79,16 +79,8 @@ def hyperparameter_frame(
         by_seed = chosen or [fixed[name]] * n_seeds
         for key in by_seed[0]:
             tried = grid.get(key, [])
-            rows += [
-                (
-                    name,
-                    key,
-                    _text(value),
-                    seeds,
-                    ", ".join(map(_text, tried)),
-                    _at_edge(value, tried),
-                )
-                for value, seeds in _tally(one[key] for one in by_seed)
-            ]
+            listed = ", ".join(map(_text, tried))
+            for value, seeds in _tally(one[key] for one in by_seed):
+                rows.append((name, key, _text(value), seeds, listed, _at_edge(value, tried)))
     columns = ["algorithm", "hyperparameter", "value", "n_seeds", "tried", "at_edge"]
     return pd.DataFrame(rows, columns=columns)

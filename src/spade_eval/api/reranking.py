@@ -68,16 +68,11 @@ class Reranked:
     """The findings and notes, each with its kind, code, text and values."""
 
     def __repr__(self) -> str:
-        table = (
-            [] if self.changes.empty else [plain_text(reranking_table(self.changes, self.plan.k))]
-        )
-        notes = [
-            m["text"]
-            for m in self.messages
-            if m["kind"] == "note" and m["code"] not in ROUTINE_NOTES
-        ]
+        tables = [] if self.changes.empty else [reranking_table(self.changes, self.plan.k)]
+        notable = (m for m in self.messages if m["code"] not in ROUTINE_NOTES)
+        notes = [m["text"] for m in notable if m["kind"] == "note"]
         lines = [*(f"Note: {note}." for note in notes), *(f"- {t}" for t in self.findings)]
-        return "\n\n".join([*table, "\n".join(map(paragraph, lines))])
+        return "\n\n".join([*map(plain_text, tables), "\n".join(map(paragraph, lines))])
 
 
 def rerank(

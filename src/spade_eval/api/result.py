@@ -24,10 +24,7 @@ from spade_eval.report.markup import latex
 from spade_eval.report.names import FIGURE_FILES, TABLE_FILES
 from spade_eval.report.publication import chosen_table
 from spade_eval.report.sections import provenance_section, report_page
-from spade_eval.report.tables import (
-    full_table,
-    notes_of,
-)
+from spade_eval.report.tables import full_table, notes_of
 from spade_eval.report.terminal import results_text, verdicts_text
 from spade_eval.runtime.errors import InputError
 from spade_eval.runtime.messages import notable
@@ -186,10 +183,8 @@ class Result:
             write_tables(stage / "per_user.parquet", self._per_user_tables(), summary.settings)
             pictures = draw_figures(stage / "figures", summary)
             provenance = provenance_section([summary], summary.settings)
-            write_text(
-                stage / "report.html",
-                report_page("SPADE report", [summary], [pictures], folded=[provenance]),
-            )
+            page = report_page("SPADE report", [summary], [pictures], folded=[provenance])
+            write_text(stage / "report.html", page)
         return target / "report.html"
 
     def _per_user_tables(self) -> Iterator[pa.Table]:

@@ -9,14 +9,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from difflib import get_close_matches
 from typing import Any, TypeAlias
 
-from spade_eval.core.settings import (
-    ABSENT,
-    Settings,
-    declared,
-    flag,
-    setting,
-    values,
-)
+from spade_eval.core.settings import ABSENT, Settings, declared, flag, setting, values
 from spade_eval.runtime.errors import InputError, examples, unknown_name
 
 # Per role, groups of names. A group counts only when no name of an earlier one is there.

@@ -78,10 +78,8 @@ def _compare(
                     else:
                         for at in range(starts[other], starts[other + 1]):
                             product += vector[columns[at]] * values[at]
-                    n_earlier, to_earlier = (
-                        n_earlier + 1,
-                        to_earlier + max(product / norms[other], 0),
-                    )
+                    n_earlier += 1
+                    to_earlier += max(product / norms[other], 0)
             if n_earlier:
                 found.earlier_cosine[user, place] = to_earlier / n_earlier
             for at in range(starts[item], starts[item + 1]):

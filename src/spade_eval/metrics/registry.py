@@ -45,11 +45,9 @@ def find_metric(given: str | Metric, folders: Mapping[str, str | None] | None = 
         if (name := given.strip().lower()) not in METRICS:
             raise InputError(f"{unknown_name('metric', name, METRICS)}. {OWN_HINT}")
         return METRICS[name]
-    found = (
-        import_plugin(given.strip(), (folders or {}).get(given, "."))
-        if isinstance(given, str)
-        else given
-    )
+    found = given
+    if isinstance(given, str):
+        found = import_plugin(given.strip(), (folders or {}).get(given, "."))
     if not isinstance(found, Metric):
         raise InputError(f"{given!r} is no metric; make it one with spade_eval.metrics.base.metric")
     if not (found.name.isidentifier() and found.family.replace("-", "_").isidentifier()):

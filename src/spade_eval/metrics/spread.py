@@ -47,12 +47,8 @@ def gini(scoring: Scoring) -> np.ndarray:
     """Inequality of how often the catalogue's items are recommended."""
     n = len(scoring.split.items)
     weights = 2 * np.arange(1, n + 1) - n - 1
-    return np.array(
-        [
-            weights @ np.sort(counts) / (n * counts.sum()) if counts.any() else np.nan
-            for counts in times_recommended(scoring)
-        ]
-    )
+    shown = (np.sort(counts) for counts in times_recommended(scoring))
+    return np.array([weights @ own / (n * own.sum()) if own.any() else np.nan for own in shown])
 
 
 def in_long_tail(split: Split) -> np.ndarray:

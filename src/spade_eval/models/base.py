@@ -215,11 +215,7 @@ class Ranker(Model):
 
     def recommend(self, history: csr_matrix, k: int, skipped: Mask | None = None) -> Ranking:
         # `rank` knows nothing of the skipped items, so it must leave room for them.
-        spare = (
-            0
-            if skipped is None
-            else len(skipped.items) + skipped.pairs.getnnz(axis=1).max(initial=0)
-        )
+        spare = len(skipped.items) + skipped.pairs.getnnz(axis=1).max(initial=0) if skipped else 0
         self._depth = max(k, min(k + int(spare), self.n_items))
         return super().recommend(history, k, skipped)
 

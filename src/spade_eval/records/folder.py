@@ -107,10 +107,7 @@ def keep_copy(folder: Path, name: str) -> None:
 
 @contextmanager
 def writing(
-    folder: Path,
-    name: str,
-    record: Record | None = None,
-    superseded: Iterable[str] = (),
+    folder: Path, name: str, record: Record | None = None, superseded: Iterable[str] = ()
 ) -> Iterator[Path]:
     """Yield an empty folder, whose files take the place of those last written under `name`.
 

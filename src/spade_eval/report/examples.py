@@ -67,18 +67,11 @@ def user_columns(
     lists = sorted(example.lists, key=lambda own: order.get(own.algorithm, len(order)))
     hits = {entry.title for own in lists for entry in own.entries if entry.is_hit}
     n_hits = sum(title in hits for title in example.held_out)
-    return Columns(
-        caption,
-        [
-            _items("History", example.history[:limit], example.n_history),
-            *(_ranked(name_of(own.algorithm), own) for own in lists),
-            _items(
-                "Went on to choose",
-                example.held_out[: limit and max(limit, n_hits)],
-                example.n_held_out,
-            ),
-        ],
-    )
+    history = _items("History", example.history[:limit], example.n_history)
+    shown = example.held_out[: limit and max(limit, n_hits)]
+    chosen = _items("Went on to choose", shown, example.n_held_out)
+    ranked = (_ranked(name_of(own.algorithm), own) for own in lists)
+    return Columns(caption, [history, *ranked, chosen])
 
 
 def outcome(own: UserList) -> str:

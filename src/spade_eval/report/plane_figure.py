@@ -87,12 +87,8 @@ def _side_text(plane: UserPlane, marked: pd.DataFrame) -> list[tuple[str, Label 
     ]
     for number, hit in enumerate(marked.head(MAX_TITLES).itertuples(), 1):
         by_id = drawable(f"item {hit.item}", "(see table)", 36)
-        rows.append(
-            (
-                f"{number}.  {hit.distance:.3f}",
-                label(f"item {hit.item}" if hit.title == hit.item else hit.title, by_id, 40, 2),
-            )
-        )
+        name = f"item {hit.item}" if hit.title == hit.item else hit.title
+        rows.append((f"{number}.  {hit.distance:.3f}", label(name, by_id, 40, 2)))
     if len(marked) > MAX_TITLES:
         rows.append((f"and {len(marked) - MAX_TITLES} nearer ones", None))
     if plane.label_shares:

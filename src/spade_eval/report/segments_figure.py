@@ -80,14 +80,8 @@ def _colours(
     axes: Any, values: np.ndarray, edges: np.ndarray, styles: dict[str, Style], is_lift: bool
 ) -> None:
     scale = CenteredNorm(1, 1) if is_lift else Normalize(0)
-    mesh = axes.pcolormesh(
-        np.arange(len(styles) + 1),
-        edges,
-        values[0].T,
-        norm=scale,
-        cmap="PuOr" if is_lift else "viridis",
-        rasterized=True,
-    )
+    columns, colours = np.arange(len(styles) + 1), "PuOr" if is_lift else "viridis"
+    mesh = axes.pcolormesh(columns, edges, values[0].T, norm=scale, cmap=colours, rasterized=True)
     axes.hlines(edges, 0, len(styles), color="w", linewidth=1)
     axes.vlines(range(len(styles)), 0, edges[-1], color="w", linewidth=1)
     axes.set_facecolor("#BBBBBB")

@@ -48,10 +48,8 @@ def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[
     features = np.nan_to_num(np.stack(np.broadcast_arrays(*more), axis=-1))
     features = np.concatenate([plain.features[:, :depth], features], axis=-1)
     informed = Candidates(near.items >= 0, near_distance, features)
-    chances, better = (
-        out_of_fold_chances(plain, hits),
-        out_of_fold_chances(informed, hits[:, :depth]),
-    )
+    chances = out_of_fold_chances(plain, hits)
+    better = out_of_fold_chances(informed, hits[:, :depth])
     rarity = np.append(split.item_counts, 1)[np.minimum(deep.items, len(split.items))].clip(1)
     as_models = {
         "rescored by distance": (deep, scores * (1 + distance / distance.mean().clip(1e-9))),
@@ -66,14 +64,10 @@ def reranked_reference(context: Context, deep: Lists, k: int) -> Iterator[tuple[
         yield name, replace(ranked.top(k), deep=ranked.of(sampled_rows(split, k)))
     for price in TRIED_PRICES:
         prices = price * unit
-        yield (
-            f"deeper, price {price:g}",
-            deep.at(choose_top_k(chances, distance, prices, k, summed)),
-        )
-        yield (
-            f"informed, price {price:g}",
-            near.at(choose_top_k(better, near_distance, prices, k, summed)),
-        )
+        deeper = choose_top_k(chances, distance, prices, k, summed)
+        yield f"deeper, price {price:g}", deep.at(deeper)
+        wiser = choose_top_k(better, near_distance, prices, k, summed)
+        yield f"informed, price {price:g}", near.at(wiser)
         if not summed:
             yield f"searched, price {price:g}", near.at(searched(better, near_distance, prices, k))
 

@@ -89,11 +89,8 @@ def _draw_agreement(path: Path, label: str, agreement: pd.DataFrame) -> Picture:
             axes.set_xticks(range(len(names)), names, **slanted)
             axes.set_yticks(range(len(names)), names)
             axes.set_title(titles[column])
-    return picture(
-        path,
-        f"{label}: how far the serendipity measures agree, with NDCG for "
-        "reference; means over seeds.",
-    )
+    caption = "how far the serendipity measures agree, with NDCG for reference; means over seeds"
+    return picture(path, f"{label}: {caption}.")
 
 
 def sensitivity_section(
