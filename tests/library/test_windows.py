@@ -147,7 +147,8 @@ def test_run_takes_cutoffs_and_a_horizon(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("spade_eval.cli.launch.supervise", lambda *_, **__: 0)
     LOG.to_csv("log.csv", index=False)
     cutoffs = ["--cutoff", ",".join(DATES[:2]), "--cutoff", DATES[2]]
-    assert main(["run", "--data", "log.csv", *cutoffs, "--horizon", "7d"]) == 0
+    assert main(["run", "--data", "log.csv", *cutoffs, "--horizon", "7d", "--repeats"]) == 0
     config = load_config(yaml.safe_load(capsys.readouterr().out.partition("\n\n")[2]))
     data = config.data["log"]
     assert (config.seeds, data.split, data.cutoff, data.horizon) == ([1], "time", DATES, "7d")
+    assert data.repeats

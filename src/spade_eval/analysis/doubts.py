@@ -54,7 +54,7 @@ def _warned_of(summary: Summary, names: list[str]) -> dict[str, list[str]]:
     # That one names the best model, but is about the data.
     warnings = [one for one in summary.warnings if one.code != "spade-not-above-baselines"]
     codes = {n: [w.code for w in warnings if w.values.get("algorithm") == n] for n in names}
-    return {name: own for name, own in codes.items() if own}
+    return {name: list(dict.fromkeys(own)) for name, own in codes.items() if own}
 
 
 def _far_ahead(summary: Summary, name: str, baseline: str, seeds: Sequence[Diagnostics]) -> float:

@@ -85,6 +85,7 @@ def add_log_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--features", metavar="FILE", help="its items' labels or embedding")
     about = "split by time at this date; several make a backtest"
     parser.add_argument("--cutoff", action="append", metavar="DATE,DATE", help=about)
+    parser.add_argument("--repeats", action="store_true", help="by time, test on repeats too")
     parser.add_argument("--horizon", metavar="7d", help="how long after a cutoff the test lasts")
     _add_layout_flags(parser, LOG_ROLES)
 
@@ -94,9 +95,10 @@ def given_log(arguments: Namespace) -> dict[str, Any]:
     files = {"data": arguments.data, "features": arguments.features}
     _attach_settings(files, {}, arguments.read)
     given = {"path": files["data"], "threshold": arguments.threshold, "features": files["features"]}
-    if arguments.cutoff or arguments.horizon:
+    if arguments.cutoff or arguments.horizon or arguments.repeats:
         cutoffs = arguments.cutoff and ",".join(arguments.cutoff)
         given |= {"split": "time", "cutoff": cutoffs, "horizon": arguments.horizon}
+        given["repeats"] = arguments.repeats or None
     settings = {
         key: {"path": own.source, **_changed(own, File(own.source))} if type(own) is File else own
         for key, own in given.items()
