@@ -86,7 +86,10 @@ def _solve_range(
     """Rows of (source, target, weight)."""
     entries, everything = [0.0 for _ in range(0)], np.arange(len(squares)).astype(np.uint32)
     for target in range(first, stop):
-        with_target = _fetch(counts, target, everything, everything)
+        if len(counts[0]):
+            with_target = counts[0][target].copy()
+        else:
+            with_target = _fetch(counts, target, everything, everything)
         with_target[target] = 0
         sources, weights = _solve(counts, squares, with_target, l1, l2, tolerance)
         for at in range(len(sources)):
