@@ -21,7 +21,6 @@ def spade_eval(metrics: str, train: Any, test: Any, recs: Any) -> Callable[[], f
     from spade_eval import evaluate
 
     options: dict[str, Any] = {"metrics": ACCURACY} if metrics == "accuracy" else {}
-    options |= {"lift": False, "checks": False}
     return lambda: evaluate(train=train, test=test, recs={"m": recs}, k=K, **options).value(
         "m", "ndcg", 10
     )

@@ -17,6 +17,7 @@ from spade_eval.core.masks import ENOUGH_TO_COMPARE
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
 from spade_eval.models.popularity import Popularity
+from spade_eval.models.product import dense_product
 from spade_eval.runtime.messages import Message
 
 PROBED_USERS, PROBED_DEPTH = 2_000, 30
@@ -51,14 +52,15 @@ def _stand_ins(split: Split, lists: Lists) -> Message | None:
     If they never have some other item there, and yet take it in test, that is the one meant.
     """
     ids, n_items = pa.concat_arrays([split.items, lists.unknown_ids]), len(split.items)
-    listed = _matrix(lists.items[:, :PROBED_DEPTH], len(ids))
+    listed = _matrix(lists.items[:, :PROBED_DEPTH], len(ids), np.float32)
     probed = np.argsort(-listed.getnnz(axis=0), kind="stable")[:PROBED_ITEMS]
-    users, hits = listed[:, probed].T, split.test.multiply(listed[:, :n_items])
-    common = np.argsort(-split.history.getnnz(axis=0), kind="stable")[:COMMON_ITEMS]
-    had, took = ((users @ part[:, common]).toarray() for part in (split.history, split.test - hits))
+    users, in_history = listed[:, probed].T.tocsr(), split.history.getnnz(axis=0)
+    hits = split.test.multiply(listed[:, :n_items] if len(lists.unknown_ids) else listed)
+    common = np.argsort(-in_history, kind="stable")[:COMMON_ITEMS]
+    had, took = (dense_product(users, own[:, common]) for own in (split.history, split.test - hits))
     usual_had, usual_took = (
-        np.outer(users @ part.getnnz(axis=1), part.getnnz(axis=0)[common] / max(part.nnz, 1))
-        for part in (split.history, split.test)
+        np.outer(users @ part.getnnz(axis=1), counts[common] / max(part.nnz, 1))
+        for part, counts in ((split.history, in_history), (split.test, split.test.getnnz(axis=0)))
     )
     # Minus the log of the chance that none of them has it, given how often they take it.
     surprise = (had == 0) * (PRIOR_PAIRS + took) * np.log1p(usual_had / (PRIOR_PAIRS + usual_took))
@@ -170,10 +172,11 @@ def _unrelated_to_history(split: Split, lists: Lists, rows: np.ndarray) -> Messa
     )
 
 
-def _matrix(items: np.ndarray, n_items: int) -> csr_matrix:
+def _matrix(items: np.ndarray, n_items: int, dtype: type = float) -> csr_matrix:
+    items = np.sort(items, axis=1)
     known = (items >= 0) & (items < n_items)
-    cells = np.nonzero(known)[0], items[known]
-    return csr_matrix((np.ones(known.sum()), cells), (len(items), n_items))
+    starts = np.append(0, known.sum(axis=1).cumsum())
+    return csr_matrix((np.ones(starts[-1], dtype), items[known], starts), (len(items), n_items))
 
 
 def _item_vectors(train: csr_matrix) -> np.ndarray:
@@ -204,7 +207,7 @@ def list_shapes(split: Split, lists: Mapping[str, Lists], k: int) -> dict[str, d
         if len(rows := np.flatnonzero(lengths)) < ENOUGH_TO_COMPARE:
             continue
         # One ranking for everyone still differs by what each user already has.
-        listed = _matrix(one.items[rows, :k], len(split.items))
+        listed = _matrix(one.items[rows, :k], len(split.items), np.float32)
         covered = listed.maximum(split.history[rows])
         counts = covered.getnnz(axis=0) * (listed.getnnz(axis=0) > 0)
         common = np.argsort(-counts)[: int(np.median(lengths[rows]))]

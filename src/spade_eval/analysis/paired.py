@@ -25,10 +25,15 @@ class Mean:
         return mean_of_known(self.by_seed)
 
 
+def count_set(flags: np.ndarray) -> np.ndarray:
+    """Down each column. Mostly all are set, and to see that is far quicker than to count."""
+    return np.full(flags.shape[1:], len(flags)) if flags.all() else flags.sum(axis=0)
+
+
 def mean_of(panel: Panel, values: BySeed) -> Mean:
     shape = len(panel.users), *values[0].shape[1:]
     known = [~np.isnan(own) for own in values]
-    counts = np.array([flags.sum(axis=0) for flags in known])
+    counts = np.array([count_set(flags) for flags in known])
     shares = 1 / np.maximum(counts * (counts > 0).sum(axis=0), 1)
     means, influence, present = [], np.zeros(shape), np.zeros(shape, bool)
     for own, flags, count, share, rows in zip(
@@ -69,7 +74,7 @@ def paired_test(own: Mean, other: Mean, n_windows: int = 1) -> Difference:
     differences, because the users of a seed share one fitted model. The windows of a backtest are
     no such draws, so each seed brings its mean over them.
     """
-    value, n_users = own.value - other.value, (own.present | other.present).sum(axis=0)
+    value, n_users = own.value - other.value, count_set(own.present | other.present)
     error = standard_error(own.influence - other.influence, n_users)
     with np.errstate(divide="ignore", invalid="ignore"):
         p_value = np.where(n_users > 1, two_sided(value, error, n_users - 1), np.nan)

@@ -47,20 +47,8 @@ class Panel:
         """For each seed, the positions of its users in `users`."""
         return [positions(own, self.users) for own in self.by_seed]
 
-    @cached_property
-    def _buckets(self) -> list[tuple[csr_matrix, np.ndarray]]:
-        """For each seed, a buckets x users matrix of members, and each bucket's draws."""
-        size, found = len(self.users), []
-        bucket = np.arange(size)
-        if size > MAX_BUCKETS:
-            bucket = (hashes_of(self.users) % MAX_BUCKETS).astype(int)
-        draws = _draws(min(size, MAX_BUCKETS))
-        for own in self.rows:
-            used, places = np.unique(bucket[own], return_inverse=True)
-            entries = np.ones(len(own)), places, np.arange(len(own) + 1)
-            members = csr_matrix(entries, (len(own), len(used))).T
-            found.append((members, draws if len(used) == len(draws) else draws[used]))
-        return found
+    def __hash__(self) -> int:
+        return len(self.by_seed[0])
 
     def of(self, selected: BySeed) -> "Panel":
         """Only the users at the given rows of each seed."""
@@ -80,7 +68,7 @@ class Panel:
     def resample(self, values: BySeed) -> np.ndarray:
         """The mean over users and then seeds. The last axis holds the data, then each resample."""
         means = [
-            _drawn_means(own, *buckets) for own, buckets in zip(values, self._buckets, strict=True)
+            _drawn_means(own, *buckets) for own, buckets in zip(values, _buckets(self), strict=True)
         ]
         # Rounded, so that equal lists get equal means whatever the order of the sums.
         return mean_of_known(np.array(means)).round(12).reshape(*values[0].shape[1:], -1)
@@ -91,6 +79,10 @@ class Panel:
         Resamples of a few hits vary too little. So, as in Gaffke's bound, each gets one more user
         of random weight, who has the most extreme value seen on its side of the mean.
         """
+        # The first users mostly settle that there are many hits, which spares a look at all.
+        head = values[0][: 100 * MANY_HITS]
+        if ((head > np.fmin.reduce(head, initial=np.nan)).sum(axis=0) >= MANY_HITS).all():
+            return self.resample(values)
         least = np.fmin.reduce([np.fmin.reduce(own, initial=np.nan) for own in values])
         hits, sample = self.totals([own > least for own in values]).sum(0), self.resample(values)
         if (few := (hits < MANY_HITS)[..., None]).any():
@@ -100,6 +92,22 @@ class Panel:
             drawn += few * weight / (weight + self.count(values)[..., None]) * (extreme - drawn)
             drawn[hits < FEWEST_HITS] = np.nan
         return sample
+
+
+@lru_cache(maxsize=2)
+def _buckets(panel: Panel) -> list[tuple[csr_matrix, np.ndarray]]:
+    """For each seed, a buckets x users matrix of members, and each bucket's draws."""
+    size, found = len(panel.users), []
+    bucket = np.arange(size)
+    if size > MAX_BUCKETS:
+        bucket = (hashes_of(panel.users) % MAX_BUCKETS).astype(int)
+    draws = _draws(min(size, MAX_BUCKETS))
+    for own in panel.rows:
+        used, places = np.unique(bucket[own], return_inverse=True)
+        entries = np.ones(len(own)), places, np.arange(len(own) + 1)
+        members = csr_matrix(entries, (len(own), len(used))).T
+        found.append((members, draws if len(used) == len(draws) else draws[used]))
+    return found
 
 
 def mean_of_known(values: np.ndarray) -> np.ndarray:
@@ -125,10 +133,10 @@ def _drawn_means(values: np.ndarray, members: csr_matrix, draws: np.ndarray) -> 
 @lru_cache(maxsize=2)
 def _draws(size: int) -> np.ndarray:
     """Buckets x samples: how often each bucket is drawn. The first sample is the data."""
-    rng, draws = np.random.default_rng(0), np.ones((1 + RESAMPLES, size))
+    rng, draws = np.random.default_rng(0), np.ones((1 + RESAMPLES, size), np.uint16)
     for row in draws[1:] if size else ():
         row[:] = np.bincount(rng.integers(size, size=size), minlength=size)
-    return np.ascontiguousarray(draws.T)
+    return np.ascontiguousarray(draws.T, np.float64)
 
 
 def interval(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
-from spade_eval.analysis.paired import Mean, holm, mean_of, paired_test, standard_error
+from spade_eval.analysis.paired import Mean, count_set, holm, mean_of, paired_test, standard_error
 from spade_eval.analysis.resampling import Panel, interval
 from spade_eval.metrics.scores import Scores
 from spade_eval.runtime.limits import require_memory
@@ -69,10 +69,10 @@ def _over_users(panel: Panel, values: list[np.ndarray], mean: Mean) -> tuple[Row
     per_seed = []
     for users, own, value in zip(panel.by_seed, values, mean.by_seed, strict=True):
         alone = mean if len(values) == 1 else mean_of(Panel([users]), [own])
-        n = alone.present.sum(axis=0)
+        n = count_set(alone.present)
         error = standard_error(alone.influence, n)
         per_seed.append({"value": value, "standard_error": error, "n_users": n})
-    n_users = per_seed[0]["n_users"] if len(values) == 1 else mean.present.sum(axis=0)
+    n_users = per_seed[0]["n_users"] if len(values) == 1 else count_set(mean.present)
     return {"value": mean.value, "ci_low": low, "ci_high": high, "n_users": n_users}, per_seed
 
 

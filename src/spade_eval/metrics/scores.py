@@ -151,11 +151,12 @@ class SpilledColumns(Mapping[str, np.ndarray]):
             self._file.write(np.ascontiguousarray(values, np.float64).data)
 
     def read(self, name: str, rows: slice) -> np.ndarray:
-        values = np.empty((rows.stop - rows.start, self._shape[1]))
+        """Mapped, which copies nothing. A change to the array does not reach the file."""
+        k = self._shape[1]
+        offset, shape = 8 * (self._starts[name] + rows.start) * k, (rows.stop - rows.start, k)
         with self._lock:
-            self._file.seek(8 * (self._starts[name] + rows.start) * self._shape[1])
-            self._file.readinto(values.data)
-        return values
+            self._file.flush()
+            return np.asarray(np.memmap(self._file, np.float64, "c", offset, shape))
 
     def keep(self, names: Sequence[str]) -> None:
         self._starts = {name: self._starts[name] for name in names}
