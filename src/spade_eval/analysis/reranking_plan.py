@@ -6,16 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from spade_eval.analysis.planner import (
-    FEATURES_WITHOUT_SCORES,
-    PRICES,
-    Candidates,
-    HitModel,
-    choose_top_k,
-    describe,
-    fit_hit_model,
-    out_of_fold_chances,
-)
+from spade_eval.analysis import planner
+from spade_eval.analysis.planner import Candidates, HitModel
 from spade_eval.core.lists import Lists, at_places
 from spade_eval.core.ndcg import discounts_to, ideal_dcg
 from spade_eval.metrics.geometry import Geometry
@@ -71,7 +63,7 @@ class RerankingPlan:
     """The HELD_OPTIONS and `positive`, as it was learnt. The first format has no bounds either."""
 
     def __post_init__(self) -> None:
-        model, n = self.hit_model, FEATURES_WITHOUT_SCORES + (self.uses_scores is True)
+        model, n = self.hit_model, planner.FEATURES_WITHOUT_SCORES + (self.uses_scores is True)
         is_sound = {
             "k": type(self.k) is int and 1 <= self.k <= MAX_K,
             "depth": type(self.depth) is int and self.k <= self.depth <= MAX_K,
@@ -106,7 +98,7 @@ class RerankingPlan:
         worth = np.polyval(self.worth, candidates.log_history)
         prices = self.price * worth.clip(1 / discounts_to(self.k).sum(), 1)
         summed = self.options.aggregate == "sum"
-        chosen = choose_top_k(chances, candidates.distance, prices, self.k, summed)
+        chosen = planner.choose_top_k(chances, candidates.distance, prices, self.k, summed)
         return np.where(chosen < 0, own_order, chosen)
 
     def save(self, path: PathLike) -> None:
@@ -156,7 +148,7 @@ def candidates_for(
     deep: Lists, placed: Geometry, history_lengths: np.ndarray, k: int, plan: RerankingPlan | None
 ) -> Candidates:
     """What a plan knows of each list. Unlike a curve's features, none depends on other lists."""
-    found = describe(replace(deep, scores=None), placed, history_lengths)
+    found = planner.describe(replace(deep, scores=None), placed, history_lengths)
     found = replace(found, listed=np.isfinite(placed.distance) & (placed.popularity > 0))
     if deep.scores is None:
         return found
@@ -187,13 +179,14 @@ def fit_plan(
 ) -> RerankingPlan:
     """The lowest price at which these users' loss of NDCG stays a little within the limit."""
     hits, max_ndcg_loss = outcomes.hits & candidates.listed, settings["max_ndcg_loss"]
-    model, bounds = fit_hit_model(candidates, hits), _bounds_around(candidates.features[hits])
+    model = planner.fit_hit_model(candidates, hits)
+    bounds = _bounds_around(candidates.features[hits])
     log_history, degree = candidates.log_history, min(2, len(np.unique(candidates.log_history)) - 1)
     worth = np.polyfit(log_history, 1 / ideal_dcg(outcomes.n_relevant, k), degree)
     unchanged = RerankingPlan(
         k, depth, candidates.has_scores, options, model, worth, None, bounds, settings
     )
-    chances = out_of_fold_chances(candidates, hits)
+    chances = planner.out_of_fold_chances(candidates, hits)
     chances[~unchanged.within_bounds(candidates).listed] = -1
     before = outcomes.ndcg(unchanged.places(candidates))
     mean_distance = float(candidates.distance[hits].mean())
@@ -205,7 +198,7 @@ def fit_plan(
         spare = after - (1 - max_ndcg_loss) * before
         return bool(spare.mean() >= SAFETY_MARGIN * spare.std() / np.sqrt(len(spare)))
 
-    low, high = PRICES[1] / 4, float(PRICES[-1])
+    low, high = planner.PRICES[1] / 4, float(planner.PRICES[-1])
     if not is_affordable(high):
         return unchanged
     for _ in range(BISECTION_STEPS):

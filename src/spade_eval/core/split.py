@@ -158,10 +158,8 @@ def with_masks(split: Split, masks: Masks) -> Split:
         text = "test: dropped {}" + f", and {counted(gone, 'user')} who had no other" * bool(gone)
         note = Message("excluded-test-pairs-dropped", text, users=gone)
         notes.append(note.counting(int(dropped.sum()), "excluded pair"))
-    if (
-        masks.not_liked is not None
-        and (seen := masks.not_liked.matrix(split.users, split.items)).nnz
-    ):
+    not_liked = masks.not_liked
+    if not_liked is not None and (seen := not_liked.matrix(split.users, split.items)).nnz:
         rows = "{} that test users saw but did not like"
         taken = int(Mask(seen).entries_of(split.test).sum())
         if taken > MOST_NOT_LIKED_IN_TEST * split.test.nnz:
@@ -190,15 +188,8 @@ def build_split(train: Pairs, history: Pairs | None, test: Pairs, repeats: bool 
     notes: list[Message] = []
     matrix = train.matrix(train.users.ids, items)
     own_rows = _taken(matrix, rows_in_train)
-    split = Split(
-        users,
-        items,
-        matrix,
-        own_rows if history is None else history.matrix(users, items),
-        test.matrix(users, items),
-        known,
-        notes,
-    )
+    seen = own_rows if history is None else history.matrix(users, items)
+    split = Split(users, items, matrix, seen, test.matrix(users, items), known, notes)
     if repeats:
         split = replace(split, repeats=csr_matrix(split.test.multiply(split.history + own_rows)))
         share = 1 - split.is_new.mean()

@@ -127,12 +127,8 @@ def from_workbook(path: Path, reading: Reading) -> UserTable:
     width, text = max(map(len, rows), default=0), io.StringIO()
     csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)
     content = text.getvalue().encode()
-    as_csv = File(
-        path,
-        separator=",",
-        columns=reading.file.columns,
-        item_separator=reading.file.item_separator,
-    )
+    own = reading.file
+    as_csv = File(path, separator=",", columns=own.columns, item_separator=own.item_separator)
     return from_csv(Text(path, lambda: io.BytesIO(content), "utf-8"), replace(reading, file=as_csv))
 
 

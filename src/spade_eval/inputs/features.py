@@ -19,6 +19,7 @@ from spade_eval.runtime.messages import Message
 
 Columns = list[tuple[str, pa.ChunkedArray]]
 WHOLE = r"^(-?\d+([.,]0*)?|NA|NULL|NaN|nan|\\N)?$"
+FLAG = r"^([01]([.,]0*)?)?$"
 SPACED = r"^(-?\d+(\.\d*)?([eE][+-]?\d+)?( +|$)){2,}$"
 """An embedding in one cell, as RecBole writes it."""
 
@@ -30,10 +31,8 @@ def describe_items(
     parts, read = [], []
     if features is not None:
         own = as_file(features).layout(layout)
-        is_chosen = "embedding" in own.columns or is_several(
-            "labels", own.columns.get("labels", "")
-        )
-        roles = ("title",) if is_chosen else ("labels", "title")
+        has_several = is_several("labels", own.columns.get("labels", ""))
+        roles = ("title",) if has_several or "embedding" in own.columns else ("labels", "title")
         request = Request(("item",), roles, with_others=True)
         read.append(table := load_table(features, "features", request, layout))
         ids = _item_ids(table)
@@ -159,11 +158,7 @@ def _column_vectors(table: UserTable, columns: Columns) -> pa.Table:
     """A year or a price would outweigh real dimensions, so only columns of one kind are taken."""
     names = [name for name, _ in columns]
     named_alike = table.has_header and len({_stem(name) for name in names}) == 1
-    if (
-        named_alike
-        and _all_match(columns, WHOLE)
-        and not _all_match(columns, r"^([01]([.,]0*)?)?$")
-    ):
+    if named_alike and _all_match(columns, WHOLE) and not _all_match(columns, FLAG):
         listed = ",".join(names) if len(names) < 9 else "A,B"
         raise InputError(
             f"{table.name}: the columns {examples(names, 8)} hold whole numbers, which may be "

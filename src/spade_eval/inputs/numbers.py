@@ -96,11 +96,8 @@ def _parse(table: UserTable, text: pa.ChunkedArray, what: str) -> pa.ChunkedArra
     with_point, with_comma = _matches(text, WITH_POINT), _matches(text, WITH_COMMA)
     if (bad := ~(with_point | with_comma)).any():
         value = text[int(bad.argmax())].as_py()
-        table.refuse(
-            bad,
-            f"the {what} is "
-            + (f"{value[:40]!r}, which is not a plain number" if value else "missing"),
-        )
+        found = f"{value[:40]!r}, which is not a plain number" if value else "missing"
+        table.refuse(bad, f"the {what} is {found}")
     comma = _matches(text, ",")
     # A column in which every value has a comma, such as 4,125 and 3,500, holds decimals.
     if with_comma.all() and (comma.all() or not with_point.all()):

@@ -61,11 +61,8 @@ def model_spec(config: Config, name: str, /, **overrides: object) -> dict[str, A
     given = _settings(config, tuned_from(config, name) or name) | overrides
     kind, strength, _ = str(given.pop("model")), given.pop("rerank", None), given.pop("conda", None)
     if is_plugin(kind):
-        spec: dict[str, Any] = {
-            "path": kind,
-            "hyperparameters": given,
-            "folder": folder_of(kind, config.folders),
-        }
+        folder = folder_of(kind, config.folders)
+        spec: dict[str, Any] = {"path": kind, "hyperparameters": given, "folder": folder}
         if not environment_of(config, name):
             found_files(kind, config.folders)
     else:
@@ -78,10 +75,8 @@ def model_spec(config: Config, name: str, /, **overrides: object) -> dict[str, A
         spec = {"path": MODELS[kind], "hyperparameters": {key: getattr(model, key) for key in keys}}
     if is_null(strength):
         return spec
-    arguments = {
-        "strength": TypeAdapter(NotNegative).validate_python(strength),
-        "spade": asdict(config.spade),
-    }
+    strength = TypeAdapter(NotNegative).validate_python(strength)
+    arguments = {"strength": strength, "spade": asdict(config.spade)}
     return spec | {"wrapper": {"path": RERANKER, "arguments": arguments}}
 
 
