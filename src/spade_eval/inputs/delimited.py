@@ -209,13 +209,11 @@ def line_of(file: TextFile, row: int | None) -> int:
                     rows += 1
                 line = file.lines_before_data + reader.line_num + 1
         except csv.Error as error:
-            raise set_it(
+            problem = (
                 f"{file.text.path}, line {line}: a double quote is not closed properly ({error}). "
-                'Mend it or, if quotes are plain letters there (`none`) or written as \\", say so',
-                file.text.path,
-                "quoting",
-                "backslash",
-            ) from None
+                'Mend it or, if quotes are plain letters there (`none`) or written as \\", say so'
+            )
+            raise set_it(problem, file.text.path, "quoting", "backslash") from None
     return line
 
 

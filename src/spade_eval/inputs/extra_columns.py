@@ -101,13 +101,12 @@ def refuse_histories(table: UserTable, items: Sequence[pa.Array], chosen: str) -
         # The numbers of tags may be those of items too.
         cells = None if re.search("tag|genre|categor", name) else table.samples.get(title)
         if name in names or (cells is not None and _lists_items(cells, items)):
-            raise set_it(
+            problem = (
                 f"{table.name}: {title!r} holds each user's earlier items, it seems, which we do "
                 "not read from a column. Give each of them a row of its own in train or history. "
-                "If they have one already, or are something else, ignore the column",
-                table.name,
-                *table.to_ignore(title),
+                "If they have one already, or are something else, ignore the column"
             )
+            raise set_it(problem, table.name, *table.to_ignore(title))
 
 
 def _lists_items(cells: pa.ChunkedArray, items: Sequence[pa.Array]) -> bool:

@@ -133,12 +133,11 @@ def without_threshold(table: UserTable, name: str) -> UserTable:
 def _above_zero(table: UserTable, name: str, role: str) -> UserTable:
     positive = _values(table, role) > 0
     if not positive.any():
-        raise set_it(
+        problem = (
             f"{table.name}: no row has a {table.titles[role]!r} above 0, so none is a positive. "
-            "If that column means something else, ignore it",
-            table.name,
-            *table.to_ignore(table.titles[role]),
+            "If that column means something else, ignore it"
         )
+        raise set_it(problem, table.name, *table.to_ignore(table.titles[role]))
     note = Message("negatives-dropped", f"dropped {{}} with a {role} of 0 or less", column=role)
     return table.keep(positive, note.prefixed(source=name))
 

@@ -107,14 +107,12 @@ def _reporting(path: Path, reading: Reading) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
-        raise set_it(
+        problem = (
             f"{path} is not {reading.layout.encoding or 'utf-8'} text. Save it as UTF-8, or name "
             "its encoding, such as cp1252 or utf-16: for all files with --encoding, or for this "
-            "one",
-            reading.name,
-            "encoding",
-            "cp1252",
-        ) from None
+            "one"
+        )
+        raise set_it(problem, reading.name, "encoding", "cp1252") from None
     except MemoryError:
         raise InputError(f"{path} does not fit in the free memory; sample its users") from None
     except (*DAMAGED, LookupError, NotImplementedError, RecursionError) as error:

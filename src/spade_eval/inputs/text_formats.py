@@ -95,12 +95,8 @@ def from_json(text: Text, reading: Reading) -> UserTable:
             content = json.loads(file.read().lstrip("\ufeff"))
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":
-            raise set_it(
-                f"{text.path} holds several JSON values. If each is a line, say so",
-                text.path,
-                "format",
-                "jsonl",
-            ) from None
+            problem = f"{text.path} holds several JSON values. If each is a line, say so"
+            raise set_it(problem, text.path, "format", "jsonl") from None
         raise InputError(f"{text.path} is not valid JSON: {error}") from None
     return from_object(content, reading)
 
@@ -153,13 +149,11 @@ def from_trec(text: Text, reading: Reading) -> UserTable:
     is_run, widths = reading.request.is_lists, np.asarray(pc.list_value_length(words))
     header = RUN if is_run else QRELS
     if (odd := widths < len(header) if is_run else widths != len(header)).any():
-        raise set_it(
+        problem = (
             f"{text.path}, line {numbers[odd.argmax()]}: {len(words[odd.argmax()])} fields, where "
-            f"TREC has {len(header)} here ({' '.join(header)}). If this is another table, say so",
-            text.path,
-            "format",
-            "csv",
+            f"TREC has {len(header)} here ({' '.join(header)}). If this is another table, say so"
         )
+        raise set_it(problem, text.path, "format", "csv")
     columns = {name: pc.list_element(words, position) for position, name in enumerate(header)}
     note = "read as TREC qrels"
     if is_run and reading.chosen.get("score") != ABSENT and "rank" not in reading.file.columns:

@@ -65,14 +65,12 @@ def scored_items(name: object) -> InputError:
 
 
 def mixed_separators(path: Path, line: str) -> InputError:
-    return set_it(
+    problem = (
         f"{path} seems to separate its fields with spaces and with another mark, as in "
         f"{line.strip()[:80]!r}. Use one separator throughout. If the spaces are part of an id, "
-        "name the separator",
-        path,
-        "separator",
-        "CHARACTER",
+        "name the separator"
     )
+    return set_it(problem, path, "separator", "CHARACTER")
 
 
 def starts_with_counts(firsts: Sequence[str], widths: Sequence[int]) -> bool:
@@ -82,13 +80,11 @@ def starts_with_counts(firsts: Sequence[str], widths: Sequence[int]) -> bool:
 
 
 def counted_lines(path: Path) -> InputError:
-    return set_it(
+    problem = (
         f"{path}: each line starts with the number of its items, as in CiteULike's users.dat. "
-        "To read line n as the items of user n - 1, say so",
-        path,
-        "format",
-        "citeulike",
+        "To read line n as the items of user n - 1, say so"
     )
+    return set_it(problem, path, "format", "citeulike")
 
 
 def other_form(path: Path, lines: Sequence[str]) -> InputError | None:
