@@ -89,6 +89,15 @@ def test_the_interval_is_the_bootstraps_and_the_smallest_tolerance_settles_it():
     assert gate.tests.null_hypothesis[0] == "change = -0.02 (two-sided)"
 
 
+def test_a_baseline_with_next_to_nothing_can_be_beaten_but_not_by_another():
+    rng, old = np.random.default_rng(0), np.r_[0.1, 0.4, np.zeros(998)]
+    gate = judged(old, new := values(rng, 1_000))
+    assert gate.verdict == "pass" and gate.tests.ci_high[0] == np.inf
+    change = changes(measure(old, new), ["new"], "old", ["ndcg"])["new", "ndcg"]
+    assert change.p_value(-gate.tests.ci_low[0]) == pytest.approx(0.05)
+    assert judged(old, old[::-1] * 2).verdict == "inconclusive"
+
+
 def test_many_groups_raise_no_false_alarm():
     rng, groups = np.random.default_rng(0), [{str(g): np.arange(g, 4_000, 40) for g in range(40)}]
     found = [judged(values(rng, 4_000), values(rng, 4_000), groups).groups for _ in range(40)]

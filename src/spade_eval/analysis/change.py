@@ -46,15 +46,18 @@ class Change:
     def interval(self) -> tuple[float, float]:
         """Fieller's 95% interval: all changes that `p_value` does not reject.
 
-        There is none where the baseline's value cannot be told from 0.
+        Where the baseline's value cannot be told from 0, it has no upper end. There is none at all
+        if that value is 0, or if the other cannot be told from 0 either.
         """
         values = np.array([self.value, self.baseline_value])
         t = stdtrit(self.n_users - 1, 0.975)
         (c, b), (_, a) = np.outer(values, values) - t**2 * self.covariance
-        if not a > 0:
+        if not (a > 0 or (c > 0 and self.baseline_value > 0)):
             return np.nan, np.nan
         reach = np.sqrt(max(b * b - a * c, 0))
         low, high = (self.value + t * np.array([-1, 1]) * self.least_errors) / self.baseline_value
+        if a <= 0:
+            return max(min(c / (b + reach), low), 0) - 1, np.inf
         return max(min((b - reach) / a, low), 0) - 1, max((b + reach) / a, high) - 1
 
     def row(self) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """The gate's tables: each candidate's changes, overall and by group."""
 
+import math
 import re
 from typing import Any
 
@@ -22,7 +23,15 @@ def percent(share: float) -> str:
     ['-42%', '+5.1%', '-0.04%', '0%']
     """
     digits = 0 if abs(share) >= 0.1 else 1 if abs(share) >= 0.001 else 2
-    return "n/a" if pd.isna(share) else f"{share:+.{digits}%}" if share else "0%"
+    return "n/a" if pd.isna(share) else f"{share:+,.{digits}%}" if share else "0%"
+
+
+def interval_text(row: Any) -> str:
+    """Empty where there is none."""
+    if pd.isna(row.ci_low) or row.metric in COVERAGES:
+        return ""
+    end = "or more" if row.ci_high == math.inf else f"to {percent(row.ci_high)}"
+    return f"{percent(row.ci_low)} {end}"
 
 
 def tolerance_text(row: Any) -> str:
@@ -35,10 +44,8 @@ def group_name(name: str) -> str:
 
 
 def _numbers(row: Any, verdict: str) -> list[Cell]:
-    has_interval = pd.notna(row.ci_low) and row.metric not in COVERAGES
-    interval = f"{percent(row.ci_low)} to {percent(row.ci_high)}" * has_interval
     values = (estimate_cell(row.metric, v, pd.NA, pd.NA) for v in (row.value, row.baseline_value))
-    return [Cell(f"{percent(row.change)} {verdict}".strip(), detail=interval), *values]
+    return [Cell(f"{percent(row.change)} {verdict}".strip(), detail=interval_text(row)), *values]
 
 
 def changes_table(summary: Summary, gate: Gate) -> Table:

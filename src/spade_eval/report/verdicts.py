@@ -8,12 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from spade_eval.analysis.gate import COVERAGES
 from spade_eval.analysis.resampling import ENOUGH_USERS
 from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, LIFT, PASS, Gate, Summary
 from spade_eval.core.repairs import EXCLUDED, REPEATS
 from spade_eval.report.document import listing
-from spade_eval.report.gate import group_name, percent, tolerance_text
+from spade_eval.report.gate import group_name, interval_text, percent, tolerance_text
 from spade_eval.report.tables import title_of
 from spade_eval.runtime.errors import counted
 from spade_eval.runtime.messages import Message
@@ -137,9 +136,8 @@ def _change(summary: Summary, row: Any) -> str:
     title = PLAIN_TITLES.get(row.metric) or title_of(summary, row.metric)
     if pd.isna(row.ci_low):
         return f"{title}, for which the baseline has too few hits"
-    if row.metric in COVERAGES:
-        return f"{title} {percent(row.change)}"
-    return f"{title} {percent(row.change)} ({percent(row.ci_low)} to {percent(row.ci_high)})"
+    interval = interval_text(row)
+    return f"{title} {percent(row.change)}" + f" ({interval})" * bool(interval)
 
 
 def group_names(names: Sequence[str]) -> str:
@@ -198,7 +196,10 @@ def _unsettled(summary: Summary, tests: pd.DataFrame, is_doubted: bool) -> list[
         cause = "A loss above the tolerance is neither shown nor ruled out"
     reasons = [f"{cause}: {_changes(summary, tests, INCONCLUSIVE)}."]
     if tests.smallest_tolerance.isna().any():
-        reasons.append("It takes more test users with a hit to settle it.")
+        reasons.append(
+            "It takes more test users with a hit to settle it. If the baseline is not meant to "
+            "score in this metric, choose others with --gate-on."
+        )
     elif not is_doubted:
         # Rounded up, so that the figure can be given as it stands.
         needed = [
