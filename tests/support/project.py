@@ -113,6 +113,12 @@ def last_lines(output):
     return "\n".join(output.splitlines()[-10:])
 
 
+def ending(results):
+    """What a finished run prints last."""
+    findings = (results / "tables" / "findings.txt").read_text().rstrip()
+    return f"The report is results/report.html\n\n{findings}\n"
+
+
 def printed_tables(results):
     """The text of every table, to compare two runs."""
     tables = {path.name: path.read_text() for path in (results / "tables").glob("[!.]*")}

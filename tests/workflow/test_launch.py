@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import yaml
-from support.project import ENVIRONMENT, TINY, Project
+from support.project import ENVIRONMENT, TINY, Project, ending
 
 
 def test_another_folders_config_is_read_even_without_a_home_to_write_to(tmp_path):
@@ -31,7 +31,7 @@ def test_the_gate_gives_the_exit_status_even_when_nothing_runs(tmp_path):
     first, second = project.launch(), project.launch()
     assert (first.returncode, second.returncode) == (3, 3), first.stderr
     assert "Nothing to be done" in second.stderr
-    assert second.stderr.splitlines()[-1] == "The report is results/report.html"
+    assert second.stderr.endswith(ending(project.results))
     assert project.launch("splits").returncode == 0
 
 

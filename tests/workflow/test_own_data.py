@@ -8,7 +8,7 @@ from datetime import date
 import pandas as pd
 import pytest
 from support import official
-from support.project import ROOT, Project, last_lines
+from support.project import ROOT, Project, ending, last_lines
 
 from spade_eval import evaluate
 
@@ -181,7 +181,7 @@ def test_a_log_runs_without_a_config_and_the_printed_one_means_the_same(tmp_path
         return done
 
     first = run("--data", "My ratings.csv", "--threshold", "3")
-    assert first.stderr.splitlines()[-1] == "The report is results/report.html"
+    assert first.stderr.endswith(ending(tmp_path / "results"))
     assert len(first.stderr.splitlines()) < 30
     (tmp_path / "spade-eval.yml").write_text(first.stdout.split("\n\n")[1])
     assert "Nothing to be done" in run().stderr

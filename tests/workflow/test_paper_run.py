@@ -5,7 +5,7 @@ import re
 import pandas as pd
 import pytest
 from support import official
-from support.project import Project, last_lines, unchecked_files
+from support.project import Project, ending, last_lines, unchecked_files
 from support.server import serving, sources
 
 DOWNLOADS = official.downloads()
@@ -135,13 +135,9 @@ def test_the_report_covers_what_ran_and_the_next_run_fills_the_gap(tmp_path):
         datasets = {"datasets": ["citeulike", "ml-1m", "ml-20m"]}
         project = Project(tmp_path, QUICK | datasets | {"data": sources(server.url, DOWNLOADS)})
         output = project.run(fails=True)
-        for words in (
-            "answered 404",
-            "ratings.csv, line 3",
-            "run the same command",
-            "report.html",
-        ):
+        for words in ("answered 404", "ratings.csv, line 3", "run the same command"):
             assert words in last_lines(output)
+        assert ending(project.results) in output
         assert "Traceback" not in output
         assert set(project.table("metrics").dataset) == {"citeulike"}
         for name in ("report.html", "tables/table.md", "tables/notes.csv"):
