@@ -52,6 +52,23 @@ def test_a_pair_in_train_is_a_repeat_even_if_the_history_lacks_it():
     assert (result.value("m", "recall_repeat"), result.value("m", "spade")) == (1, 0)
 
 
+@pytest.mark.parametrize("lists", [{"u1": ["a", "e"]}, EASE()])
+def test_drop_seen_removes_from_a_list_all_that_it_drops_from_test(lists):
+    given = {"train": frame(EXAMPLE), "history": frame({"u1": "bc"}), "test": frame({"u1": "ae"})}
+    evaluator = Evaluator(**given, drop_seen=True, k=3, lift=False)
+    shown = evaluator.evaluate({"m": lists}).summary.examples.users[0].lists[0]
+    titles = [entry.title for entry in shown.entries]
+    assert "e" in titles and "a" not in titles
+
+
+def test_the_gate_does_not_take_the_lift_of_items_that_nobody_is_shown():
+    recs = dict.fromkeys("ab", ranked(LISTS))
+    given = {"train": frame(EXAMPLE), "test": frame(TEST), "repeats": True}
+    with pytest.raises(InputError, match="recall_new"):
+        evaluate(**given, recs=recs, gate="a", gate_on="lift")
+    assert evaluate(**given, recs=recs, gate="a", gate_on="recall_new", checks=False).passed
+
+
 def test_the_error_offers_repeats_first_and_both_remedies_work():
     with pytest.raises(InputError, match=r"--repeats.*--drop-seen"):
         scored()
@@ -81,6 +98,7 @@ def shop():
 
 
 def test_both_lifts_are_those_of_drop_seen(shop):
+    shop = shop | {"history": shop["train"][3_000:]}
     rng = np.random.default_rng(1)
     bought = pd.crosstab(shop["train"].user, shop["train"].item)
     scores = bought.groupby(bought.index % 8).transform("mean") + rng.random(bought.shape) / 9
@@ -136,5 +154,5 @@ def test_explain_marks_what_the_user_had_before(tmp_path, monkeypatch, capsys):
     words = "explain --train train.csv --test test.csv --recs m.csv --user u1 --k 3 --out o"
     assert not main([*words.split(), "--repeats"])
     spade = scored(test={"u1": "ae"}, repeats=True).value("m", "spade")
-    assert f"2 hits, SPADE {number(spade)}, NDCG 0.9197" in capsys.readouterr().out
+    assert f"2 hits (1 repeat), SPADE {number(spade)}, NDCG 0.9197" in capsys.readouterr().out
     assert (tmp_path / "o" / "explain.html").read_text().count("had before") == 2

@@ -70,7 +70,7 @@ def _for_all(lists: Lists, split: Split) -> Lists:
 
 def _holds_history(split: Split, lists: Lists) -> bool:
     users = np.arange(len(split.users))[:, None]
-    return bool((entry_of(split.history, users, lists.items) >= 0).any())
+    return bool((entry_of(split.had, users, lists.items) >= 0).any())
 
 
 def _excluded_share(split: Split, lists: Lists) -> float:

@@ -113,7 +113,7 @@ def _outsold(evidence: Evidence, names: list[str]) -> Message | None:
     text = (
         f"The recent bestsellers, one ranking for everyone, have at least as much SPADE "
         f"({spade:.4f}) as {named}. Popularity is counted over all of train, so what has only "
-        "lately sold well looks obscure. Go by the lift, and not by SPADE alone."
+        "lately sold well looks obscure. So do not go by SPADE alone."
     )
     return Message("recent-bestsellers", text, spade=spade, models=own)
 
@@ -232,12 +232,12 @@ def _with_separation(checks: Checks, evidence: Evidence, accurate: list[str]) ->
         evidence.baselines.mean(n, "spade").value for n in ("popularity", "random")
     )
     best = max(spade, key=spade.__getitem__)
-    named = f"Popularity ({popularity:.4f})", f"the mean of all random lists ({random:.4f})"
+    named = f"Popularity ({popularity:.4f})", f"Random ({random:.4f})"
     over = [one for one, side in zip(named, sides[best], strict=True) if side < 0]
     standing = "significantly below " if over else "not significantly above both "
     finding = Message(
         "spade-not-above-baselines",
-        "SPADE alone does not put the accurate models above the baselines: the best, "
+        "SPADE alone does not put the accurate models above Popularity and Random: the best, "
         f"{evidence.about.name_of(best)} ({spade[best]:.4f}), is {standing}"
         f"{' and '.join(over or named)}.",
         algorithm=best,
@@ -247,8 +247,8 @@ def _with_separation(checks: Checks, evidence: Evidence, accurate: list[str]) ->
     )
     if spade[best] < (1 + TIE) * popularity or any(own[0] < 0 for own in sides.values()):
         cause = (
-            "The likely cause is that accurate models hit near the front, while a baseline's "
-            "fewer hits lie farther out. Do not rank the models by SPADE alone."
+            "The likely cause is that accurate models hit obvious items, while the fewer hits of "
+            "those two are less obvious. Do not rank the models by SPADE alone."
         )
         checks = replace(checks, spade_warning=finding.reworded(f"{finding} {cause}"))
     return replace(checks, unseparated=finding)

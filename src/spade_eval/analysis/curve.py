@@ -132,7 +132,7 @@ def _filled_up(split: Split, rows: np.ndarray, deep: Lists) -> Lists:
     listed = csr_matrix(
         (np.ones(len(users), np.float32), (users, items[short[users], places])), shape
     )
-    skipped = split.skipped.of(rows[short]).plus(listed)
+    skipped = split.without_repeats().skipped.of(rows[short]).plus(listed)
     popular, _ = Popularity().fit(split.train).recommend(split.history[rows[short]], depth, skipped)
     later = np.arange(depth) - (items[short] >= 0).sum(axis=1, keepdims=True)
     items[short] = np.where(later < 0, items[short], at_places(popular, later))

@@ -114,7 +114,7 @@ def _example(
     history, held_out = split.history[row].indices, split.test[row].indices
     spade = {name: own["spade"][row] for name, own in values.items() if "spade" in own}
     entries, distance = slice(split.test.indptr[row], split.test.indptr[row + 1]), {}
-    had = {*history.tolist(), *held_out[~split.is_new[entries]].tolist()}
+    had = set(split.had[row].indices.tolist())
     if spade and np.isfinite(list(spade.values())).all():
         own = context.distance(context.options)[entries]
         distance = dict(zip(held_out.tolist(), own.tolist(), strict=True))

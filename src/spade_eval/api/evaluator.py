@@ -14,6 +14,7 @@ from spade_eval.api.options import (
     GateOptions,
     MethodOptions,
     ScoreOptions,
+    refuse_lift_with_repeats,
     require_lift,
     require_named,
     require_tables,
@@ -212,6 +213,7 @@ class Evaluator:
         if methods or rerank_baselines:
             chosen = select_metrics([*chosen.values(), "ndcg"])
         require_lift(self._settings.has_lift, gate_on=asked.gate_on)
+        refuse_lift_with_repeats(self._settings.repeats, asked.gate_on)
         with limit_threads(self._settings.threads):
             k, table_k = self._settings.k, self._settings.cutoff
             depth = depth_to_rerank(k, table_k) if rerank_baselines else k

@@ -277,6 +277,14 @@ def require_lift(has_lift: bool, reference: object = None, gate_on: Sequence[str
         )
 
 
+def refuse_lift_with_repeats(has_repeats: bool, gate_on: Sequence[str]) -> None:
+    if has_repeats and "spade_lift" in gate_on:
+        raise InputError(
+            "with repeats, the lift is of a list's new items alone, wherever they rank, and so "
+            "says nothing of the list that is served. Gate on spade or recall_new in its place"
+        )
+
+
 @dataclass(frozen=True)
 class ListOptions(SplitReading):
     k: int = setting("the length of each list (default: 10)", whole, 10, "K")

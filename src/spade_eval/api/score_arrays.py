@@ -39,7 +39,7 @@ def as_ranked(source: Given, name: str, split: Split, k: int) -> Given:
     order = np.random.default_rng(0).permutation(len(items))
     rows, items = np.flatnonzero(positions(users, split.users) >= 0), items.take(order)
     users = users.take(rows)
-    history = pairs_of(split.history, split.users, split.items).matrix(users, items)
+    history = pairs_of(split.had, split.users, split.items).matrix(users, items)
     mask = split.masks.excluded(users, items)
     if split.allows_repeats:  # the lifts still need k items beside the history
         k += int(history.getnnz(axis=1).max(initial=0))

@@ -64,6 +64,8 @@ def explain(arguments: Namespace) -> None:
     with writing(out, "explain") as stage:
         if plane:
             table = plane_table(plane)
+            if asked.repeats:
+                table.notes.append("These are the new items. explain.html has the whole lists.")
             sections += [
                 Section("The plane", [draw_plane(stage / "plane", plane, f"Top {k}"), table])
             ]

@@ -107,7 +107,7 @@ def new_items_of(lists: Lists, split: Split, k: int) -> Lists:
         return lists.deep
     rows = sampled_rows(split, k)
     lists = lists if len(lists.items) == len(rows) else lists.of(rows)
-    return lists.without(Mask(split.history[rows])) if split.allows_repeats else lists
+    return lists.without(Mask(split.had[rows])) if split.allows_repeats else lists
 
 
 def sampled_rows(split: Split, k: int) -> np.ndarray:

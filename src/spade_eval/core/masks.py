@@ -55,6 +55,8 @@ class Masks:
     """The items that could be recommended, if the user gave them."""
     repeats: Pairs | None = None
     """Test pairs that were dropped, as the user already had them."""
+    before_history: Pairs | None = None
+    """Test users' pairs in train that their history lacks, where users take items again."""
 
     def plus(self, other: "Masks") -> "Masks":
         """Join masks of different kinds."""

@@ -10,7 +10,6 @@ import pyarrow as pa
 from scipy.sparse import vstack
 
 from spade_eval.core.ids import positions
-from spade_eval.core.masks import Masks
 from spade_eval.core.split import Split
 
 REPEATS, EXCLUDED = "repeats", "excluded"
@@ -24,7 +23,7 @@ def without_repairs(split: Split) -> dict[str, Split]:
         found[REPEATS] = restored
     if masks.excluded_pairs is not None or masks.excluded_items is not None:
         # Excluded pairs are not in test, so an item that stays in its list is a miss.
-        kept = Masks(validation=masks.validation, catalogue=masks.catalogue)
+        kept = replace(masks, excluded_pairs=None, excluded_items=None)
         found[EXCLUDED] = replace(split, masks=kept)
     return found
 

@@ -11,7 +11,7 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import placeholder_item, positions, refuse_respelt, union
 from spade_eval.core.masks import ENOUGH_TO_COMPARE, Mask, Masks
-from spade_eval.core.pairs import Pairs, PairValues, column_counts, row_numbers
+from spade_eval.core.pairs import Pairs, PairValues, binary, column_counts, row_numbers
 from spade_eval.core.times import Times, with_times
 from spade_eval.runtime.errors import InputError, counted, examples
 from spade_eval.runtime.messages import Message
@@ -78,10 +78,25 @@ class Split:
         return column_counts(self.train)
 
     @cached_property
+    def had(self) -> csr_matrix:
+        """The items that are not new to each test user."""
+        more = self.masks.before_history
+        return (
+            self.history
+            if more is None
+            else binary(self.history + more.matrix(self.users, self.items))
+        )
+
+    @cached_property
     def skipped(self) -> Mask:
         """What our own models pass over, beside the history."""
-        excluded, pairs = self.masks.excluded(self.users, self.items), self.masks.not_liked
-        return excluded if pairs is None else excluded.plus(pairs.matrix(self.users, self.items))
+        mask = self.masks.excluded(self.users, self.items)
+        for pairs in (
+            self.masks.not_liked,
+            None if self.allows_repeats else self.masks.before_history,
+        ):
+            mask = mask if pairs is None else mask.plus(pairs.matrix(self.users, self.items))
+        return mask
 
     def of(self, rows: np.ndarray) -> "Split":
         """The same split with only some of its test users."""

@@ -37,7 +37,8 @@ def read_masks(
         masks = masks.plus(_read_catalogue(inputs, catalogue))
     if split is None:
         return masks
-    return replace(masks, not_liked=inputs.not_liked(split), repeats=inputs.repeats)
+    masks = replace(masks, repeats=inputs.repeats, before_history=inputs.before_history)
+    return replace(masks, not_liked=inputs.not_liked(split))
 
 
 def _read_catalogue(inputs: Inputs, source: Given) -> Masks:

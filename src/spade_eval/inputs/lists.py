@@ -99,9 +99,7 @@ def align_lists(
             lists.scores.ravel()[cells] = entries.scores[rows]
 
     def new_among(rows: np.ndarray) -> np.ndarray:
-        return rows[
-            ~_is_in(split.history, user_rows[users.codes[rows]], columns[items.codes[rows]])
-        ]
+        return rows[~_is_in(split.had, user_rows[users.codes[rows]], columns[items.codes[rows]])]
 
     lists, deep = blank(len(split.users), k), None
     if lift_k:

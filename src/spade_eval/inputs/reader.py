@@ -41,7 +41,8 @@ class Inputs:
     """The items' titles and features, once they are read."""
     warnings: list[Message] = field(default_factory=list)
     repeats: Pairs | None = None
-    """The test pairs that `drop_seen` dropped."""
+    before_history: Pairs | None = None
+    """These two are those of `Masks`."""
     _headers: set[str] = field(default_factory=set)
     _has_ratings: bool = False
     _positive: set[str] = field(default_factory=set)
@@ -142,6 +143,10 @@ class Inputs:
         if drop_seen:
             parts["test"] = self._unseen(parts)
         split = build_split(parts["train"], parts.get("history"), parts["test"], repeats)
+        if (drop_seen or repeats) and "history" in parts:
+            axes = split.users, split.items
+            earlier = parts["train"].matrix(*axes) > parts["history"].matrix(*axes)
+            self.before_history = pairs_of(earlier, *axes) if earlier.nnz else None
         self.notes += split.notes
         self.warnings += _later_than_test(parts)
         return parts, split

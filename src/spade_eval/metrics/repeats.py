@@ -24,7 +24,7 @@ def repeat_share(scoring: Scoring) -> np.ndarray:
     _require_repeats(scoring)
     items = scoring.lists.items
     users = np.arange(len(items))[:, None]
-    return per_k(entry_of(scoring.split.history[scoring.rows], users, items) >= 0)
+    return per_k(entry_of(scoring.split.had[scoring.rows], users, items) >= 0)
 
 
 @user_metric("Recall (repeats)", "repeats", "0 to 1", SOURCE)

@@ -78,6 +78,8 @@ def outcome(own: UserList) -> str:
     """A list's hits and values, in a few words."""
     spade = "" if own.spade is None else f", SPADE {number(own.spade)}"
     hits = counted(sum(entry.is_hit for entry in own.entries), "hit")
+    if repeats := sum(entry.is_hit and entry.is_repeat for entry in own.entries):
+        hits += f" ({counted(repeats, 'repeat')})"
     return f"{hits}{spade}, NDCG {number(own.ndcg)}" if own.entries else "no list"
 
 

@@ -34,7 +34,7 @@ from spade_eval.runtime.messages import Message, as_records
 MAX_FINDINGS = 5
 MAX_NAMED = 5
 NOTABLE_UNSEEN_SHARE, NOTABLE_UNSERVED_SHARE = 0.1, 0.02
-BASELINE_NAMES = {"popularity": "Popularity", "random": "random lists"}
+BASELINE_NAMES = {"popularity": "Popularity", "random": "Random"}
 
 
 def findings(summary: Summary) -> list[Message]:

@@ -49,6 +49,8 @@ def _terms(summary: Summary) -> dict[str, str]:
             "measures serendipity: how far the hits lie from the obvious items, which are the most "
             "popular and those most like the user's history."
         )
+    if summary.about.has_repeats:
+        terms["A repeat"] = "is an item that the user had before. It counts for accuracy alone."
     terms["A range"] = "after a value is its 95% interval."
     if summary.gate:
         terms["The tolerance"] = "is the loss that you can bear."
@@ -80,7 +82,8 @@ def _further_terms(summaries: Sequence[Summary]) -> dict[str, str]:
 def _next_steps(summaries: Sequence[Summary]) -> list[str]:
     k, steps = summaries[0].k, []
     if any(summary.without_curve for summary in summaries):
-        steps.append(f"For a verdict on a model, give each user's top {LEAST_DEPTH * k} or more.")
+        depth = LEAST_DEPTH * k
+        steps.append(f"For a verdict on a model, give each user's top {depth} new items.")
     if any(not summary.model_lift.empty for summary in summaries):
         steps.append("To get more serendipitous lists from a model, run spade-eval rerank on them.")
     return [

@@ -133,7 +133,7 @@ def _set_aside(summary: Summary) -> list[str]:
 
 
 def _why_no_curve(summary: Summary) -> str:
-    return f"A model lift needs each user's top {LEAST_DEPTH * summary.k}."
+    return f"A model lift needs each user's top {LEAST_DEPTH * summary.k} new items."
 
 
 def _why_no_interval(rows: pd.DataFrame) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from spade_eval.analysis.summary import LIFT, LIFTS, MODEL_LIFT, Summary
+from spade_eval.analysis.summary import LIFT, MODEL_LIFT, Summary
 from spade_eval.metrics.registry import DEFAULT_METRICS
 from spade_eval.report import tables
 from spade_eval.report.document import Section, Table
@@ -67,7 +67,7 @@ def _main_table(summary: Summary) -> Table:
     meanings = [f"{tables.title_of(summary, m)}: {known[m]}." for m in metrics if m in known]
     has_star = any(cell.bold for row in table.rows for cell in row)
     notes = [*meanings, *["A star marks a significant lead."] * has_star]
-    notes = [" ".join(notes), *tables.caveats(summary, [m for m in metrics if m not in LIFTS])]
+    notes = [" ".join(notes), *tables.caveats(summary, metrics)]
     return replace(table, notes=list(filter(None, notes)))
 
 

@@ -175,11 +175,14 @@ def _reasons(summary: Summary, gate: Gate, name: str) -> list[str]:
             f"It leaves users without a list in {group_names(decision.unserved_groups)}."
         )
     if decision.accuracy_gain and not decision.doubted:
+        why = "More accurate lists are often more obvious"
+        other = ", or --gate-on ndcg,lift to compare serendipity at the same accuracy"
+        if summary.about.has_repeats:
+            why, other = "A repeat earns no SPADE, and takes the place of a new item", ""
         reasons.append(
-            f"It fails on SPADE alone, and is {_size(decision.accuracy_gain)} more accurate. More "
-            "accurate lists are often more obvious. If you accept that, use --gate-on ndcg, or "
-            "--gate-on ndcg,lift to compare serendipity at the same accuracy (`gate_on` in a "
-            "config or in Python)."
+            f"It fails on SPADE alone, and is {_size(decision.accuracy_gain)} more accurate. "
+            f"{why}. If you accept that, use --gate-on ndcg{other} (`gate_on` in a config or in "
+            "Python)."
         )
     if decision.unjudged and decision.verdict != FAIL:
         reasons.append(
@@ -231,7 +234,8 @@ def _doubts(summary: Summary, gate: Gate, name: str) -> list[str]:
         reasons.append(f"See the warning about {summary.about.name_of(own)}.")
     if ratio := decision.times_the_reference:
         reasons.append(
-            f"It has {ratio:.1f} times the NDCG of a strong reference model, and over twice the "
+            f"{'On new items, it' if summary.about.has_repeats else 'It'} has {ratio:.1f} times "
+            "the NDCG of a strong reference model, and over twice the "
             "baseline's, as a model does that was fitted on test too. Fit it on train alone."
         )
     if (decision.warnings or ratio) and decision.verdict != FAIL:

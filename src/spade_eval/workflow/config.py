@@ -12,7 +12,7 @@ import yaml
 from pydantic import ValidationError
 
 from spade_eval.analysis.summary import LIFTS
-from spade_eval.api.options import require_lift
+from spade_eval.api.options import refuse_lift_with_repeats, require_lift
 from spade_eval.datasets.protocols import PARTS
 from spade_eval.metrics.base import SAME_CATEGORY
 from spade_eval.metrics.registry import ALL, find_metric
@@ -106,6 +106,8 @@ def _check_conclusions(config: Config) -> None:
         gate_terms(config)
     with _at("gate_on"):
         require_lift(config.has_lift, gate_on=config.gate_on)
+        has_repeats = any(config.data[name].repeats for name in config.datasets)
+        refuse_lift_with_repeats(has_repeats, config.gate_on)
         if not any(map(is_plugin, config.metrics or ())):
             config.gate_options.with_gated({})
     if config.shared_scale and config.primitive in BUILT_IN:
