@@ -108,7 +108,10 @@ def fit_hit_model(candidates: Candidates, hits: np.ndarray) -> HitModel:
     for _ in range(50):
         chance = expit(weights @ terms)
         slope = terms @ (counts * (chance - is_hit)) + ridge * weights
-        curvature = (terms * (counts * chance * (1 - chance))) @ terms.T + np.diag(ridge)
+        curvature, roots = np.diag(ridge), np.sqrt(counts * chance * (1 - chance))
+        for pairs in blocks(len(roots), 1 << 10):  # each fits in the cache
+            scaled = terms[:, pairs] * roots[pairs]
+            curvature += scaled @ scaled.T
         step = np.linalg.solve(curvature, slope)
         if step @ slope < 1e-6:
             break

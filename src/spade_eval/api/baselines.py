@@ -97,13 +97,12 @@ class Baselines:
         return lists_in(inputs, ranked, name, split, depth, table=None, lift_k=lift_k, **how)
 
     def read_all(
-        self, recs: Mapping[str, Model | Given], depth: int, for_gate: bool = False
+        self, recs: Mapping[str, Model | Given], depth: int, lift_k: int = 0, for_gate: bool = False
     ) -> dict[str, Lists]:
         """Each algorithm's lists, of which one file may hold several."""
         require_existing(*recs.values())
         by_file = {
-            n: self._lists_in(one, n, depth, self.lift_k, for_gate=for_gate)
-            for n, one in recs.items()
+            n: self._lists_in(one, n, depth, lift_k, for_gate=for_gate) for n, one in recs.items()
         }
         self.loaded.inputs.check(("user", "item"))
         return named_apart(by_file)

@@ -217,7 +217,8 @@ class Evaluator:
         with limit_threads(self._settings.threads):
             k, table_k = self._settings.k, self._settings.cutoff
             depth = depth_to_rerank(k, table_k) if rerank_baselines else k
-            given = self._baselines.read_all(recs, depth, asked.gate is not None)
+            lift_k = self._baselines.lift_k if "spade" in chosen else 0
+            given = self._baselines.read_all(recs, depth, lift_k, asked.gate is not None)
             paths = files_behind(*recs.values())
             digests = self._digests | digests_of(paths)
             added = _rows_for(asked.baselines, given)
