@@ -7,6 +7,7 @@ from spade_eval.report.figures import draw_figures
 from spade_eval.report.files import write_tables_of
 
 
+@run
 def main(job: Job) -> None:
     summary, folder = read_object(job.input.summary), job.output.section.parent
     write_tables_of(job.stage / job.wildcards.dataset / "tables", [summary])
@@ -14,7 +15,3 @@ def main(job: Job) -> None:
     for path in job.input.cases:
         blocks += case_study_blocks(folder, summary.label, *read_object(path))
     write_section(folder, Section(summary.label, blocks))
-
-
-if __name__ == "__main__":
-    run(main)

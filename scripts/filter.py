@@ -7,6 +7,7 @@ from spade_eval.datasets.official import compare_with_official
 from spade_eval.datasets.prepare import WHOLE, prepare
 
 
+@run
 def main(job: Job) -> list[str]:
     core = prepare(job.input.interactions, **job.params.settings)
     about = read_details(job.input.interactions) | {"sizes": core.sizes, "window": core.window}
@@ -21,7 +22,3 @@ def main(job: Job) -> list[str]:
     )
     write_tables(job.output.core, tables, about)
     return [*notes, *core.warnings]
-
-
-if __name__ == "__main__":
-    run(main)

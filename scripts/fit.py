@@ -7,6 +7,7 @@ from spade_eval.records.provenance import loaded_versions
 from spade_eval.workflow.job_files import chosen_spec
 
 
+@run
 def main(job: Job) -> None:
     """For the rule fit and for fit_deep, which asks for the deep lists alone."""
     split, spec = read_split(vars(job.input)), chosen_spec(job)
@@ -17,7 +18,3 @@ def main(job: Job) -> None:
     lists = model.lists_for(split, job.params.k, job.params.lift_k)
     write_lists(job.output.lists, lists, split, model=spec, versions=loaded_versions())
     write_object(job.output.deep, [lists.deep, model.settings()])
-
-
-if __name__ == "__main__":
-    run(main)

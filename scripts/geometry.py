@@ -7,6 +7,7 @@ from spade_eval.metrics.planes import gather_geometry, planes_for, write_geometr
 from spade_eval.paper.ablation import ablate
 
 
+@run
 def main(job: Job) -> None:
     split = read_split(vars(job.input))
     if getattr(job.input, "shards", None):
@@ -17,7 +18,3 @@ def main(job: Job) -> None:
     if hasattr(job.output, "ablation"):
         table = ablate(split).assign(dataset=job.dataset, seed=job.seed)
         write_object(job.output.ablation, table)
-
-
-if __name__ == "__main__":
-    run(main)

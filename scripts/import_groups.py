@@ -9,13 +9,10 @@ from spade_eval.runtime.messages import Message
 from spade_eval.workflow.sources import files_in
 
 
+@run
 def main(job: Job) -> None:
     split, layout = read_split(vars(job.input)), layout_from(job.params.layout)
     notes: list[Message] = []
     groups = import_groups(job.params.sources["groups"], split, layout, notes)
     files = checksums(files_in(job.input.files))
     write_object(job.output.groups, [list(groups.items()), notes, files])
-
-
-if __name__ == "__main__":
-    run(main)

@@ -12,6 +12,7 @@ from spade_eval.runtime.errors import InputError
 from spade_eval.workflow.origins import refuse_earlier_split
 
 
+@run
 def main(job: Job) -> None:
     path, folder = Path(job.params.source["path"]).expanduser(), Path(job.input.train).parent
     if not path.exists():
@@ -27,7 +28,3 @@ def main(job: Job) -> None:
     refuse_earlier_split(folder / "lists" / f"{name}.origins.json", path, files, split)
     write_lists(job.output.lists, lists, split, inputs=files)
     write_object(job.output.deep, [lists.deep, {}, lists.as_served])
-
-
-if __name__ == "__main__":
-    run(main)

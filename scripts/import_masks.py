@@ -5,10 +5,7 @@ from spade_eval.inputs.exclusions import read_masks
 from spade_eval.inputs.reader import Inputs, layout_from
 
 
+@run
 def main(job: Job) -> None:
     inputs = Inputs(layout_from(job.params.layout))
     write_object(job.output.masks, read_masks(inputs, **job.params.sources))
-
-
-if __name__ == "__main__":
-    run(main)

@@ -16,6 +16,7 @@ from spade_eval.workflow.job_files import export_split
 from spade_eval.workflow.sources import files_in
 
 
+@run
 def main(job: Job) -> Sequence[str]:
     source = Source(files_in(job.input.files), job.params.reading)
     whole, split, given, masks = read_own_split(source)
@@ -39,7 +40,3 @@ def main(job: Job) -> Sequence[str]:
         job, parts, divide_train, about | {"warnings": source.warnings}, split.allows_repeats
     )
     return source.notes
-
-
-if __name__ == "__main__":
-    run(main)

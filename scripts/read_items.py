@@ -9,13 +9,10 @@ from spade_eval.records.provenance import checksums
 from spade_eval.workflow.sources import files_in
 
 
+@run
 def main(job: Job) -> None:
     source = Source(files_in(job.input.downloads or job.input.files), job.params.settings)
     items = import_module(source.settings["reader"]).items(source)
     is_own = source.settings["features"] or source.settings["titles"]
     about = {"inputs": checksums(source.files) if is_own else {}, "notes": source.notes}
     write_tables(job.output.table, [items_table([], []) if items is None else items], about)
-
-
-if __name__ == "__main__":
-    run(main)

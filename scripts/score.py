@@ -11,6 +11,7 @@ from spade_eval.metrics.registry import select_metrics
 from spade_eval.workflow.scorer import named_lists, read_scorer, save_scores
 
 
+@run
 def main(job: Job) -> None:
     params, scorer = job.params, read_scorer(job)
     split, about_items = scorer.context.split, read_details(job.input.item_table)
@@ -40,7 +41,3 @@ def main(job: Job) -> None:
         lists, metrics, params.checks, params.fitted, gate, params.methods
     )
     write_object(job.output.inspection, [diagnostics, notes, files])
-
-
-if __name__ == "__main__":
-    run(main)

@@ -6,6 +6,7 @@ from spade_eval.metrics.scores import read_scores
 from spade_eval.workflow.scorer import read_scorer, save_scores
 
 
+@run
 def main(job: Job) -> None:
     scorer = read_scorer(job)
     lists = read_lists(job.input.lists, scorer.context.split).top(job.params.k)
@@ -15,7 +16,3 @@ def main(job: Job) -> None:
     else:
         scores = scorer.scores(lists, metrics, list(map(read_scores, job.input.shards)))
     save_scores(job.output.scores, scores, job.input.lists)
-
-
-if __name__ == "__main__":
-    run(main)

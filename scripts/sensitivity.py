@@ -8,6 +8,7 @@ from spade_eval.studies.sensitivity import measure
 from spade_eval.workflow.scorer import named_lists, read_scorer
 
 
+@run
 def main(job: Job) -> None:
     k, params, scorer = job.params.k, job.params, read_scorer(job)
     ranked = named_lists(job, params.ranked, scorer.context.split)
@@ -25,7 +26,3 @@ def main(job: Job) -> None:
     tables = pd.DataFrame(rows, columns=measure.COLUMNS), measure.agreement([*scores.values()], k)
     labels = {"dataset": job.dataset, "seed": job.seed}
     write_object(job.output.measured, [table.assign(**labels) for table in tables])
-
-
-if __name__ == "__main__":
-    run(main)

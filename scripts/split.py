@@ -12,6 +12,7 @@ from spade_eval.datasets.protocols import Parts, split_users, taken_again, valid
 from spade_eval.workflow.job_files import export_split
 
 
+@run
 def main(job: Job) -> None:
     parts, sizes = split_for_seed(read_parts(job.input.core), job.seed, **job.params.settings)
     if dating := job.params.dating:
@@ -34,7 +35,3 @@ def main(job: Job) -> None:
         masks = Masks(repeats=taken_again(parts["train"], log, times, about["window"]))
     write_object(job.output.masks, masks)
     export_split(job, parts, divide_train, about | {"sizes": about["sizes"] | sizes}, repeats)
-
-
-if __name__ == "__main__":
-    run(main)

@@ -38,10 +38,7 @@ def section(job: Job, folder: Path) -> Section:
     return tuning_section(folder, labels, comparisons, records, tuned, k)
 
 
+@run
 def main(job: Job) -> None:
     folder = job.output.section.parent
     write_section(folder, section(job, folder))
-
-
-if __name__ == "__main__":
-    run(main)

@@ -29,6 +29,7 @@ def versions_behind(runs: dict[str, list[str]]) -> dict[str, str]:
     return {package: ", ".join(sorted(versions)) for package, versions in scored.items()}
 
 
+@run
 def main(job: Job) -> list[str]:
     params, splits = job.params, list(map(read_json, job.input.splits))
     inputs: dict[str, str] = {}
@@ -57,7 +58,3 @@ def main(job: Job) -> list[str]:
     write_object(job.output.summary, summary)
     printed = tuple(note for split in splits for note in split["notes"])
     return [note for note in summary.notes if not note.endswith(printed)]
-
-
-if __name__ == "__main__":
-    run(main)

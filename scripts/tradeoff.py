@@ -7,6 +7,7 @@ from spade_eval.workflow.job_files import chosen_spec, read_validation
 from spade_eval.workflow.scorer import read_scorer
 
 
+@run
 def main(job: Job) -> None:
     params = job.params
     tradeoff = tradeoff_split(
@@ -18,7 +19,3 @@ def main(job: Job) -> None:
         params.max_ndcg_loss,
     )
     write_object(job.output.measured, tradeoff)
-
-
-if __name__ == "__main__":
-    run(main)

@@ -8,13 +8,10 @@ from spade_eval.records.atomic import write_json
 from spade_eval.workflow.job_files import read_validation
 
 
+@run
 def main(job: Job) -> None:
     maker, params = job.params.objective["maker"], job.params
     objective = partial(resolve_name(maker), job) if maker else by_ndcg
     validation = read_validation(job, item_table=job.input.item_table)
     choice = tune(validation, params.grid, params.k, job.seed, objective)
     write_json(job.output.choice, choice)
-
-
-if __name__ == "__main__":
-    run(main)

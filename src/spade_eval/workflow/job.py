@@ -122,8 +122,10 @@ def _perform(main: Main, script: Path, given: Any) -> Iterable[str] | None:
     return notes
 
 
-def run(main: Main) -> None:
-    """The last line of a script: call `main` with what Snakemake has given to the script."""
+def run(main: Main) -> Main:
+    """Decorates a script's last function, and calls it with what Snakemake gave to the script."""
+    if main.__module__ != "__main__":  # as in a process that a plug-in has spawned
+        return main
     module = sys.modules["__main__"]
     given, script = module.snakemake, Path(str(module.__file__))
     gc.freeze()
