@@ -14,9 +14,9 @@ from support.figures import captured, legend
 
 from spade_eval import evaluate
 from spade_eval.report.document import Section, Table, cells
+from spade_eval.report.figures import draw_segments
 from spade_eval.report.html import page
 from spade_eval.report.labels import EAST_ASIAN_FONTS, labels
-from spade_eval.report.segments_figure import draw_segments
 from spade_eval.report.style import FIXED, panels, picture, styles_of
 from spade_eval.report.vector_formats import inline
 
