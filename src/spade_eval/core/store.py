@@ -54,22 +54,20 @@ def read_details(path: PathLike) -> Any:
     return json.loads(pq.read_metadata(path).metadata[_DETAILS_KEY], object_hook=restore_message)
 
 
-def pair_tables(pairs: Pairs, **constants: str) -> Iterator[pa.Table]:
+def pair_tables(pairs: Pairs, **columns: str | np.ndarray | None) -> Iterator[pa.Table]:
+    """Each further column is one text for all rows, or their values. None leaves it out."""
     for rows in blocks(len(pairs), ROW_GROUP) or [slice(0, 0)]:
         users = pairs.users.ids.take(pairs.users.codes[rows])
-        items = pairs.items.ids.take(pairs.items.codes[rows])
-        extra = {name: pa.repeat(value, len(users)) for name, value in constants.items()}
-        yield pa.table({"user": users, "item": items, **extra})
+        table = {"user": users, "item": pairs.items.ids.take(pairs.items.codes[rows])}
+        for name, own in columns.items():
+            if own is not None:
+                table[name] = pa.repeat(own, len(users)) if isinstance(own, str) else own[rows]
+        yield pa.table(table)
 
 
 def timed_tables(pairs: Pairs, counted: bool = False) -> Iterator[pa.Table]:
     """With the column `time` and, if asked, `count`, where the pairs have these."""
-    columns = {"time": pairs.times, "count": pairs.counts if counted else None}
-    for number, table in enumerate(pair_tables(pairs)):
-        for name, values in columns.items():
-            if values is not None:
-                table = table.append_column(name, [values[number * ROW_GROUP :][: len(table)]])
-        yield table
+    return pair_tables(pairs, time=pairs.times, count=pairs.counts if counted else None)
 
 
 def write_times(path: PathLike, train: Pairs, history: Pairs) -> None:

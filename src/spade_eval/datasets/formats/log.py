@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spade_eval.core.pairs import Pairs
-from spade_eval.core.store import ROW_GROUP, pair_tables
+from spade_eval.core.store import pair_tables
 from spade_eval.datasets.formats.source import Source
 from spade_eval.inputs import feedback
 from spade_eval.inputs.feedback import without_missing_ids
@@ -44,10 +44,7 @@ def interactions(source: Source) -> Iterator[pa.Table]:
         table.titles["time"] = "the order of the rows"
         source.warnings.extend(_sorted_by_id(table.pairs()))
     source.notes.extend(table.account(name))
-    for number, part in enumerate(pair_tables(table.pairs())):
-        for column, values in extra.items():
-            part = part.append_column(column, [values[number * ROW_GROUP :][: len(part)]])
-        yield part
+    yield from pair_tables(table.pairs(), **extra)
 
 
 def _sorted_by_id(pairs: Pairs) -> list[Message]:
