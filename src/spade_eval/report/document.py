@@ -50,7 +50,7 @@ class Table:
 @dataclass(frozen=True)
 class Picture:
     path: str
-    """Of the PNG, which has the PDF beside it; in a stored section, relative to it."""
+    """The name of the PNG, which has the PDF beside it."""
     caption: str
     topic: Topic = "examples"
     """Where it goes among the parts on a data set."""
@@ -122,11 +122,7 @@ def listing(words: list[str]) -> str:
 
 def write_section(folder: PathLike, section: Section) -> None:
     """Store a section of text, tables and pictures beside those pictures."""
-    stored = asdict(section)
-    for block in stored["blocks"]:
-        if isinstance(block, dict) and "path" in block:
-            block["path"] = Path(block["path"]).name
-    write_json(Path(folder, "section.json"), stored)
+    write_json(Path(folder, "section.json"), asdict(section))
 
 
 def read_section(folder: PathLike) -> Section:
@@ -136,9 +132,8 @@ def read_section(folder: PathLike) -> Section:
         if isinstance(block, str):
             blocks.append(block)
         elif "path" in block:
-            blocks.append(Picture(**block | {"path": str(Path(folder, block["path"]))}))
+            blocks.append(Picture(**block))
         else:
-            blocks.append(
-                Table(**block | {"rows": [[Cell(**c) for c in row] for row in block["rows"]]})
-            )
+            rows = [[Cell(**cell) for cell in row] for row in block["rows"]]
+            blocks.append(Table(**block | {"rows": rows}))
     return Section(**stored | {"blocks": blocks})

@@ -175,4 +175,4 @@ def picture(path: Path, caption: str, topic: Topic = "examples") -> Picture:
     svg = Path(f"{path}.svg")
     markup = svg.read_text(encoding="utf-8")
     svg.unlink()
-    return Picture(f"{path}.png", caption, topic, markup)
+    return Picture(f"{path.name}.png", caption, topic, markup)
