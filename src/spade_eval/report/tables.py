@@ -183,13 +183,10 @@ def short_table(summary: Summary, chosen: Sequence[str] = ()) -> Table:
     metrics, algorithms = chosen or _present(summary, SHORT_METRICS), summary.comparison.algorithms
     if MODEL_LIFT in metrics and not chosen:
         metrics = ["ndcg", MODEL_LIFT, "spade", GAIN, *[LIFT] * bool(summary.without_curve)]
-    rows = [
-        cells(
-            summary.about.name_of(name),
-            *(replace(value_cell(summary, name, metric), mark="") for metric in metrics),
-        )
-        for name in algorithms
-    ]
+    rows = []
+    for name in algorithms:
+        unmarked = (replace(value_cell(summary, name, metric), mark="") for metric in metrics)
+        rows.append(cells(summary.about.name_of(name), *unmarked))
     notes = ["Bold is significantly better than every other model."] if algorithms[1:] else []
     notes += _set_aside(summary) + _why_no_interval(_means_over_users(summary, metrics))
     if MODEL_LIFT in metrics and summary.without_curve:
@@ -233,13 +230,10 @@ def full_table(summary: Summary, best: str = "Bold") -> Table:
     meanings[MODEL_LIFT] = "SPADE over the reference's, with both re-ranked to the same NDCG."
     meanings[LIFT] = "SPADE of these lists over that of the reference, re-ranked to their NDCG."
     metrics = _present(summary, list(dict.fromkeys(["spade", *LIFTS, *comparison.info])))
-    rows = [
-        [
-            Cell(metric, meaning=meanings.get(metric, "")),
-            *(value_cell(summary, name, metric) for name in comparison.algorithms),
-        ]
-        for metric in metrics
-    ]
+    rows = []
+    for metric in metrics:
+        values = (value_cell(summary, name, metric) for name in comparison.algorithms)
+        rows.append([Cell(metric, meaning=meanings.get(metric, "")), *values])
     return Table(
         f"{summary.label}, all metrics at {_scope(summary)}.",
         ["Metric", *lettered(summary)],
@@ -311,33 +305,18 @@ def factor_table(summary: Summary, by: str = "all") -> Table:
     )
     caption = f"SPADE@{summary.k} {THIRDS.get(by, factors)}."
     caption += " Only new items count, and the users who took one." * summary.about.has_repeats
-    header = [
-        *(["Group"] if by in THIRDS else []),
-        "Model",
-        "SPADE",
-        "Hit rate",
-        "Hit distance",
-        "NDCG",
-    ]
+    header = [*["Group"] * (by in THIRDS), "Model", "SPADE", "Hit rate", "Hit distance", "NDCG"]
     return Table(caption, header, rows, text_columns=len(named))
 
 
 def top_hits_table(summary: Summary) -> Table:
-    hits, where = (
-        summary.top_hits,
-        ["cutoff" if summary.windows else "seed"] * bool(in_seed(summary)),
-    )
+    hits, name_of = summary.top_hits, summary.about.name_of
+    where = ["cutoff" if summary.windows else "seed"] * bool(in_seed(summary))
+    shown = ["title", "user", *where, "rank", "train_users", "distance"]
     rows = [
-        cells(
-            *(
-                summary.about.name_of(r.algorithm),
-                r.title,
-                r.user,
-            ),
-            *(getattr(r, key) for key in (*where, "rank", "train_users", "distance")),
-        )
+        cells(name_of(algorithm), *row)
         for algorithm in summary.comparison.algorithms
-        for r in hits[hits.algorithm == algorithm].itertuples()
+        for row in hits.loc[hits.algorithm == algorithm, shown].itertuples(index=False)
     ]
     header = ["Model", "Item", "User", *map(str.title, where), "Rank", "Train users", "Distance"]
     return Table(

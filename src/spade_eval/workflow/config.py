@@ -147,20 +147,14 @@ def _keep_inputs_apart(config: Config) -> None:
             raise InputError(
                 f"in the config, {inside[0]} would be written, but {placed} is input only"
             )
-        own = [
-            file.path
-            for key in (*OWN_FILE_KEYS, "groups", "exclude", "catalogue")
-            if (file := getattr(data, key))
-        ]
+        keys = (*OWN_FILE_KEYS, "groups", "exclude", "catalogue")
+        own = [file.path for key in keys if (file := getattr(data, key))]
         own += [file.path.replace("{dataset}", dataset) for file in config.lists.values()]
         for name in own:
             path = Path(name).expanduser().resolve()
             # Another data set's exported split is the workflow's own work.
-            exported = (
-                path.stem in PARTS
-                and path.match("seed-*/*.parquet")
-                and path.parents[1].name != dataset
-            )
+            is_part = path.stem in PARTS and path.match("seed-*/*.parquet")
+            exported = is_part and path.parents[1].name != dataset
             if not exported and (inside := [f for f in written if path.is_relative_to(f)]):
                 raise InputError(
                     f"in the config, {name} lies in {inside[0]}, whose files a run replaces. "
@@ -168,19 +162,23 @@ def _keep_inputs_apart(config: Config) -> None:
                 )
 
 
+def _require_metrics(config: Config, names: Iterable[str]) -> None:
+    for name in names:
+        if is_plugin(name):
+            found_files(name, config.folders)
+        else:
+            find_metric(name)
+
+
 def _check_names(config: Config) -> None:
     fitted = fitted_names(config)
-    algorithms = [*fitted, *config.lists]
+    algorithms, primitives = [*fitted, *config.lists], config.sensitivity.primitives
     checks: dict[str, tuple[list[str], list[str], str]] = {
         "datasets": (config.datasets, list(config.data), "data set"),
         "accept_licenses": (config.accept_licenses, list(config.data), "data set"),
         "algorithms": (config.algorithms, algorithms, "algorithm"),
         "primitive": ([config.primitive], [*algorithms, SAME_CATEGORY], "algorithm"),
-        "sensitivity.primitives": (
-            config.sensitivity.primitives,
-            [*fitted, SAME_CATEGORY],
-            "model",
-        ),
+        "sensitivity.primitives": (primitives, [*fitted, SAME_CATEGORY], "model"),
         "tradeoff.model": ([config.tradeoff.model], fitted, "model"),
         "reference": ([config.reference or "ease"], algorithms, "algorithm"),
         "names": (list(config.names), algorithms, "algorithm"),
@@ -188,19 +186,10 @@ def _check_names(config: Config) -> None:
     for place, (given, valid, kind) in checks.items():
         with _at(place):
             refuse_unknown(given, valid, kind)
-    for place, names in (
-        ("metrics", config.metrics or []),
-        ("tuning.metric", [config.tuning.metric]),
-    ):
-        with _at(place):
-            for name in names:
-                if is_plugin(name):
-                    found_files(name, config.folders)
-                elif (place, name) not in (
-                    ("metrics", ALL),
-                    *(("tuning.metric", n) for n in LIFTS),
-                ):
-                    find_metric(name)
+    with _at("metrics"):
+        _require_metrics(config, (name for name in config.metrics or () if name != ALL))
+    with _at("tuning.metric"):
+        _require_metrics(config, {config.tuning.metric} - set(LIFTS))
     taken = set(config.lists) & {*fitted, SAME_CATEGORY}
     taken |= set(config.method_options.reranked) & set(algorithms)
     taken |= set(config.data) & set(OUTPUT_FOLDERS)

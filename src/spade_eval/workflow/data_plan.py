@@ -19,12 +19,7 @@ from spade_eval.runtime.errors import InputError
 from spade_eval.workflow.config import shipped
 from spade_eval.workflow.resources import Demand
 from spade_eval.workflow.schema import Config, Data
-from spade_eval.workflow.sources import (
-    ITEM_FILE_KEYS,
-    LOG_FILE_KEYS,
-    files_in,
-    placed_files,
-)
+from spade_eval.workflow.sources import ITEM_FILE_KEYS, LOG_FILE_KEYS, files_in, placed_files
 
 SAMPLE = "/sample-"
 """`ml-1m/sample-0.5` is ml-1m with half of its users; it goes through the same rules."""

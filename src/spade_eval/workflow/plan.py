@@ -154,10 +154,9 @@ class Plan(DataPlan):
         hyperparameters = {}
         for name in (name for name in self.fitted(dataset) if name not in self.tuned(dataset)):
             spec = self.model(name)
-            rerank = (
-                {"rerank": spec["wrapper"]["arguments"]["strength"]} if "wrapper" in spec else {}
-            )
-            hyperparameters[name] = spec["hyperparameters"] | rerank
+            hyperparameters[name] = dict(spec["hyperparameters"])
+            if "wrapper" in spec:
+                hyperparameters[name]["rerank"] = spec["wrapper"]["arguments"]["strength"]
         data = self.data(dataset)
         splitting = SPLITTING_KEYS if data.format != "split" else ()
         return {
