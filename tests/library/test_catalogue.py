@@ -72,15 +72,15 @@ def test_a_new_item_may_differ_from_an_old_one_by_case_alone():
 
 
 @pytest.mark.parametrize("command", [["score", "--no-lift"], ["explain", "--user", "v"]])
-def test_the_commands_take_a_catalogue(tmp_path, monkeypatch, capsys, command):
+def test_the_commands_take_a_catalogue(tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     tables = {"train": frame(EXAMPLE), "history": frame(HISTORY), "test": frame(TEST)}
     tables |= {"recs": ranked({"v": "yx", "w": "yz"}), "catalogue": pd.DataFrame({"item": ALL})}
     for name, table in tables.items():
         table.to_csv(f"{name}.csv", index=False)
     assert main([*command, *(f"--{name}={name}.csv" for name in tables), "--out=out"]) == 0
-    assert "catalogue: 2 items in no part of the split" in capsys.readouterr().out
-    assert Path("out").is_dir()
+    [page] = Path("out").glob("*.html")
+    assert "catalogue: 2 items in no part of the split" in page.read_text()
 
 
 def test_rerank_places_new_items_and_serves_only_the_catalogue():

@@ -65,11 +65,11 @@ def test_broken_lists_are_named_and_never_the_best(broken, code):
 
 
 @pytest.mark.parametrize("k", [1, 10])
-def test_leaked_lists_fail_the_gate(k):
+def test_leaked_lists_do_not_pass_the_gate(k):
     recs = generated.recs("ease") | {"mine": among(sampled(0))}
     result = evaluate(**generated.frames(), recs=recs, k=k, metrics=METRICS, gate="ease")
     assert (result.passed, result.gate.worse.any()) == (False, False)
-    assert said(result, "gate-failed")[0]["doubted"]
+    assert list(said(result, "gate-inconclusive")[0]["warnings"]) == ["mine"]
 
 
 def test_two_users_are_enough_to_see_that_only_test_pairs_were_scored():

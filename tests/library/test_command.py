@@ -193,5 +193,5 @@ def test_the_demo_config_goes_under_the_users_own():
 
 def test_the_result_prints_in_a_notebook():
     result = build.score({"v": "bc"}, {"v": "acb"}, history={"v": "e"}, k=3)
-    assert re.search(r"spade +0\.4167", repr(result))
+    assert re.search(r"\nm +0\.4167", repr(result))
     assert "<table>" in result._repr_html_()

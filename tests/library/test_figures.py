@@ -85,7 +85,9 @@ def test_the_lift_figure_holds_the_curve_and_every_model(result, drawn):
     [axes], lift = drawn["lift"].axes, result.lift.set_index("algorithm")
     assert result.summary.curve[["ndcg", "reference_spade"]].to_numpy().tolist() in segments(axes)
     for algorithm, marker in MARKERS.items():
-        close(marked(axes, marker), lift.loc[[algorithm], ["ndcg", "spade"]])
+        # The checks' own Popularity is drawn too, as the lists of that name are a user's.
+        rows = [algorithm] * (1 + (algorithm == "popularity"))
+        close(marked(axes, marker), lift.loc[rows, ["ndcg", "spade"]])
     random = result.summary.checks.baselines.query("algorithm == 'random'").set_index("metric")
     close(marked(axes, "v"), [random.value[["ndcg", "spade"]]])
     assert legend(drawn["lift"]).items() >= {"EASE": "o", "Random (check)": "v"}.items()

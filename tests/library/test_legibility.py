@@ -13,7 +13,7 @@ from support import crowd
 from support.figures import captured, legend
 
 from spade_eval import evaluate
-from spade_eval.report.document import Section, Table, cells
+from spade_eval.report.document import Opening, Section, Table, cells
 from spade_eval.report.figures import draw_segments
 from spade_eval.report.html import page
 from spade_eval.report.labels import EAST_ASIAN_FONTS, labels
@@ -86,7 +86,7 @@ def test_each_panel_has_every_group_as_real_text(summary, tmp_path):
 
 def test_a_page_escapes_names_and_keeps_arabic_from_moving_numbers(tmp_path):
     section = Section("S", [draw(tmp_path / "f", crowd.MODELS)])
-    text = page("T", [section], findings=["نموذج جديد (0.5) & <i>"])
+    text = page("T", [section], opening=Opening(findings=["نموذج جديد (0.5) & <i>"]))
     assert "<img" not in text and "&lt;img src=x&gt;" in text
     assert "<bdi>نموذج جديد</bdi> (0.5) &amp; &lt;i&gt;" in text
 

@@ -149,7 +149,7 @@ def test_wrong_item_ids_show_in_lists_that_did_not_skip_the_history():
     items = np.argsort(-(LIKED + np.random.default_rng(1).random(LIKED.shape)))[:, :10]
     lists = {"right": items, "mixed": np.random.default_rng(2).permutation(ITEMS)[items]}
     result = scored({name: table(own) for name, own in lists.items()})
-    assert list_warnings(result) == [("wrong-item-ids", "mixed")]
+    assert list_warnings(result) == [("wrong-item-ids", "mixed"), ("most-lists-short", "right")]
 
 
 def test_one_test_item_for_each_user_is_not_said_to_be_drawn_at_random():

@@ -6,6 +6,7 @@ from functools import cache
 
 import pandas as pd
 import pytest
+from spade_eval.paper.opening import LIMITS
 from support.config import shipped
 from support.figures import captured
 from support.messages import said
@@ -201,7 +202,7 @@ def test_the_opening_names_what_comes_back_and_follows_the_numbers(tmp_path):
         "Random's Primitivity on ML-1M (5.477 here, 5.477 in the paper).",
         "Not reproduced: all 3 SPADE values on ML-1M, which are 2.0 to 5.0 times as high in the "
         "paper as here; EASE's Novelty on ML-1M (1.152 here, 1.09 in the paper). With one seed, "
-        "a value near the published one can get either verdict by chance.",
+        "a value near the published one can get either verdict by chance." + LIMITS,
     ]
     bold = [
         cell.text for table in lead.blocks[:2] for row in table.rows for cell in row if cell.bold

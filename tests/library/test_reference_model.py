@@ -61,7 +61,7 @@ def test_the_reference_is_the_best_of_a_wide_grid_and_is_named(monkeypatch):
     )
     result = lifted(baselines=["ease_tuned", EASE(l2=best)])
     assert result.value("ease_tuned", "ndcg") == result.value(f"EASE(l2={best})", "ndcg")
-    for text in (repr(result).replace("\n", " "), result.to_json()):
+    for text in (" ".join(result.to_text(verbose=True).split()), result.to_json()):
         assert f"Tuned EASE with l2 {best}" in text
     assert result.lift.set_index("algorithm").ci_high["ease_tuned"] <= 1
 

@@ -8,6 +8,9 @@ from support.messages import said
 
 from spade_eval import Evaluator, File, InputError, evaluate, split_log
 from spade_eval.cli.main import main
+from spade_eval.inputs.loading import load
+from spade_eval.metrics.base import Context
+from spade_eval.metrics.compute import gather_scores, score_lists, score_shard
 from spade_eval.models.ease import EASE
 from spade_eval.report.document import number
 
@@ -156,3 +159,13 @@ def test_explain_marks_what_the_user_had_before(tmp_path, monkeypatch, capsys):
     spade = scored(test={"u1": "ae"}, repeats=True).value("m", "spade")
     assert f"2 hits (1 repeat), SPADE {number(spade)}, NDCG 0.9197" in capsys.readouterr().out
     assert (tmp_path / "o" / "explain.html").read_text().count("had before") == 2
+
+
+def test_shards_and_blocks_change_no_value(shop, monkeypatch):
+    split = load(**shop, repeats=True).split
+    context, lists, metrics = Context(split), EASE().lists_for(split, 5), ["spade", "ndcg"]
+    whole = score_lists(context, lists, metrics)
+    monkeypatch.setattr("spade_eval.metrics.base.BLOCK_SLOTS", 35)
+    shards = [score_shard(context, lists, metrics, n, 3) for n in range(3)]
+    assert gather_scores(context, lists, metrics, shards).at(5) == whole.at(5)
+    assert len(whole.at(5)) == 5

@@ -22,6 +22,7 @@ from spade_eval.metrics.distinct_items import distinct_items
 from spade_eval.metrics.neighbours import find_neighbours
 from spade_eval.metrics.planes import gather_geometry, planes_for, read_distances, write_geometry
 from spade_eval.metrics.registry import METRICS
+from spade_eval.metrics.repeats import REPEAT_METRICS
 from spade_eval.metrics.scores import read_scores, write_scores
 from spade_eval.models.capped_slim import CappedSLIM
 from spade_eval.models.popularity import Popularity
@@ -33,6 +34,10 @@ USERS, ITEMS, K = 23, 90, 5
 
 def ids(n):
     return pa.array([f"{i:07}" for i in range(n)])
+
+
+def without_repeats():
+    return [name for name in METRICS if name not in REPEAT_METRICS]
 
 
 def world():
@@ -77,7 +82,7 @@ def own_metrics(monkeypatch):
 
 def test_blocks_threads_and_the_disk_change_no_bit(monkeypatch, tmp_path, own_metrics):
     with limit_threads(1):
-        expected = score_lists(*world(), list(METRICS))
+        expected = score_lists(*world(), without_repeats())
     assert not expected.not_computed
     assert expected.at(K)["spade_unseen_share"] > 0
     monkeypatch.setattr(base, "BLOCK_SLOTS", 3 * K)
@@ -86,7 +91,7 @@ def test_blocks_threads_and_the_disk_change_no_bit(monkeypatch, tmp_path, own_me
     monkeypatch.setattr(scores, "TABLE_ROWS", 4 * K)
     monkeypatch.setattr(scores, "BYTES_IN_MEMORY", 0)
     with limit_threads(3):
-        found = score_lists(*world(), list(METRICS))
+        found = score_lists(*world(), without_repeats())
     assert isinstance(found.per_user, scores.SpilledColumns)
     assert len(list(found.tables())) == 6
     write_scores(tmp_path / "scores.parquet", found)
@@ -100,7 +105,7 @@ def test_blocks_threads_and_the_disk_change_no_bit(monkeypatch, tmp_path, own_me
 
 @pytest.mark.parametrize("shards", [1, 2, 7, USERS + 2])
 def test_any_number_of_shards_gives_the_same_files(shards, tmp_path, own_metrics):
-    (context, lists), names = world(), list(METRICS)
+    (context, lists), names = world(), without_repeats()
     lists = replace(lists, scores=None)
     expected = score_lists(context, lists, names)
     assert list(expected.not_computed) == ["serendipity_gain"]
@@ -145,7 +150,7 @@ def test_screening_changes_no_bit(density, options, monkeypatch):
 
 def test_needs_primitive_is_true_of_the_metrics_that_read_it():
     context, lists = world()
-    lacking = score_lists(replace(context, primitive=None), lists, list(METRICS)).not_computed
+    lacking = score_lists(replace(context, primitive=None), lists, without_repeats()).not_computed
     assert list(lacking) == [name for name, own in METRICS.items() if own.needs_primitive]
 
 
