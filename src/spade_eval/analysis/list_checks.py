@@ -208,11 +208,12 @@ def list_shapes(split: Split, lists: Mapping[str, Lists], k: int) -> dict[str, d
             continue
         # One ranking for everyone still differs by what each user already has.
         listed = _matrix(one.items[rows, :k], len(split.items), np.float32)
-        covered = listed.maximum(split.history[rows])
+        covered = listed.maximum(split.history if lengths.all() else split.history[rows])
         counts = covered.getnnz(axis=0) * (listed.getnnz(axis=0) > 0)
         common = np.argsort(-counts)[: int(np.median(lengths[rows]))]
+        is_common = np.bincount(common, minlength=len(counts)).astype(np.float32)
         shapes[name] = {
             "short": float((lengths < room)[rows].mean()),
-            "same": float((covered[:, common].getnnz(axis=1) == len(common)).mean()),
+            "same": float((covered @ is_common == len(common)).mean()),
         }
     return shapes

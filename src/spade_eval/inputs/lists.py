@@ -120,9 +120,10 @@ def align_lists(
         if padding is None and len(rows) < len(whole) and not table.by_title:
             endings.update(_repeated_endings(entries, whole))
         if padding is None and (zero := pc.index(items.ids, "0").as_py()) >= 0:
-            is_zero, owners = items.codes[rows] == zero, users.codes[rows]
-            ends_list = (np.diff(owners, append=-1) != 0) & (np.diff(owners, prepend=-1) == 0)
-            found.update(zeros=int(is_zero.sum()), last_zeros=int((is_zero & ends_list).sum()))
+            at = np.flatnonzero(items.codes[rows] == zero)
+            owners = np.pad(users.codes[rows], 1, constant_values=-1)
+            ends_list = (owners[at] == owners[at + 1]) & (owners[at + 1] != owners[at + 2])
+            found.update(zeros=len(at), last_zeros=int(ends_list.sum()))
         if not split.allows_repeats:
             whole, rows = rows, new_among(rows)
             found["seen"] += len(whole) - len(rows)
@@ -257,12 +258,12 @@ def _top(
     entries: Entries, rows: np.ndarray, k: int, found: Counter[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The first k rows of each user, and their places from 0."""
-    starts = np.flatnonzero(np.diff(entries.users.codes[rows], prepend=-1))
+    starts = np.flatnonzero(np.diff(entries.users.codes[rows], prepend=np.int32(-1)) != 0)
     places = np.arange(len(rows)) - np.repeat(starts, np.diff(starts, append=len(rows)))
     if entries.ranks is None and entries.scores is not None:
         tied = (np.diff(entries.scores[rows]) == 0) & (places[1:] > 0) & (places[1:] <= k)
         found["tied in TREC" if entries.is_trec else "tied"] += entries.lists_among(rows[1:][tied])
-    return rows[places < k], places[places < k]
+    return (rows, places) if (kept := places < k).all() else (rows[kept], places[kept])
 
 
 def _refuse_other_ids(
