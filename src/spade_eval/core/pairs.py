@@ -109,8 +109,8 @@ def entry_of(matrix: csr_matrix, rows: np.ndarray, columns: np.ndarray) -> np.nd
 def column_counts(matrix: csr_matrix) -> np.ndarray:
     counts = np.zeros(matrix.shape[1], np.int64)
     # In pieces, because bincount first copies its input as int64.
-    for start in range(0, matrix.nnz, 1 << 22):
-        counts += np.bincount(matrix.indices[start : start + (1 << 22)], minlength=len(counts))
+    for start in range(0, matrix.nnz, 1 << 19):
+        counts += np.bincount(matrix.indices[start : start + (1 << 19)], minlength=len(counts))
     return counts
 
 

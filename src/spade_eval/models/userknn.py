@@ -1,5 +1,6 @@
 """User-based nearest neighbours."""
 
+import heapq
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,6 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.models.base import Model, require_positive
 from spade_eval.models.product import dense_product
-from spade_eval.models.ranking import top_k
 from spade_eval.runtime.jit import Rows, kernel, rows_of
 
 
@@ -25,32 +25,39 @@ class UserKNN(Model):
         self._train = train.astype(np.float64)
         self._users_of, self._norms = rows_of(train.T.tocsr()), _norms(train)
 
-    def cells_per_user(self) -> int:
-        return max(self._train.shape)
-
     def score(self, history: csr_matrix) -> np.ndarray:
-        norms, cosines = _norms(history), np.empty((history.shape[0], len(self._norms)), np.float32)
-        _fill_cosines(rows_of(history), norms, self._users_of, self._norms, cosines)
-        nearest, _ = top_k(cosines, csr_matrix(cosines.shape), self.neighbours, positive_only=True)
-        users, others = np.nonzero(nearest >= 0)[0], nearest[nearest >= 0]
-        # The overlaps are whole numbers, so rounding them gives the cosines back in float64.
-        both = norms[users] * self._norms[others]
-        exact = np.rint(cosines[users, others] * both) / both
-        return dense_product(csr_matrix((exact, (users, others)), cosines.shape), self._train)
+        shape = history.shape[0], len(self._norms)
+        size = min(self.neighbours, shape[1])
+        nearest, cosines = np.zeros((shape[0], size), np.int32), np.zeros((shape[0], size))
+        own = rows_of(history), _norms(history)
+        _find_nearest(*own, self._users_of, self._norms, nearest, cosines)
+        cells = np.arange(shape[0]).repeat(size), nearest.ravel()
+        return dense_product(csr_matrix((cosines.ravel(), cells), shape), self._train)
 
 
 @kernel
-def _fill_cosines(
-    history: Rows, norms: np.ndarray, users_of: Rows, train_norms: np.ndarray, cosines: np.ndarray
+def _find_nearest(
+    history: Rows,
+    norms: np.ndarray,
+    users_of: Rows,
+    train_norms: np.ndarray,
+    nearest: np.ndarray,
+    cosines: np.ndarray,
 ) -> None:
-    for user in range(len(cosines)):
-        row = cosines[user]
-        row[:] = 0
+    """As in `top_k`, cosines are compared as float32, and a tie goes to the first."""
+    for user in range(len(nearest)):
+        overlaps = np.zeros(len(train_norms), np.int32)
         for item in history[1][history[0][user] : history[0][user + 1]]:
             for other in users_of[1][users_of[0][item] : users_of[0][item + 1]]:
-                row[other] += np.float32(1)
-        for other in range(len(row)):
-            row[other] /= norms[user] * train_norms[other]
+                overlaps[other] += 1
+        heap, floor = [(np.float32(0), 0, 0.0)] * nearest.shape[1], 0.0
+        for other in range(len(overlaps)):
+            if overlaps[other] > floor * train_norms[other]:
+                cosine = overlaps[other] / (norms[user] * train_norms[other])
+                heapq.heappushpop(heap, (np.float32(cosine), -other, cosine))
+                floor = heap[0][2] * norms[user]
+        for place, (_, negated, cosine) in enumerate(heap):
+            nearest[user, place], cosines[user, place] = -negated, cosine
 
 
 def _norms(matrix: csr_matrix) -> np.ndarray:
