@@ -9,11 +9,12 @@ import pyarrow as pa
 from spade_eval.analysis.gate import Terms, overlaps_of
 from spade_eval.analysis.hits import Values
 from spade_eval.core.lists import Lists
-from spade_eval.core.pairs import entry_of
+from spade_eval.core.pairs import entry_of, row_numbers
 from spade_eval.core.repairs import NEGLIGIBLE_SHARE, REPEATS, without_repairs
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
 from spade_eval.metrics.compute import Choice, score_lists
+from spade_eval.metrics.geometry import locate
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def score_as_served(
             continue
         if not affected:
             continue
-        own = context if repair != REPEATS else replace(context, split=split, distances={})
+        own = context if repair != REPEATS else _on_repeats(context, split)
         if isinstance(own.primitive, Lists):
             own = replace(own, primitive=_for_all(own.primitive, split))
         scores = {name: score_lists(own, one, chosen) for name, one in served.items()}
@@ -59,6 +60,19 @@ def score_as_served(
         equal = [name for name, overlap in overlaps.items() if overlap.equal]
         found[repair] = AsServed(affected, split.users, values, equal)
     return found
+
+
+def _on_repeats(context: Context, split: Split) -> Context:
+    """The planes are as they were, so only the users who come back need theirs."""
+    options, test = context.options, context.split.test
+    if options.statistics != "train" or options not in context.distances:
+        return replace(context, split=split, distances={})
+    users = row_numbers(before := split.test[: test.shape[0]])
+    # A repeat's distance tells only whether its user has a plane, so any of theirs will do.
+    entries = np.maximum(entry_of(test, users, before.indices), test.indptr[users])
+    more = locate(split, options, rows=slice(test.shape[0], None)).distance
+    distances = np.append(context.distances[options][entries], more)
+    return replace(context, split=split, distances={options: distances})
 
 
 def _for_all(lists: Lists, split: Split) -> Lists:
