@@ -6,7 +6,9 @@ import pytest
 from support.build import random_matrix
 
 from spade_eval.analysis.resampling import MANY_HITS, Panel
+from spade_eval.core.pairs import entry_of
 from spade_eval.metrics.gram import gram
+from spade_eval.metrics.lookup import hits_in
 from spade_eval.metrics.scores import SpilledColumns
 from spade_eval.models.userknn import UserKNN
 
@@ -46,3 +48,11 @@ def test_changing_values_that_were_read_from_the_temporary_file_leaves_it_as_it_
     columns["b"][:] = 9
     np.testing.assert_equal(columns["b"], values)
     np.testing.assert_equal(columns.read("a", slice(1, 3)), -values[1:])
+
+
+def test_hits_by_table_are_those_of_a_search_with_padding_and_unknown_items():
+    test, items = random_matrix(50, 30, 0.1), np.random.default_rng(0).integers(-1, 35, (50, 12))
+    searched = entry_of(test, np.arange(50)[:, None], items)
+    users, places, entries = hits_in(test, items)
+    np.testing.assert_equal((users, places), np.nonzero(searched >= 0))
+    np.testing.assert_equal(entries, searched[searched >= 0])

@@ -9,7 +9,7 @@ from spade_eval.core.ndcg import discounts_to, ideal_dcg
 from spade_eval.core.pairs import entry_of, row_numbers
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
-from spade_eval.runtime.jit import Rows, kernel, rows_of
+from spade_eval.metrics.lookup import hits_in
 
 Values = dict[str, np.ndarray]
 """By metric, a value for each test user; NaN where they have none."""
@@ -29,23 +29,7 @@ class Hits:
 
 def find_hits(split: Split, lists: Lists, k: int) -> Hits:
     """The hits in the top k, by user and then by rank."""
-    items = np.require(lists.items[:, :k], np.int32, ["C", "W"])
-    return Hits(*_hits(rows_of(split.test), items, len(split.items)))
-
-
-@kernel
-def _hits(test: Rows, items: np.ndarray, n_items: int) -> np.ndarray:
-    """A look-up in a table, which for whole lists is ten times as quick as `entry_of`'s search."""
-    (starts, tested), last_entry = test, np.full(n_items, -1)
-    found, size = np.empty((items.size, 3), np.int64), 0
-    for user in range(len(items)):
-        for entry in range(starts[user], starts[user + 1]):
-            last_entry[tested[entry]] = entry
-        for place, item in enumerate(items[user]):
-            if 0 <= item < n_items and last_entry[item] >= starts[user]:
-                found[size] = user, place, last_entry[item]
-                size += 1
-    return found[:size].T.copy()
+    return Hits(*hits_in(split.test, lists.items[:, :k]))
 
 
 def find_new_hits(split: Split, lists: Lists, k: int, rows: np.ndarray | None = None) -> Hits:

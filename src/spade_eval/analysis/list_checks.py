@@ -14,6 +14,7 @@ from spade_eval.analysis.hits import candidates_of, find_hits
 from spade_eval.analysis.resampling import ENOUGH_USERS
 from spade_eval.core.lists import LONGEST_END, Lists, head_tail_hits
 from spade_eval.core.masks import ENOUGH_TO_COMPARE
+from spade_eval.core.pairs import column_counts
 from spade_eval.core.split import Split
 from spade_eval.metrics.base import Context
 from spade_eval.models.popularity import Popularity
@@ -53,8 +54,8 @@ def _stand_ins(split: Split, lists: Lists) -> Message | None:
     """
     ids, n_items = pa.concat_arrays([split.items, lists.unknown_ids]), len(split.items)
     listed = _matrix(lists.items[:, :PROBED_DEPTH], len(ids), np.float32)
-    probed = np.argsort(-listed.getnnz(axis=0), kind="stable")[:PROBED_ITEMS]
-    users, in_history = listed[:, probed].T.tocsr(), split.history.getnnz(axis=0)
+    probed = np.argsort(-column_counts(listed), kind="stable")[:PROBED_ITEMS]
+    users, in_history = listed[:, probed].T.tocsr(), column_counts(split.history)
     hits = split.test.multiply(listed[:, :n_items] if len(lists.unknown_ids) else listed)
     common = np.argsort(-in_history, kind="stable")[:COMMON_ITEMS]
     had, took = (dense_product(users, own[:, common]) for own in (split.history, split.test - hits))
@@ -209,7 +210,7 @@ def list_shapes(split: Split, lists: Mapping[str, Lists], k: int) -> dict[str, d
         # One ranking for everyone still differs by what each user already has.
         listed = _matrix(one.items[rows, :k], len(split.items), np.float32)
         covered = listed.maximum(split.history if lengths.all() else split.history[rows])
-        counts = covered.getnnz(axis=0) * (listed.getnnz(axis=0) > 0)
+        counts = column_counts(covered) * (column_counts(listed) > 0)
         common = np.argsort(-counts)[: int(np.median(lengths[rows]))]
         is_common = np.bincount(common, minlength=len(counts)).astype(np.float32)
         shapes[name] = {

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from spade_eval.analysis.resampling import BySeed, Panel, mean_of_known
+from spade_eval.runtime.parallel import blocks
 
 SIGNIFICANCE = 0.05
 
@@ -41,8 +42,9 @@ def mean_of(panel: Panel, values: BySeed) -> Mean:
     ):
         filled = own if flags.all() else np.where(flags, own, 0)
         means.append(filled.sum(axis=0) / np.where(count, count, np.nan))
-        deviations = filled - np.nan_to_num(means[-1])
-        deviations *= share
+        centre, deviations = np.nan_to_num(means[-1]), np.empty(own.shape)
+        for part in blocks(len(own), 1 << 11):  # each stays in the cache between the two steps
+            np.multiply(filled[part] - centre, share, out=deviations[part])
         if filled is not own:
             deviations *= flags
         if len(values) == 1 and np.array_equal(rows, np.arange(len(influence))):
