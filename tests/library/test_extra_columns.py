@@ -259,6 +259,14 @@ def test_no_relevance_for_all_files_is_warned_of_where_it_turns_labels_off():
     assert said(in_python(paths, {}, {"test": none})[0], "relevance-turned-off") == []
 
 
+def test_no_relevance_for_all_files_is_a_question_if_it_may_be_meant_for_train():
+    paths = place({"train.csv": csv(TRAIN, device=["phone", "desktop"]), "test.csv": LABELLED})
+    with pytest.raises(InputError, match=r"'label'.*Leave that setting out"):
+        in_python(paths, {"columns": {"relevance": "none"}}, {})
+    assert in_python(paths, {}, {})[0].value("m", "ndcg", 3) == NDCG
+    assert not in_python(paths, {"ignore_columns": "label"}, {})[0].warnings
+
+
 def test_an_ignored_column_loses_its_usual_role():
     assert len(pairs(beside(SHOWN, label=[1, 0]), ignore_columns="label")) == 6
     lists = beside(RECS, score=[0.1, 0.2])

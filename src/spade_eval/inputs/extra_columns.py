@@ -53,6 +53,15 @@ def ask_about_outcomes(table: UserTable, name: str, attributes: set[str]) -> lis
     return []
 
 
+def none_is_unclear(test: UserTable, title: str) -> InputError:
+    """The setting may have been meant for a column of another file."""
+    return InputError(
+        f"{test.name}: {title!r} may say which rows count, but the relevance column is `none` for "
+        "all files. Leave that setting out, and name any column that does not matter with "
+        "--ignore-columns (`ignore_columns` in a config or a Layout)"
+    )
+
+
 def _may_mark_positives(
     table: UserTable, title: str, column: pa.ChunkedArray
 ) -> tuple[str, bool] | None:

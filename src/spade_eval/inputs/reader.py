@@ -44,6 +44,7 @@ class Inputs:
     before_history: Pairs | None = None
     """These two are those of `Masks`."""
     _headers: set[str] = field(default_factory=set)
+    _unexplained: set[str] = field(default_factory=set)
     _has_ratings: bool = False
     _positive: set[str] = field(default_factory=set)
     _events: set[str] = field(default_factory=set)
@@ -72,7 +73,11 @@ class Inputs:
         self.refuse_histories(table, source)
         kept = feedback.without_negatives(table, name, layout.positive)
         if "relevance" not in kept.titles:
-            self.warnings += extra_columns.ask_about_outcomes(kept, name, self._attributes)
+            found = extra_columns.ask_about_outcomes(kept, name, self._attributes)
+            if found and name == "test" and self._unexplained - set(kept.header):
+                raise extra_columns.none_is_unclear(kept, found[0].values["column"])
+            self.warnings += found
+        self._unexplained.update(kept.unexplained)
         return kept
 
     def _timed_table(self, source: Given, name: str) -> UserTable:
