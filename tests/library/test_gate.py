@@ -155,6 +155,19 @@ def test_no_tolerance_is_offered_where_none_would_pass():
         assert gate.verdict == "inconclusive" and gate.tests.smallest_tolerance.isna().all()
 
 
+def test_the_allowance_for_a_far_hit_shrinks_where_hardly_an_item_differs():
+    deep = generated.recs("ease", k=11)["ease"]
+    hits = deep.merge(generated.frames()["test"]).query("rank >= 10").user
+    users = deep.user[~deep.user.isin(hits)].unique()
+    recs = {"old": deep} | {
+        name: deep[(deep["rank"] != 10) | ~deep.user.isin(users[:n])]
+        for name, n in (("one", 1), ("many", 100))
+    }
+    tests = scored(recs=recs, gate="old", gate_on="spade").gate.set_index("algorithm")
+    assert list(tests.change) == [0, 0]
+    assert tests.ci_low["many"] < 1.5 * tests.ci_low["one"] < 0
+
+
 def test_a_gate_on_spade_alone_says_whom_it_leaves_out():
     frames, recs = generated.frames(), generated.recs("ease")
     frames["test"] = pd.concat([frames["test"], pd.DataFrame({"user": list("abc"), "item": "1"})])

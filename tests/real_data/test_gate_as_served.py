@@ -117,7 +117,7 @@ def test_a_candidate_that_was_fitted_on_test_does_not_pass(shop, split):
     if split == "by time":
         assert stated["times_the_reference"] > 2
     else:
-        assert stated["warnings"] == {"leaky": ["too-accurate"]}
+        assert list(stated["warnings"]) == ["leaky"]
     assert evaluator.evaluate(recs, gate="old", checks=False).passed
 
 

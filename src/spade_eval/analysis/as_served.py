@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from spade_eval.analysis.gate import Terms, overlaps_of
+from spade_eval.analysis.gate import Overlap, Terms, overlaps_of
 from spade_eval.analysis.hits import Values
 from spade_eval.core.lists import Lists
 from spade_eval.core.pairs import entry_of, row_numbers
@@ -23,8 +23,7 @@ class AsServed:
     """Those whose verdict the repair may have decided."""
     users: pa.Array
     values: dict[str, Values]
-    equal: list[str]
-    """The candidates whose lists are the baseline's."""
+    overlaps: dict[str, Overlap]
 
 
 def score_as_served(
@@ -56,9 +55,9 @@ def score_as_served(
             name: {metric: one.values(metric)[:, -1].copy() for metric in one.per_user}
             for name, one in scores.items()
         }
-        overlaps = overlaps_of(terms, served, len(split.items), k)
-        equal = [name for name, overlap in overlaps.items() if overlap.equal]
-        found[repair] = AsServed(affected, split.users, values, equal)
+        found[repair] = AsServed(
+            affected, split.users, values, overlaps_of(terms, served, split, k)
+        )
     return found
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from spade_eval.analysis.gate import Terms, run_gate
+from spade_eval.analysis.gate import Overlap, Terms, run_gate
 from spade_eval.analysis.per_user import PerUserValues, joined
 from spade_eval.analysis.scorer import Diagnostics
 from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS, Gate, Summary
@@ -81,9 +81,7 @@ def _as_served(
             if own := one.as_served.get(repair):
                 users.append(own.users)
                 by_seed.append(own.values)
-                overlaps.append(
-                    {n: replace(o, equal=n in own.equal) for n, o in one.overlaps.items()}
-                )
+                overlaps.append({n: _again(o, own.overlaps[n]) for n, o in one.overlaps.items()})
                 affected |= set(own.candidates)
             else:
                 users.append(values.panel.by_seed[seed])
@@ -96,3 +94,8 @@ def _as_served(
         served = replace(joined(users, by_seed), new_items=new_items)
         some = replace(terms, candidates=[name for name in terms.candidates if name in affected])
         yield repair, run_gate(some, served, overlaps, curves, groups)
+
+
+def _again(first: Overlap, served: Overlap) -> Overlap:
+    """Who lost their list is as before, as our own models have none for the users who come back."""
+    return replace(first, equal=served.equal, changed_hits=served.changed_hits)

@@ -1,7 +1,7 @@
 """A release gate: do the data rule out that a candidate loses more than a team can bear?"""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from spade_eval.analysis.resampling import ENOUGH_USERS
 from spade_eval.analysis.segments import Groups, by_group
 from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS, Decision, Gate
 from spade_eval.core.lists import Lists
+from spade_eval.core.pairs import entry_of
+from spade_eval.core.split import Split
 from spade_eval.runtime.errors import InputError
 
 NDCG_TOLERANCE, OTHER_TOLERANCE = 0.02, 0.05
@@ -38,13 +40,15 @@ class Terms:
 
 @dataclass(frozen=True)
 class Overlap:
-    """How a candidate's lists compare with the baseline's, whatever the test items."""
+    """How a candidate's lists compare with the baseline's."""
 
     equal: bool
     served: np.ndarray
     """Flags for the users who have a list from the baseline."""
     lost: np.ndarray
     """Flags for those of them who have none from the candidate."""
+    changed_hits: float = np.inf
+    """How many hits to expect among the new items that only one of the two lists."""
     exposure: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """By metric, the candidate's value and the baseline's."""
 
@@ -60,13 +64,25 @@ class _Counted(Change):
 
 
 def overlaps_of(
-    terms: Terms, lists: Mapping[str, Lists], n_items: int, k: int
+    terms: Terms, lists: Mapping[str, Lists], split: Split, k: int
 ) -> dict[str, Overlap]:
+    users, n_items = np.arange(len(split.users))[:, None], len(split.items)
     # Items outside the catalogue are numbered file by file, and are all misses.
-    theirs, found = np.minimum(lists[terms.baseline].items[:, :k], n_items), {}
+    top = {
+        n: np.minimum(lists[n].items[:, :k], n_items) for n in (terms.baseline, *terms.candidates)
+    }
+    new = {
+        name: np.where((own < n_items) & (entry_of(split.had, users, own) < 0), own, -1)
+        for name, own in top.items()
+    }
+    theirs, served, found = top[terms.baseline], top[terms.baseline][:, 0] >= 0, {}
     for name in terms.candidates:
-        ours, served = np.minimum(lists[name].items[:, :k], n_items), theirs[:, 0] >= 0
-        found[name] = Overlap(np.array_equal(ours, theirs), served, served & (ours[:, 0] < 0))
+        both = np.sort(np.hstack([new[name], new[terms.baseline]]), axis=1)
+        both[split.n_new == 0] = -1
+        listed, shared = (both >= 0).sum(), ((np.diff(both) == 0) & (both[:, 1:] >= 0)).sum()
+        precision = (entry_of(split.test, users, both) >= 0).sum() / max(listed, 1)
+        is_equal, lost = np.array_equal(top[name], theirs), served & (top[name][:, 0] < 0)
+        found[name] = Overlap(is_equal, served, lost, float((listed - 2 * shared) * precision))
     return found
 
 
@@ -99,6 +115,11 @@ def run_gate(
             found.setdefault(
                 (name, metric), _Counted(ours, theirs, np.zeros((2, 2)), n_users, (0, 0))
             )
+        if spade := found.get((name, "spade")):
+            # A far hit that the sample lacks can be lost or won only where the lists differ.
+            chance = min(1, sum(seed.changed_hits for seed in lists))
+            loss, gain = spade.least_errors
+            found[name, "spade"] = replace(spade, least_errors=(chance * loss, chance * gain))
         own = [_test(terms, name, m, found.get((name, m)), is_equal) for m in terms.metrics]
         if is_equal:
             in_groups.loc[in_groups.algorithm == name, NO_CHANGE] = 0.0

@@ -225,7 +225,7 @@ class SplitScorer:
         exposure, overlaps = None, {}
         if gate:
             exposure = exposure_of(self.context, lists, gate, k, self.items)
-            for name, own in overlaps_of(gate, lists, len(split.items), k).items():
+            for name, own in overlaps_of(gate, lists, split, k).items():
                 overlaps[name] = replace(own, exposure=exposure.pairs(name))
         is_too_deep = spade and self.reference and not curve
         return replace(
