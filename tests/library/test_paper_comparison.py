@@ -6,14 +6,13 @@ from functools import cache
 
 import pandas as pd
 import pytest
-from spade_eval.paper.opening import LIMITS
 from support.config import shipped
 from support.figures import captured
 from support.messages import said
 from support.results import summary
 
 from spade_eval.models.registry import GRIDS
-from spade_eval.paper.headline import draw_agreement, gaps, nearest_sentences
+from spade_eval.paper.headline import LIMITS, draw_agreement, gaps, nearest_sentences
 from spade_eval.paper.reproduction import reproduction_table
 from spade_eval.paper.verdicts import compare_with_paper
 from spade_eval.workflow.outputs import PAPER_TABLES
