@@ -2,11 +2,12 @@
 
 import shutil
 import sys
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
-from large_inputs import generated_split, netflix_shaped
+from large_inputs import generated_split, netflix_shaped, with_further_files
 from measure import Measurement, median_of, run, total
 from models import OURS, PAPER_MODELS, Setup
 
@@ -40,6 +41,7 @@ def _ndcg(metrics: Path, algorithm: str) -> float:
     return table[table.algorithm == algorithm].value.iloc[0]
 
 
+@cache
 def _warmed(setup: Setup, tool: str) -> dict[str, str]:
     """The tool's environment, once its kernels are compiled."""
     run([*COMMAND, "demo"], _fresh(setup.work / "demo"), **setup.environment(tool))
@@ -85,7 +87,14 @@ def netflix_workflow(setup: Setup, users: int, tool: str = OURS) -> dict[str, Me
 
 
 def split_folder(setup: Setup, size: str) -> Path:
-    return generated_split(setup.work / size, *SIZES[size])
+    return with_further_files(generated_split(setup.work / size, *SIZES[size]))
+
+
+def backtest(setup: Setup, size: str, cutoffs: Sequence[str]) -> Measurement:
+    """Two built-in models with one seed, tested on the 90 days after each cutoff."""
+    words = ["--data", split_folder(setup, size) / "log.parquet", "--cutoff", ",".join(cutoffs)]
+    words += ["--horizon", "90d", "--config", "seeds=[1]", "algorithms=[itemknn,popularity]"]
+    return run([*COMMAND, "run", *words], _fresh(setup.work / "backtest"), **_warmed(setup, OURS))
 
 
 @cache
@@ -94,7 +103,8 @@ def on_split(setup: Setup, size: str, words: str, tool: str = OURS) -> Measureme
     if size != "small":
         on_split(setup, "small" if size == "medium" else "medium", words, tool)
     folder = split_folder(setup, size)
-    files = [w for part in PARTS if f"--{part} " not in words for w in (f"--{part}", f"{part}.csv")]
+    parts = PARTS[:2] if "--plan " in words else PARTS
+    files = [w for part in parts if f"--{part} " not in words for w in (f"--{part}", f"{part}.csv")]
     if words.startswith("explain"):
         files += ["--user", str(pd.read_csv(folder / "recs.csv", nrows=1).user[0])]
 

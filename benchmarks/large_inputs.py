@@ -22,6 +22,7 @@ from spade_eval.models.capped_slim import CappedSLIM
 from spade_eval.models.itemknn import ItemKNN
 
 NETFLIX_USERS, NETFLIX_ITEMS, NETFLIX_MEAN_LENGTH = 480_000, 17_770, 209
+WIDE = 384
 BARE = pa.csv.WriteOptions(include_header=False, quoting_style="none")
 WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
     "csv.gz": partial(pd.DataFrame.to_csv, index=False),
@@ -83,6 +84,30 @@ def generated_split(folder: Path, users: int, items: int, mean_length: int) -> P
         tables[f"timed-{name}"] = tables[name].append_column("time", [times])
     for name, table in tables.items():
         pa.csv.write_csv(table, folder / f"{name}.csv")
+    return folder
+
+
+def with_further_files(folder: Path) -> Path:
+    """Add to a `generated_split` what repeats, the gate, a catalogue and a backtest need."""
+    if (folder / "log.parquet").exists():
+        return folder
+    train, history, test, recs, deep, embeddings = (
+        pd.read_csv(folder / f"{name}.csv")
+        for name in ("timed-train", "history", "test", "recs", "deep", "embeddings")
+    )
+    again, items = history.groupby("user").head(2), embeddings[["item"]]
+    tables = {
+        "repeats-test": pd.concat([test, again]),
+        "repeats-recs": pd.concat([again.assign(score=99), recs]).drop(columns="rank"),
+        "exclude": recs.sample(frac=0.05, random_state=0)[["user", "item"]],
+        "catalogue": pd.concat([items, items + items.max() + 1]),
+        "one-user": deep[deep.user == deep.user[0]],
+    }
+    for name, table in tables.items():
+        table.to_csv(folder / f"{name}.csv", index=False)
+    vectors = np.random.default_rng(0).normal(size=(len(items), WIDE)).astype(np.float32)
+    items.assign(embedding=list(vectors)).to_parquet(folder / "wide.parquet")
+    train.to_parquet(folder / "log.parquet")
     return folder
 
 

@@ -30,8 +30,10 @@ except ChildProcessError:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 with open("usage.txt", "w") as file:
     print(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss, file=file)
-sys.exit(status != 0)
+sys.exit(os.waitstatus_to_exitcode(status))
 """
+GATE_STATUSES = 3, 4
+"""A gate that fails or is undecided has done all of its work."""
 
 
 @dataclass
@@ -75,7 +77,7 @@ def run(command: Sequence[object], folder: Path, **environment: str) -> Measurem
         threading.Thread(target=watch, args=[process.pid], daemon=True).start()
         status = process.wait()
         finished.set()
-    if status:
+    if status not in (0, *GATE_STATUSES):
         sys.exit(f"{' '.join(map(str, command))} failed; see {log}")
     cpu, wall, largest = map(float, (folder / "usage.txt").read_text().split())
     largest *= 1 if sys.platform == "darwin" else 1024

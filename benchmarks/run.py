@@ -5,7 +5,16 @@ import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from commands import STAGES, STUDIES, demo, netflix_workflow, on_split, paper_workflow, split_folder
+from commands import (
+    STAGES,
+    STUDIES,
+    backtest,
+    demo,
+    netflix_workflow,
+    on_split,
+    paper_workflow,
+    split_folder,
+)
 from frames import MEDIUM_USERS, tested_users
 from in_process import measure_evaluator, measure_spade
 from large_inputs import NETFLIX_USERS, WRITERS, deep_lists_as
@@ -22,15 +31,25 @@ PEERS = {
     ("slim", "citeulike"): ("lenskit", "recpack"),
 }
 SCORE = "score --recs recs.csv "
+CUTOFFS = ("2023-01-01", "2023-04-01", "2023-07-01")
 WITH_TIMES = "--train timed-train.csv --history timed-history.csv"
+GATE = "score --no-lift --gate old --recs new=deep.csv "
 FEATURES = (
     SCORE,
     SCORE + "--no-lift",
     SCORE + "--no-lift --groups groups.csv",
     SCORE + "--no-lift --titles titles.csv",
     SCORE + "--no-lift --features embeddings.csv",
+    SCORE + "--no-lift --features wide.parquet",
+    SCORE + "--no-lift --catalogue catalogue.csv",
+    "score --no-lift --repeats --test repeats-test.csv --recs repeats-recs.csv",
+    GATE + "old=recs.csv",
+    GATE + "old=recs.csv --exclude exclude.csv",
+    GATE + "old=repeats-recs.csv --drop-seen --test repeats-test.csv",
     "explain --recs recs.csv --titles titles.csv",
-    "rerank --recs deep.csv --max-ndcg-loss 2%",
+    "rerank --recs deep.csv --save-plan plan.json",
+    "rerank --recs deep.csv --plan plan.json",
+    "rerank --recs one-user.csv --plan plan.json",
 )
 
 
@@ -52,6 +71,12 @@ def workflow(setup: Setup) -> Iterator[Row]:
     yield "demo", OURS, demo(setup, cold=False)
     for tool in setup.checkouts:
         yield "five seeds", tool, paper_workflow(setup, tool)
+
+
+def backtests(setup: Setup) -> Iterator[Row]:
+    for size in ("small", "medium"):
+        for cutoffs in (CUTOFFS[-1:], CUTOFFS):
+            yield f"{size}, by time", f"{len(cutoffs)} cutoffs", backtest(setup, size, cutoffs)
 
 
 def studies(setup: Setup) -> Iterator[Row]:
@@ -119,7 +144,7 @@ PARTS: dict[str, Callable[[Setup], Iterator[Row]]] = {
     part.__name__: part
     for group in (
         (models, spade, accuracy, million, heavy, evaluator),
-        (score, features, formats, workflow, studies, netflix),
+        (score, features, formats, workflow, backtests, studies, netflix),
     )
     for part in group
 }

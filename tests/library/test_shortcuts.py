@@ -47,7 +47,7 @@ def test_changing_values_that_were_read_from_the_temporary_file_leaves_it_as_it_
     columns.write("b", 0, values)
     columns["b"][:] = 9
     np.testing.assert_equal(columns["b"], values)
-    np.testing.assert_equal(columns.read("a", slice(1, 3)), -values[1:])
+    np.testing.assert_equal(columns["a"], -values)
 
 
 def test_hits_by_table_are_those_of_a_search_with_padding_and_unknown_items():

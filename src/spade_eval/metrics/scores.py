@@ -61,11 +61,7 @@ class Scores:
                 "k": np.tile(np.arange(1, self.k + 1, dtype=np.int16), len(users)),
             }
             for name in stored:
-                if isinstance(stored, SpilledColumns):
-                    values = stored.read(name, rows)
-                else:
-                    values = stored[name][rows]
-                columns[name] = pa.array(values.ravel(), from_pandas=True)
+                columns[name] = pa.array(stored[name][rows].ravel(), from_pandas=True)
             yield pa.table(columns)
 
     def at(self, k: int) -> dict[str, float]:
@@ -149,23 +145,16 @@ class SpilledColumns(Mapping[str, np.ndarray]):
         with self._lock:
             self._file.seek(8 * (self._starts[name] + first) * self._shape[1])
             self._file.write(np.ascontiguousarray(values, np.float64).data)
-
-    def read(self, name: str, rows: slice) -> np.ndarray:
-        """Mapped, which copies nothing. A change to the array does not reach the file."""
-        k = self._shape[1]
-        offset, shape = 8 * (self._starts[name] + rows.start) * k, (rows.stop - rows.start, k)
-        with self._lock:
             self._file.flush()
-            return np.asarray(np.memmap(self._file, np.float64, "c", offset, shape))
 
     def keep(self, names: Sequence[str]) -> None:
         self._starts = {name: self._starts[name] for name in names}
 
     def __getitem__(self, name: str) -> np.ndarray:
-        return self.read(name, slice(0, self._shape[0]))
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._starts
+        """Mapped, which copies nothing. A change to the array does not reach the file."""
+        offset = 8 * self._starts[name] * self._shape[1]
+        with self._lock:
+            return np.asarray(np.memmap(self._file, np.float64, "c", offset, self._shape))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._starts)
