@@ -15,6 +15,7 @@ from spade_eval.core.split import Split
 from spade_eval.metrics.content import Content, compare_content
 from spade_eval.metrics.distinct_items import distinct_items
 from spade_eval.metrics.geometry import Geometry, locate
+from spade_eval.metrics.lookup import hits_in
 from spade_eval.metrics.neighbours import Neighbours, find_neighbours
 from spade_eval.metrics.options import SpadeOptions
 from spade_eval.metrics.swapped import Swapped, locate_swapped
@@ -134,9 +135,10 @@ class Scoring:
     @cached_property
     def test_entry(self) -> np.ndarray:
         """For a hit, its index among the test matrix's entries; otherwise -1."""
-        users = np.arange(len(self.lists.items))[:, None]
-        entry = entry_of(self.split.test[self.rows], users, self.lists.items)
-        return np.where(entry >= 0, entry + self.split.test.indptr[self.first], -1)
+        users, places, entries = hits_in(self.split.test[self.rows], self.lists.items)
+        found = np.full(self.lists.items.shape, -1)
+        found[users, places] = entries + self.split.test.indptr[self.first]
+        return found
 
     @cached_property
     def hits(self) -> np.ndarray:

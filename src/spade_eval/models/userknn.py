@@ -51,11 +51,16 @@ def _find_nearest(
             for other in users_of[1][users_of[0][item] : users_of[0][item + 1]]:
                 overlaps[other] += 1
         heap, floor = [(np.float32(0), 0, 0.0)] * nearest.shape[1], 0.0
-        for other in range(len(overlaps)):
-            if overlaps[other] > floor * train_norms[other]:
-                cosine = overlaps[other] / (norms[user] * train_norms[other])
-                heapq.heappushpop(heap, (np.float32(cosine), -other, cosine))
-                floor = heap[0][2] * norms[user]
+        for first in range(0, len(overlaps), 64):
+            # Counting compiles to vector instructions, and most stretches hold no one nearer.
+            some, their_norms, nearer = overlaps[first:][:64], train_norms[first:][:64], 0
+            for at in range(len(some)):
+                nearer += some[at] > floor * their_norms[at]
+            for at in range(len(some) if nearer else 0):
+                if some[at] > floor * their_norms[at]:
+                    cosine = some[at] / (norms[user] * their_norms[at])
+                    heapq.heappushpop(heap, (np.float32(cosine), -first - at, cosine))
+                    floor = heap[0][2] * norms[user]
         for place, (_, negated, cosine) in enumerate(heap):
             nearest[user, place], cosines[user, place] = -negated, cosine
 
