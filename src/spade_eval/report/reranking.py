@@ -4,21 +4,17 @@ import pandas as pd
 
 from spade_eval.analysis.reranking_plan import RerankingPlan
 from spade_eval.report.document import Table, cells, listing
-from spade_eval.report.gate import percent
+from spade_eval.report.gate import interval_text, percent
 from spade_eval.runtime.messages import Message
 
 
 def reranking_table(changes: pd.DataFrame, k: int) -> Table:
     rows = [
-        cells(r.metric, r.before, r.after, percent(r.change), _interval(r.ci_low, r.ci_high))
+        cells(r.metric, r.before, r.after, percent(r.change), interval_text(r) or "n/a")
         for r in changes.itertuples()
     ]
     caption = f"Re-ranking, measured on {changes.n_users.max():,} test users at K = {k}."
     return Table(caption, ["Metric", "Before", "After", "Change", "95% interval"], rows)
-
-
-def _interval(low: float, high: float) -> str:
-    return f"{percent(low)} to {percent(high)}"
 
 
 def reranking_findings(
@@ -39,11 +35,11 @@ def reranking_findings(
         text = "Without test items, the gain and the cost were not measured."
         return [*found, Message("reranking-not-measured", text)]
     rows = changes.set_index("metric")
-    gain, cost = (
-        f"{percent(rows.change[m])} ({_interval(rows.ci_low[m], rows.ci_high[m])})"
-        for m in ("spade", "ndcg")
-    )
-    text = f"SPADE changes by {gain}, and NDCG by {cost}."
+    shown = {
+        r.metric: f"{percent(r.change)} ({interval_text(r) or 'no interval'})"
+        for r in changes.itertuples()
+    }
+    text = f"SPADE changes by {shown['spade']}, and NDCG by {shown['ndcg']}."
     found.append(Message("reranking-change", text, **rows.change[["spade", "ndcg"]]))
     if max_ndcg_loss is not None and rows.change["ndcg"] < -max_ndcg_loss:
         text = (
