@@ -4,7 +4,8 @@
 # Names under `data` below. null runs the data that you describe there or, without any, the
 # paper's five: [citeulike, mind, ml-1m, ml-20m, netflix].
 datasets: null
-# Also built in: als, userknn, slim_capped, recent_popularity. Names under `models` and `lists` work too, and so does NAME_tuned.
+# Also built in: als, userknn, slim_capped, recent_popularity, buy_again.
+# Names under `models` and `lists` work too, and so does NAME_tuned.
 algorithms: [ease, slim, itemknn, popularity, random]
 # One split for each. Five show how far a split moves a result; one is enough to try things.
 seeds: [1, 2, 3, 4, 5]
