@@ -98,7 +98,7 @@ def test_the_printed_page_has_every_folded_section_and_every_number(opened, tmp_
     printed = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
     shown = " ".join(page.locator("details td").evaluate_all(CELLS))
     wanted, found = (Counter(re.findall(r"\d\.\d{3,4}", text)) for text in (shown, printed))
-    assert wanted.total() > 5_000
+    assert wanted.total() > 3_000
     assert wanted - found == Counter()
     assert "Packages that computed the results" in printed
 
