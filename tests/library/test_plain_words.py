@@ -122,3 +122,12 @@ def test_a_summed_spade_is_not_called_a_mean():
     for how in ("mean", "sum"):
         page = text_of(scored(generated.recs("ease"), spade={"aggregate": how}), "never")
         assert len(re.findall("mean distance", page, re.I)) == 2 * (how == "mean")
+
+
+@pytest.mark.parametrize("kind", [str, int])
+def test_rows_that_are_sorted_by_item_raise_no_note_on_their_order(kind):
+    lists = generated.recs("ease")["ease"].drop(columns="rank").astype({"item": kind})
+    by_item = scored({"m": lists.sort_values(["user", "item"])}, checks=False)
+    assert not said(by_item, "rows-against-scores")
+    shuffled = lists.sample(frac=1, random_state=0).sort_values("user", kind="stable")
+    assert said(scored({"m": shuffled}, checks=False), "rows-against-scores")

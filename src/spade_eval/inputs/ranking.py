@@ -8,6 +8,7 @@ from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
 from spade_eval.core.ids import Coded
@@ -193,6 +194,15 @@ def _with_ties_drawn(entries: Entries, rows: np.ndarray, tied: np.ndarray) -> np
     return rows
 
 
+def _are_sorted_by_id(items: Coded, rows: np.ndarray, together: np.ndarray) -> bool:
+    """As text or as numbers, which is how a group-by leaves them. That order is no ranking."""
+    if together.mean() < 0.75:  # lists of under four items are often so by chance
+        return False
+    steps = np.diff(codes := items.codes[rows])[together]
+    longer = np.diff(np.asarray(pc.binary_length(items.ids.take(codes))))[together]
+    return bool((steps > 0).all() or (np.where(longer, longer, steps) > 0).all())
+
+
 def oddities(entries: Entries, rows: np.ndarray) -> dict[str, int]:
     """Among rows in order, how many lists have gaps in their ranks, or scores that rise or fall."""
     users, table = entries.users.codes[rows], entries.table
@@ -206,6 +216,8 @@ def oddities(entries: Entries, rows: np.ndarray) -> dict[str, int]:
         own = np.arange(rows.min(), rows.max() + 1)
         together = np.diff(entries.users.codes[own]) == 0
         rises = (np.diff(entries.scores[own]) > 0) & together & (together.sum() == same_user.sum())
+        if not rises.any() or _are_sorted_by_id(entries.items, own, together):
+            return {}
         return {"moved": entries.lists_among(own[1:][rises])}
     ranks = entries.ranks[rows]
     gaps = np.append(ranks[:1] > 1, ranks[1:] > np.where(same_user, ranks[:-1], 0) + 1)
