@@ -1,6 +1,6 @@
 # An offline run on generated data, through the same rules as the paper.
 datasets: [generated]
-seeds: [1, 2, 3]
+seeds: [1]
 max_k: 100 # deep enough for `score` to give these lists a model lift
 results_dir: results/demo
 
