@@ -97,7 +97,7 @@ def test_short_lists_are_judged_by_the_lift_and_not_by_raw_spade():
     assert leaders == [("spade", "mine", "ease"), ("ndcg", "ease", "mine")]
     first, second, _ = findings(judged(verdict="on"))
     assert first.values["above"] == first.values["ahead"] == {}
-    assert second.endswith("It is less accurate, though, and not above the curve.")
+    assert second.endswith("though, and at that accuracy it does not beat the reference.")
 
 
 def test_unmatched_accuracy_is_never_called_the_same():

@@ -46,7 +46,7 @@ rule geometry:
     resources:
         **sized.needs(sized.of_rows),
     message:
-        "Finding the fronts of {wildcards.dataset}, seed {wildcards.seed}"
+        "Finding the obvious items of {wildcards.dataset}, seed {wildcards.seed}"
     script:
         "../../scripts/geometry.py"
 
@@ -188,7 +188,7 @@ rule geometry_shard:
     resources:
         **sized.needs(sized.of_rows),
     message:
-        "Finding the fronts of {wildcards.dataset}, seed {wildcards.seed}, shard {wildcards.shard}"
+        "Finding the obvious items of {wildcards.dataset}, seed {wildcards.seed}, shard {wildcards.shard}"
     script:
         "../../scripts/geometry.py"
 

@@ -63,7 +63,7 @@ def exposure_findings(summary: Summary, labelled: bool = False) -> list[Message]
             changes = {row.metric: row.change for row in fallen}
             text = f"{who} narrows what users are shown: it cuts {losses}."
             if summary.gate and not set(changes) & set(summary.gate.tests.metric):
-                text += f" The gate judges that only if you gate on {' or '.join(changes)}."
+                text += f" The gate judges that only if --gate-on has {' or '.join(changes)}."
             found.append(Message("narrower-lists", text, **facts, changes=changes))
         text = f"{who} replaces {_share(rows[DIFFERS].value)} of the top {summary.k}"
         moved = [_from_to(row) for row in spread if row not in fallen and row.change != 0]
@@ -85,8 +85,9 @@ def exposure_table(summary: Summary) -> Table:
         rows.append(cells(name_of(name), _share(own[DIFFERS].value), *after))
     header = ["Lists", "Replaced", *(METRICS[metric].title for metric in EXPOSURE_METRICS)]
     note = (
-        "A new order of the same items does not count as replaced. The long-tail share is the long "
-        "tail's share of the lists, and an item's popularity is its number of train users."
+        "A new order of the same items does not count as replaced. Long-tail coverage is the share "
+        "of the long tail that is in some list, and long-tail share is its share of the lists. An "
+        "item's popularity is its number of train users."
     )
     caption = f"What changed in the top {summary.k}, {summary.over_seeds}."
     return Table(caption, header, rows, notes=[note])

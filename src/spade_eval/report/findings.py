@@ -322,7 +322,7 @@ def _leader(summary: Summary, metric: str) -> Message | None:
         comparison.beats(name, best, "ndcg", k) for name in others if metric == "spade"
     )
     if is_less_accurate and best in _lying(summary, ON, BELOW):
-        text += " It is less accurate, though, and not above the curve."
+        text += " It is less accurate, though, and at that accuracy it does not beat the reference."
     if (unserved := summary.unserved.get(best, 0)) > NOTABLE_UNSERVED_SHARE:
         text += f" But it has no list for {unserved:.0%} of the test users."
     return Message("leader", text, **facts, runner_up=others[0], share_without_list=unserved)

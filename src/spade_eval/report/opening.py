@@ -53,7 +53,7 @@ def _terms(summary: Summary) -> dict[str, str]:
         terms["A repeat"] = "is an item that the user had before. It counts for accuracy alone."
     terms["A range"] = "after a value is its 95% interval."
     if summary.gate:
-        terms["The tolerance"] = "is the loss that you can bear."
+        terms["The tolerance"] = "is the loss that you can bear, which --tolerance sets."
         terms["Coverage"] = "is the share of all items that are in some list."
         terms["The long tail"] = "is all but the most popular fifth of them."
     return terms
@@ -64,13 +64,14 @@ def _further_terms(summaries: Sequence[Summary]) -> dict[str, str]:
     terms = {}
     if any(not summary.lift.empty for summary in summaries):
         terms["A curve"] = (
-            "shows the SPADE that a model gains by giving up accuracy, as we re-rank it."
+            "shows the most SPADE that we get by re-ranking a model, at each accuracy."
         )
         terms["The reference"] = "is the model to beat, by default a strong one that we fit."
     if any(not summary.model_lift.empty for summary in summaries):
         terms["The model lift"] = (
-            "divides a model's curve by the reference's. It is above or below the reference if its "
-            f"whole interval lies above {ABOVE_FROM} or below {BELOW_FROM}, and otherwise on it."
+            "divides a model's curve by the reference's, so 1 is level. The tables say 'above' if "
+            f"its whole interval is over {ABOVE_FROM}, 'below' if it is under {BELOW_FROM}, and "
+            "'on' for no clear difference."
         )
     if any(summary.without_curve for summary in summaries):
         terms["The lift"] = "divides the SPADE of lists as they are by the reference's curve."

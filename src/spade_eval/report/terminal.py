@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from spade_eval.analysis.summary import LIFT, MODEL_LIFT, Summary
+from spade_eval.analysis.summary import LIFT, MODEL_LIFT, ON, Summary
 from spade_eval.metrics.registry import DEFAULT_METRICS
 from spade_eval.report import tables
 from spade_eval.report.document import Section, Table
@@ -66,7 +66,9 @@ def _main_table(summary: Summary) -> Table:
     known = tables.SHORT_MEANINGS
     meanings = [f"{tables.title_of(summary, m)}: {known[m]}." for m in metrics if m in known]
     has_star = any(cell.bold for row in table.rows for cell in row)
-    notes = [*meanings, *["A star marks a significant lead."] * has_star]
+    is_on = any(cell.text.endswith(f" {ON}") for row in table.rows for cell in row[1:])
+    notes = [*meanings, *[f"'{ON}' is no clear difference."] * is_on]
+    notes += ["A star marks a significant lead."] * has_star
     notes = [" ".join(notes), *tables.caveats(summary, metrics)]
     return replace(table, notes=list(filter(None, notes)))
 

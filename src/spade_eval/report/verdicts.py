@@ -164,7 +164,7 @@ def _reasons(summary: Summary, gate: Gate, name: str) -> list[str]:
     elif decision.measured == INCONCLUSIVE:
         reasons += _unsettled(summary, tests[tests.verdict == INCONCLUSIVE], decision.doubted)
     elif changes:
-        reasons.insert(0, f"A loss above the tolerance is shown: {changes}.")
+        reasons.insert(0, f"It loses more than is tolerated: {changes}.")
     if decision.groups:
         overall = "Over all users it would pass, but it" if (tests.verdict == PASS).all() else "It"
         reasons.append(f"{overall} loses more than is tolerated in {group_names(decision.groups)}.")
@@ -184,6 +184,9 @@ def _reasons(summary: Summary, gate: Gate, name: str) -> list[str]:
             f"{why}. If you accept that, use --gate-on ndcg{other} (`gate_on` in a config or in "
             "Python)."
         )
+    elif decision.verdict == FAIL and not (decision.unserved or decision.unserved_groups):
+        baseline = summary.about.name_of(gate.baseline)
+        reasons.append(f"Keep {baseline} or, if you can bear that loss, raise --tolerance.")
     if decision.unjudged and decision.verdict != FAIL:
         reasons.append(
             f"The gated metrics leave out {counted(decision.unjudged, 'test user')}, such as those "
