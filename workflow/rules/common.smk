@@ -221,6 +221,12 @@ def category(name):
     return of
 
 
+def features_for(wildcards, model):
+    """Only a model that asks for the features is fitted again when they change."""
+    is_asked = algorithms.reads_features(CONFIG, model)
+    return CONTEXT["item_table"](wildcards) if is_asked else []
+
+
 def with_lists(primitives):
     return [name for name in primitives if name != SAME_CATEGORY]
 

@@ -1,12 +1,5 @@
 # A split -> one top-K list per test user, from a model or from a user's file.
 
-
-def features_for(wildcards, model):
-    """Only a model that asks for the features is fitted again when they change."""
-    is_asked = algorithms.reads_features(CONFIG, model)
-    return CONTEXT["item_table"](wildcards) if is_asked else []
-
-
 OBJECTIVE = PLAN.objective()
 RERANKED = CONFIG.method_options.reranked
 TO_FIT = {
