@@ -12,8 +12,9 @@ from spade_eval import File, evaluate
 
 def test_the_config_in_the_docs_needs_no_preprocessing(real_data, tmp_path):
     path = real_data / "samples" / "online-retail" / "log.csv.gz"
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "files.md").read_text(), re.S)
-    config = yaml.safe_load(next(block for block in blocks if "StockCode" in block))
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "backtest.md").read_text(), re.S)
+    shop = yaml.safe_load(blocks[0])["data"]["shop"]
+    config = {"data": {"shop": {key: shop[key] for key in ("path", "columns", "titles")}}}
     (tmp_path / "log.csv.gz").symlink_to(path)
     project = Project(tmp_path, config | {"seeds": [1], "algorithms": ["ease", "popularity"]})
     project.run(max_k=10, metrics=["ndcg"])

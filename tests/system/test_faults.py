@@ -29,7 +29,7 @@ def expected(tmp_path_factory):
 
 
 def without_checksums(tables):
-    """Those of the input files, which differ where the rows are shuffled."""
+    """Those of the input files, which differ for an archive, or for shuffled rows."""
     summary = json.loads(tables["summary.json"], object_hook=lambda own: own | {"inputs": None})
     return tables | {"summary.json": summary}
 
@@ -61,7 +61,7 @@ def test_kill_9_in_a_download_a_fit_and_a_write(tmp_path, expected):
         kill_when(project, (project.results / "logs" / "ml-1m" / "seed-1" / "fit-slim.log").exists)
         kill_when(project, lambda: any(project.results.glob("_records/.partial/*%inspection*")))
         project.run()
-    assert printed_tables(project.results) == expected
+    assert without_checksums(printed_tables(project.results)) == without_checksums(expected)
     left = {path.name for path in (tmp_path / "downloads" / "ml-1m").iterdir()}
     assert left == {"ml-1m.zip", ".ml-1m.zip.json"}
 

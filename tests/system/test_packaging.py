@@ -75,7 +75,7 @@ def test_every_command_works_and_the_installation_is_untouched(environment, tmp_
         for part in ("train", "history", "test")
         for word in (f"--{part}", split / f"{part}.parquet")
     ]
-    assert "spade" in call(
+    assert "SPADE" in call(
         command,
         "score",
         *files,

@@ -17,11 +17,11 @@ def test_a_log_in_order_with_events_and_lists_of_titles(tmp_path):
     config = {"data": {"shop": shop}, "algorithms": ["llm"], "seeds": [1], "max_k": 1}
     config |= {"lists": {"llm": {"path": "answers.json", "by_title": True}}, "metrics": ["ndcg"]}
     project = Project(tmp_path, config)
-    output = project.run()
+    project.run()
 
     test = pd.read_parquet(project.results / "shop" / "seed-1" / "test.parquet")
     assert test.values.tolist() == [["1", "30"], ["2", "10"], ["3", "20"]]
     assert round(project.table("metrics").query("metric == 'ndcg'").value.item(), 4) == 0.6667
     roles = "user = column 1, item = column 2, relevance = column 3, time = the order of the rows"
-    assert roles in " ".join(output.split())
+    assert roles in (project.results / "logs" / "shop" / "read.log").read_text()
     assert roles in (project.results / "report.html").read_text()
