@@ -18,5 +18,5 @@ def ndcg_by_cutoff(hits: np.ndarray, n_relevant: np.ndarray) -> np.ndarray:
     [[0.0, 0.0, 0.5]]
     """
     k = hits.shape[1]
-    ideal = ideal_dcg(np.minimum(np.arange(1, k + 1), n_relevant), k)
+    ideal = np.minimum(discounts_to(k).cumsum(), ideal_dcg(n_relevant, k))
     return (hits * discounts_to(k)).cumsum(axis=1) / ideal

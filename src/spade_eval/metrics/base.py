@@ -145,6 +145,11 @@ class Scoring:
         return self.test_entry >= 0
 
     @cached_property
+    def n_hits(self) -> np.ndarray:
+        """How many hits each top K holds."""
+        return self.hits.cumsum(axis=1, dtype=np.int32)
+
+    @cached_property
     def new_hits(self) -> np.ndarray:
         """The hits that are no repeats. Without `repeats`, that is all of them."""
         if not self.split.allows_repeats:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -53,7 +54,7 @@ def limit_libraries(threads: int, threaded_blas: bool = True) -> Iterator[None]:
     Most have one setting for the whole process. Where blocks overlap, the lowest limit holds,
     and the last block to end puts back what the first one found.
     """
-    pools = ThreadpoolController()
+    pools = _thread_pools(len(sys.modules))
     own = {"openmp": threads, "blas": threads if threaded_blas else 1}
     with pools.select(internal_api=_SET_PER_THREAD).limit(limits=own):
         try:
@@ -66,6 +67,12 @@ def limit_libraries(threads: int, threaded_blas: bool = True) -> Iterator[None]:
             with _changing_limits:
                 _limits.remove((threads, threaded_blas))
                 _apply_limits()
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding the libraries takes longer than scoring a small split, and imports load new ones."""
+    return ThreadpoolController()
 
 
 def _remember_original_limits(pools: ThreadpoolController) -> None:
