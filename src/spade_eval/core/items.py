@@ -47,21 +47,26 @@ def features_of(items: pa.Table | None, catalogue: pa.Array) -> Features | None:
         return None
     kind = kinds.pop()
     rows = positions(items["item"].combine_chunks(), catalogue)
-    cells = items[kind].filter(pa.array(rows >= 0)).combine_chunks()
-    rows = rows[rows >= 0][np.asarray(cells.value_parent_indices(), int)]
-    if not len(rows):
+    lengths = pc.list_value_length(items[kind]).fill_null(0).to_numpy()
+    if not lengths[rows >= 0].any():
         return None
-    if kind == "labels":
-        labels = encode(pa.chunked_array([cells.flatten()]))
-        shape = len(catalogue), len(labels.ids)
-        return Features(binary(csr_matrix((np.ones(len(rows)), (rows, labels.codes)), shape=shape)))
-    width = pc.max(cells.value_lengths()).as_py()
-    columns = np.arange(len(rows)) % width
-    matrix = csr_matrix(
-        (cells.flatten().to_numpy(), (rows, columns)), shape=(len(catalogue), width)
-    )
+    if kind == "embedding":
+        vectors = pc.list_flatten(items[kind]).to_numpy().reshape(-1, lengths.max())
+        return Features(_as_rows(vectors, rows[lengths > 0], len(catalogue)))
+    labels = encode(pc.list_flatten(items[kind].filter(pa.array(rows >= 0))))
+    cells = np.repeat(rows[rows >= 0], lengths[rows >= 0]), labels.codes
+    shape = len(catalogue), len(labels.ids)
+    return Features(binary(csr_matrix((np.ones(len(labels.codes)), cells), shape=shape)))
+
+
+def _as_rows(vectors: np.ndarray, rows: np.ndarray, n_rows: int) -> csr_matrix:
+    """Each vector in its row, unless that is -1. They can take gigabytes, so it copies once."""
+    order, width = np.argsort(rows)[(rows < 0).sum() :], vectors.shape[1]
+    starts = width * np.searchsorted(rows[order], np.arange(n_rows + 1))
+    columns = np.tile(np.arange(width, dtype=np.int32), len(order))
+    matrix = csr_matrix((vectors[order].ravel(), columns, starts), shape=(n_rows, width))
     matrix.eliminate_zeros()
-    return Features(matrix)
+    return matrix
 
 
 def require_known_items(items: pa.Table, catalogue: pa.Array) -> None:

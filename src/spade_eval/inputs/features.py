@@ -198,17 +198,16 @@ def _listed_vectors(table: UserTable, column: pa.ChunkedArray) -> pa.Table:
 
 def _embeddings(table: UserTable, vectors: np.ndarray) -> pa.Table:
     _, first, same = np.unique(table.ids("item").codes, return_index=True, return_inverse=True)
-    table.refuse(
-        (vectors != vectors[first[same]]).any(axis=1), "this item already has another embedding"
-    )
+    is_repeat = first[same] != np.arange(len(vectors))
+    differs = is_repeat.copy()
+    differs[is_repeat] = (vectors[is_repeat] != vectors[first[same][is_repeat]]).any(axis=1)
+    table.refuse(differs, "this item already has another embedding")
     note = Message("embedding-read", "features: an embedding of {}")
     table.notes.append(note.counting(vectors.shape[1], "dimension"))
     # A repeated row must not be added to the first.
-    lengths = np.where(first[same] == np.arange(len(vectors)), vectors.shape[1], 0)
-    offsets = np.concatenate([[0], np.cumsum(lengths)])
-    return pa.table(
-        {"embedding": pa.LargeListArray.from_arrays(offsets, vectors[lengths > 0].ravel())}
-    )
+    offsets = vectors.shape[1] * np.append(0, np.cumsum(~is_repeat))
+    kept = vectors[~is_repeat] if is_repeat.any() else vectors
+    return pa.table({"embedding": pa.LargeListArray.from_arrays(offsets, kept.ravel())})
 
 
 def _labels(table: UserTable, columns: Columns, layout: Layout) -> pa.Table:

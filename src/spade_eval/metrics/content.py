@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from spade_eval.runtime.jit import Rows, kernel, rows_of
-from spade_eval.runtime.parallel import map_blocks
+from spade_eval.runtime.parallel import blocks, map_blocks
 
 
 class Content(NamedTuple):
@@ -20,8 +20,10 @@ class Content(NamedTuple):
 
 def compare_content(features: csr_matrix, history: csr_matrix, items: np.ndarray) -> Content:
     found = Content(*(np.full(items.shape, np.nan) for _ in Content._fields))
-    norms = np.sqrt(np.asarray(features.multiply(features).sum(axis=1)).ravel())
-    vectors = rows_of(features), features.data.astype(np.float64), norms, features.shape[1]
+    some = (features[rows] for rows in blocks(features.shape[0], 10_000))  # to save memory
+    norms = np.sqrt(np.concatenate([np.ravel(own.multiply(own).sum(axis=1)) for own in some]))
+    values = features.data.astype(np.float64, copy=False)
+    vectors = rows_of(features), values, norms, features.shape[1]
     seen, ranked = rows_of(history), np.require(items, np.int32, ["C", "W"])
     map_blocks(
         lambda users: _compare(*vectors, seen, ranked, users.start, users.stop, found),
