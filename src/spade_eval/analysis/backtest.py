@@ -57,8 +57,8 @@ def _as_group(result: SeedResult, date: str) -> SeedResult:
 
 
 def _warnings(window: Summary) -> Iterator[Message]:
-    """Not that on raw SPADE, which is about the metric, and is judged on all windows together."""
-    yield from (one for one in window.warnings if one != window.checks.spade_warning)
+    """How well SPADE suits the data is judged on all windows together."""
+    yield from window.warnings_on_input
     for name, decision in window.gate.decisions.items() if window.gate else ():
         if ratio := decision.times_the_reference:
             text = f"{window.about.name_of(name)} has {ratio:.1f} times the reference's NDCG. "

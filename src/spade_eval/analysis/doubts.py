@@ -20,7 +20,7 @@ def gate_with_doubts(
 ) -> Gate:
     curves, groups = [one.curve for one in seeds if one.curve], [dict(one.groups) for one in seeds]
     gate = run_gate(terms, values, [one.overlaps for one in seeds], curves, groups)
-    again = dict(_as_served(terms, values, seeds))
+    again = {r: run_gate(*own, curves, groups) for r, own in _as_served(terms, values, seeds)}
     decisions, tables = {}, []
     for name, decision in gate.decisions.items():
         differing = {
@@ -51,8 +51,7 @@ def gate_with_doubts(
 
 def _warned_of(summary: Summary, names: list[str]) -> dict[str, list[str]]:
     """By algorithm, the codes of the checks' warnings about its lists."""
-    # That one names the best model, but is about the data.
-    warnings = [one for one in summary.warnings if one.code != "spade-not-above-baselines"]
+    warnings = summary.warnings_on_input
     codes = {n: [w.code for w in warnings if w.values.get("algorithm") == n] for n in names}
     return {name: list(dict.fromkeys(own)) for name, own in codes.items() if own}
 
@@ -71,9 +70,8 @@ def _far_ahead(summary: Summary, name: str, baseline: str, seeds: Sequence[Diagn
 
 def _as_served(
     terms: Terms, values: PerUserValues, seeds: Sequence[Diagnostics]
-) -> Iterator[tuple[str, Gate]]:
-    """For each repair that matters, the gate with that repair undone."""
-    curves, groups = [one.curve for one in seeds if one.curve], [dict(one.groups) for one in seeds]
+) -> Iterator[tuple[str, tuple[Terms, PerUserValues, list[dict[str, Overlap]]]]]:
+    """For each repair that matters, what the gate is given with that repair undone."""
     names = [terms.baseline, *terms.candidates]
     for repair in dict.fromkeys(repair for one in seeds for repair in one.as_served):
         users, by_seed, overlaps, affected = [], [], [], set()
@@ -93,7 +91,7 @@ def _as_served(
         new_items = values.for_lift if repair == REPEATS else values.new_items
         served = replace(joined(users, by_seed), new_items=new_items)
         some = replace(terms, candidates=[name for name in terms.candidates if name in affected])
-        yield repair, run_gate(some, served, overlaps, curves, groups)
+        yield repair, (some, served, overlaps)
 
 
 def _again(first: Overlap, served: Overlap) -> Overlap:

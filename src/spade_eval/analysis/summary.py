@@ -19,8 +19,8 @@ NEEDS_CATALOGUE = "needs catalogue"
 """In place of above, for a lead that rests on items unseen in train."""
 NEEDS_TIMES = "needs times"
 """In place of above, where the lead may come from time, of which the reference knows nothing."""
-PASS, INCONCLUSIVE, FAIL = "pass", "inconclusive", "fail"
-"""The gate's verdicts."""
+PASS, INCONCLUSIVE, FAIL = VERDICTS = "pass", "inconclusive", "fail"
+"""The gate's, from the best to the worst."""
 _NAMES = {
     name.lower(): name
     for name in ("EASE", "SLIM", "ItemKNN", "UserKNN", "ALS", "Popularity", "Random")
@@ -193,8 +193,7 @@ class Gate:
     @property
     def verdict(self) -> str:
         """The worst of the candidates'."""
-        verdicts = (decision.verdict for decision in self.decisions.values())
-        return max(verdicts, key=(PASS, INCONCLUSIVE, FAIL).index)
+        return max((one.verdict for one in self.decisions.values()), key=VERDICTS.index)
 
 
 @dataclass(frozen=True)
@@ -303,6 +302,11 @@ class Summary:
     @property
     def warnings(self) -> list[Message]:
         """What the checks found, each with its likely cause."""
+        return [*self.warnings_on_input, *filter(None, [self.checks.spade_warning])]
+
+    @property
+    def warnings_on_input(self) -> list[Message]:
+        """Those about the data and the lists, and not about how well SPADE suits them."""
         name_of = self.about.name_of
         suspects = [
             warning.reworded(
@@ -310,8 +314,7 @@ class Summary:
             )
             for name, warning in self.checks.suspects.items()
         ]
-        others = filter(None, [*self.checks.cautions, self.checks.spade_warning])
-        return [*self.data_warnings, *suspects, *others]
+        return [*self.data_warnings, *suspects, *self.checks.cautions]
 
     def winner(self, metric: str) -> str | None:
         """The algorithm that the tests put above all others, unless a check casts doubt on it."""
@@ -320,7 +323,10 @@ class Summary:
         return self.comparison.winner(metric, self.k, self.checks.suspects)
 
 
+def worst_verdict(summaries: Sequence[Summary]) -> str | None:
+    """None without a gate."""
+    return max((s.gate.verdict for s in summaries if s.gate), key=VERDICTS.index, default=None)
+
+
 def exit_status(summaries: Sequence[Summary]) -> int:
-    """3 if a gate fails, and else 4 if one is inconclusive."""
-    verdicts = {summary.gate.verdict for summary in summaries if summary.gate}
-    return 3 if FAIL in verdicts else 4 if INCONCLUSIVE in verdicts else 0
+    return {None: 0, PASS: 0, FAIL: 3, INCONCLUSIVE: 4}[worst_verdict(summaries)]

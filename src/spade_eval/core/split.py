@@ -69,8 +69,10 @@ class Split:
 
     def without_repeats(self) -> "Split":
         """The task of finding new items. The users stay, so some may have nothing in test."""
-        if self.repeats is None:
-            return self
+        return self if self.repeats is None else self._new_items_only
+
+    @cached_property
+    def _new_items_only(self) -> "Split":
         return replace(self, test=_only(self.test, self.is_new), repeats=None)
 
     @cached_property

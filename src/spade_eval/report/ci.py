@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from spade_eval.analysis.summary import FAIL, INCONCLUSIVE, PASS, Summary
+from spade_eval.analysis.summary import PASS, Summary, worst_verdict
 from spade_eval.report.backtest import window_findings
 from spade_eval.report.document import Cell, Table
 from spade_eval.report.exposure import exposure_findings, exposure_table, item_tables
@@ -20,16 +20,11 @@ from spade_eval.runtime.messages import Message, as_records
 from spade_eval.runtime.version import VERSION
 
 
-def _verdict(summaries: Sequence[Summary]) -> str | None:
-    found = (summary.gate.verdict for summary in summaries if summary.gate)
-    return max(found, key=(PASS, INCONCLUSIVE, FAIL).index, default=None)
-
-
 def _head(summaries: Sequence[Summary], messages: list[dict[str, Any]]) -> dict[str, Any]:
     """The keys that are the same for one data set and for a whole run."""
     return {
         "version": VERSION,
-        "verdict": _verdict(summaries),
+        "verdict": worst_verdict(summaries),
         "codes": list(dict.fromkeys(one["code"] for one in messages)),
         "inputs": {path: own for one in summaries for path, own in one.about.inputs.items()},
     }
@@ -105,7 +100,7 @@ def _short(table: Table) -> str:
 
 def summary_markdown(summaries: Sequence[Summary], warnings: Sequence[str] = ()) -> str:
     """The verdict and the warnings, with the gate's tables or, without a gate, the main one."""
-    verdict = _verdict(summaries)
+    verdict = worst_verdict(summaries)
     parts = [f"## SPADE gate: {verdict}" if verdict else "## SPADE report"]
     parts += _bullets("Warning", warnings)
     for summary in summaries:
