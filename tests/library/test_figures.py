@@ -90,7 +90,7 @@ def test_the_lift_figure_holds_the_curve_and_every_model(result, drawn):
         close(marked(axes, marker), lift.loc[rows, ["ndcg", "spade"]])
     random = result.summary.checks.baselines.query("algorithm == 'random'").set_index("metric")
     close(marked(axes, "v"), [random.value[["ndcg", "spade"]]])
-    assert legend(drawn["lift"]).items() >= {"EASE": "o", "Random (check)": "v"}.items()
+    assert legend(drawn["lift"]).items() >= {"EASE": "o", "Random (for comparison)": "v"}.items()
 
 
 def test_the_lift_figure_holds_each_models_curve_and_the_rise_to_it():

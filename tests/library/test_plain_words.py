@@ -131,3 +131,12 @@ def test_rows_that_are_sorted_by_item_raise_no_note_on_their_order(kind):
     assert not said(by_item, "rows-against-scores")
     shuffled = lists.sample(frac=1, random_state=0).sort_values("user", kind="stable")
     assert said(scored({"m": shuffled}, checks=False), "rows-against-scores")
+
+
+def test_the_page_gives_the_values_of_a_reference_that_is_no_row():
+    recs, options = generated.recs("random"), {"lift": True, "reference": "ease"}
+    as_row = scored(recs, **options, baselines=["ease"])
+    assert "The reference," not in short_table(as_row.summary).notes[0]
+    spade, ndcg = (as_row.value("ease", metric) for metric in ("spade", "ndcg"))
+    expected = f"The reference, EASE, has SPADE {spade:.4f} and NDCG {ndcg:.4f}, over {len(USERS)} "
+    assert expected in short_table(scored(recs, **options).summary).notes[0]

@@ -90,13 +90,17 @@ def _curves(path: Path, summary: Summary, family: str, metrics: list[str]) -> Pi
             shade: Any = {"facecolors": list(bands), "alpha": min(0.18, 0.9 / len(styles))}
             axes.add_collection(PolyCollection(list(bands.values()), linewidths=0, **shade))
             axes.autoscale_view()
-            axes.set(title=comparison.info[metric].title, xlabel="K")
+            axes.set(title=comparison.info[metric].title, xlabel="List length K")
             axes.xaxis.set_major_locator(
                 MaxNLocator(4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
             )
     bands_are = "Bands are 95% bootstrap intervals over users."
     controls = "".join(f" {CONTROLS[metric]}" for metric in metrics if metric in CONTROLS)
-    return picture(path, f"{summary.label}: {subject}, against K. {bands_are}{controls}", "curves")
+    return picture(
+        path,
+        f"{summary.label}: {subject}, for the top K of each list. {bands_are}{controls}",
+        "curves",
+    )
 
 
 def _scatter(axes: Any, summary: Summary, across: str, up: str) -> None:
@@ -114,7 +118,7 @@ def _scatter(axes: Any, summary: Summary, across: str, up: str) -> None:
 
 def _factors(path: Path, summary: Summary) -> Picture:
     styles = styles_of(summary.comparison.algorithms)
-    with _panels(path, summary, f"K = {summary.k}", 2) as (left, right):
+    with _panels(path, summary, f"top {summary.k}", 2) as (left, right):
         _scatter(left, summary, "ndcg", "spade")
         _scatter(right, summary, "hit_rate", "hit_distance")
         left.set_title("NDCG against SPADE")
@@ -135,7 +139,7 @@ def _groups(path: Path, summary: Summary) -> Picture:
     shown = [
         (by, m) for by in ("activity", "popularity") for m in ("spade", "hit_rate", "hit_distance")
     ]
-    with _panels(path, summary, f"by activity and popularity, K = {summary.k}", len(shown)) as grid:
+    with _panels(path, summary, f"by activity and popularity, top {summary.k}", len(shown)) as grid:
         for axes, (by, metric) in zip(grid, shown, strict=True):
             part = summary.breakdown[summary.breakdown.by == by]
             for algorithm, style in styles.items():
@@ -158,7 +162,7 @@ def draw_trend(path: Path, summary: Summary) -> Picture:
     shifts = (np.arange(len(styles)) - (len(styles) - 1) / 2) / len(styles) / len(dates) / 4
     metrics = [m for m in SHORT_METRICS if (table.metric == m).any()]
     rows = table.set_index(["metric", "algorithm", "cutoff"])
-    with _panels(path, summary, f"by window, K = {summary.k}", len(metrics)) as grid:
+    with _panels(path, summary, f"by window, top {summary.k}", len(metrics)) as grid:
         for axes, metric in zip(grid, metrics, strict=True):
             for (name, style), shift in zip(styles.items(), shifts, strict=True):
                 own = rows.reindex([(metric, name, date) for date in dates])
@@ -194,7 +198,7 @@ def draw_segments(path: Path, summary: Summary) -> Picture:
     across = frame.width - left - frame.right
     rows = pd.MultiIndex.from_product([styles, groups])
     how = {"per_row": 5 if edges[-1] > 4 else 3, "frame": frame, "dpi": 110}
-    with _panels(path, summary, f"by group, K = {summary.k}", len(metrics), **how) as grid:
+    with _panels(path, summary, f"by group, top {summary.k}", len(metrics), **how) as grid:
         for axes, metric in zip(grid, metrics, strict=True):
             own = table[table.metric == metric].set_index(["algorithm", "group"]).reindex(rows)
             values = own[["value", "ci_low", "ci_high"]].to_numpy(float).T

@@ -205,7 +205,8 @@ def _model_lift(summary: Summary, rows: Sequence[Any], reference: str) -> Messag
     if on:
         sentences.append(f"No clear difference from it is shown for {lifts(on)}.")
     if below:
-        sentences.append(f"{lifts(below, intervals=False)} {_are(below)} less serendipitous.")
+        who = f"{lifts(below, intervals=False)} {_are(below)}"
+        sentences.append(f"{who} less serendipitous at the same accuracy.")
     gains = {r.algorithm: r.reranking_gain for r in [*above, *on] or below[:1]}
     name_of = summary.about.name_of
     if named := [f"{gain - 1:.0%} for {name_of(n)}" for n, gain in gains.items() if gain > 1.01]:

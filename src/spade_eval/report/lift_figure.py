@@ -80,7 +80,7 @@ def plot_lift(axes: Any, summary: Summary) -> None:
 def lift_legend(summary: Summary) -> dict[str, Style]:
     styles, methods = _styles(summary)
     points = {summary.about.name_of(name): style for name, style in styles.items()}
-    points |= {f"{display_name(name)} (check)": style for name, style in _checks(summary).items()}
+    points |= {f"{display_name(n)} (for comparison)": own for n, own in _checks(summary).items()}
     lines = {name + " (method)" * (name in points): METHOD | one for name, one in methods.items()}
     return {name: POINT | one for name, one in points.items()} | lines | {"Reference curve": CURVE}
 

@@ -53,6 +53,7 @@ def _terms(summary: Summary) -> dict[str, str]:
         terms["A repeat"] = "is an item that the user had before. It counts for accuracy alone."
     terms["A range"] = "after a value is its 95% interval."
     if summary.gate:
+        terms["The baseline"] = "is the model in service, and a candidate is one to replace it."
         terms["The tolerance"] = "is the loss that you can bear, which --tolerance sets."
         terms["Coverage"] = "is the share of all items that are in some list."
         terms["The long tail"] = "is all but the most popular fifth of them."
@@ -67,6 +68,8 @@ def _further_terms(summaries: Sequence[Summary]) -> dict[str, str]:
             "shows the most SPADE that we get by re-ranking a model, at each accuracy."
         )
         terms["The reference"] = "is the model to beat, by default a strong one that we fit."
+        if any(summary.gate for summary in summaries):
+            terms["The reference"] += " It need not be the baseline."
     if any(not summary.model_lift.empty for summary in summaries):
         terms["The model lift"] = (
             "divides a model's curve by the reference's, so 1 is level. The tables say 'above' if "

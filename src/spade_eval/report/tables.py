@@ -6,6 +6,7 @@ from string import ascii_lowercase
 
 import pandas as pd
 
+from spade_eval.analysis.curve import OWN_ORDER
 from spade_eval.analysis.example_records import RANK_PREFIX, UserPlane
 from spade_eval.analysis.hyperparameters import EDGE
 from spade_eval.analysis.paired import SIGNIFICANCE
@@ -178,6 +179,18 @@ def caveats(summary: Summary, metrics: Sequence[str]) -> list[str]:
     ]
 
 
+def _reference_values(summary: Summary) -> list[str]:
+    """Unless it is a row. It has lists only for the users of the lift, so it does not get one."""
+    about = summary.about
+    if summary.lift.empty or about.reference_name in map(about.name_of, summary.lift.algorithm):
+        return []
+    own, users = summary.curve.set_index("point").loc[OWN_ORDER], summary.lift.n_users.iloc[0]
+    return [
+        f"The reference, {about.reference_name}, has SPADE {number(own.spade)} and NDCG "
+        f"{number(own.ndcg)}{' on new items' * about.has_repeats}, over {counted(users, 'user')}."
+    ]
+
+
 def short_table(summary: Summary, chosen: Sequence[str] = ()) -> Table:
     """By default, the few numbers beside the curve."""
     metrics, algorithms = chosen or _present(summary, SHORT_METRICS), summary.comparison.algorithms
@@ -191,6 +204,7 @@ def short_table(summary: Summary, chosen: Sequence[str] = ()) -> Table:
     notes += _set_aside(summary) + _why_no_interval(_means_over_users(summary, metrics))
     if MODEL_LIFT in metrics and summary.without_curve:
         notes.append(_why_no_curve(summary))
+    notes += _reference_values(summary)
     if not (baselines := summary.checks.baselines).empty:
         own = baselines[baselines.algorithm.isin(summary.further_baselines)]
         own = own[own.metric != "hit_rate"]

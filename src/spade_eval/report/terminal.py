@@ -69,6 +69,11 @@ def _main_table(summary: Summary) -> Table:
     is_on = any(cell.text.endswith(f" {ON}") for row in table.rows for cell in row[1:])
     notes = [*meanings, *[f"'{ON}' is no clear difference."] * is_on]
     notes += ["A star marks a significant lead."] * has_star
+    notes += ["Ranges are 95% intervals."] * bool(summary.gate or len(summary.lift))
+    checks = summary.checks
+    outdone = [one for one in checks.shortfalls if one.baseline == "popularity"]
+    if (outdone or checks.level_with_popularity) and "popularity" in summary.further_baselines:
+        notes.append("Popularity recommends the most popular items to everyone.")
     notes = [" ".join(notes), *tables.caveats(summary, metrics)]
     return replace(table, notes=list(filter(None, notes)))
 
