@@ -7,6 +7,7 @@ from scipy.stats import ttest_1samp
 from support.project import Project, unchecked_files
 
 from spade_eval import evaluate, split_log
+from spade_eval.core.objects import read_object
 
 DATES = ["2024-02-05", "2024-02-12"]
 rng, ITEMS = np.random.default_rng(0), [f"i{n}" for n in range(60)]
@@ -117,3 +118,20 @@ def test_a_further_cutoff_redoes_only_what_it_changes(run):
 
     assert redone(cutoff=["2024-01-29", *DATES]) == set()
     assert redone(horizon="6d") == set(DATES)
+
+
+def test_a_warning_in_one_window_keeps_the_gate_from_passing_on_all(tmp_path):
+    LOG.to_csv(tmp_path / "log.csv", index=False)
+    for date in DATES:
+        end = pd.Timestamp(date) + pd.Timedelta("7D")
+        parts = split_log(LOG[LOG.time < end], split="time", cutoff=date)
+        lists_for(parts, 1).to_csv(tmp_path / f"old-{date}.csv", index=False)
+        leaked = parts["test"][["user", "item"]].assign(score=1)
+        new = leaked if date == DATES[1] else lists_for(parts, 1)
+        new.to_csv(tmp_path / f"new-{date}.csv", index=False)
+    Project(tmp_path, CONFIG).run("results/shop/summary.zip", checks=True)
+    summary = read_object(tmp_path / "results/shop/summary.zip")
+    assert summary.windows[DATES[0]].gate.verdict == "pass"
+    decision = summary.gate.decisions["new"]
+    assert (decision.measured, decision.verdict) == ("pass", "inconclusive")
+    assert "only-test-items" in decision.warnings["new"]
