@@ -1,19 +1,16 @@
 """docs/tutorial.md, run as printed."""
 
-import os
 import re
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
-from support.project import ENVIRONMENT, ROOT
+from support.project import ROOT, with_commands
 
 
 def test_the_tutorial_prints_what_it_shows(real_data, tmp_path):
     shutil.copytree(real_data / "samples/ml-latest-small", tmp_path, dirs_exist_ok=True)
     page, printed, statuses = (ROOT / "docs/tutorial.md").read_text(), "", []
-    environment = ENVIRONMENT | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    environment = with_commands()
     for kind, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
         if kind == "python":
             (tmp_path / "mine.py").write_text(block)

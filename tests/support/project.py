@@ -13,18 +13,12 @@ import yaml
 
 from spade_eval.workflow.config import load_config
 from spade_eval.workflow.outputs import written_names
+from support import fork_server
 
 ROOT = Path(__file__).resolve().parents[2]
 WORKFLOW_PARTS = ("Snakefile", "config", "envs", "profiles", "scripts", "src", "workflow")
 # Without bytecode, every job would compile the library anew.
 ENVIRONMENT = os.environ | {"NO_PROXY": "127.0.0.1", "PYTHONDONTWRITEBYTECODE": ""}
-# `python -m snakemake`, without the search for garbage that is a fifth of a short run.
-SNAKEMAKE = [
-    sys.executable,
-    "-c",
-    "import atexit, gc, runpy; gc.disable(); atexit.register(gc.freeze); "
-    "runpy.run_module('snakemake', run_name='__main__', alter_sys=True)",
-]
 TINY = {
     "datasets": ["tiny"],
     "algorithms": ["ease", "popularity"],
@@ -41,6 +35,7 @@ class Project:
     config: dict
     root: Path = ROOT
     environment: dict = field(default_factory=dict)
+    python: str = field(default_factory=fork_server.python)
 
     @classmethod
     def with_own_code(cls, folder, config):
@@ -73,7 +68,7 @@ class Project:
         script = f'ulimit {limit}; PYTHONDONTWRITEBYTECODE=1 exec "$@"'
         limited = ["bash", "-c", script, "-"] if limit else []
         return subprocess.Popen(
-            [*limited, *SNAKEMAKE, *words, *flags],
+            [*limited, self.python, "-m", "snakemake", *words, *flags],
             cwd=self.folder,
             env=ENVIRONMENT | self.environment,
             stdout=subprocess.PIPE,
@@ -98,7 +93,7 @@ class Project:
         (self.folder / "spade-eval.yaml").write_text(
             yaml.safe_dump(self.config | changes, sort_keys=False)
         )
-        command = [sys.executable, "-m", "spade_eval", "run", *words]
+        command = [self.python, "-m", "spade_eval", "run", *words]
         environment = ENVIRONMENT | self.environment
         return subprocess.run(
             command, cwd=self.folder, env=environment, capture_output=True, text=True
@@ -106,6 +101,12 @@ class Project:
 
     def table(self, name, **options):
         return pd.read_csv(self.results / "tables" / f"{name}.csv", **options)
+
+
+def with_commands():
+    """The environment of a shell that finds `python` and `spade-eval`."""
+    folders = [Path(fork_server.python()).parent, Path(sys.executable).parent, os.environ["PATH"]]
+    return ENVIRONMENT | {"PATH": os.pathsep.join(map(str, folders))}
 
 
 def last_lines(output):

@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ pytestmark = [
     pytest.mark.system,
     pytest.mark.skipif(not shutil.which("conda"), reason="needs conda"),
 ]
-DEMO = shipped("demo") | {"results_dir": "results", "seeds": [1]}
+DEMO = shipped("demo") | {"results_dir": "results", "max_k": 10}
 IMPORT_ALL = """
 import importlib, runpy, sys
 sys.path[:0] = [sys.argv[1] + "/src", sys.argv[1] + "/scripts"]
@@ -22,7 +23,7 @@ for name in sys.argv[2:]:
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("conda"), DEMO)
+    project = Project(tmp_path_factory.mktemp("conda"), DEMO, python=sys.executable)
     project.run("--sdm", "conda")
     # The demo downloads nothing, so that environment is built on its own, without running a job.
     project.run("fetch", "--sdm", "conda", "--conda-create-envs-only", datasets=["ml-1m"])

@@ -54,7 +54,11 @@ def test_kill_9_in_a_download_a_fit_and_a_write(tmp_path, expected):
         killed.wait()
 
     with serving({"ml-1m.zip": [stall, content]}) as server:
-        project = Project(tmp_path, CONFIG | {"data": sources(server.url, {"ml-1m": ARCHIVE})})
+        project = Project(
+            tmp_path,
+            CONFIG | {"data": sources(server.url, {"ml-1m": ARCHIVE})},
+            python=sys.executable,
+        )
         kill_when(project, halfway.is_set)
         killed.set()
         assert not (tmp_path / "downloads" / "ml-1m" / "ml-1m.zip").exists()
@@ -68,7 +72,7 @@ def test_kill_9_in_a_download_a_fit_and_a_write(tmp_path, expected):
 
 def test_a_write_that_fails_leaves_nothing_that_looks_finished(tmp_path, expected):
     """On one core and from shuffled rows, neither of which may change a table either."""
-    project = Project(tmp_path, CONFIG)
+    project = Project(tmp_path, CONFIG, python=sys.executable)
     shuffled = official.LOG.sample(frac=1, random_state=0)
     official.place(tmp_path / "data", official.ml_1m_members(shuffled))
     project.run("results/ml-1m/seed-1/lists/random.parquet", cores=1)

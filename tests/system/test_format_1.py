@@ -4,7 +4,6 @@ Each release is taken from the git history, and run in this environment.
 """
 
 import io
-import os
 import re
 import shlex
 import subprocess
@@ -15,7 +14,7 @@ import pandas as pd
 import pytest
 import yaml
 from support import official
-from support.project import ENVIRONMENT, ROOT, SNAKEMAKE
+from support.project import ROOT, with_commands
 
 pytestmark = pytest.mark.system
 FIRST, SECOND, THIRD = "b19f715", "235f77e", "616aae5"
@@ -40,14 +39,11 @@ def examples(release, page, language):
 
 
 def shell(script, folder, code):
-    paths = {
-        "PYTHONPATH": str(code / "src"),
-        "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),  # noqa: PTH120
-    }
+    environment = with_commands() | {"PYTHONPATH": str(code / "src")}
     if code != ROOT:  # a release's kernels run on a few rows, and are not worth optimising
-        paths |= {"NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(code / "kernels")}
+        environment |= {"NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(code / "kernels")}
     done = subprocess.run(
-        ["bash", "-ec", script], cwd=folder, env=ENVIRONMENT | paths, capture_output=True, text=True
+        ["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, (done.stdout + done.stderr)[-5000:]
     return done.stdout + done.stderr
@@ -124,7 +120,9 @@ def test_a_folder_of_a_later_release_is_carried_on_with_the_same_splits(tmp_path
         tables = {path: pd.read_parquet(path).to_dict("list") for path in parts}
         return tables, list(pd.read_csv(work / "results" / "tables" / "metrics.csv").value)
 
-    shell("spade-eval run", work, code)
+    # The second release starts Python with flags, which the tests' fork server does not take.
+    python = shlex.quote(sys.executable) if commit == SECOND else "python"
+    shell(f"{python} -m spade_eval run", work, code)
     splits, values = found()
     assert len(splits) == 9
     assert "jobs are done" in shell("spade-eval run", work, ROOT)
@@ -148,4 +146,4 @@ def test_every_snakemake_command_of_the_docs_then_and_now_plans_its_work(release
     (tmp_path / "mine.yaml").write_text(examples(release, "docs/data.md", "yaml")[0])
     never_worked = {("--profile", "slurm")}
     for words in (snakemake_commands(release) - never_worked) | snakemake_commands(ROOT):
-        shell(shlex.join([*SNAKEMAKE, *words, "--dry-run"]), tmp_path, ROOT)
+        shell(shlex.join(["python", "-m", "snakemake", *words, "--dry-run"]), tmp_path, ROOT)

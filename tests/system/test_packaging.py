@@ -58,7 +58,7 @@ def test_every_command_works_and_the_installation_is_untouched(environment, tmp_
     before = snapshot(environment)
     (work := tmp_path / "my work").mkdir()
 
-    call(command, "demo", "--config", "seeds=[1]", cwd=work)
+    call(command, "demo", "--config", "max_k=10", "algorithms=[slim]", cwd=work)
     assert "Demo (generated data)" in (work / "results" / "demo" / "report.html").read_text()
 
     call(command, "init", cwd=work)

@@ -3,6 +3,8 @@
 import os
 import re
 import subprocess
+import sys
+from dataclasses import replace
 
 import pytest
 from support import official
@@ -13,7 +15,7 @@ pytestmark = [
     pytest.mark.slurm,
     pytest.mark.skipif("SPADE_EVAL_TEST_CLUSTER" not in os.environ, reason="needs with-slurm.sh"),
 ]
-DEMO = shipped("demo") | {"results_dir": "results", "seeds": [1], "algorithms": ["ease", "random"]}
+DEMO = shipped("demo") | {"results_dir": "results", "max_k": 10, "algorithms": ["ease", "random"]}
 ON_SLURM = (
     *re.search(r"^snakemake (--profile \S+)", (ROOT / "docs" / "workflow.md").read_text(), re.M)[
         1
@@ -24,6 +26,10 @@ ON_SLURM = (
 )
 
 
+def on_cluster(folder, config):
+    return replace(Project.with_own_code(folder, config), python=sys.executable)
+
+
 def submitted():
     """The rule and the memory of each job so far."""
     command = ["squeue", "--noheader", "--states=all", "--sort=i", "--format=%k %m"]
@@ -32,10 +38,7 @@ def submitted():
 
 
 def test_the_demo_in_shards_gives_the_same_tables(tmp_path):
-    local, cluster = (
-        Project(tmp_path / "local", DEMO),
-        Project.with_own_code(tmp_path / "cluster", DEMO),
-    )
+    local, cluster = Project(tmp_path / "local", DEMO), on_cluster(tmp_path / "cluster", DEMO)
     local.run()
     cluster.run(*ON_SLURM, shards=2)
     assert printed_tables(cluster.results) == printed_tables(local.results)
@@ -47,7 +50,7 @@ def test_the_demo_in_shards_gives_the_same_tables(tmp_path):
 def test_a_failing_job_is_retried_with_more_memory_and_ends_the_run_with_its_log_named(tmp_path):
     official.place(tmp_path / "data" / "ml-1m", {"ratings.dat": b"1::2::3::4\nbroken\n"})
     before = len(submitted())
-    output = Project.with_own_code(tmp_path, {"datasets": ["ml-1m"], "seeds": [1]}).run(
+    output = on_cluster(tmp_path, {"datasets": ["ml-1m"], "seeds": [1]}).run(
         "splits", *ON_SLURM, fails=True
     )
     assert "ratings.dat, line 2" in last_lines(output)

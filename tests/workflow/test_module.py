@@ -1,13 +1,10 @@
 """The workflow as a Snakemake module of another, as examples/Snakefile shows it."""
 
-import os
 import subprocess
-import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.project import ENVIRONMENT, ROOT, SNAKEMAKE, TINY
+from support.project import ROOT, TINY, with_commands
 
 MODULE = f"""
 onerror:
@@ -33,11 +30,10 @@ rule keep:
 @pytest.fixture
 def run(tmp_path):
     (long := tmp_path / ("long" * 40)).mkdir()
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = ENVIRONMENT | {"PATH": path, "TMPDIR": str(long)}
+    environment = with_commands() | {"TMPDIR": str(long)}
 
     def run(*words, fails=False):
-        command = [*SNAKEMAKE, "-c2", "--scheduler=greedy", *words]
+        command = ["python", "-m", "snakemake", "-c2", "--scheduler=greedy", *words]
         done = subprocess.run(
             command, cwd=tmp_path, env=environment, capture_output=True, text=True
         )

@@ -2,12 +2,11 @@
 
 import json
 import subprocess
-import sys
 from datetime import date
 
 import pandas as pd
 import pytest
-from support import official
+from support import fork_server, official
 from support.project import ROOT, Project, ending, last_lines
 
 from spade_eval import evaluate
@@ -51,7 +50,7 @@ def project(tmp_path_factory):
         project.folder / "categories.csv", index=False
     )
     project.run("splits", datasets=["shop", "timed"], seeds=[1, 2])
-    example = [sys.executable, ROOT / "examples" / "implicit_lists.py"]
+    example = [fork_server.python(), ROOT / "examples" / "implicit_lists.py"]
     subprocess.run(
         [*example, "results/shop/seed-1", "my-lists/shop/seed-1.csv"],
         cwd=project.folder,
@@ -175,7 +174,7 @@ def test_a_log_runs_without_a_config_and_the_printed_one_means_the_same(tmp_path
 
     def run(*words):
         quick = ["--config", "seeds=1", "algorithms=ease", "metrics=spade"]
-        command = [sys.executable, "-m", "spade_eval", "run", *words, *quick]
+        command = [fork_server.python(), "-m", "spade_eval", "run", *words, *quick]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done
