@@ -98,10 +98,10 @@ def backtest(setup: Setup, size: str, cutoffs: Sequence[str]) -> Measurement:
 
 
 @cache
-def on_split(setup: Setup, size: str, words: str, tool: str = OURS) -> Measurement:
-    """One of the commands that read a split. A smaller split is run first, for the kernels."""
-    if size != "small":
-        on_split(setup, "small" if size == "medium" else "medium", words, tool)
+def on_split(setup: Setup, size: str, words: str, tool: str) -> Measurement:
+    """One of the commands that read a split. The medium one compiles the large one's kernels."""
+    if size == "large":
+        on_split(setup, "medium", words, tool)
     folder = split_folder(setup, size)
     parts = PARTS[:2] if "--plan " in words else PARTS
     files = [w for part in parts if f"--{part} " not in words for w in (f"--{part}", f"{part}.csv")]
@@ -110,8 +110,6 @@ def on_split(setup: Setup, size: str, words: str, tool: str = OURS) -> Measureme
 
     def once() -> Measurement:
         out = _fresh(folder / "out") / ("far.csv" if words.startswith("rerank") else "")
-        return run(
-            [*COMMAND, *words.split(), *files, "--out", out], folder, **setup.environment(tool)
-        )
+        return run([*COMMAND, *words.split(), *files, "--out", out], folder, **_warmed(setup, tool))
 
     return median_of(1 if size == "large" else 3, once)

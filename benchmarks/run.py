@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from commands import (
+    SIZES,
     STAGES,
     STUDIES,
     backtest,
@@ -32,10 +33,11 @@ PEERS = {
 }
 SCORE = "score --recs recs.csv "
 CUTOFFS = ("2023-01-01", "2023-04-01", "2023-07-01")
-WITH_TIMES = "--train timed-train.csv --history timed-history.csv"
 GATE = "score --no-lift --gate old --recs new=deep.csv "
 FEATURES = (
     SCORE,
+    "score --recs deep.csv",
+    SCORE + "--train timed-train.csv --history timed-history.csv",
     SCORE + "--no-lift",
     SCORE + "--no-lift --groups groups.csv",
     SCORE + "--no-lift --titles titles.csv",
@@ -75,8 +77,7 @@ def workflow(setup: Setup) -> Iterator[Row]:
 
 def backtests(setup: Setup) -> Iterator[Row]:
     for size in ("small", "medium"):
-        for cutoffs in (CUTOFFS[-1:], CUTOFFS):
-            yield f"{size}, by time", f"{len(cutoffs)} cutoffs", backtest(setup, size, cutoffs)
+        yield f"{size}, three windows", OURS, backtest(setup, size, CUTOFFS)
 
 
 def studies(setup: Setup) -> Iterator[Row]:
@@ -114,25 +115,23 @@ def heavy(setup: Setup) -> Iterator[Row]:
 
 
 def score(setup: Setup) -> Iterator[Row]:
-    for size in ("small", "large"):
-        for flags in ("--no-lift", "--reference deep.csv", "", WITH_TIMES):
-            for tool in setup.checkouts:
-                yield f"{size}, score {flags}", tool, on_split(setup, size, SCORE + flags, tool)
+    for size in SIZES:
+        for tool in setup.checkouts:
+            yield f"{size}, score", tool, on_split(setup, size, SCORE, tool)
 
 
 def features(setup: Setup) -> Iterator[Row]:
     for words in FEATURES:
         for size in ("medium", "large"):
-            yield words, size, on_split(setup, size, words)
+            yield words, size, on_split(setup, size, words, OURS)
 
 
 def formats(setup: Setup) -> Iterator[Row]:
     """The lists are read, and scored on NDCG alone. A sheet cannot hold the large ones."""
     for extension in ("csv", *WRITERS):
-        sizes = ["small", "medium", "large"][: 2 if extension == "xlsx" else 3]
-        name, *_ = [deep_lists_as(split_folder(setup, size), extension) for size in sizes]
-        for size in sizes[1:]:
-            yield name, size, on_split(setup, size, f"score --recs {name} --metrics ndcg")
+        for size in ["medium"] if extension == "xlsx" else ["medium", "large"]:
+            name = deep_lists_as(split_folder(setup, size), extension)
+            yield name, size, on_split(setup, size, f"score --recs {name} --metrics ndcg", OURS)
 
 
 def evaluator(setup: Setup) -> Iterator[Row]:
