@@ -8,13 +8,13 @@ from scipy import stats
 from support.results import scores
 
 from spade_eval.analysis.change import changes
-from spade_eval.analysis.curve import OWN_ORDER, Curve
+from spade_eval.analysis.curve import Curve
 from spade_eval.analysis.lift import lift_table
 from spade_eval.analysis.model_lift import model_lift_table
 from spade_eval.analysis.per_user import PerUserValues
 from spade_eval.analysis.resampling import Panel
 from spade_eval.analysis.segments import segment_table
-from spade_eval.analysis.summary import About, Summary
+from spade_eval.analysis.summary import OWN_ORDER, About, Summary
 from spade_eval.analysis.uncertainty import compare
 from spade_eval.report.tables import legend
 

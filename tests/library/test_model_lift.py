@@ -15,10 +15,10 @@ from support.messages import said
 
 from spade_eval import Evaluator, SpadeOptions
 from spade_eval.analysis.assessment import summarise
-from spade_eval.analysis.curve import OWN_ORDER, Curve
+from spade_eval.analysis.curve import Curve
 from spade_eval.analysis.model_lift import model_lift_table
 from spade_eval.analysis.resampling import Panel
-from spade_eval.analysis.summary import About
+from spade_eval.analysis.summary import OWN_ORDER, About
 from spade_eval.models.ease import EASE
 from spade_eval.models.registry import MODELS
 from spade_eval.models.tuning import tune

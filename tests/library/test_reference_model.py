@@ -131,3 +131,12 @@ def test_tuning_goes_by_the_ndcg_of_the_tables():
     lists = build_model(0, **default_grid("ease")[0]).lists_for(SPLIT, K)
     expected = score_lists(Context(SPLIT), lists, ["ndcg"]).at(K)["ndcg"]
     assert by_ndcg(SPLIT, K).value(lists) == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_row_of_tuned_ease_is_told_apart_from_a_reference_that_was_tuned_again(monkeypatch):
+    poor = {"path": MODELS["ease"], "hyperparameters": {"l2": 1.0}}
+    monkeypatch.setattr(reference, "spec_of", lambda *_: poor)
+    result = lifted(baselines=["ease_tuned", EASE(l2=1)])
+    row, same = result.model_lift.set_index("algorithm").loc[["ease_tuned", "EASE(l2=1)"]].values
+    assert list(row) == list(same)
+    assert "the reference, EASE tuned on the test users" in " ".join(result.findings)

@@ -72,7 +72,7 @@ def summarise(about: About, results: Sequence[SeedResult]) -> Summary:
     unserved = [dict(one.unserved) for one in diagnostics]
     on_data = [text for one in diagnostics if (text := one.data_warning)]
     summary = Summary(
-        replace(_with_reference(about, curves), no_lift=first.no_lift),
+        replace(_with_reference(about, curves, list(runs)), no_lift=first.no_lift),
         comparison,
         _notes(results, about),
         sizes,
@@ -121,11 +121,12 @@ def summarise(about: About, results: Sequence[SeedResult]) -> Summary:
     return summary
 
 
-def _with_reference(about: About, curves: Sequence[Curve]) -> About:
+def _with_reference(about: About, curves: Sequence[Curve], rows: Sequence[str]) -> About:
     names = list(dict.fromkeys(curve.name for curve in curves))
     name = names[0] if len(names) == 1 else " or ".join(map(about.name_of, names))
     settings = settings_text([curve.settings for curve in curves])
     time_aware = curves[0].time_aware if curves else ()
+    about = replace(about, is_retuned=name in rows and any(curve.is_retuned for curve in curves))
     return replace(about, reference=name, reference_settings=settings, time_aware=time_aware)
 
 

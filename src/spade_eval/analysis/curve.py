@@ -9,6 +9,7 @@ from scipy.sparse import csr_matrix
 
 from spade_eval.analysis.hits import Hits, Values, candidates_of, new_entries, values_of
 from spade_eval.analysis.planner import PRICES, choose_top_k, describe, fit_hit_model
+from spade_eval.analysis.summary import OWN_ORDER
 from spade_eval.core.lists import Lists, at_places, lift_rows
 from spade_eval.core.ndcg import ideal_dcg
 from spade_eval.core.split import Split
@@ -22,7 +23,6 @@ from spade_eval.runtime.messages import Message
 from spade_eval.runtime.parallel import blocks
 
 AXES = ("ndcg", "spade")
-OWN_ORDER = "own order"
 PAIRS_PER_PASS = 4 * MOST_PAIRS
 """The four lists of an envelope fit into one."""
 
@@ -42,6 +42,8 @@ class Curve:
     """The further lists whose points make a reference's curve an envelope."""
     needs_times: bool = False
     """Whether any use of time may beat this reference, so that nothing is called above it."""
+    is_retuned: bool = False
+    """Whether the test users chose other settings for this reference than validation did."""
 
     def within(self, rows: np.ndarray) -> "Curve":
         """For only some of the test users, who are numbered anew."""

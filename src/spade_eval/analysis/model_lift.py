@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from spade_eval.analysis.curve import OWN_ORDER, Curve
+from spade_eval.analysis.curve import Curve
 from spade_eval.analysis.lift import (
     Point,
     curve_at,
@@ -21,7 +21,7 @@ from spade_eval.analysis.lift import (
 )
 from spade_eval.analysis.per_user import joined
 from spade_eval.analysis.resampling import ENOUGH_USERS, Panel, estimate
-from spade_eval.analysis.summary import ABOVE, BELOW, MODEL_LIFT, ON
+from spade_eval.analysis.summary import ABOVE, BELOW, MODEL_LIFT, ON, OWN_ORDER
 
 T = TypeVar("T")
 SHARE_OF_NDCG = 0.9

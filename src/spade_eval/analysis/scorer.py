@@ -124,12 +124,7 @@ class SplitScorer:
             return {}
         tuned, reference = self._references
         models = self._deep_enough(lists, reference.rows)
-        # The reference's own row has its curve, even where another l2 draws that.
-        others = [
-            one
-            for one in models
-            if not _are_equal(one.lists, (tuned if one.name == tuned.name else reference).lists)
-        ]
+        others = [one for one in models if not _are_equal(one.lists, reference.lists)]
         further = [Reference(n, reference.rows, own) for n, own in reference.time_aware.items()]
         drawn = []
         if wanted := others + [reference, *further] * (self._curve is None):
@@ -138,7 +133,9 @@ class SplitScorer:
         if self._plain_curve is None:
             self._plain_curve, *rest = drawn[len(others) :]
             needs_times = reference.is_default and self._lacks_times()
-            self._curve = replace(envelope(self._plain_curve, rest), needs_times=needs_times)
+            is_retuned = reference.settings != tuned.settings
+            whole = envelope(self._plain_curve, rest)
+            self._curve = replace(whole, needs_times=needs_times, is_retuned=is_retuned)
         own = {curve.name: curve for curve in drawn[: len(others)]}
         return {one.name: own.get(one.name, self._plain_curve) for one in models}
 

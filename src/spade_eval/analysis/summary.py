@@ -13,6 +13,8 @@ from spade_eval.runtime.messages import Message
 
 LIFT, MODEL_LIFT = "spade_lift", "model_lift"
 LIFTS = MODEL_LIFT, LIFT
+OWN_ORDER = "own order"
+"""The point of a curve at which nothing is re-ranked."""
 AHEAD, ABOVE, ON, BELOW = "ahead on both", "above", "on", "below"
 """Where a model lies against the reference curve."""
 NEEDS_CATALOGUE = "needs catalogue"
@@ -69,6 +71,8 @@ class About:
     reference: str = ""
     """What drew the reference curve: an algorithm, or a description."""
     reference_settings: str = ""
+    is_retuned: bool = False
+    """Whether the reference differs from the row of the same name, and so needs another."""
     time_aware: Sequence[str] = ()
     """The further lists that make the reference curve an envelope."""
     no_lift: str = ""
@@ -101,6 +105,8 @@ class About:
     @property
     def reference_name(self) -> str:
         """A user's lists may have the name of the built-in model that is the reference."""
+        if self.is_retuned:
+            return "EASE tuned on the test users"
         name = self.name_of(self.reference)
         return display_name(self.reference) if name == own_name(self.reference) else name
 
@@ -265,6 +271,11 @@ class Summary:
         shown = set(map(self.about.name_of, self.comparison.algorithms))
         measured = dict.fromkeys(self.checks.baselines.get("algorithm", []))
         return [name for name in measured if display_name(name) not in shown]
+
+    @property
+    def reference_point(self) -> pd.Series:
+        """The NDCG and the SPADE of the reference's lists as they are."""
+        return self.curve.set_index("point").loc[OWN_ORDER]
 
     @property
     def without_curve(self) -> list[str]:
