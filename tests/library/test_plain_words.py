@@ -140,3 +140,16 @@ def test_the_page_gives_the_values_of_a_reference_that_is_no_row():
     spade, ndcg = (as_row.value("ease", metric) for metric in ("spade", "ndcg"))
     expected = f"The reference, EASE, has SPADE {spade:.4f} and NDCG {ndcg:.4f}, over {len(USERS)} "
     assert expected in short_table(scored(recs, **options).summary).notes[0]
+
+
+def test_a_model_that_matches_the_reference_only_once_reranked_is_said_to_be_less_accurate():
+    deep = generated.recs("ease", k=100)["ease"][["user", "item", "rank"]]
+    # The best five move out of the top 10, from where re-ranking can fetch them.
+    buried = deep.assign(rank=deep["rank"].where(deep["rank"] > 5, deep["rank"] + 10.5))
+    buried = buried.assign(rank=buried.groupby("user")["rank"].rank(method="first"))
+    result = scored({"m": buried}, lift=True, reference="ease", baselines=["ease"])
+    loss = 1 - result.value("m", "ndcg") / result.value("ease", "ndcg")
+    expected = f"without re-ranking, accuracy is below the reference's by {loss:.0%} for m."
+    assert expected in text_of(result, until='<p class="terms">')
+    assert expected in " ".join(str(result).split())
+    assert "without re-ranking" not in str(scored({"m": deep}, lift=True, reference="ease"))

@@ -63,7 +63,7 @@ def exposure_findings(summary: Summary, labelled: bool = False) -> list[Message]
             changes = {row.metric: row.change for row in fallen}
             text = f"{who} narrows what users are shown: it cuts {losses}."
             if summary.gate and not set(changes) & set(summary.gate.tests.metric):
-                text += f" The gate judges that only if --gate-on has {' or '.join(changes)}."
+                text += f" To gate on that too, add {listing(list(changes))} to --gate-on."
             found.append(Message("narrower-lists", text, **facts, changes=changes))
         text = f"{who} replaces {_share(rows[DIFFERS].value)} of the top {summary.k}"
         moved = [_from_to(row) for row in spread if row not in fallen and row.change != 0]

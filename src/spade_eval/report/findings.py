@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from spade_eval.analysis.checks import STRONG_REFERENCES
-from spade_eval.analysis.curve import OWN_ORDER
 from spade_eval.analysis.lift import ALLOWANCE
 from spade_eval.analysis.summary import (
     ABOVE,
@@ -33,7 +32,7 @@ from spade_eval.runtime.messages import Message, as_records
 
 MAX_FINDINGS = 5
 MAX_NAMED = 5
-NOTABLE_UNSEEN_SHARE, NOTABLE_UNSERVED_SHARE = 0.1, 0.02
+NOTABLE_UNSEEN_SHARE, NOTABLE_UNSERVED_SHARE, NOTABLE_NDCG_LOSS = 0.1, 0.02, 0.05
 BASELINE_NAMES = {"popularity": "Popularity", "random": "Random"}
 
 
@@ -95,7 +94,21 @@ def headline(summary: Summary) -> str:
         return ""
     which = "a strong" if summary.about.reference in STRONG_REFERENCES else "the"
     first = f"At the same accuracy, {parts[0]} serendipitous than {which} reference model."
-    return " ".join([first, *(f"{part} so." for part in parts[1:])])
+    return " ".join([first, *(f"{part} so." for part in parts[1:]), *_less_accurate(summary)])
+
+
+def _less_accurate(summary: Summary) -> list[str]:
+    """A model can match the reference once it is re-ranked, and yet lag far behind it now."""
+    names = [row.algorithm for row in _judged(summary, MODEL_LIFT) if row.verdict in (ABOVE, ON)]
+    if (points := summary.lift_points).empty:
+        return []
+    theirs = summary.reference_point.ndcg
+    rows = points[~points.is_check & (points.metric == "ndcg") & points.algorithm.isin(names)]
+    rows = rows[rows.ci_high < (1 - NOTABLE_NDCG_LOSS) * theirs]
+    name_of = summary.about.name_of
+    named = [f"{1 - r.value / theirs:.0%} for {name_of(r.algorithm)}" for r in rows.itertuples()]
+    text = f"But without re-ranking, accuracy is below the reference's by {_some(named)}."
+    return [text] if named else []
 
 
 def _trusted(summary: Summary, names: Sequence[str]) -> list[str]:
@@ -120,7 +133,7 @@ def _judged(summary: Summary, metric: str) -> list[Any]:
     if table.empty:
         return []
     if metric == LIFT:
-        own = summary.curve.set_index("point").loc[OWN_ORDER]
+        own = summary.reference_point
         is_same = np.isclose(table.ndcg, own.ndcg) & np.isclose(table.spade, own.spade)
         is_same &= own.spade > 0 and not summary.about.time_aware
         table = table[table.algorithm.isin(summary.without_curve) & ~is_same]
@@ -207,6 +220,10 @@ def _model_lift(summary: Summary, rows: Sequence[Any], reference: str) -> Messag
     if below:
         who = f"{lifts(below, intervals=False)} {_are(below)}"
         sentences.append(f"{who} less serendipitous at the same accuracy.")
+    if len(rows) == 1 and (on or below):
+        how = "not clearly more or less" if on else "less"
+        sentences = [f"{lifts(rows)} is {how} serendipitous at the same accuracy than {reference}."]
+    sentences += _less_accurate(summary)
     gains = {r.algorithm: r.reranking_gain for r in [*above, *on] or below[:1]}
     name_of = summary.about.name_of
     if named := [f"{gain - 1:.0%} for {name_of(n)}" for n, gain in gains.items() if gain > 1.01]:

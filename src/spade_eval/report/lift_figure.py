@@ -14,7 +14,8 @@ from spade_eval.report.style import LARGE, Style, panels, picture, styles_of
 CURVE = {"color": "k", "linewidth": 2}
 CURVES = (
     "A coloured curve is the same for another model, which is more serendipitous where its curve "
-    "is higher. A dotted rise is what re-ranking could add. "
+    "is higher. The model lift compares the two at the small dot on it. A dotted rise is what "
+    "re-ranking could add. "
 )
 METHOD = {"linestyle": "--", "linewidth": 1.2, "markersize": 3.5}
 POINT = {"linestyle": "none", "markersize": 7, "clip_on": False, "zorder": 3}
@@ -63,6 +64,8 @@ def plot_lift(axes: Any, summary: Summary) -> None:
                 axes.plot(curve.ndcg.to_numpy(), curve.curve_spade.to_numpy(), **line)
                 top = np.interp(x.value, curve.ndcg, curve.curve_spade)
                 axes.plot([x.value] * 2, [y.value, top], ":", **line)
+                compared = summary.model_lift.set_index("algorithm").loc[name]
+                axes.plot(compared.ndcg, compared.spade, ".", markersize=6, **line)
     for name, style in methods.items():
         own = summary.method_curves[summary.method_curves.algorithm == name]
         axes.plot(

@@ -47,7 +47,7 @@ def _terms(summary: Summary) -> dict[str, str]:
     if "spade" in info:
         terms["SPADE"] = (
             "measures serendipity: how far the hits lie from the obvious items, which are the most "
-            "popular and those most like the user's history."
+            "popular and those most like the user's history. Compare it only on the same data."
         )
     if summary.about.has_repeats:
         terms["A repeat"] = "is an item that the user had before. It counts for accuracy alone."
@@ -73,8 +73,8 @@ def _further_terms(summaries: Sequence[Summary]) -> dict[str, str]:
     if any(not summary.model_lift.empty for summary in summaries):
         terms["The model lift"] = (
             "divides a model's curve by the reference's, so 1 is level. The tables say 'above' if "
-            f"its whole interval is over {ABOVE_FROM}, 'below' if it is under {BELOW_FROM}, and "
-            "'on' for no clear difference."
+            f"its whole interval is over {ABOVE_FROM}, 'below' if all of it is under {BELOW_FROM}, "
+            "and otherwise 'on', for no clear difference."
         )
     if any(summary.without_curve for summary in summaries):
         terms["The lift"] = "divides the SPADE of lists as they are by the reference's curve."

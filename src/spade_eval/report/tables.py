@@ -6,7 +6,6 @@ from string import ascii_lowercase
 
 import pandas as pd
 
-from spade_eval.analysis.curve import OWN_ORDER
 from spade_eval.analysis.example_records import RANK_PREFIX, UserPlane
 from spade_eval.analysis.hyperparameters import EDGE
 from spade_eval.analysis.paired import SIGNIFICANCE
@@ -27,7 +26,7 @@ SHORT_METRICS = ("spade", *LIFTS, "ndcg", "hit_rate", "serendipity")
 SHORT_MEANINGS = {
     "spade": "how far the hits are from the obvious",
     MODEL_LIFT: "SPADE over a reference model's, at the same accuracy",
-    GAIN: "SPADE that re-ranking could add",
+    GAIN: "SPADE that re-ranking could add, at best",
     LIFT: "SPADE over a re-ranked reference model's",
     "ndcg": "accuracy of the ranking",
     "hit_rate": "share of users with a hit",
@@ -184,7 +183,7 @@ def _reference_values(summary: Summary) -> list[str]:
     about = summary.about
     if summary.lift.empty or about.reference_name in map(about.name_of, summary.lift.algorithm):
         return []
-    own, users = summary.curve.set_index("point").loc[OWN_ORDER], summary.lift.n_users.iloc[0]
+    own, users = summary.reference_point, summary.lift.n_users.iloc[0]
     return [
         f"The reference, {about.reference_name}, has SPADE {number(own.spade)} and NDCG "
         f"{number(own.ndcg)}{' on new items' * about.has_repeats}, over {counted(users, 'user')}."

@@ -59,7 +59,7 @@ def _finding(dataset: str, label: str, comparison: Comparison, k: int) -> Messag
 
 def _draw(path: Path, label: str, comparison: Comparison, k: int) -> Picture:
     names = comparison.algorithms
-    title = f"{drawable(label, 'Data set')}: honest models and cheats, K = {k}"
+    title = f"{drawable(label, 'Data set')}: honest models and cheats, top {k}"
     frame = Frame(4.2, 0.8 + 0.22 * len(names), left=2.1)
     with panels(path, title, len(DRAWN), {}, 2, frame) as every:
         for axes, metric in zip(every, DRAWN, strict=True):

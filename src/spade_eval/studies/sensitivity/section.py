@@ -54,7 +54,7 @@ def _finding(dataset: str, label: str, table: pd.DataFrame, agreement: pd.DataFr
 def _draw_factors(path: Path, label: str, table: pd.DataFrame, k: int) -> Picture:
     styles, factors = styles_of(list(table.columns[4:])), table.groupby("factor", sort=False)
     with panels(
-        path, f"{drawable(label, 'Data set')}: sensitivity, K = {k}", len(factors), styles, 4
+        path, f"{drawable(label, 'Data set')}: sensitivity, top {k}", len(factors), styles, 4
     ) as grid:
         for axes, (factor, rows) in zip(grid, factors, strict=True):
             for name, style in styles.items():

@@ -43,7 +43,7 @@ def tradeoff_section(
     for dataset, own in tradeoffs.items():
         comparison = compare_at([one.scores for one in own], k)
         values, changes = relative_changes(comparison, k)
-        title = f"{labels[dataset]}: {model} re-ranked, K = {k}"
+        title = f"{labels[dataset]}: {model} re-ranked, top {k}"
         rows = [cells(strength, *row) for strength, row in values.iterrows()]
         blocks.append(Table(f"{title}.", ["Strength", *values.columns], rows))
         gain = changes.loc[CHOSEN].dropna().map("{:+.1%}".format)

@@ -22,7 +22,7 @@ def _draw(
     styles = styles_of([name for name in comparison.algorithms if name not in tuned.values()])
     ndcg, spade = comparison.values("ndcg", k), comparison.values("spade", k)
     legend = {display_name(name): style | HOLLOW for name, style in styles.items()}
-    title = f"{drawable(label, 'Data set')}: tuning, K = {k}"
+    title = f"{drawable(label, 'Data set')}: tuning, top {k}"
     with panels(path, title, 1, legend, frame=LARGE, dpi=180) as (axes,):
         for name, style in styles.items():
             axes.plot(ndcg[name], spade[name], markersize=7, **style, **HOLLOW)
