@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from spade_eval.analysis.comparison import Comparison
-from spade_eval.analysis.paired import Mean, count_set, holm, mean_of, paired_test, standard_error
-from spade_eval.analysis.resampling import Panel, interval
+from spade_eval.analysis.paired import Mean, holm, mean_of, paired_test
+from spade_eval.analysis.resampling import Panel, interval, mean_of_known
 from spade_eval.metrics.scores import Scores
 from spade_eval.runtime.limits import require_memory
+from spade_eval.runtime.parallel import blocks
 from spade_eval.runtime.progress import progress
 
 METRIC_COLUMNS = ["algorithm", "metric", "k", "value", "ci_low", "ci_high", "n_users"]
@@ -36,18 +37,20 @@ def compare(
         "Lower K, or compare fewer algorithms at a time",
     )
     metrics, by_seed, tests = [], [], []
+    tested = [name for name in runs if name not in untested]
     not_computed: dict[str, dict[str, str]] = {}
     for metric in progress(first[0].info, "intervals"):
         means: dict[str, Mean] = {}
         for algorithm, every in runs.items():
             if all(metric in scores.not_computed for scores in every):
-                if algorithm not in untested:
+                if algorithm in tested:
                     not_computed.setdefault(metric, {})[algorithm] = every[0].not_computed[metric]
                 continue
             if any(metric in scores.per_user for scores in every):
                 values = [scores.values(metric) for scores in every]
-                overall, per_seed = _over_users(panel, values, mean := mean_of(panel, values))
-                means |= {} if algorithm in untested else {algorithm: mean}
+                overall, per_seed = _over_users(panel, values)
+                if algorithm in tested and len(tested) > 1:
+                    means[algorithm] = mean_of(panel, values)
             else:
                 overall, per_seed = _over_runs(panel, every, metric)
             labels = {"algorithm": algorithm, "metric": metric, "k": ks}
@@ -55,7 +58,7 @@ def compare(
             by_seed += [labels | one | {"seed": s} for s, one in zip(seeds, per_seed, strict=True)]
         tests += [{"metric": metric, "k": ks} | test for test in _tests(means, n_windows)]
     return Comparison(
-        [name for name in runs if name not in untested],
+        tested,
         dict(first[0].info),
         _frame(metrics, METRIC_COLUMNS, "value"),
         _frame(by_seed, SEED_COLUMNS, "value"),
@@ -64,16 +67,24 @@ def compare(
     )
 
 
-def _over_users(panel: Panel, values: list[np.ndarray], mean: Mean) -> tuple[Row, list[Row]]:
+def _over_users(panel: Panel, values: list[np.ndarray]) -> tuple[Row, list[Row]]:
     low, high = interval(panel.widened(values))
-    per_seed = []
-    for users, own, value in zip(panel.by_seed, values, mean.by_seed, strict=True):
-        alone = mean if len(values) == 1 else mean_of(Panel([users]), [own])
-        n = count_set(alone.present)
-        error = standard_error(alone.influence, n)
-        per_seed.append({"value": value, "standard_error": error, "n_users": n})
-    n_users = per_seed[0]["n_users"] if len(values) == 1 else count_set(mean.present)
-    return {"value": mean.value, "ci_low": low, "ci_high": high, "n_users": n_users}, per_seed
+    per_seed = list(map(_in_one_seed, values))
+    value = mean_of_known(np.array([own["value"] for own in per_seed]))
+    n_users = per_seed[0]["n_users"] if len(values) == 1 else panel.count(values)
+    return {"value": value, "ci_low": low, "ci_high": high, "n_users": n_users}, per_seed
+
+
+def _in_one_seed(values: np.ndarray) -> Row:
+    total, n = values.sum(axis=0), np.full(values.shape[1], len(values))
+    if has_gaps := np.isnan(total).any():
+        total, n = np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0)
+    mean, squares = total / np.where(n, n, np.nan), np.zeros(len(n))
+    for rows in blocks(len(values), 1 << 11):  # small enough for the CPU's cache
+        deviations = np.nan_to_num(values[rows] - mean) if has_gaps else values[rows] - mean
+        squares += np.einsum("uk,uk->k", deviations, deviations)
+    error = np.sqrt(squares / np.where(n > 1, n * (n - 1), np.nan))
+    return {"value": mean, "standard_error": error, "n_users": n}
 
 
 def _over_runs(panel: Panel, every: Sequence[Scores], metric: str) -> tuple[Row, list[Row]]:
