@@ -22,6 +22,7 @@ from spade_eval.models.product import dense_product
 from spade_eval.runtime.messages import Message
 
 PROBED_USERS, PROBED_DEPTH = 2_000, 30
+USERS_FOR_STAND_INS = 50_000
 CLEAR_ERRORS, CLEAR_RATIO = 4, 1.4
 """Hits are clearly more if they lead by this many standard errors, and by this factor."""
 SORTED = 0.7
@@ -35,9 +36,10 @@ PROBED_ITEMS, COMMON_ITEMS, ENOUGH_STAND_INS, PRIOR_PAIRS = 50, 2_000, 4, 2
 def check_lists(context: Context, lists: Mapping[str, Lists]) -> dict[str, Message]:
     """For each model that looks broken, the evidence and its likely cause."""
     split, warnings = context.split, {}
+    many = _some(np.arange(len(split.users)), USERS_FOR_STAND_INS)
     for name, one in lists.items():
         rows = _some(np.flatnonzero(one.items[:, 0] >= 0), PROBED_USERS)
-        warning = _stand_ins(split, one) or _reversed(context, one, rows)
+        warning = _stand_ins(split.of(many), one.of(many)) or _reversed(context, one, rows)
         if warning := warning or _unrelated_to_history(split, one, rows):
             warnings[name] = warning
     return warnings

@@ -100,7 +100,7 @@ def _encode_dense(column: pa.ChunkedArray) -> Coded | None:
     order = pc.sort_indices(texts)
     renumber = np.zeros(high + 1, np.int32)
     renumber[distinct[order.to_numpy()]] = np.arange(len(distinct))
-    return Coded(renumber[numbers], texts.take(order))
+    return Coded(renumber.take(numbers), texts.take(order))
 
 
 def union(*id_arrays: pa.Array) -> pa.Array:

@@ -22,7 +22,7 @@ class UserKNN(Model):
         require_positive(neighbours=self.neighbours)
 
     def learn(self, train: csr_matrix) -> None:
-        self._train = train.astype(np.float64)
+        self._train = train
         self._users_of, self._norms = rows_of(train.T.tocsr()), _norms(train)
 
     def score(self, history: csr_matrix) -> np.ndarray:
@@ -31,8 +31,11 @@ class UserKNN(Model):
         nearest, cosines = np.zeros((shape[0], size), np.int32), np.zeros((shape[0], size))
         own = rows_of(history), _norms(history)
         _find_nearest(*own, self._users_of, self._norms, nearest, cosines)
-        cells = np.arange(shape[0]).repeat(size), nearest.ravel()
-        return dense_product(csr_matrix((cosines.ravel(), cells), shape), self._train)
+        chosen, columns = np.unique(nearest.ravel(), return_inverse=True)
+        weights = csr_matrix(
+            (cosines.ravel(), (np.arange(shape[0]).repeat(size), columns)), (shape[0], len(chosen))
+        )
+        return dense_product(weights, self._train[chosen])
 
 
 @kernel
@@ -45,8 +48,9 @@ def _find_nearest(
     cosines: np.ndarray,
 ) -> None:
     """As in `top_k`, cosines are compared as float32, and a tie goes to the first."""
+    overlaps = np.empty(len(train_norms), np.int32)
     for user in range(len(nearest)):
-        overlaps = np.zeros(len(train_norms), np.int32)
+        overlaps[:] = 0
         for item in history[1][history[0][user] : history[0][user + 1]]:
             for other in users_of[1][users_of[0][item] : users_of[0][item + 1]]:
                 overlaps[other] += 1
