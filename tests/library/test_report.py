@@ -66,6 +66,14 @@ def test_the_model_lift_leads_the_findings_and_the_first_table():
     assert findings(with_curves("below"))[0].values["below"] == {"mine": 1.2}
 
 
+def test_an_interval_that_excludes_one_is_not_said_to_show_no_difference():
+    one = with_curves("on")
+    for low, is_shown in ((1.02, True), (0.98, False)):
+        text = findings(replace(one, model_lift=one.model_lift.assign(ci_low=low)))[0]
+        assert ("a difference is shown" in text) == is_shown
+        assert ("not clearly more or less" in text) != is_shown
+
+
 def test_short_lists_beside_a_curve_are_judged_as_lists():
     mixed = with_curves("above", ["ease"])
     assert (findings(mixed)[0].code, findings(mixed)[0].values["below"]) == ("lift", {"mine": 1.5})

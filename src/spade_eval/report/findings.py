@@ -9,6 +9,7 @@ import numpy as np
 
 from spade_eval.analysis.checks import STRONG_REFERENCES
 from spade_eval.analysis.lift import ALLOWANCE
+from spade_eval.analysis.model_lift import ABOVE_FROM, BELOW_FROM
 from spade_eval.analysis.summary import (
     ABOVE,
     AHEAD,
@@ -215,13 +216,18 @@ def _model_lift(summary: Summary, rows: Sequence[Any], reference: str) -> Messag
     none = "No model with deep lists" if summary.without_curve else "No model"
     who = f"{lifts(above)} {_are(above)}" if above else f"{none} is shown to be"
     sentences = [f"{who} more serendipitous at the same accuracy than {reference}."]
-    if on:
-        sentences.append(f"No clear difference from it is shown for {lifts(on)}.")
+    if level := [row for row in on if row.ci_low <= 1 <= row.ci_high]:
+        sentences.append(f"No clear difference from it is shown for {lifts(level)}.")
+    if slight := [row for row in on if not row.ci_low <= 1 <= row.ci_high]:
+        sentences.append(
+            f"For {lifts(slight)}, a difference is shown, but it may lie within the {BELOW_FROM} "
+            f"to {ABOVE_FROM} that counts as level."
+        )
     if below:
         who = f"{lifts(below, intervals=False)} {_are(below)}"
         sentences.append(f"{who} less serendipitous at the same accuracy.")
-    if len(rows) == 1 and (on or below):
-        how = "not clearly more or less" if on else "less"
+    if len(rows) == 1 and (level or below):
+        how = "not clearly more or less" if level else "less"
         sentences = [f"{lifts(rows)} is {how} serendipitous at the same accuracy than {reference}."]
     sentences += _less_accurate(summary)
     gains = {r.algorithm: r.reranking_gain for r in [*above, *on] or below[:1]}

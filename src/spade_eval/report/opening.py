@@ -68,13 +68,15 @@ def _further_terms(summaries: Sequence[Summary]) -> dict[str, str]:
             "shows the most SPADE that we get by re-ranking a model, at each accuracy."
         )
         terms["The reference"] = "is the model to beat, by default a strong one that we fit."
+        if any(summary.about.is_retuned for summary in summaries):
+            terms["The reference"] += " The test users tuned it, so that it is not weak by chance."
         if any(summary.gate for summary in summaries):
             terms["The reference"] += " It need not be the baseline."
     if any(not summary.model_lift.empty for summary in summaries):
         terms["The model lift"] = (
             "divides a model's curve by the reference's, so 1 is level. The tables say 'above' if "
             f"its whole interval is over {ABOVE_FROM}, 'below' if all of it is under {BELOW_FROM}, "
-            "and otherwise 'on', for no clear difference."
+            "and otherwise 'on', which counts as level."
         )
     if any(summary.without_curve for summary in summaries):
         terms["The lift"] = "divides the SPADE of lists as they are by the reference's curve."

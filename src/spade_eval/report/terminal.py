@@ -67,7 +67,7 @@ def _main_table(summary: Summary) -> Table:
     meanings = [f"{tables.title_of(summary, m)}: {known[m]}." for m in metrics if m in known]
     has_star = any(cell.bold for row in table.rows for cell in row)
     is_on = any(cell.text.endswith(f" {ON}") for row in table.rows for cell in row[1:])
-    notes = [*meanings, *[f"'{ON}' is no clear difference."] * is_on]
+    notes = [*meanings, *[f"'{ON}' is level, within a margin."] * is_on]
     notes += ["A star marks a significant lead."] * has_star
     notes += ["Ranges are 95% intervals."] * bool(summary.gate or len(summary.lift))
     checks = summary.checks
